@@ -1,0 +1,102 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+
+// Sanitizer builds set this to 0, so that each allocation has its own guards.
+#ifndef ARENA_CHUNK_BYTES
+#define ARENA_CHUNK_BYTES 16384
+#endif
+
+struct arena_chunk {
+    struct arena_chunk *next;
+    max_align_t bytes[];
+};
+
+static void *chunk_add(struct arena *arena, size_t size)
+{
+    struct arena_chunk *chunk = size < PTRDIFF_MAX / 2 ? calloc(1, sizeof *chunk + size) : NULL;
+    if (!chunk) {
+        fputs("xstat: out of memory\n", stderr);
+        exit(EXIT_XSTAT_FAILED);
+    }
+    chunk->next = arena->chunks;
+    arena->chunks = chunk;
+    return chunk->bytes;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes))
+        bytes = SIZE_MAX;
+    if (bytes == 0 || bytes > ARENA_CHUNK_BYTES / 4)
+        return chunk_add(arena, bytes);
+    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (bytes > arena->room) {
+        arena->next = chunk_add(arena, ARENA_CHUNK_BYTES);
+        arena->room = ARENA_CHUNK_BYTES;
+    }
+    arena->next += bytes;
+    arena->room -= bytes;
+    return arena->next - bytes;
+}
+
+void arena_free(struct arena *arena)
+{
+    for (struct arena_chunk *chunk = arena->chunks, *next; chunk; chunk = next) {
+        next = chunk->next;
+        free(chunk);
+    }
+    *arena = (struct arena){0};
+}
+
+void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = arena_alloc(arena, count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t length)
+{
+    return memcpy(arena_alloc(arena, length + 1, 1), text, length);
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+    return arena_strndup(arena, text, strlen(text));
+}
+
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    const int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    const size_t size = (length > 0 ? (size_t)length : 0) + 1;
+    char *text = arena_alloc(arena, size, 1);
+    vsnprintf(text, size, format, arguments);
+    return text;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = count ? count * 2 : 1;
+    void *larger = arena_alloc(arena, *capacity, size);
+    return count ? memcpy(larger, items, count * size) : larger;
+}

@@ -1,0 +1,93 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { SYSFS_PAGE_BYTES = 4096 };
+
+// Reads until `room` is full or the file ends.
+static ssize_t read_fully(int fd, char *bytes, size_t room)
+{
+    size_t used = 0;
+    for (ssize_t got = 1; got && used < room; used += (size_t)got)
+        if ((got = read(fd, bytes + used, room - used)) < 0)
+            return -1;
+    return (ssize_t)used;
+}
+
+static char *read_open_file(struct arena *arena, int fd, size_t limit, size_t *size)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return NULL;
+    char *bytes = NULL;
+    *size = 0;
+    for (size_t room = MAX((size_t)status.st_size + 1, SYSFS_PAGE_BYTES);; room *= 2) {
+        room = MIN(room, limit);
+        char *larger = arena_alloc(arena, room + 1, 1);
+        bytes = bytes ? memcpy(larger, bytes, *size) : larger;
+        const ssize_t got = read_fully(fd, bytes + *size, room - *size);
+        if (got < 0)
+            return NULL;
+        *size += (size_t)got;
+        if (*size < room || room == limit)
+            return bytes;
+    }
+}
+
+static void close_keeping_errno(int fd)
+{
+    const int saved = errno;
+    close(fd);
+    errno = saved;
+}
+
+char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    size_t unused = 0;
+    char *bytes = read_open_file(arena, fd, limit, size ? size : &unused);
+    close_keeping_errno(fd);
+    return bytes;
+}
+
+const char *file_read_value(struct arena *arena, const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    char bytes[SYSFS_PAGE_BYTES];
+    const ssize_t size = read(fd, bytes, sizeof bytes);
+    close_keeping_errno(fd);
+    return size < 0 ? NULL : text_trim(arena, bytes, (size_t)size);
+}
+
+bool file_list(struct arena *arena, const char *path, string_vec *names)
+{
+    *names = (string_vec){0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (errno = 0, entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            vec_push(arena, names, arena_strdup(arena, entry->d_name));
+    const int failure = errno;
+    closedir(folder);
+    errno = failure;
+    return failure == 0;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}

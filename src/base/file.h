@@ -1,0 +1,16 @@
+// Whole files and folder listings.
+#pragma once
+
+#include "base/arena.h"
+
+// Up to `limit` bytes, with a NUL after them; NULL, with errno, on failure. `size` may be NULL.
+char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size);
+
+// A small file's text without the space around it, or NULL.
+const char *file_read_value(struct arena *arena, const char *path);
+
+// A folder's names, in the order of the folder, less those that start with a dot. False, with errno, on
+// failure.
+bool file_list(struct arena *arena, const char *path, string_vec *names);
+
+bool file_is_folder(const char *path);

@@ -1,0 +1,14 @@
+// JSON files, read through jansson.
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+enum { JSON_FILE_MAX_MIB = 256 };
+
+// The document, for the caller to json_decref; NULL on failure. Every number in it is a real.
+json_t *json_file_load(const char *path, struct error *error);
+
+// An object's string member, or NULL.
+const char *json_member_string(const json_t *object, const char *key);

@@ -1,0 +1,10 @@
+// The cgroup hierarchy that perf events can be scoped to.
+#pragma once
+
+#include "machine/machine.h"
+
+// The folder of a cgroup, named from the hierarchy's root or by its full path.
+bool cgroup_path(struct machine *machine, const char *name, const char **path, struct error *error);
+
+// Adds the names that a plain name or a regular expression stands for.
+bool cgroup_expand(struct machine *machine, const char *pattern, string_vec *names, struct error *error);

@@ -1,0 +1,156 @@
+#include "machine/process.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/cpuset.h"
+#include "base/file.h"
+#include "base/text.h"
+
+static int_vec numbers_among(struct arena *arena, const string_vec *words)
+{
+    int_vec numbers = {0};
+    uint64_t number = 0;
+    vec_each (word, words)
+        if (text_to_u64(*word, &number))
+            vec_push(arena, &numbers, (int)number);
+    vec_sort(&numbers, int_compare);
+    return numbers;
+}
+
+static bool list_numbers(struct arena *arena, const char *folder, int_vec *numbers)
+{
+    string_vec names;
+    if (!file_list(arena, folder, &names))
+        return false;
+    *numbers = numbers_among(arena, &names);
+    return true;
+}
+
+bool process_list_all(struct arena *arena, int_vec *pids)
+{
+    return list_numbers(arena, "/proc", pids);
+}
+
+bool process_threads(struct arena *arena, pid_t pid, int_vec *tids)
+{
+    return list_numbers(arena, arena_printf(arena, "/proc/%d/task", pid), tids);
+}
+
+const char *process_name(struct arena *arena, pid_t tid)
+{
+    const char *name = file_read_value(arena, arena_printf(arena, "/proc/%d/comm", tid));
+    return name ? name : "";
+}
+
+pid_t process_of_thread(pid_t tid)
+{
+    struct arena scratch = {0};
+    const char *status = file_read_value(&scratch, arena_printf(&scratch, "/proc/%d/status", tid));
+    const char *line = status ? strstr(status, "\nTgid:") : NULL;
+    const pid_t pid = line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
+    arena_free(&scratch);
+    return pid;
+}
+
+// The fields of a stat file that follow the name, which may itself hold spaces and brackets.
+static string_vec stat_fields(struct arena *arena, pid_t pid, bool one_thread)
+{
+    const char *stat =
+        file_read_value(arena, one_thread ? arena_printf(arena, "/proc/%d/task/%d/stat", pid, pid)
+                                          : arena_printf(arena, "/proc/%d/stat", pid));
+    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    return name_end && name_end[1] ? text_split(arena, name_end + 2, " ") : (string_vec){0};
+}
+
+bool process_is_alive(pid_t tid)
+{
+    struct arena scratch = {0};
+    const string_vec fields = stat_fields(&scratch, tid, true);
+    const bool alive = fields.count && !strpbrk(fields.items[0], "ZX");
+    arena_free(&scratch);
+    return alive;
+}
+
+static int64_t ticks_ns(const string_vec *fields, size_t index)
+{
+    return strtoll(fields->items[index], NULL, 10) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+}
+
+bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times)
+{
+    enum { USER = 11, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM };
+    struct arena scratch = {0};
+    const string_vec fields = stat_fields(&scratch, pid, one_thread);
+    const bool found = fields.count > CHILDREN_SYSTEM;
+    if (found) {
+        times->user_ns += ticks_ns(&fields, USER) + (one_thread ? 0 : ticks_ns(&fields, CHILDREN_USER));
+        times->system_ns += ticks_ns(&fields, SYSTEM) + (one_thread ? 0 : ticks_ns(&fields, CHILDREN_SYSTEM));
+    }
+    arena_free(&scratch);
+    return found;
+}
+
+bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times)
+{
+    enum { USER = 1, NICE, SYSTEM };
+    struct arena scratch = {0};
+    const char *stat = file_read(&scratch, "/proc/stat", SIZE_MAX, NULL);
+    const string_vec lines = text_split(&scratch, stat ? stat : "", "\n");
+    vec_each (line, &lines) {
+        if (!text_starts_with(*line, "cpu"))
+            continue;
+        const string_vec fields = text_split(&scratch, *line + strlen("cpu"), " ");
+        uint64_t cpu = 0;
+        if (fields.count > SYSTEM && text_to_u64(fields.items[0], &cpu) && cpuset_has(cpus, (int)cpu)) {
+            times->user_ns += ticks_ns(&fields, USER) + ticks_ns(&fields, NICE);
+            times->system_ns += ticks_ns(&fields, SYSTEM);
+        }
+    }
+    arena_free(&scratch);
+    return stat != NULL;
+}
+
+int_vec process_own_children(struct arena *arena)
+{
+    const char *list = file_read(arena, "/proc/thread-self/children", SIZE_MAX, NULL);
+    const string_vec words = text_split(arena, list ? list : "", " ");
+    return numbers_among(arena, &words);
+}
+
+// A line is "start-end permissions offset device inode path".
+mapping_vec process_mappings(struct arena *arena, pid_t tid)
+{
+    const char *maps = file_read(arena, arena_printf(arena, "/proc/%d/maps", tid), SIZE_MAX, NULL);
+    const string_vec lines = text_split(arena, maps ? maps : "", "\n");
+    mapping_vec mappings = {0};
+    vec_each (line, &lines) {
+        struct mapping mapping = {.path = strchr(*line, '/')};
+        if (!mapping.path)
+            continue;
+        char *at = NULL;
+        mapping.start = strtoull(*line, &at, 16);
+        mapping.end = strtoull(at + 1, &at, 16);
+        mapping.executable = at[3] == 'x';
+        mapping.offset = strtoull(at + sizeof "rwxp", NULL, 16);
+        vec_push(arena, &mappings, mapping);
+    }
+    return mappings;
+}
+
+const char *process_find_program(struct arena *arena, const char *name)
+{
+    if (strchr(name, '/'))
+        return access(name, F_OK) == 0 ? name : NULL;
+    const char *search = getenv("PATH");
+    const string_vec folders = text_split(arena, search ? search : "/bin:/usr/bin", ":");
+    vec_each (folder, &folders) {
+        const char *path = arena_printf(arena, "%s/%s", **folder ? *folder : ".", name);
+        if (access(path, X_OK) == 0 && !file_is_folder(path))
+            return path;
+    }
+    return NULL;
+}

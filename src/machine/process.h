@@ -1,0 +1,35 @@
+// Live processes. These are always this machine's, whatever the sysroot.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/arena.h"
+
+struct cpu_times {
+    int64_t user_ns, system_ns;
+};
+
+struct mapping {
+    uint64_t start, end, offset;
+    bool executable;
+    const char *path;
+};
+
+typedef VEC(struct mapping) mapping_vec;
+
+// The numbered entries of a folder of /proc. False, with errno, on failure.
+bool process_list_all(struct arena *arena, int_vec *pids);
+bool process_threads(struct arena *arena, pid_t pid, int_vec *tids);
+
+const char *process_name(struct arena *arena, pid_t tid);
+pid_t process_of_thread(pid_t tid); // 0 if it is gone
+bool process_is_alive(pid_t tid);   // a zombie is not
+int_vec process_own_children(struct arena *arena);
+mapping_vec process_mappings(struct arena *arena, pid_t tid); // those of files
+
+// These add to `times`, and are as fine as the kernel's clock tick.
+bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times);
+bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times);
+
+// The file that execvp would run, or NULL.
+const char *process_find_program(struct arena *arena, const char *name);

@@ -1,0 +1,111 @@
+#include "machine/topology.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "machine/pmu.h"
+
+#define CPUS "/sys/devices/system/cpu"
+
+static cpuset parse_or_empty(struct machine *machine, const char *text)
+{
+    cpuset set = {0};
+    struct error ignored;
+    return text && cpuset_parse(machine->arena, text, &set, &ignored) ? set : (cpuset){0};
+}
+
+// A dump of the PMUs alone still tells which CPUs they serve.
+static cpuset cpus_named_by_pmus(struct machine *machine)
+{
+    string_vec lists = {0};
+    vec_push(machine->arena, &lists, "0");
+    const pmu_vec pmus = pmu_all(machine);
+    vec_each (pmu, &pmus)
+        if ((*pmu)->cpus.count)
+            vec_push(machine->arena, &lists, cpuset_format(machine->arena, &(*pmu)->cpus));
+    return parse_or_empty(machine, text_join(machine->arena, &lists, ",", SIZE_MAX));
+}
+
+const cpuset *topology_online(struct machine *machine)
+{
+    if (!machine->online.count)
+        machine->online = parse_or_empty(machine, machine_read(machine, CPUS "/online"));
+    if (!machine->online.count && !machine_is_host(machine))
+        machine->online = cpus_named_by_pmus(machine);
+    return &machine->online;
+}
+
+size_t topology_present_count(struct machine *machine)
+{
+    const cpuset present = parse_or_empty(machine, machine_read(machine, CPUS "/present"));
+    return present.count ? present.count : topology_online(machine)->count;
+}
+
+// An architecture that lacks a level reports -1 or has no file; the level is then one unit, numbered 0.
+static long unit_number(struct machine *machine, int cpu, const char *file)
+{
+    const long number = machine_read_number(machine, 0, CPUS "/cpu%d/topology/%s", cpu, file);
+    return number < 0 ? 0 : number;
+}
+
+static const char *node_id(struct machine *machine, int cpu)
+{
+    const string_vec entries = machine_list(machine, CPUS "/cpu%d", cpu);
+    uint64_t node = 0;
+    vec_each (entry, &entries)
+        if (text_starts_with(*entry, "node") && text_to_u64(*entry + sizeof "node" - 1, &node))
+            break;
+    return arena_printf(machine->arena, "N%ju", (uintmax_t)node);
+}
+
+static const char *cache_suffix(struct machine *machine, int cpu, unsigned wanted)
+{
+    long best_level = 0, best_id = cpu;
+    for (int index = 0;; index++) {
+        const long level = machine_read_number(machine, 0, CPUS "/cpu%d/cache/index%d/level", cpu, index);
+        if (level <= 0)
+            return arena_printf(machine->arena, "L%ld-ID%ld", best_level, best_id);
+        if (level <= best_level || (wanted != CACHE_LAST_LEVEL && level > (long)wanted))
+            continue;
+        // perf names a cache by the first CPU that shares it.
+        const cpuset sharers = parse_or_empty(
+            machine, machine_read(machine, CPUS "/cpu%d/cache/index%d/shared_cpu_list", cpu, index));
+        best_level = level;
+        best_id = sharers.count ? sharers.items[0] : cpu;
+    }
+}
+
+const char *topology_id(struct machine *machine, int cpu, enum topology_level level, unsigned cache_level)
+{
+    struct arena *arena = machine->arena;
+    if (level == TOPOLOGY_NODE)
+        return node_id(machine, cpu);
+    const char *socket = arena_printf(arena, "S%ld", unit_number(machine, cpu, "physical_package_id"));
+    if (level == TOPOLOGY_SOCKET)
+        return socket;
+    const char *die = arena_printf(arena, "%s-D%ld", socket, unit_number(machine, cpu, "die_id"));
+    switch (level) {
+    case TOPOLOGY_CLUSTER:
+        return arena_printf(arena, "%s-CLS%ld", die, unit_number(machine, cpu, "cluster_id"));
+    case TOPOLOGY_CACHE:
+        return arena_printf(arena, "%s-%s", die, cache_suffix(machine, cpu, cache_level));
+    case TOPOLOGY_CORE:
+        return arena_printf(arena, "%s-C%ld", die, unit_number(machine, cpu, "core_id"));
+    default:
+        return die;
+    }
+}
+
+size_t topology_count(struct machine *machine, enum topology_level level)
+{
+    struct map ids = {0};
+    vec_each (cpu, topology_online(machine))
+        map_intern_string(machine->arena, &ids, topology_id(machine, *cpu, level, CACHE_LAST_LEVEL), 0);
+    return ids.count;
+}
+
+bool topology_has_smt(struct machine *machine)
+{
+    const long active = machine_read_number(machine, -1, CPUS "/smt/active");
+    return active >= 0 ? active : topology_count(machine, TOPOLOGY_CORE) < topology_online(machine)->count;
+}

@@ -1,0 +1,26 @@
+// Where each CPU sits.
+#pragma once
+
+#include "machine/machine.h"
+
+// From the widest down. A core's id also holds its socket and die, and so on.
+enum topology_level {
+    TOPOLOGY_NODE,
+    TOPOLOGY_SOCKET,
+    TOPOLOGY_DIE,
+    TOPOLOGY_CLUSTER,
+    TOPOLOGY_CACHE,
+    TOPOLOGY_CORE,
+};
+
+enum { CACHE_LAST_LEVEL = 0 };
+
+const cpuset *topology_online(struct machine *machine);
+size_t topology_present_count(struct machine *machine);
+
+// perf's id for the unit that holds a CPU, such as "S0-D0-C3". `cache_level` serves TOPOLOGY_CACHE.
+const char *topology_id(struct machine *machine, int cpu, enum topology_level level, unsigned cache_level);
+
+// How many such units the online CPUs make.
+size_t topology_count(struct machine *machine, enum topology_level level);
+bool topology_has_smt(struct machine *machine);

@@ -1,0 +1,11 @@
+// The kernel's tracepoints.
+#pragma once
+
+#include "machine/machine.h"
+
+// The "system:name" of each tracepoint that the two globs match.
+bool tracefs_match(struct machine *machine, const char *system, const char *name, string_vec *matches,
+                   struct error *error);
+
+// The config of a tracepoint that tracefs_match gave.
+bool tracefs_id(struct machine *machine, const char *tracepoint, uint64_t *id, struct error *error);
