@@ -1,0 +1,28 @@
+// The part of a perf_event_attr that says what to count.
+#pragma once
+
+#include "machine/format.h"
+
+enum exclude_bit {
+    EXCLUDE_USER = 1 << 0,
+    EXCLUDE_KERNEL = 1 << 1,
+    EXCLUDE_HV = 1 << 2,
+    EXCLUDE_GUEST = 1 << 3,
+    EXCLUDE_HOST = 1 << 4,
+    EXCLUDE_IDLE = 1 << 5,
+    EXCLUDE_PRIVILEGE = EXCLUDE_USER | EXCLUDE_KERNEL | EXCLUDE_HV,
+};
+
+enum { PRECISE_MAX = 3 };
+
+// A breakpoint's address and length share the kernel's config1 and config2.
+enum { BREAKPOINT_ADDRESS = 1, BREAKPOINT_LENGTH = 2 };
+
+struct attr {
+    uint32_t type;
+    uint32_t breakpoint_access;
+    uint64_t config[CONFIG_WORDS];
+    unsigned exclude;
+    unsigned precise;
+    bool pinned, exclusive;
+};

@@ -1,0 +1,34 @@
+// The symbols and segments of an ELF file, through libelf.
+#pragma once
+
+#include "machine/machine.h"
+
+enum symbol_kind { SYMBOL_FUNCTION, SYMBOL_IFUNC, SYMBOL_VARIABLE, SYMBOL_THREAD_LOCAL, SYMBOL_IMPORT };
+
+// Its strings last until the file is closed.
+struct elf_symbol {
+    const char *name;
+    const char *version; // or NULL
+    uint64_t address, size;
+    enum symbol_kind kind;
+    bool is_global;
+    bool is_old_version; // not the one that new programs link to
+};
+
+typedef VEC(struct elf_symbol) elf_symbol_vec;
+
+// NULL if the file is missing, is not ELF, or is too damaged to read.
+struct elf_file *elf_file_open(struct machine *machine, const char *path);
+void elf_file_close(struct elf_file *file);
+
+// Those of .dynsym, then of .symtab. With `use_debug_file`, a stripped file's are sought by its build id.
+elf_symbol_vec elf_file_symbols(struct elf_file *file, struct arena *arena, bool use_debug_file);
+
+const char *elf_file_interpreter(const struct elf_file *file); // or NULL
+
+// The address at which the file's first byte is linked.
+uint64_t elf_file_base(const struct elf_file *file);
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+
+// Whether any code or data in the file leads to the address.
+bool elf_file_refers_to(const struct elf_file *file, uint64_t address);

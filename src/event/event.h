@@ -1,0 +1,65 @@
+// An event, resolved: what the user sees as one row, and the attr that it has on each PMU.
+#pragma once
+
+#include "arch/attr.h"
+#include "event/modifiers.h"
+#include "machine/pmu.h"
+
+enum event_source {
+    SOURCE_KERNEL,
+    SOURCE_SYMBOL, // a breakpoint whose address is known only once the command is loaded
+    SOURCE_ELAPSED,
+    SOURCE_USER_TIME,
+    SOURCE_SYSTEM_TIME,
+    SOURCE_PEAK_MEMORY,
+};
+
+// Why an event is in the list.
+enum event_origin {
+    ORIGIN_TYPED,
+    ORIGIN_DEFAULT, // of the default set, or of -d
+    ORIGIN_METRIC,  // a requested metric needs it
+    ORIGIN_HIDDEN,  // likewise, but it gets no row
+    ORIGIN_FOOTER,  // the times and peak memory that every report has
+};
+
+struct encoding {
+    struct pmu *pmu; // NULL for the kernel's fixed types, and for hardware that the machine lacks
+    enum pmu_kind kind;
+    struct attr attr;
+    const char *label; // perf's name for this PMU's share of the event
+
+    // The PMU's own code for a generic event, for kernels that cannot take a PMU in its config.
+    bool has_native;
+    uint64_t native_config;
+};
+
+struct event {
+    const char *name;      // as typed, or as name= gave it
+    const char *stem;      // the name without its modifiers
+    const char *id;        // what metrics know it by: "cycles", however that was spelled
+    const char *metric_id; // a name for formulas, from metric-id=; or NULL
+    enum event_source source;
+    enum event_origin origin;
+    struct modifiers modifiers;
+    VEC(struct encoding) encodings; // at least one
+    const struct symbol_site *symbol;
+
+    const char *unit;
+    double scale;
+    bool per_package, snapshot, per_core;
+    uint64_t period; // for sampling; 0 if not given
+
+    size_t group; // the typed group, or NO_INDEX
+    const char *group_name;
+    const char *cgroup;
+    const char *filter;
+};
+
+typedef VEC(struct event) event_vec;
+
+// Whether xstat measures it without a counter.
+static inline bool event_is_tool(const struct event *event)
+{
+    return event->source >= SOURCE_ELAPSED;
+}

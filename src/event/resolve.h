@@ -1,0 +1,27 @@
+// Names to events.
+#pragma once
+
+#include "base/notes.h"
+#include "event/event.h"
+#include "event/syntax.h"
+#include "event/tables.h"
+
+// Where names are looked up.
+struct resolver {
+    struct arena *arena;
+    struct machine *machine;
+    struct tables *tables;
+    struct notes *notes;
+    struct pmu *core_type; // --cputype: generic and bare names use only this core PMU
+    const char *command;   // whose symbols calls: and mem: name, or NULL
+    unsigned privilege;    // --all-user or --all-kernel, as context bits
+    size_t group_count;    // typed groups so far
+};
+
+// Appends the events of a list such as "cycles:u,{cs,faults}".
+bool resolve_list(struct resolver *resolver, const char *list, enum event_origin origin, event_vec *events,
+                  struct error *error);
+
+// Appends what one parsed event stands for: several events, if it is a glob.
+bool resolve_event(struct resolver *resolver, const struct event_syntax *syntax, enum event_origin origin,
+                   event_vec *events, struct error *error);

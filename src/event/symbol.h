@@ -1,0 +1,22 @@
+// Finds the function or variable that "NAME" or "NAME@FILE" means.
+#pragma once
+
+#include "base/notes.h"
+#include "machine/machine.h"
+
+struct symbol_site {
+    const char *name;        // as typed, without the file
+    const char *linker_name; // as in the symbol table
+    const char *path;        // the ELF file's real path
+    uint64_t address;        // as linked
+    uint64_t offset;         // from where the file's first byte is loaded
+    uint64_t size;
+    bool is_ifunc; // the code there picks the real function, and returns its address
+};
+
+// Without a file, looks in the command and then in its libraries, as the loader would.
+bool symbol_locate(struct machine *machine, const char *command, const char *text, bool is_code,
+                   struct symbol_site *site, struct notes *notes, struct error *error);
+
+// False for a function that nothing in its file can reach, as when every call of it was inlined.
+bool symbol_is_reachable(struct machine *machine, const struct symbol_site *site);

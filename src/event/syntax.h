@@ -1,0 +1,43 @@
+// The event grammar: text to a flat list of events. It knows no names and no machine.
+#pragma once
+
+#include "event/modifiers.h"
+
+enum { EVENT_TEXT_MAX = 4096, EVENTS_MAX = 65536 };
+
+struct term {
+    const char *key;
+    const char *value; // NULL for a bare key
+    size_t key_at, value_at;
+};
+
+typedef VEC(struct term) term_vec;
+
+enum event_form {
+    FORM_NAME,       // NAME, NAME/terms/, PMU/terms/, SYS:TRACEPOINT
+    FORM_BREAKPOINT, // mem:NAME[/LENGTH][:ACCESS], where NAME is an address or a symbol
+    FORM_CALLS,      // calls:NAME
+};
+
+struct event_syntax {
+    const char *input; // the whole list; the offsets are into it
+    const char *text;  // this event as typed
+    const char *stem;  // the same without its modifiers
+    enum event_form form;
+    const char *name;
+    size_t name_at;
+    bool has_terms;
+    term_vec terms;
+    unsigned length;    // of a breakpoint, or 0
+    const char *access; // of a breakpoint, or NULL
+    struct modifiers modifiers;
+    size_t group; // counts from 0 within the list; NO_INDEX for none
+    const char *group_name;
+};
+
+typedef VEC(struct event_syntax) event_syntax_vec;
+
+bool syntax_parse(struct arena *arena, const char *input, event_syntax_vec *events, struct error *error);
+
+// Parses what stands between the slashes, as in a sysfs alias.
+bool syntax_parse_terms(struct arena *arena, const char *input, term_vec *terms, struct error *error);

@@ -1,0 +1,15 @@
+// Vendors' and teams' JSON tables of events and metrics. A file is parsed only when a name needs it.
+#pragma once
+
+#include "event/table_entry.h"
+
+typedef VEC(struct table_event) table_event_vec;
+typedef VEC(struct metric_definition) metric_definition_vec;
+
+// Looks in `paths`, then in $XSTAT_TABLES, then in xstat/tables under the XDG data directories.
+struct tables *tables_new(struct machine *machine, const string_vec *paths);
+
+// The events of that name, in any case: one for each PMU that has it.
+bool tables_find_event(struct tables *tables, const char *name, table_event_vec *found, struct error *error);
+bool tables_all_events(struct tables *tables, table_event_vec *all, struct error *error);
+bool tables_all_metrics(struct tables *tables, metric_definition_vec *all, struct error *error);
