@@ -1,0 +1,10 @@
+// The metrics that hold on any CPU that has their events.
+#pragma once
+
+#include "arch/metric_definition.h"
+
+// Where entries share a name and an anchor, the first whose events are all there is shown.
+extern const struct metric_definition builtin_metrics[];
+
+// These serve any event, which is their operand `event`, and whose name goes before theirs.
+extern const struct metric_definition builtin_rate, builtin_per_call;

@@ -1,0 +1,94 @@
+#include "metrics/constants.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "machine/identity.h"
+#include "machine/pmu.h"
+#include "machine/topology.h"
+
+enum constant {
+    SMT_ON,
+    CORE_WIDE,
+    TARGET_CPU,
+    CPUS,
+    CPUS_ONLINE,
+    CORES,
+    DIES,
+    PACKAGES,
+    TSC_HZ,
+    SLOTS,
+    HAS_PMEM
+};
+
+static const char *const names[] = {
+    "smt_on",   "core_wide",    "target_cpu",      "num_cpus", "num_cpus_online", "num_cores",
+    "num_dies", "num_packages", "system_tsc_freq", "slots",    "has_pmem",
+};
+
+static double tsc_hz(struct machine *machine)
+{
+    const long khz = machine_read_number(machine, 0, "/sys/devices/system/cpu/cpu0/tsc_freq_khz");
+    const double hz = khz ? (double)khz * 1e3 : identity_of(machine)->mhz * 1e6;
+    return hz > 0 ? hz : NAN;
+}
+
+static double slots(struct machine *machine, const struct pmu *core_type)
+{
+    const pmu_vec *cores = pmu_cores(machine);
+    const struct pmu *pmu = core_type ? core_type : cores->count ? cores->items[0] : NULL;
+    const char *text = pmu ? pmu_attribute(machine, pmu, "caps/slots") : NULL;
+    uint64_t count = 0;
+    return text && text_to_u64(text, &count) && count ? (double)count : NAN;
+}
+
+static double measure(const struct constants *constants, const struct pmu *core_type, enum constant constant)
+{
+    struct machine *machine = constants->machine;
+    switch (constant) {
+    case SMT_ON:
+        return topology_has_smt(machine);
+    case CORE_WIDE:
+        return constants->core_wide || !topology_has_smt(machine);
+    case TARGET_CPU:
+        return constants->on_cpus;
+    case CPUS:
+        return (double)topology_present_count(machine);
+    case CPUS_ONLINE:
+        return (double)topology_online(machine)->count;
+    case CORES:
+        return (double)topology_count(machine, TOPOLOGY_CORE);
+    case DIES:
+        return (double)topology_count(machine, TOPOLOGY_DIE);
+    case PACKAGES:
+        return (double)topology_count(machine, TOPOLOGY_SOCKET);
+    case TSC_HZ:
+        return tsc_hz(machine);
+    case SLOTS:
+        return slots(machine, core_type);
+    default:
+        return machine_has(machine, "/sys/firmware/acpi/tables/NFIT");
+    }
+}
+
+bool constants_find(struct constants *constants, const struct pmu *core_type, const char *name, double *value,
+                    struct error *error)
+{
+    struct arena *arena = constants->machine->arena;
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        if (strcasecmp(names[i], name) != 0)
+            continue;
+        const uintptr_t key[] = {i, (uintptr_t)core_type};
+        const size_t slot = map_intern(arena, &constants->index, key, sizeof key, constants->values.count);
+        if (slot == constants->values.count)
+            vec_push(arena, &constants->values, measure(constants, core_type, (enum constant)i));
+        *value = constants->values.items[slot];
+        return true;
+    }
+    string_vec known = {0};
+    for (size_t i = 0; i < LENGTH(names); i++)
+        vec_push(arena, &known, names[i]);
+    return fail(error, "unknown constant '#%.100s'", name) ||
+           remedy(error, "there are #%s", text_join(arena, &known, ", #", SIZE_MAX));
+}

@@ -1,0 +1,16 @@
+// The #constants of formulas.
+#pragma once
+
+#include "machine/machine.h"
+
+struct constants {
+    struct machine *machine;
+    bool core_wide; // every hardware thread of each core is counted
+    bool on_cpus;   // CPUs are counted, not tasks
+    struct map index;
+    double_vec values;
+};
+
+// The value is NAN where the machine does not tell it.
+bool constants_find(struct constants *constants, const struct pmu *core_type, const char *name, double *value,
+                    struct error *error);

@@ -1,0 +1,167 @@
+#include "metrics/library.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "arch/vendor.h"
+#include "base/text.h"
+#include "metrics/builtin.h"
+
+enum rank { RANK_USER, RANK_TABLE, RANK_BUILTIN };
+
+struct entry {
+    struct metric_definition definition;
+    enum rank rank;
+};
+
+struct library {
+    struct arena *arena;
+    VEC(struct entry) entries; // by rank
+    struct map index;          // see key_of
+};
+
+static const char *key_of(struct arena *arena, const char *name, const char *core_type)
+{
+    return core_type ? arena_printf(arena, "%s/%s", core_type, name) : name;
+}
+
+// False if an earlier definition hides it.
+static bool add(struct library *library, struct metric_definition definition, enum rank rank)
+{
+    const char *key = key_of(library->arena, definition.name, definition.core_type);
+    if (map_intern_string(library->arena, &library->index, key, library->entries.count) !=
+        library->entries.count)
+        return false;
+    vec_push(library->arena, &library->entries, {definition, rank});
+    return true;
+}
+
+static bool add_user_definition(struct library *library, const char *text, struct error *error)
+{
+    text = text_skip_bom(text);
+    const size_t name_length = strcspn(text, "=");
+    const char *name = text_trim(library->arena, text, name_length);
+    size_t valid = 0;
+    while (isalnum((unsigned char)name[valid]) || (name[valid] && strchr("_.-", name[valid])))
+        valid++;
+    if (!text[name_length] || !*name || name[valid])
+        return fail(error, "--metric takes NAME=FORMULA, with a name of letters, digits, '_', '-' and '.'") ||
+               remedy(error, "for example: --metric 'cpi=cycles / instructions'") ||
+               point_at(error, text, valid);
+    const struct metric_definition definition = {
+        .name = name, .formula = text + name_length + 1, .description = "", .unit = "", .from_user = true};
+    return add(library, definition, RANK_USER) || fail(error, "the metric %.200s is defined twice", name);
+}
+
+static void add_vendor_metrics(struct library *library, struct machine *machine)
+{
+    const pmu_vec *cores = pmu_cores(machine);
+    vec_each (pmu, cores) {
+        const struct vendor *vendor = vendor_of(machine, *pmu);
+        for (const struct metric_definition *at = vendor->metrics ? vendor->metrics(machine, *pmu) : NULL;
+             at && at->name; at++) {
+            struct metric_definition definition = *at;
+            definition.core_type = cores->count > 1 ? (*pmu)->name : NULL;
+            add(library, definition, RANK_BUILTIN);
+        }
+    }
+}
+
+struct library *library_new(struct resolver *resolver, const string_vec *user_definitions, bool with_tables,
+                            struct error *error)
+{
+    struct library *library = arena_new(resolver->arena, struct library);
+    library->arena = resolver->arena;
+    vec_each (text, user_definitions)
+        if (!add_user_definition(library, *text, error))
+            return NULL;
+    metric_definition_vec from_tables = {0};
+    if (with_tables && !tables_all_metrics(resolver->tables, &from_tables, error))
+        return NULL;
+    vec_each (definition, &from_tables)
+        add(library, *definition, RANK_TABLE);
+    for (const struct metric_definition *definition = builtin_metrics; definition->name; definition++)
+        add(library, *definition, RANK_BUILTIN);
+    add_vendor_metrics(library, resolver->machine);
+    return library;
+}
+
+definition_list library_user_metrics(const struct library *library)
+{
+    definition_list list = {0};
+    vec_each (entry, &library->entries)
+        if (entry->rank == RANK_USER)
+            vec_push(library->arena, &list, &entry->definition);
+    return list;
+}
+
+static bool is_named(const struct metric_definition *definition, const char *name)
+{
+    return strcasecmp(definition->name, name) == 0;
+}
+
+static bool is_in_group(const struct metric_definition *definition, const char *group)
+{
+    for (const char *at = definition->groups; at && *at; at += strspn(at, "; ")) {
+        const size_t length = strcspn(at, ";");
+        if (length == strlen(group) && strncasecmp(at, group, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+static definition_list select_by(const struct library *library, const char *name,
+                                 bool (*matches)(const struct metric_definition *, const char *))
+{
+    definition_list list = {0};
+    enum rank rank = RANK_BUILTIN;
+    vec_each (entry, &library->entries) {
+        if (entry->rank <= rank && matches(&entry->definition, name)) {
+            rank = entry->rank;
+            vec_push(library->arena, &list, &entry->definition);
+        }
+    }
+    return list;
+}
+
+definition_list library_select(const struct library *library, const char *name)
+{
+    const definition_list named = select_by(library, name, is_named);
+    return named.count ? named : select_by(library, name, is_in_group);
+}
+
+const struct metric_definition *library_find(const struct library *library, const char *name,
+                                             const char *core_type)
+{
+    size_t index = map_find_string(&library->index, key_of(library->arena, name, core_type));
+    if (index == NO_INDEX)
+        index = map_find_string(&library->index, name);
+    return index == NO_INDEX ? NULL : &library->entries.items[index].definition;
+}
+
+const char *library_nearest(const struct library *library, const char *name)
+{
+    struct nearest nearest = {.typed = name};
+    vec_each (entry, &library->entries) {
+        nearest_offer(&nearest, entry->definition.name);
+        const string_vec groups = entry->definition.groups
+                                      ? text_split(library->arena, entry->definition.groups, ";")
+                                      : (string_vec){0};
+        vec_each (group, &groups)
+            nearest_offer(&nearest, *group);
+    }
+    return nearest.best;
+}
+
+void library_add_to_catalog(const struct library *library, catalog *entries)
+{
+    vec_each (entry, &library->entries)
+        vec_push(library->arena, entries,
+                 {.name = entry->definition.name,
+                  .kind = "metric",
+                  .pmu = entry->definition.core_type,
+                  .description = entry->definition.description,
+                  .definition = entry->definition.formula,
+                  .groups = entry->definition.groups});
+}

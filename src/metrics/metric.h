@@ -1,0 +1,24 @@
+// A metric bound to the events that it will be computed from.
+#pragma once
+
+#include "event/event.h"
+#include "metrics/program.h"
+
+struct operand {
+    size_t event;         // NO_INDEX if the machine lacks it
+    bool has_own_context; // the formula gave it modifiers, or it has no context at all
+};
+
+struct metric {
+    const char *name;
+    const struct metric_definition *definition;
+    const struct program *program;
+    struct operand *operands; // one for each of the program's
+    size_t host;              // the event that it is shown beside, or NO_INDEX
+    unsigned context;
+    const char *cgroup;
+    bool requested; // it gets a row even when it has no value
+    bool ungrouped;
+};
+
+typedef VEC(struct metric) metric_vec;

@@ -1,0 +1,27 @@
+// A formula made ready to run: other metrics are inlined, constants are known, and only events remain.
+#pragma once
+
+#include "arch/metric_definition.h"
+#include "metrics/formula.h"
+
+enum { METRIC_MAX_NESTING = 64 };
+
+struct program {
+    formula nodes;
+    string_vec operands; // event names; the first `value_operands` serve the value, the rest its threshold
+    size_t value_operands;
+    size_t value, threshold; // nodes; the threshold may be NO_INDEX
+};
+
+// What names mean. Without one, every name is an event and there are no constants.
+struct link_scope {
+    const struct metric_definition *(*find_metric)(const struct link_scope *scope, const char *name);
+    bool (*constant)(const struct link_scope *scope, const struct node *node, double *value,
+                     struct error *error);
+};
+
+bool program_link(struct arena *arena, const struct metric_definition *definition, bool with_threshold,
+                  const struct link_scope *scope, struct program *program, struct error *error);
+
+// Every node's value.
+const double *program_run(struct arena *arena, const struct program *program, const double *operands);

@@ -1,0 +1,252 @@
+#include "metrics/request.h"
+
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "event/builtin.h"
+#include "event/symbol.h"
+#include "machine/identity.h"
+
+// One metric being bound.
+struct binder {
+    struct link_scope scope; // first, so that its callbacks can reach the rest
+    struct requester *requester;
+    struct arena *arena;
+    struct resolver resolver; // narrowed to the metric's core type
+    const struct metric_definition *definition;
+    unsigned context;
+};
+
+static bool resolve_operand(struct resolver *resolver, const char *name, unsigned context,
+                            enum event_origin origin, struct event *event, bool *has_own_context,
+                            struct error *error)
+{
+    event_syntax_vec parsed;
+    event_vec resolved = {0};
+    if (!syntax_parse(resolver->arena, name, &parsed, error))
+        return false;
+    struct event_syntax *syntax = parsed.items;
+    *has_own_context = syntax->modifiers.context != CONTEXT_ALL;
+    if (context && !*has_own_context) {
+        syntax->modifiers.context = context;
+        syntax->text = arena_printf(resolver->arena, "%s%s%s", syntax->stem, syntax->has_terms ? "" : ":",
+                                    context_letters(resolver->arena, context));
+    }
+    if (!resolve_event(resolver, syntax, origin, &resolved, error))
+        return false;
+    *event = resolved.items[0];
+    if (event_is_tool(event))
+        event->name = event->stem;
+    *has_own_context |= event_is_tool(event) || event->source == SOURCE_SYMBOL;
+    return (parsed.count == 1 && resolved.count == 1) || fail(error, "'%.200s' is more than one event", name);
+}
+
+static const struct metric_definition *find_metric(const struct link_scope *scope, const char *name)
+{
+    const struct binder *binder = (const struct binder *)scope;
+    return library_find(binder->requester->library, name, binder->definition->core_type);
+}
+
+static bool find_constant(const struct link_scope *scope, const struct node *node, double *value,
+                          struct error *error)
+{
+    const struct binder *binder = (const struct binder *)scope;
+    struct resolver resolver = binder->resolver;
+    if (node->operation == OP_CONSTANT)
+        return constants_find(&binder->requester->constants, resolver.core_type, node->name, value, error);
+    if (node->operation == OP_IS_CPU) {
+        *value = identity_matches(resolver.machine, node->name);
+        return true;
+    }
+    struct event event;
+    struct error absent;
+    bool unused = false;
+    const bool exists =
+        resolve_operand(&resolver, node->name, CONTEXT_ALL, ORIGIN_HIDDEN, &event, &unused, &absent) &&
+        (event.encodings.items[0].pmu || event.encodings.items[0].kind != PMU_CORE);
+    *value = !exists ? 0 : node->operation == OP_HAS_EVENT ? 1 : (double)event.encodings.count;
+    return true;
+}
+
+// Events with equal signatures count the same thing.
+static const char *signature(struct arena *arena, const struct event *event)
+{
+    const struct attr *attr = &event->encodings.items[0].attr;
+    if (event_is_tool(event))
+        return event->id;
+    return arena_printf(arena, "%zu %x %jx %jx %jx %jx %x %x %s %jx %s %s", event->encodings.count,
+                        attr->type, (uintmax_t)attr->config[0], (uintmax_t)attr->config[1],
+                        (uintmax_t)attr->config[2], (uintmax_t)attr->config[3], attr->breakpoint_access,
+                        event->modifiers.context, event->symbol ? event->symbol->path : "",
+                        (uintmax_t)(event->symbol ? event->symbol->address : 0),
+                        event->filter ? event->filter : "", event->cgroup ? event->cgroup : "");
+}
+
+static const char *label_key(struct arena *arena, const char *label, const char *cgroup)
+{
+    return arena_printf(arena, "label %s %s", label, cgroup ? cgroup : "");
+}
+
+static void index_new_events(struct requester *requester)
+{
+    struct arena *arena = requester->resolver->arena;
+    for (; requester->indexed < requester->events->count; requester->indexed++) {
+        const struct event *event = &requester->events->items[requester->indexed];
+        map_intern_string(arena, &requester->known, signature(arena, event), requester->indexed);
+        if (event->origin == ORIGIN_TYPED)
+            map_intern_string(
+                arena, &requester->known,
+                label_key(arena, event->metric_id ? event->metric_id : event->name, event->cgroup),
+                requester->indexed);
+    }
+}
+
+// A user's formula with an unknown name is a mistake; a table's is for a machine that has more.
+static bool report_unresolved(const struct binder *binder, const char *name, struct error *error)
+{
+    struct builtin_event builtin;
+    const char *formula_text = binder->definition->formula, *place = strstr(formula_text, name);
+    if (!binder->definition->from_user) {
+        notes_add(binder->resolver.notes, "%s has no value: %s.", binder->definition->name, error->cause);
+        *error = (struct error){0};
+        return true;
+    }
+    const char *metric = library_nearest(binder->requester->library, name);
+    const char *hyphenated = place ? arena_strndup(binder->arena, place, strcspn(place, " +*/(),")) : "";
+    if (builtin_find(binder->arena, hyphenated, &builtin))
+        error_set_remedy(error, "in a formula '-' subtracts: put a backslash before each '-' of %s",
+                         hyphenated);
+    else if (metric && !text_starts_with(error->remedy, "did you mean"))
+        error_set_remedy(error, "did you mean '%s'?", metric);
+    if (place)
+        error_set_place(error, formula_text, (size_t)(place - formula_text));
+    return within_context(error, "the metric %s", binder->definition->name);
+}
+
+static bool can_be_filtered(const struct event *event)
+{
+    const struct encoding *first = event->encodings.items;
+    return first->kind == PMU_CORE || first->attr.type < PERF_TYPE_MAX;
+}
+
+static bool bind_operand(struct binder *binder, const char *name, const char *cgroup, struct operand *operand,
+                         struct error *error)
+{
+    struct requester *requester = binder->requester;
+    struct event event;
+    index_new_events(requester);
+    operand->event = binder->context
+                         ? NO_INDEX
+                         : map_find_string(&requester->known, label_key(binder->arena, name, cgroup));
+    if (operand->event != NO_INDEX) {
+        const struct event *typed = &requester->events->items[operand->event];
+        operand->has_own_context = typed->modifiers.context || event_is_tool(typed);
+        return true;
+    }
+    if (!resolve_operand(&binder->resolver, name, binder->context,
+                         binder->definition->from_user ? ORIGIN_METRIC : ORIGIN_HIDDEN, &event,
+                         &operand->has_own_context, error))
+        return report_unresolved(binder, name, error);
+    if (binder->context && !operand->has_own_context && !can_be_filtered(&event))
+        return fail(error, "%s cannot be had for one context: it needs %s, which cannot be filtered",
+                    binder->definition->name, name) ||
+               remedy(error, "ask for it without a modifier");
+    event.origin = requester->origin;
+    event.cgroup = event_is_tool(&event) ? NULL : cgroup;
+    if (!requester->no_merge || event_is_tool(&event))
+        operand->event = map_find_string(&requester->known, signature(binder->arena, &event));
+    if (operand->event == NO_INDEX) {
+        operand->event = requester->events->count;
+        vec_push(binder->arena, requester->events, event);
+    }
+    return true;
+}
+
+static size_t choose_host(const event_vec *events, const struct metric *metric)
+{
+    for (size_t i = 0; i < metric->program->value_operands; i++) {
+        const size_t index = metric->operands[i].event;
+        if (index != NO_INDEX && events->items[index].origin <= ORIGIN_METRIC &&
+            !event_is_tool(&events->items[index]))
+            return index;
+    }
+    return NO_INDEX;
+}
+
+static bool bind(struct binder *binder, const struct program *program, const char *cgroup,
+                 struct error *error)
+{
+    struct requester *requester = binder->requester;
+    const unsigned privilege = binder->resolver.privilege;
+    struct metric metric = {
+        .name = binder->definition->name,
+        .definition = binder->definition,
+        .program = program,
+        .operands = arena_array(binder->arena, struct operand, program->operands.count),
+        .context = privilege ? context_with_privilege(binder->context, privilege) : binder->context,
+        .cgroup = cgroup,
+        .requested = true,
+        .ungrouped = requester->no_group || binder->definition->ungrouped,
+    };
+    for (size_t i = 0; i < program->operands.count; i++)
+        if (!bind_operand(binder, program->operands.items[i], cgroup, &metric.operands[i], error))
+            return false;
+    metric.host = choose_host(requester->events, &metric);
+    vec_push(binder->arena, requester->metrics, metric);
+    return true;
+}
+
+bool request_definition(struct requester *requester, const struct metric_definition *definition,
+                        unsigned context, struct error *error)
+{
+    struct arena *arena = requester->resolver->arena;
+    struct binder binder = {{find_metric, find_constant}, requester,  arena,
+                            *requester->resolver,         definition, context};
+    const uintptr_t key[] = {(uintptr_t)definition, context};
+    if (map_find(&requester->known, key, sizeof key) != NO_INDEX)
+        return true;
+    map_intern(arena, &requester->known, key, sizeof key, 0);
+    if (definition->core_type) {
+        binder.resolver.core_type = pmu_find(binder.resolver.machine, definition->core_type);
+        const struct pmu *only = requester->resolver->core_type;
+        if (!binder.resolver.core_type || (only && only != binder.resolver.core_type))
+            return true;
+    }
+    struct program *program = arena_new(arena, struct program);
+    if (!program_link(arena, definition, !requester->no_threshold, &binder.scope, program, error))
+        return false;
+    vec_each (cgroup, &requester->cgroups)
+        if (!bind(&binder, program, *cgroup, error))
+            return false;
+    return true;
+}
+
+static bool request_item(struct requester *requester, const char *item, struct error *error)
+{
+    const size_t length = strcspn(item, ":");
+    const char *name = arena_strndup(requester->resolver->arena, item, length);
+    struct modifiers modifiers = {0};
+    if (item[length] && !modifiers_parse(item, length + 1, strlen(item + length + 1), &modifiers, error))
+        return false;
+    const definition_list definitions = library_select(requester->library, name);
+    vec_each (definition, &definitions)
+        if (!request_definition(requester, *definition,
+                                modifiers_combine(modifiers, modifiers, false).context, error))
+            return false;
+    if (definitions.count)
+        return true;
+    const char *nearest = library_nearest(requester->library, name);
+    error_set(error, "unknown metric or metric group '%.200s'", name);
+    return nearest ? remedy(error, "did you mean '%s'?", nearest)
+                   : remedy(error, "xstat --list metric shows this machine's; --tables DIR adds a vendor's");
+}
+
+bool request_list(struct requester *requester, const char *list, struct error *error)
+{
+    const string_vec items = text_split(requester->resolver->arena, text_skip_bom(list), ",");
+    vec_each (item, &items)
+        if (!request_item(requester, *item, error))
+            return false;
+    return true;
+}

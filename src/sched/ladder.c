@@ -1,0 +1,22 @@
+#include "sched/ladder.h"
+
+#include "arch/vendor.h"
+
+struct ladder ladder_make(struct machine *machine, const struct modifiers *modifiers,
+                          const struct encoding *encoding)
+{
+    const struct vendor *vendor = vendor_of(machine, encoding->pmu);
+    struct ladder ladder = {.has_weights = vendor->has_weights && vendor->has_weights(&encoding->attr)};
+    struct attr precise = encoding->attr;
+    const unsigned highest = modifiers->most_precise || ladder.has_weights ? PRECISE_MAX : modifiers->precise;
+    const bool wants_precision = highest && encoding->kind == PMU_CORE;
+    if (wants_precision && vendor->make_precise)
+        ladder.obstacle = vendor->make_precise(machine, context_exclude_bits(modifiers->context), &precise);
+    for (precise.precise = highest;
+         wants_precision && !ladder.obstacle && precise.precise && precise.precise >= modifiers->precise;
+         precise.precise--)
+        ladder.rungs[ladder.count++] = precise;
+    if (!wants_precision || !modifiers->precise)
+        ladder.rungs[ladder.count++] = encoding->attr;
+    return ladder;
+}

@@ -1,0 +1,14 @@
+// The attrs to try, most precise first, for an event that is to be sampled.
+#pragma once
+
+#include "event/event.h"
+
+struct ladder {
+    struct attr rungs[PRECISE_MAX + 1];
+    size_t count;         // 0 if the precision that was typed cannot be had
+    const char *obstacle; // why the event cannot be precise, or NULL
+    bool has_weights;
+};
+
+struct ladder ladder_make(struct machine *machine, const struct modifiers *modifiers,
+                          const struct encoding *encoding);

@@ -1,0 +1,105 @@
+// Decides on which CPUs each group is opened.
+#include <linux/perf_event.h>
+
+#include "machine/topology.h"
+#include "sched/planner.h"
+
+static const char *unit_of(struct machine *machine, int cpu, enum topology_level level)
+{
+    return topology_id(machine, cpu, level, CACHE_LAST_LEVEL);
+}
+
+static cpuset one_per_die(const struct planner *planner, const cpuset *cpus)
+{
+    struct map dies = {0};
+    cpuset chosen = {0};
+    vec_each (cpu, cpus)
+        if (map_intern_string(planner->arena, &dies, unit_of(planner->machine, *cpu, TOPOLOGY_DIE),
+                              chosen.count) == chosen.count)
+            vec_push(planner->arena, &chosen, *cpu);
+    return chosen;
+}
+
+// A device is read from the CPU that its cpumask names, so -C selects it by its socket.
+static cpuset uncore_cpus(const struct planner *planner, const struct pmu *pmu)
+{
+    const struct target *target = planner->plan->target;
+    if (target->kind != TARGET_CPUS || target->cpus.count == topology_online(planner->machine)->count)
+        return pmu->cpus;
+    cpuset chosen = cpuset_intersect(planner->arena, &pmu->cpus, &target->cpus);
+    if (chosen.count)
+        return chosen;
+    struct map sockets = {0};
+    vec_each (cpu, &target->cpus)
+        map_intern_string(planner->arena, &sockets, unit_of(planner->machine, *cpu, TOPOLOGY_SOCKET), 0);
+    vec_each (cpu, &pmu->cpus)
+        if (map_find_string(&sockets, unit_of(planner->machine, *cpu, TOPOLOGY_SOCKET)) != NO_INDEX)
+            vec_push(planner->arena, &chosen, *cpu);
+    return chosen;
+}
+
+static void place_group(const struct planner *planner, struct group *group)
+{
+    const struct plan *plan = planner->plan;
+    const struct counter *leader = &plan->counters.items[group->counters.items[0]];
+    const struct event *event = plan_event_of(plan, leader);
+    if (leader->source != SOURCE_KERNEL || (group->kind != PMU_UNCORE && plan->target->kind != TARGET_CPUS)) {
+        group->follows_task = true;
+        return;
+    }
+    if (group->kind == PMU_UNCORE)
+        group->cpus = uncore_cpus(planner, group->pmu);
+    else if (group->pmu && group->pmu->cpus.count)
+        group->cpus = cpuset_intersect(planner->arena, &plan->target->cpus, &group->pmu->cpus);
+    else
+        group->cpus = plan->target->cpus;
+    if (event && event->per_package && group->kind != PMU_UNCORE)
+        group->cpus = one_per_die(planner, &group->cpus);
+    if (!group->cpus.count && event && event->encodings.count == 1)
+        notes_add(planner->request->notes, "Not counted: %s. Its PMU serves none of the chosen CPUs.",
+                  plan_group_name(planner->arena, plan, group));
+    if (group->kind == PMU_UNCORE && plan->target->kind != TARGET_CPUS && event)
+        notes_add(planner->request->notes, "%s counts the whole machine, not one task.", event->name);
+}
+
+static size_t add_timer(struct planner *planner, size_t pass, const struct pmu *core_type)
+{
+    const struct encoding dummy = {
+        .kind = PMU_SOFTWARE,
+        .attr = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL},
+        .label = core_type ? arena_printf(planner->arena, "time on %s", core_type->name) : "time on any CPU",
+    };
+    const size_t counter =
+        planner_add_counter(planner, (struct counter){.event = NO_INDEX, .encoding = dummy});
+    const size_t index = planner_add_group(planner, "tells time on another core type from multiplexing");
+    planner_join(planner, index, counter);
+    struct group *group = &planner->plan->groups.items[index];
+    group->follows_task = true;
+    group->pass = pass;
+    if (core_type)
+        group->cpus = core_type->cpus;
+    return counter;
+}
+
+static void add_residency(struct planner *planner)
+{
+    struct plan *plan = planner->plan;
+    const struct pmu *largest = plan->core_types.items[0];
+    vec_each (type, &plan->core_types)
+        largest = (*type)->cpus.count > largest->cpus.count ? *type : largest;
+    plan->residency = arena_array(planner->arena, struct residency, plan->pass_count);
+    for (size_t pass = 0; pass < plan->pass_count; pass++) {
+        plan->residency[pass].total = add_timer(planner, pass, NULL);
+        vec_each (type, &plan->core_types)
+            vec_push(planner->arena, &plan->residency[pass].by_type,
+                     *type == largest ? NO_INDEX : add_timer(planner, pass, *type));
+    }
+}
+
+void placement_assign(struct planner *planner)
+{
+    vec_each (group, &planner->plan->groups)
+        place_group(planner, group);
+    if (planner->plan->core_types.count && planner->plan->target->kind != TARGET_CPUS)
+        add_residency(planner);
+}

@@ -1,0 +1,72 @@
+#include "sched/planner.h"
+
+#include "arch/vendor.h"
+
+size_t planner_add_counter(struct planner *planner, struct counter counter)
+{
+    counter.group = NO_INDEX;
+    vec_push(planner->arena, &planner->plan->counters, counter);
+    return planner->plan->counters.count - 1;
+}
+
+size_t planner_add_group(struct planner *planner, const char *reason)
+{
+    vec_push(planner->arena, &planner->plan->groups, {.kind = PMU_SOFTWARE, .reason = reason});
+    return planner->plan->groups.count - 1;
+}
+
+const char *planner_cgroup_of(const struct planner *planner, size_t counter)
+{
+    const struct event *event = plan_event_of(planner->plan, &planner->plan->counters.items[counter]);
+    return event ? event->cgroup : NULL;
+}
+
+void planner_join(struct planner *planner, size_t group, size_t counter)
+{
+    struct group *joined = &planner->plan->groups.items[group];
+    struct counter *member = &planner->plan->counters.items[counter];
+    if (!joined->counters.count)
+        joined->cgroup = planner_cgroup_of(planner, counter);
+    if (member->encoding.kind != PMU_SOFTWARE) {
+        joined->pmu = member->encoding.pmu;
+        joined->kind = member->encoding.kind;
+    }
+    member->group = group;
+    vec_push(planner->arena, &joined->counters, counter);
+}
+
+const char *planner_conflict(const struct planner *planner, const index_vec *counters)
+{
+    const struct counter *all = planner->plan->counters.items;
+    vec_each (a, counters) {
+        const struct encoding *first = &all[*a].encoding;
+        const struct vendor *vendor = vendor_of(planner->machine, first->attr.type == 0 ? NULL : first->pmu);
+        for (const size_t *b = counters->items; vendor->conflict && b < a; b++) {
+            const char *reason = vendor->conflict(&first->attr, &all[*b].encoding.attr);
+            if (reason)
+                return reason;
+        }
+    }
+    return NULL;
+}
+
+bool planner_fits(const struct planner *planner, const index_vec *counters)
+{
+    struct arena scratch = {0};
+    VEC(struct attr) attrs = {0};
+    const struct pmu *pmu = NULL;
+    vec_each (index, counters) {
+        const struct encoding *encoding = &planner->plan->counters.items[*index].encoding;
+        if (encoding->kind == PMU_SOFTWARE)
+            continue;
+        pmu = encoding->pmu;
+        const struct attr native = {.type = pmu ? pmu->type : 0, .config = {encoding->native_config}};
+        vec_push(&scratch, &attrs, encoding->has_native ? native : encoding->attr);
+    }
+    capacity_test *ask_kernel = planner->request->fits;
+    const bool fits = !pmu || (!planner_conflict(planner, counters) &&
+                               (ask_kernel ? ask_kernel(pmu, attrs.items, attrs.count)
+                                           : attrs.count <= vendor_of(planner->machine, pmu)->counters));
+    arena_free(&scratch);
+    return fits;
+}
