@@ -1,0 +1,35 @@
+// The dumps that Valgrind's callgrind writes.
+#pragma once
+
+#include "base/arena.h"
+
+enum cost {
+    COST_INSTRUCTIONS,
+    COST_READS,
+    COST_WRITES,
+    COST_L1_FETCH_MISSES,
+    COST_L1_READ_MISSES,
+    COST_L1_WRITE_MISSES,
+    COST_LL_FETCH_MISSES,
+    COST_LL_READ_MISSES,
+    COST_LL_WRITE_MISSES,
+    COST_CONDITIONALS,
+    COST_CONDITIONAL_MISSES,
+    COST_INDIRECTS,
+    COST_INDIRECT_MISSES,
+    COST_KINDS,
+};
+
+struct function_calls {
+    const char *name; // the linker's
+    uint64_t outermost, recursive;
+};
+
+struct callgrind_sums {
+    uint64_t costs[COST_KINDS];
+    VEC(struct function_calls) functions; // those whose calls are wanted
+    char creator[64];
+};
+
+// Adds a dump written with --compress-strings=no. False if it is cut short or malformed.
+bool callgrind_add(const char *text, struct callgrind_sums *sums);

@@ -1,0 +1,38 @@
+// One pass of a plan, open on its CPUs and tasks.
+#pragma once
+
+#include "count/negotiate.h"
+
+struct counters_request {
+    struct machine *machine;
+    const struct plan *plan;
+    size_t pass;
+    int_vec tasks; // OWN_TASK stands for the command that xstat is about to start
+    bool inherit;
+    bool attached;   // the tasks are running, and any of them may be gone
+    bool start_now;  // else the tasks' next exec starts them
+    bool spans_runs; // they will stay open for further commands
+    bool stays_put;  // xstat must not move to a CPU to read its counters
+    bool has_rusage;
+    const char *simulate_hint;
+    struct notes *notes;
+    FILE *log;
+};
+
+// NULL on failure.
+struct counters *counters_open(const struct counters_request *request, struct error *error);
+void counters_close(struct counters *counters);
+
+// Reads every group. With `keep`, what they counted since the last reading goes into the sums.
+bool counters_collect(struct counters *counters, bool keep, struct error *error);
+
+// Stores this pass's entries of `readings`, from the sums since the last call; with `whole_run`, since the
+// last call that had it.
+void counters_take(struct counters *counters, struct arena *arena, bool whole_run,
+                   struct counter_readings *readings);
+
+const struct verdict *counters_verdicts(const struct counters *counters);
+
+// Whether anything counts while no command runs, so that a run must start from a fresh reading.
+bool counters_are_free_running(const struct counters *counters);
+bool counters_any_open(const struct counters *counters);

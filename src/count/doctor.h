@@ -1,0 +1,16 @@
+// --doctor: what can be counted on a machine, what blocks the rest, and what adds noise.
+#pragma once
+
+#include "machine/machine.h"
+
+enum health { HEALTH_FACT, HEALTH_GOOD, HEALTH_WARNING, HEALTH_BLOCKED };
+
+struct diagnosis {
+    const char *section, *topic, *text;
+    enum health health;
+};
+
+typedef VEC(struct diagnosis) diagnosis_vec;
+
+// Under a sysroot nothing is tried on the kernel.
+diagnosis_vec doctor_examine(struct machine *machine);

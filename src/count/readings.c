@@ -1,0 +1,11 @@
+#include "count/readings.h"
+
+void readings_set_single(struct arena *arena, struct counter_readings *readings, uint64_t value,
+                         uint64_t run_time)
+{
+    static const struct place nowhere = {OWN_TASK, ANY_CPU};
+    readings->count = 1;
+    readings->places = &nowhere;
+    readings->values = arena_new(arena, struct reading);
+    *readings->values = (struct reading){value, run_time, run_time};
+}

@@ -1,0 +1,21 @@
+// The raw calls on perf events. Test builds link a stand-in kernel in place of syscalls.c.
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+// config3 came with Linux 6.3, and older headers lack it. Older kernels accept it while it is zero.
+enum { ATTR_CONFIG3_WORD = 16 };
+
+union kernel_attr {
+    uint64_t words[ATTR_CONFIG3_WORD + 1];
+    struct perf_event_attr fields;
+};
+
+// Each returns -1 or NULL, with errno, on failure.
+int sys_perf_open(const union kernel_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags);
+ssize_t sys_perf_read(int fd, void *buffer, size_t size);
+int sys_perf_ioctl(int fd, unsigned long request, uintptr_t argument);
+void *sys_perf_map(int fd, size_t size);
+void sys_perf_close(int fd);

@@ -1,0 +1,341 @@
+#include "count/tracer.h"
+
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "count/image.h"
+#include "count/within.h"
+#include "machine/process.h"
+
+// One symbol's counter, summed over all threads.
+struct probe {
+    size_t counter;
+    bool is_window; // it is --within's function, which has its own breakpoints
+    bool was_placed;
+    int failure;
+    struct reading total;
+};
+
+struct placed_probe {
+    uint64_t address;
+    int fd;
+};
+
+struct task {
+    pid_t tid;           // 0 once it is gone
+    struct image *image; // NULL before the first exec
+    bool announced;      // its creator has reported it
+    bool waiting;        // it stopped before that
+    struct placed_probe *placed;
+    struct within_thread within;
+};
+
+struct tracer {
+    struct arena *arena;
+    struct counters_request request;
+    struct image_context images;
+    VEC(struct probe) probes; // in the order of the sites
+    struct within *within;
+    VEC(struct task *) tasks;
+    struct map task_index;
+    bool letting_go;
+    struct error error; // the first failure; the command still runs to its end
+};
+
+static struct task *task_for(struct tracer *tracer, pid_t tid)
+{
+    const size_t index =
+        map_intern(tracer->arena, &tracer->task_index, &tid, sizeof tid, tracer->tasks.count);
+    if (index == tracer->tasks.count) {
+        vec_push(tracer->arena, &tracer->tasks, arena_new(tracer->arena, struct task));
+        tracer->tasks.items[index]->placed =
+            arena_array(tracer->arena, struct placed_probe, tracer->probes.count);
+    }
+    struct task *task = tracer->tasks.items[index];
+    if (!task->tid)
+        *task = (struct task){.tid = tid, .placed = task->placed};
+    return task;
+}
+
+static const struct counter *counter_of(const struct tracer *tracer, const struct probe *probe)
+{
+    return &tracer->request.plan->counters.items[probe->counter];
+}
+
+static void remove_probe(struct probe *probe, struct placed_probe *placed)
+{
+    struct reading reading = {0};
+    if (!placed->address)
+        return;
+    if (!kernel_read_group(placed->fd, 1, &reading))
+        probe->failure = errno;
+    probe->total.value += reading.value;
+    probe->total.enabled += reading.enabled;
+    sys_perf_close(placed->fd);
+    placed->address = 0;
+}
+
+static void place_probe(const struct tracer *tracer, struct probe *probe, struct placed_probe *placed,
+                        pid_t tid, uint64_t address)
+{
+    const struct counter *counter = counter_of(tracer, probe);
+    const struct opening opening = {.place = {tid, ANY_CPU},
+                                    .cgroup_fd = NO_FD,
+                                    .group_fd = NO_FD,
+                                    .name = counter->encoding.label,
+                                    .log = tracer->request.log};
+    struct attr attr = counter->encoding.attr;
+    attr.config[BREAKPOINT_ADDRESS] = address;
+    union kernel_attr full = kernel_attr_from(&attr, &opening);
+    full.fields.disabled = false;
+    const int fd = kernel_open(&full, &opening);
+    if (fd >= 0)
+        *placed = (struct placed_probe){address, fd};
+    else if (fd != -ESRCH)
+        probe->failure = -fd;
+}
+
+// Brings a thread's breakpoints in line with its image. Only --within's need the thread to be stopped.
+static void update_task(struct tracer *tracer, struct task *task, bool is_stopped)
+{
+    for (size_t i = 0; task->image && i < tracer->probes.count; i++) {
+        struct probe *probe = &tracer->probes.items[i];
+        const uint64_t address = task->image->addresses[i];
+        probe->was_placed |= address != 0;
+        if (probe->is_window && is_stopped && !tracer->error.status) {
+            within_arm(&task->within, task->tid, address, &tracer->error);
+        } else if (probe->is_window && task->within.entry != address) {
+            ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
+        } else if (!probe->is_window && task->placed[i].address != address) {
+            remove_probe(probe, &task->placed[i]);
+            if (address)
+                place_probe(tracer, probe, &task->placed[i], task->tid, address);
+        }
+    }
+}
+
+static void clear_task(struct tracer *tracer, struct task *task)
+{
+    for (size_t i = 0; i < tracer->probes.count; i++)
+        remove_probe(&tracer->probes.items[i], &task->placed[i]);
+    if (tracer->within)
+        within_forget(tracer->within, &task->within);
+}
+
+static void let_go(struct tracer *tracer, struct task *task, int signal_number)
+{
+    if (task->within.entry)
+        registers_watch(task->tid, 0, NULL);
+    image_remove_hook(task->image, task->tid);
+    ptrace(PTRACE_DETACH, task->tid, NULL, (long)signal_number);
+    clear_task(tracer, task);
+    task->tid = 0;
+}
+
+static void resume(struct tracer *tracer, struct task *task, int signal_number)
+{
+    if (tracer->letting_go || tracer->error.status) {
+        let_go(tracer, task, signal_number);
+        return;
+    }
+    update_task(tracer, task, true);
+    ptrace(task->within.stepping ? PTRACE_SINGLESTEP : PTRACE_CONT, task->tid, NULL, (long)signal_number);
+}
+
+static pid_t event_subject(const struct task *task)
+{
+    unsigned long message = 0;
+    ptrace(PTRACE_GETEVENTMSG, task->tid, NULL, &message);
+    return (pid_t)message;
+}
+
+static void handle_birth(struct tracer *tracer, const struct task *creator)
+{
+    const pid_t tid = event_subject(creator), process = process_of_thread(tid);
+    if (!process)
+        return;
+    struct task *child = task_for(tracer, tid);
+    child->image =
+        process == tid && creator->image ? image_copy(&tracer->images, creator->image) : creator->image;
+    child->announced = true;
+    if (child->waiting) {
+        child->waiting = false;
+        resume(tracer, child, 0);
+    }
+}
+
+// A thread that execs takes over its process's id.
+static void handle_exec(struct tracer *tracer, struct task *task)
+{
+    const pid_t former = event_subject(task);
+    if (former && former != task->tid) {
+        struct task *old = task_for(tracer, former);
+        clear_task(tracer, old);
+        old->tid = 0;
+    }
+    clear_task(tracer, task);
+    task->image = image_new(&tracer->images, task->tid);
+}
+
+// False if the trap is the program's own.
+static bool handle_trap(struct tracer *tracer, struct task *task)
+{
+    siginfo_t info;
+    struct registers registers;
+    if (!task->image || ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) < 0 || info.si_code <= 0 ||
+        !registers_read(task->tid, &registers))
+        return false;
+    if (task->within.entry &&
+        (info.si_code == TRAP_HWBKPT || (task->within.stepping && info.si_code == TRAP_TRACE))) {
+        if (!tracer->error.status && !tracer->letting_go)
+            within_handle_stop(tracer->within, &task->within, task->tid, &registers, &tracer->error);
+        return true;
+    }
+    if (!image_handle_trap(&tracer->images, task->image, task->tid, &registers))
+        return false;
+    vec_each (other, &tracer->tasks)
+        if (*other != task && (*other)->tid && (*other)->image == task->image)
+            update_task(tracer, *other, false);
+    return true;
+}
+
+static void handle_stop(struct tracer *tracer, struct task *task, int signal_number, int event)
+{
+    const bool is_job_control = event == PTRACE_EVENT_STOP && signal_number != SIGTRAP;
+    if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE)
+        handle_birth(tracer, task);
+    else if (event == PTRACE_EVENT_EXEC)
+        handle_exec(tracer, task);
+    if (!task->announced && !tracer->letting_go)
+        task->waiting = true;
+    else if (is_job_control && !tracer->letting_go)
+        ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
+    else
+        resume(tracer, task,
+               event || (signal_number == SIGTRAP && handle_trap(tracer, task)) ? 0 : signal_number);
+}
+
+bool tracer_handle(void *context, pid_t tid, int status)
+{
+    struct tracer *tracer = context;
+    const size_t index = map_find(&tracer->task_index, &tid, sizeof tid);
+    if (WIFSTOPPED(status)) {
+        handle_stop(tracer, task_for(tracer, tid), WSTOPSIG(status), status >> 16);
+        return true;
+    }
+    if (index == NO_INDEX || !tracer->tasks.items[index]->tid)
+        return false;
+    clear_task(tracer, tracer->tasks.items[index]);
+    tracer->tasks.items[index]->tid = 0;
+    return true;
+}
+
+struct tracer *tracer_start(struct arena *arena, const struct counters_request *request, size_t within,
+                            pid_t pid, struct error *error)
+{
+    const long options =
+        PTRACE_O_TRACEEXEC |
+        (request->inherit ? PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
+    if (!registers_supported || ptrace(PTRACE_SEIZE, pid, NULL, options) < 0) {
+        error_set(error, "counting by name needs to trace the command: %s",
+                  registers_supported ? strerror(errno) : "xstat can do that on x86-64 and arm64 only");
+        error_set_remedy(error, "a debugger, kernel.yama.ptrace_scope above 1 or a sandbox forbids that; "
+                                "--simulate does not need it");
+        return NULL;
+    }
+    struct tracer *tracer = arena_new(arena, struct tracer);
+    *tracer = (struct tracer){
+        .arena = arena, .request = *request, .images = {.arena = arena, .machine = request->machine}};
+    const struct plan *plan = request->plan;
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct counter *counter = &plan->counters.items[i];
+        if (counter->source != SOURCE_SYMBOL ||
+            (counter->event != within && plan->groups.items[counter->group].pass != request->pass))
+            continue;
+        vec_push(arena, &tracer->probes, {.counter = i, .is_window = counter->event == within});
+        vec_push(arena, &tracer->images.sites, plan_event_of(plan, counter)->symbol);
+    }
+    if (within != NO_INDEX)
+        tracer->within = within_new(arena, request, plan->events->items[within].symbol->name);
+    task_for(tracer, pid)->announced = true;
+    return tracer;
+}
+
+// Breakpoints left in an untraced task would kill it, and they can be removed only while it is stopped.
+void tracer_stop(struct tracer *tracer)
+{
+    if (!tracer)
+        return;
+    tracer->letting_go = true;
+    for (size_t i = 0; i < tracer->tasks.count; i++) {
+        struct task *task = tracer->tasks.items[i];
+        int status = 0;
+        if (task->tid && task->waiting)
+            let_go(tracer, task, 0);
+        if (task->tid && process_is_alive(task->tid) &&
+            ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL) == 0 && waitpid(task->tid, &status, __WALL) > 0)
+            tracer_handle(tracer, task->tid, status);
+        clear_task(tracer, task);
+        task->tid = 0;
+    }
+}
+
+// A 0 must mean that nothing happened, not that nothing could be seen.
+static enum status probe_status(const struct tracer *tracer, const struct probe *probe)
+{
+    const struct counters_request *request = &tracer->request;
+    const struct event *event = plan_event_of(request->plan, counter_of(tracer, probe));
+    const bool is_code = counter_of(tracer, probe)->encoding.attr.breakpoint_access == HW_BREAKPOINT_X;
+    if (probe->failure == EACCES || probe->failure == EPERM) {
+        notes_add(request->notes, "Denied: %s. %s", event->name,
+                  excuses_permission(tracer->arena, request->machine, PARANOID_USER));
+        return STATUS_DENIED;
+    }
+    if (probe->failure) {
+        notes_add(request->notes, "Not supported: %s. The kernel refuses its breakpoint: %s.%s", event->name,
+                  strerror(probe->failure),
+                  is_code ? "" : " It must be aligned, and x86 cannot watch reads alone.");
+        return STATUS_NOT_SUPPORTED;
+    }
+    if (!probe->was_placed)
+        notes_add(request->notes, "Not counted: %s. The command never loaded %s%s.", event->name,
+                  event->symbol->path,
+                  event->symbol->is_ifunc ? ", or its IFUNC could not be resolved there" : "");
+    else if (!probe->total.value && is_code && !symbol_is_reachable(request->machine, event->symbol))
+        notes_add(request->notes,
+                  "Not counted: %s. Nothing in %s calls it, so any calls were inlined; mark it noinline.",
+                  event->name, event->symbol->path);
+    else
+        return STATUS_COUNTED;
+    return STATUS_NOT_COUNTED;
+}
+
+bool tracer_take(struct tracer *tracer, struct counter_readings *readings, struct error *error)
+{
+    const struct plan *plan = tracer->request.plan;
+    tracer_stop(tracer);
+    if (tracer->error.status) {
+        *error = tracer->error;
+        return false;
+    }
+    bool complete = true;
+    const uint64_t calls = tracer->within ? within_take(tracer->within, readings, &complete) : 0;
+    vec_each (probe, &tracer->probes) {
+        const struct counter *counter = counter_of(tracer, probe);
+        if (probe->failure == ENOSPC || probe->failure == EMFILE)
+            return negotiate_fatal(&counter->encoding.attr, plan_counter_name(plan, counter), probe->failure,
+                                   0, error);
+        probe->total.value = probe->is_window ? calls : probe->total.value;
+        readings_set_single(tracer->arena, &readings[probe->counter], probe->total.value,
+                            probe->total.enabled);
+        readings[probe->counter].context = CONTEXT_USER;
+        readings[probe->counter].status = probe_status(tracer, probe);
+    }
+    for (size_t i = 0; !complete && i < plan->counters.count; i++)
+        readings[i].status = status_has_value(readings[i].status) ? STATUS_NOT_COUNTED : readings[i].status;
+    return true;
+}

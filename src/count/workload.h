@@ -1,0 +1,52 @@
+// Starting the command, and reaping it and whatever it leaves behind.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "machine/process.h"
+
+struct command {
+    char *const *argv;
+    int stdout_fd, stderr_fd; // to redirect them to, or -1
+};
+
+// What the kernel's accounting says of the processes that have been reaped.
+struct usage {
+    struct cpu_times times;
+    uint64_t switches;
+    uint64_t peak_bytes;
+};
+
+struct workload {
+    const char *name;
+    pid_t pid;
+    int gate, failure; // pipes to and from the child, before its exec
+    bool exited;
+    int wait_status;
+    struct usage usage;
+    int_vec strangers; // children that xstat had before, which are none of the command's
+};
+
+// With `held`, the child waits before its exec until it is released.
+bool workload_start(struct arena *arena, const struct command *command, bool held, struct workload *workload,
+                    struct error *error);
+void workload_release(struct workload *workload);
+
+// Gets each change of state, and returns true for those of traced tasks that are not xstat's own children.
+typedef bool wait_handler(void *context, pid_t pid, int status);
+
+// Reaps what is ready, without waiting. The handler may be NULL.
+void workload_reap(struct workload *workload, wait_handler *handler, void *context);
+
+// Signals the command and the descendants that xstat has adopted; returns how many there were.
+size_t workload_signal_all(const struct workload *workload, int signal_number);
+
+// After the exit: false if the command could not be executed.
+bool workload_finish(struct workload *workload, struct error *error);
+
+// As a shell reports it.
+int workload_exit_status(const struct workload *workload);
+
+// Whether the kernel stops counting when this program is executed, because it gains privilege.
+bool workload_escapes_counting(const char *program);
