@@ -1,0 +1,161 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/help.h"
+#include "cli/option_table.h"
+#include "report/report.h"
+
+// Shell code that prints the names, one on each line.
+#define EVENT_NAMES                                                                                          \
+    "xstat --list --format=tsv 2>/dev/null | awk -F'\\t' 'NR > 1 && $2 != \"metric\" { print $1 }'"
+#define METRIC_NAMES                                                                                         \
+    "xstat --list metric --format=tsv 2>/dev/null | awk -F'\\t' '$2 == \"metric\" { print $1 }'"
+
+enum value { VALUE_NONE, VALUE_EVENTS, VALUE_METRICS, VALUE_FORMAT, VALUE_FILE, VALUE_OTHER, VALUE_KINDS };
+
+static bool is_offered(const struct option_spec *spec)
+{
+    return spec->help && spec->kind != OPTION_REFUSED;
+}
+
+static enum value value_of(const struct option_spec *spec)
+{
+    if (!spec->argument || spec->argument[0] == '[')
+        return VALUE_NONE;
+    if (text_equal(spec->argument, "FILE") || text_equal(spec->argument, "DIR"))
+        return VALUE_FILE;
+    if (text_equal(spec->argument, "FORMAT"))
+        return VALUE_FORMAT;
+    return spec->letter == 'e' || text_equal(spec->name, "pfm-events") ? VALUE_EVENTS
+           : spec->letter == 'M'                                       ? VALUE_METRICS
+                                                                       : VALUE_OTHER;
+}
+
+static void write_names(FILE *out, enum value value, const char *separator)
+{
+    const char *before = "";
+    for (const struct option_spec *spec = option_table; spec->name; spec++) {
+        if (!is_offered(spec) || (value != VALUE_KINDS && value_of(spec) != value))
+            continue;
+        fprintf(out, "%s--%s", before, spec->name);
+        before = separator;
+        if (spec->letter)
+            fprintf(out, "%s-%c", separator, spec->letter);
+    }
+}
+
+// Bash splits words at ":" and "=", so the word is taken from the line, and what bash has split off is cut
+// away.
+static void write_bash(FILE *out, const char *formats)
+{
+    static const char *const actions[] = {
+        [VALUE_EVENTS] = "names=$(" EVENT_NAMES ")",
+        [VALUE_METRICS] = "names=$(" METRIC_NAMES ")",
+        [VALUE_FORMAT] = "names=$formats",
+        [VALUE_FILE] = "return",
+        [VALUE_OTHER] = "return",
+    };
+    fprintf(out,
+            "_xstat() {\n"
+            "    local line=${COMP_LINE:0:COMP_POINT} formats='%s' names\n"
+            "    local word=${line##* }\n"
+            "    local before=${line%%\"$word\"}\n"
+            "    before=${before%% }\n"
+            "    local option=${before##* }\n"
+            "    [[ $word == --*=* ]] && option=${word%%%%=*} word=${word#*=}\n"
+            "    case $option in\n",
+            formats);
+    for (enum value value = VALUE_EVENTS; value < VALUE_KINDS; value++) {
+        fputs("    ", out);
+        write_names(out, value, "|");
+        fprintf(out, ") %s ;;\n", actions[value]);
+    }
+    fputs("    *)\n        if [[ $word != -* ]]; then\n            mapfile -t COMPREPLY < <(compgen -c -- "
+          "\"$word\")\n"
+          "            return\n        fi\n        names='",
+          out);
+    write_names(out, VALUE_KINDS, " ");
+    fputs("' ;;\n"
+          "    esac\n"
+          "    local earlier=${word%\"${word##*,}\"}\n"
+          "    mapfile -t COMPREPLY < <(compgen -P \"$earlier\" -W \"$names\" -- \"${word##*,}\")\n"
+          "    COMPREPLY=(\"${COMPREPLY[@]#\"${word%\"${word##*:}\"}\"}\")\n"
+          "}\n"
+          "complete -o default -F _xstat xstat\n",
+          out);
+}
+
+// Inside single quotes.
+static void write_help(FILE *out, const char *help, const char *quote, const char *escaped)
+{
+    for (; *help; help++) {
+        if (*help == '\'')
+            fputs(quote, out);
+        else
+            fprintf(out, "%s%c", strchr(escaped, *help) ? "\\" : "", *help);
+    }
+}
+
+static void write_zsh(FILE *out, const char *formats)
+{
+    static const char *const actions[] = {"",
+                                          ":events:_xstat_events",
+                                          ":metrics:_xstat_metrics",
+                                          ":format:_xstat_formats",
+                                          ":file:_files",
+                                          ":value: "};
+    fprintf(out,
+            "#compdef xstat\n_xstat_events() { compset -P '*,'; compadd -- $(%s) }\n"
+            "_xstat_metrics() { compset -P '*,'; compadd -- $(%s) }\n_xstat_formats() { compadd %s "
+            "}\n_arguments -s -S -A '-*' \\\n",
+            EVENT_NAMES, METRIC_NAMES, formats);
+    for (const struct option_spec *spec = option_table; spec->name; spec++) {
+        for (int is_short = 0; is_offered(spec) && is_short <= (spec->letter != 0); is_short++) {
+            const char *joiner = value_of(spec) == VALUE_NONE ? "" : is_short ? "+" : "=";
+            fprintf(out, "    '*%s%s%s[", is_short ? "-" : "--",
+                    is_short ? (char[]){spec->letter, '\0'} : spec->name, joiner);
+            write_help(out, spec->help, "'\\''", "[]:");
+            fprintf(out, "]%s' \\\n", actions[value_of(spec)]);
+        }
+    }
+    fputs("    '*::command:_normal'\n", out);
+}
+
+static void write_fish(FILE *out, const char *formats)
+{
+    static const char *const actions[] = {"",
+                                          " -x -a '(__fish_complete_list , __xstat_events)'",
+                                          " -x -a '(__fish_complete_list , __xstat_metrics)'",
+                                          " -x -a '(__xstat_formats)'",
+                                          " -r",
+                                          " -x"};
+    fprintf(out,
+            "function __xstat_events\n    %s\nend\nfunction __xstat_metrics\n    %s\nend\n"
+            "function __xstat_formats\n    printf '%%s\\n' %s\nend\ncomplete -c xstat -a "
+            "'(__fish_complete_command)'\n",
+            EVENT_NAMES, METRIC_NAMES, formats);
+    for (const struct option_spec *spec = option_table; spec->name; spec++) {
+        if (!is_offered(spec))
+            continue;
+        fprintf(out, "complete -c xstat -l %s", spec->name);
+        if (spec->letter)
+            fprintf(out, " -s %c", spec->letter);
+        fprintf(out, "%s -d '", actions[value_of(spec)]);
+        write_help(out, spec->help, "\\'", "");
+        fputs("'\n", out);
+    }
+}
+
+bool completion_write(FILE *out, const char *shell, struct error *error)
+{
+    void (*write)(FILE *, const char *) = text_equal(shell, "bash")   ? write_bash
+                                          : text_equal(shell, "zsh")  ? write_zsh
+                                          : text_equal(shell, "fish") ? write_fish
+                                                                      : NULL;
+    if (!write)
+        return fail(error, "--completion takes bash, zsh or fish, not '%.40s'", shell);
+    struct arena scratch = {0};
+    write(out, layout_names(&scratch, " "));
+    arena_free(&scratch);
+    return true;
+}

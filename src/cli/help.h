@@ -1,0 +1,17 @@
+// --help and --completion, both from the option table.
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+#define USAGE                                                                                                \
+    "Usage: xstat [OPTIONS] [--] COMMAND           count what a command does\n"                              \
+    "       xstat --profile[=N] -- COMMAND         and in which functions\n"                                 \
+    "       xstat --compare 'CMD A' 'CMD B'...     compare commands, with a verdict\n"                       \
+    "       xstat --save FILE -- COMMAND           store a baseline\n"                                       \
+    "       xstat --baseline FILE -- COMMAND       judge against it; --diff OLD NEW judges files\n"          \
+    "       xstat --list [PATTERN] | --explain [OPTIONS] | --doctor\n"
+
+void help_write(FILE *out);
+bool completion_write(FILE *out, const char *shell, struct error *error);

@@ -1,0 +1,114 @@
+// Which options go together.
+#include "cli/options.h"
+
+#include "report/report.h"
+
+struct rule {
+    bool is_broken;
+    const char *message;
+};
+
+static bool check_rules(const struct rule *rules, size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (rules[i].is_broken)
+            return fail(error, "%s", rules[i].message);
+    return true;
+}
+
+static bool has_relative_limit(const struct options *options)
+{
+    vec_each (limit, &options->limits)
+        if (limit->is_relative)
+            return true;
+    return false;
+}
+
+static bool check_modes(const struct options *o, struct error *error)
+{
+    const bool judges = options_want_verdict(o) || o->save;
+    const int modes = o->list + o->doctor + o->compare + o->diff + (o->baseline != NULL) + (o->profile > 0);
+    const struct rule rules[] = {
+        {modes > 1, "choose one of --list, --doctor, --compare, --diff, --baseline and --profile"},
+        {o->list && o->word_count > 1, "--list takes one pattern"},
+        {o->doctor && o->word_count, "--doctor takes no command"},
+        {o->compare && o->word_count < 2,
+         "--compare needs at least two commands, each in quotes: --compare 'gzip -1 f' 'gzip -9 f'"},
+        {o->diff && o->word_count != 2, "--diff takes two files: --diff OLD NEW"},
+        {(o->compare || o->diff) && (o->save || o->explain),
+         "--save and --explain do not go with --compare or --diff"},
+        {(o->compare || o->diff) && (o->separator || o->json),
+         "-x and -j have no layout for a comparison; use --format=csv or --format=json"},
+        {judges && !o->word_count && !o->explain, "--save, --baseline, --max and --min need a command"},
+        {judges && (o->interval_ms || o->profile || o->repeat == 0),
+         "-I, -r 0 and --profile do not go with --compare, --save, --baseline or limits"},
+        {has_relative_limit(o) && !o->compare && !o->diff && !o->baseline,
+         "a limit in percent needs something to be a percentage of: add --baseline FILE, or use --compare"},
+        {(o->shell || o->show_output) && !o->compare, "--shell and --show-output go with --compare"},
+        {o->budget_seconds > 0 && (!judges || o->repeat != UNSET),
+         "--budget goes with --compare, --save, --baseline or limits, in place of -r"},
+        {(o->frequency || o->period) && !o->profile, "-F and -c go with --profile"},
+        {o->frequency && o->period, "choose one of -F and -c"},
+    };
+    return check_rules(rules, LENGTH(rules), error);
+}
+
+static bool check_counting(const struct options *o, struct error *error)
+{
+    const bool has_command = o->word_count || o->explain, is_attached = o->pids || o->tids;
+    const bool has_cgroups = o->cgroups.count || o->each_cgroup;
+    const bool has_target = is_attached || o->all_cpus || o->cpus || has_cgroups;
+    const bool has_windows = o->interval_ms || o->delay_ms || o->control;
+    const bool repeats = (o->repeat != UNSET && o->repeat != 1) || o->warmup > 0;
+    const struct rule rules[] = {
+        {o->all_user && o->all_kernel, "choose one of --all-user and --all-kernel"},
+        {o->pids && o->tids, "choose one of -p and -t"},
+        {o->cgroups.count && o->each_cgroup, "choose one of -G and --for-each-cgroup"},
+        {has_cgroups && (is_attached || o->per_thread),
+         "cgroups are counted on CPUs, so they do not go with -p, -t or --per-thread"},
+        {o->per_thread && !is_attached && !o->all_cpus, "--per-thread needs -p, -t or -a"},
+        {o->no_events && (o->events.count || o->metrics.count || o->metric_definitions.count),
+         "-n counts nothing, so it does not go with -e, -M or --metric"},
+        {repeats && !has_command, "-r and --warmup need a command"},
+        {o->table && o->repeat < 2, "--table needs -r 2 or more"},
+        {(o->interval_count || o->interval_clear) && !o->interval_ms,
+         "--interval-count and --interval-clear need -I"},
+        {o->timeout_ms && o->interval_ms,
+         "choose one of --timeout and -I; --interval-count limits intervals"},
+        {o->no_multiplex && (!has_command || is_attached || o->interval_ms),
+         "--no-multiplex reruns a command, so it needs one, and does not go with -p, -t or -I"},
+        {(o->simulate || o->within) && (!has_command || has_target || has_windows || o->profile),
+         "--simulate and --within count one whole command: no -a, -C, -p, -t, -G, -I, -D, --control or "
+         "--profile"},
+        {o->simulate && o->no_inherit,
+         "--simulate always counts threads and children, so it does not go with -i"},
+        {o->profile && (repeats || has_windows || has_cgroups || o->no_multiplex),
+         "--profile samples one whole run: no -r, -I, -D, -G, --control or --no-multiplex"},
+    };
+    return check_rules(rules, LENGTH(rules), error);
+}
+
+static bool check_output(const struct options *o, struct error *error)
+{
+    const struct layout *layout = o->format ? layout_find(o->format) : NULL;
+    if (o->format && !layout)
+        return fail(error, "unknown format '%.40s'", o->format) ||
+               remedy(error, "the formats are %s", layout_names(o->arena, ", "));
+    const struct rule rules[] = {
+        {(o->separator != NULL) + o->json + (o->format != NULL) > 1, "choose one of -x, -j and --format"},
+        {o->separator && !*o->separator, "-x needs a separator that is not empty"},
+        {o->separator && o->big_num && !o->no_big_num, "-B groups digits, which -x cannot hold"},
+        {o->output && o->log_fd != UNSET, "choose one of -o and --log-fd"},
+        {layout && !layout->can_stream && (o->interval_ms || o->repeat == 0),
+         "that format holds one result, so it does not go with -I or -r 0"},
+        {(o->explain || o->doctor) && o->format, "--explain and --doctor have only a text layout"},
+        {o->list && layout && layout != &layout_json && layout != &layout_csv && layout != &layout_tsv,
+         "--list has the formats json, csv and tsv"},
+    };
+    return check_rules(rules, LENGTH(rules), error);
+}
+
+bool options_check(const struct options *options, struct error *error)
+{
+    return check_modes(options, error) && check_counting(options, error) && check_output(options, error);
+}

@@ -1,0 +1,217 @@
+#include "cli/option_table.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/text.h"
+
+bool option_parse_number(const char *name, const char *text, int64_t min, int64_t max, int64_t *value,
+                         struct error *error)
+{
+    char *end = NULL;
+    *value = strtoll(text, &end, 10);
+    return (end != text && !end[strspn(end, WHITESPACE)] && *value >= min && *value <= max) ||
+           fail(error, "--%s takes a whole number from %jd to %jd, not '%.40s'", name, (intmax_t)min,
+                (intmax_t)max, text);
+}
+
+static bool add_events(struct options *options, const char *list, struct error *error)
+{
+    (void)error;
+    vec_push(options->arena, &options->events, {.list = list});
+    return true;
+}
+
+static bool add_filter(struct options *options, const char *filter, struct error *error)
+{
+    if (!options->events.count)
+        return fail(error, "--filter must follow the -e that names its tracepoints");
+    const char **kept = &vec_last(&options->events)->filter;
+    *kept = *kept ? arena_printf(options->arena, "(%s) && (%s)", *kept, filter) : filter;
+    return true;
+}
+
+static bool add_cgroups(struct options *options, const char *list, struct error *error)
+{
+    (void)error;
+    vec_push(options->arena, &options->cgroups, {list, options->events.count});
+    return true;
+}
+
+static bool set_cache_level(struct options *options, const char *level, struct error *error)
+{
+    enum { DEEPEST = 4 };
+    options->cache_level = CACHE_LAST_LEVEL;
+    return !level || option_parse_number("per-cache", level + (level[0] == 'L' || level[0] == 'l'), 1,
+                                         DEEPEST, &options->cache_level, error);
+}
+
+static bool set_profile(struct options *options, const char *top, struct error *error)
+{
+    return option_parse_number("profile", top ? top : "10", 1, INT_MAX, &options->profile, error);
+}
+
+static bool add_limit(struct options *options, const char *text, bool is_max, struct error *error)
+{
+    struct limit limit;
+    if (!limit_parse(options->arena, text, is_max, &limit, error))
+        return false;
+    vec_push(options->arena, &options->limits, limit);
+    return true;
+}
+
+static bool add_max(struct options *options, const char *text, struct error *error)
+{
+    return add_limit(options, text, true, error);
+}
+
+static bool add_min(struct options *options, const char *text, struct error *error)
+{
+    return add_limit(options, text, false, error);
+}
+
+static bool set_budget(struct options *options, const char *text, struct error *error)
+{
+    const char *number = text_trim(options->arena, text, strlen(text) - text_ends_with(text, "s"));
+    return (text_to_double(number, &options->budget_seconds) && options->budget_seconds > 0 &&
+            options->budget_seconds < 1e9) ||
+           fail(error, "--budget takes a number of seconds above 0, not '%.40s'", text);
+}
+
+#define FIELD(option_kind, field) .kind = (option_kind), .offset = offsetof(struct options, field)
+#define FLAG(field) FIELD(OPTION_FLAG, field)
+#define COUNTED(field) FIELD(OPTION_COUNTED, field)
+#define TEXT(field) FIELD(OPTION_TEXT, field)
+#define LIST(field) FIELD(OPTION_LIST, field)
+#define NUMBER(field, least, most) FIELD(OPTION_NUMBER, field), .min = (least), .max = (most)
+#define CUSTOM(function) .kind = OPTION_CUSTOM, .handle = (function)
+#define HEADING(text)                                                                                        \
+    {                                                                                                        \
+        .name = (text), .kind = OPTION_HEADING                                                               \
+    }
+#define REFUSED(option, short_form, value, reason)                                                           \
+    {                                                                                                        \
+        option, short_form, value, reason, .kind = OPTION_REFUSED                                            \
+    }
+#define FIGURES .chooses_figures = true
+
+#define NO_BPF "xstat does not count through BPF"
+#define NO_TPEBS "xstat does not sample Intel's retirement latency"
+
+// clang-format off
+const struct option_spec option_table[] = {
+    HEADING("Events"),
+    {"event", 'e', "LIST", "count these: cycles:u,{cs,faults},cpu/event=0x3c/,calls:malloc", CUSTOM(add_events), FIGURES},
+    {"pfm-events", 0, "LIST", "the same; -e takes libpfm4's names too", CUSTOM(add_events), FIGURES},
+    {"filter", 0, "EXPR", "filter the tracepoints of the -e before it", CUSTOM(add_filter), FIGURES},
+    {"detailed", 'd', NULL, "add cache events; -dd and -ddd add more", COUNTED(detail), FIGURES},
+    {"null", 'n', NULL, "count nothing, only time the command", FLAG(no_events), FIGURES},
+    {"group", 'g', NULL, "put all events in one group", FLAG(one_group), FIGURES},
+    {"all-user", 0, NULL, "count every event in user space only", FLAG(all_user), FIGURES},
+    {"all-kernel", 0, NULL, "count every event in the kernel only", FLAG(all_kernel), FIGURES},
+    {"cputype", 0, "TYPE", "use only this core type, such as core or atom", TEXT(core_type), FIGURES},
+    {"pmu-filter", 0, "PMU", NULL, TEXT(core_type), FIGURES},
+    {"no-multiplex", 0, NULL, "rerun the command so that no count is an estimate", FLAG(no_multiplex), FIGURES},
+    {"within", 0, "SYMBOL", "count only between a function's entry and its return", TEXT(within), FIGURES},
+    {"simulate", 0, NULL, "count under Valgrind, which needs no PMU", FLAG(simulate)},
+    {"tables", 0, "DIR", "load a vendor's JSON events and metrics, or one file", LIST(tables)},
+    {"sysroot", 0, "DIR", "read /sys and /proc under DIR", TEXT(sysroot)},
+
+    HEADING("Metrics"),
+    {"metrics", 'M', "LIST", "compute these metrics or groups: ipc:u,ipc:k,Cache", LIST(metrics), FIGURES},
+    {"metric", 0, "NAME=FORMULA", "define a metric and compute it", LIST(metric_definitions), FIGURES},
+    {"topdown", 0, NULL, "show where the pipeline's slots go", FLAG(topdown), FIGURES},
+    {"td-level", 0, "N", "go down to this top-down level", NUMBER(topdown_level, 0, 6), FIGURES},
+    {"transaction", 'T', NULL, "show the metrics of transactional memory", FLAG(transaction), FIGURES},
+    {"metric-only", 0, NULL, "show metrics and no counts", FLAG(metric_only)},
+    {"metric-no-group", 0, NULL, "do not group a metric's events", FLAG(metric_no_group)},
+    {"metric-no-merge", 0, NULL, "do not share events between metrics", FLAG(metric_no_merge)},
+    {"metric-no-threshold", 0, NULL, "do not add events for thresholds", FLAG(metric_no_threshold)},
+
+    HEADING("Targets"),
+    {"all-cpus", 'a', NULL, "count everything on every CPU", FLAG(all_cpus)},
+    {"cpu", 'C', "LIST", "count everything on these CPUs: 0,2-3", TEXT(cpus)},
+    {"pid", 'p', "LIST", "count these running processes", TEXT(pids)},
+    {"tid", 't', "LIST", "count these running threads", TEXT(tids)},
+    {"no-inherit", 'i', NULL, "leave out new children and threads", FLAG(no_inherit), FIGURES},
+    {"cgroup", 'G', "LIST", "count each event in its cgroup, or all in one", CUSTOM(add_cgroups)},
+    {"for-each-cgroup", 0, "LIST", "count every event in each cgroup; names may be regexes", TEXT(each_cgroup)},
+    {"no-affinity", 0, NULL, "never move to a CPU to read its counters", FLAG(no_affinity)},
+
+    HEADING("Aggregation"),
+    {"no-aggr", 'A', NULL, "a row for each CPU", FLAG(no_aggregation)},
+    {"per-thread", 0, NULL, "a row for each thread", FLAG(per_thread)},
+    {"per-core", 0, NULL, "a row for each core", FLAG(per_core)},
+    {"per-cluster", 0, NULL, "a row for each cluster", FLAG(per_cluster)},
+    {"per-cache", 0, "[LEVEL]", "a row for each cache, by default of the last level", CUSTOM(set_cache_level)},
+    {"per-die", 0, NULL, "a row for each die", FLAG(per_die)},
+    {"per-socket", 0, NULL, "a row for each socket", FLAG(per_socket)},
+    {"per-node", 0, NULL, "a row for each NUMA node", FLAG(per_node)},
+    {"percore-show-thread", 0, NULL, "repeat a percore event's total for each CPU of the core", FLAG(show_each_thread)},
+    {"no-merge", 0, NULL, "a row for each instance of a PMU, and each CPU", FLAG(no_merge)},
+    {"hybrid-merge", 0, NULL, "one row for all core types", FLAG(hybrid_merge)},
+    {"no-scale", 0, NULL, "do not correct counts for multiplexing", FLAG(no_scale)},
+
+    HEADING("Runs and time"),
+    {"repeat", 'r', "N", "run N times and show the mean; 0 runs for ever", NUMBER(repeat, 0, INT_MAX)},
+    {"warmup", 0, "N", "first run N times without keeping the counts", NUMBER(warmup, 0, INT_MAX)},
+    {"table", 0, NULL, "with -r, list each run's wall time", FLAG(table)},
+    {"pre", 0, "CMD", "run this shell command before each run", TEXT(pre)},
+    {"post", 0, "CMD", "run this shell command after each run", TEXT(post)},
+    {"sync", 'S', NULL, "flush file systems before each run", FLAG(sync)},
+    {"delay", 'D', "MS", "start counting after MS; -1 waits for --control", NUMBER(delay_ms, -1, INT_MAX)},
+    {"control", 0, "fd:N[,ACK]", "read enable and disable from an fd, or fifo:PATH[,ACK]", TEXT(control)},
+    {"timeout", 0, "MS", "end the command after MS", NUMBER(timeout_ms, 10, INT_MAX)},
+    {"interval-print", 'I', "MS", "show the counts of every MS", NUMBER(interval_ms, 0, INT_MAX)},
+    {"interval-count", 0, "N", "stop after N intervals", NUMBER(interval_count, 0, INT_MAX)},
+    {"interval-clear", 0, NULL, "clear the screen before each interval", FLAG(interval_clear)},
+    {"summary", 0, NULL, "show the totals after the intervals", FLAG(summary)},
+    {"no-csv-summary", 0, NULL, "leave the word summary out of -x rows", FLAG(no_csv_summary)},
+
+    HEADING("Profile"),
+    {"profile", 0, "[N]", "after the counts, show the top N functions (10)", CUSTOM(set_profile)},
+    {"freq", 'F', "HZ", "take this many samples a second", NUMBER(frequency, 1, INT_MAX)},
+    {"count", 'c', "N", "take a sample every N events", NUMBER(period, 1, INT64_MAX - 1)},
+
+    HEADING("Compare and gate"),
+    {"compare", 0, NULL, "run the commands in turns, and compare each with the first", FLAG(compare)},
+    {"shell", 0, NULL, "with --compare, run each command through sh", FLAG(shell)},
+    {"show-output", 0, NULL, "with --compare, let the commands' output through", FLAG(show_output)},
+    {"save", 0, "FILE", "store the result, with every sample", TEXT(save)},
+    {"baseline", 0, "FILE", "measure again what FILE holds, and judge the change", TEXT(baseline)},
+    {"diff", 0, NULL, "judge the change between two stored results", FLAG(diff)},
+    {"max", 0, "NAME=LIMIT", "fail above a change (+2%) or a level (1500)", CUSTOM(add_max)},
+    {"min", 0, "NAME=LIMIT", "fail below a change (-5%) or a level", CUSTOM(add_min)},
+    {"budget", 0, "SECONDS", "without -r, repeat for at most this long (10)", CUSTOM(set_budget)},
+
+    HEADING("Output"),
+    {"format", 0, "FORMAT", "csv, tsv, json, markdown, github-benchmark or bencher", TEXT(format)},
+    {"field-separator", 'x', "SEP", "perf's CSV layout", TEXT(separator)},
+    {"json-output", 'j', NULL, "perf's JSON layout", FLAG(json)},
+    {"output", 'o', "FILE", "write to FILE", TEXT(output)},
+    {"append", 0, NULL, "add to the end of that file", FLAG(append)},
+    {"log-fd", 0, "N", "write to this file descriptor", NUMBER(log_fd, 0, INT_MAX)},
+    {"big-num", 'B', NULL, "group digits as the locale does (the default in text)", FLAG(big_num)},
+    {"no-big-num", 0, NULL, "do not group digits", FLAG(no_big_num)},
+    {"hide-zero-events", 0, NULL, "leave out events that counted 0", FLAG(hide_zeros)},
+    {"verbose", 'v', NULL, "show each attempt to open an event, raw counts and notes", COUNTED(verbose)},
+    {"quiet", 0, NULL, "show nothing but errors", FLAG(quiet)},
+
+    HEADING("Finding out"),
+    {"list", 0, NULL, "list the events and metrics that match PATTERN", FLAG(list)},
+    {"explain", 0, NULL, "show attrs, groups, CPUs and passes; run nothing", FLAG(explain)},
+    {"doctor", 0, NULL, "show what can be counted here, and what adds noise", FLAG(doctor)},
+    {"completion", 0, "SHELL", "print completions for bash, zsh or fish", TEXT(completion)},
+    {"help", 'h', NULL, "show this", FLAG(help)},
+    {"version", 'V', NULL, "show the version", FLAG(version)},
+
+    REFUSED("bpf-prog", 'b', "ID", NO_BPF),
+    REFUSED("bpf-counters", 0, NULL, NO_BPF),
+    REFUSED("bpf-attr-map", 0, "PATH", NO_BPF),
+    REFUSED("iostat", 0, "[PORTS]", "name the uncore_iio events with -e, or their metrics with --tables and -M"),
+    REFUSED("smi-cost", 0, NULL, "it changes a setting of the whole machine; -a -e msr/smi/ counts the interrupts"),
+    REFUSED("record-tpebs", 0, NULL, NO_TPEBS),
+    REFUSED("tpebs-mode", 0, "MODE", NO_TPEBS),
+    {0},
+};
+// clang-format on

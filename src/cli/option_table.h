@@ -1,0 +1,33 @@
+// The one table of options, which feeds getopt, --help and the completions.
+#pragma once
+
+#include "cli/options.h"
+
+enum option_kind {
+    OPTION_FLAG,    // a bool; --no-NAME, or NAME without its "no-", clears it
+    OPTION_COUNTED, // an int64_t that each use raises
+    OPTION_TEXT,
+    OPTION_LIST, // a string_vec that each use extends
+    OPTION_NUMBER,
+    OPTION_CUSTOM,
+    OPTION_REFUSED, // perf has it, and xstat says why it does not
+    OPTION_HEADING,
+};
+
+struct option_spec {
+    const char *name;
+    char letter;
+    const char *argument; // NULL for none; in brackets if optional
+    const char *help;     // NULL for a synonym that --help leaves out
+    enum option_kind kind;
+    size_t offset;
+    int64_t min, max;
+    bool (*handle)(struct options *options, const char *argument, struct error *error);
+    bool chooses_figures;
+};
+
+// Ends with an entry that has no name.
+extern const struct option_spec option_table[];
+
+bool option_parse_number(const char *name, const char *text, int64_t min, int64_t max, int64_t *value,
+                         struct error *error);

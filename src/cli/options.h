@@ -1,0 +1,75 @@
+// The command line, parsed.
+#pragma once
+
+#include "base/error.h"
+#include "result/limit.h"
+
+// One -e, with what followed it.
+struct event_option {
+    const char *list;
+    const char *filter;
+};
+
+struct cgroup_option {
+    const char *list;
+    size_t events_before; // how many -e came before it
+};
+
+// Numbers that were not given.
+#define UNSET INT64_MIN
+
+struct options {
+    struct arena *arena;
+    char *const *argv;
+    char *const *words; // what follows the options; ends with NULL
+    size_t word_count;
+    string_vec measuring; // the options that choose figures, spelled in full
+
+    bool list, explain, doctor, compare, diff, help, version;
+    const char *completion;
+
+    VEC(struct event_option) events;
+    int64_t detail;
+    bool no_events, one_group, all_user, all_kernel, no_multiplex, simulate;
+    const char *core_type, *within, *sysroot;
+    string_vec tables;
+
+    string_vec metrics, metric_definitions;
+    bool transaction, topdown, metric_only, metric_no_group, metric_no_merge, metric_no_threshold;
+    int64_t topdown_level;
+
+    bool all_cpus, no_inherit, no_affinity;
+    const char *cpus, *pids, *tids, *each_cgroup;
+    VEC(struct cgroup_option) cgroups;
+
+    bool no_aggregation, no_merge, per_thread, per_core, per_cluster, per_die, per_socket, per_node;
+    bool show_each_thread, hybrid_merge, no_scale, hide_zeros;
+    int64_t cache_level;
+
+    int64_t repeat, warmup, delay_ms, interval_ms, interval_count, timeout_ms;
+    bool sync, table, interval_clear, summary, no_csv_summary;
+    const char *pre, *post, *control;
+
+    int64_t profile, frequency, period;
+
+    const char *save, *baseline;
+    limit_vec limits;
+    double budget_seconds; // 0 if not given
+    bool shell, show_output;
+
+    const char *separator, *format, *output;
+    bool json, append, big_num, no_big_num, quiet;
+    int64_t log_fd, verbose;
+};
+
+bool options_parse(struct arena *arena, int argc, char *const *argv, struct options *options,
+                   struct error *error);
+
+// Applies options that a baseline stored. Any that does more than choose figures is refused.
+bool options_replay(const string_vec *stored, struct options *options, struct error *error);
+
+// Refuses combinations that make no sense.
+bool options_check(const struct options *options, struct error *error);
+
+// Whether the exit status is a verdict.
+bool options_want_verdict(const struct options *options);

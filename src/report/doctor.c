@@ -1,0 +1,21 @@
+#include "report/doctor.h"
+
+#include "base/text.h"
+#include "report/escape.h"
+
+void doctor_write(const struct report *report, const diagnosis_vec *diagnoses)
+{
+    static const char *const marks[] = {"", "ok", "note", "no"};
+    static const enum colour colours[] = {COLOUR_OFF, COLOUR_GREEN, COLOUR_YELLOW, COLOUR_RED};
+    struct arena scratch = {0};
+    const char *section = NULL, *off = report_colour(report, COLOUR_OFF);
+    vec_each (diagnosis, diagnoses) {
+        if (!text_equal(section, diagnosis->section))
+            fprintf(report->out, "%s%s%s%s\n", section ? "\n" : "", report_colour(report, COLOUR_BOLD),
+                    diagnosis->section, off);
+        section = diagnosis->section;
+        fprintf(report->out, "  %s%-4s%s  %-16s %s\n", report_colour(report, colours[diagnosis->health]),
+                marks[diagnosis->health], off, diagnosis->topic, escape_terminal(&scratch, diagnosis->text));
+    }
+    arena_free(&scratch);
+}

@@ -1,0 +1,158 @@
+#include "report/escape.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { INVALID = -1 };
+
+// The code point at the start of the text, or INVALID; `length` gets its bytes.
+static int32_t decode(const char *text, size_t *length)
+{
+    static const int32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    *length = 1;
+    if (bytes[0] < 0x80)
+        return bytes[0];
+    const size_t count = bytes[0] >= 0xf8   ? 0
+                         : bytes[0] >= 0xf0 ? 4
+                         : bytes[0] >= 0xe0 ? 3
+                         : bytes[0] >= 0xc0 ? 2
+                                            : 0;
+    int32_t code = bytes[0] & 0x7f >> count;
+    for (size_t i = 1; i < count; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return INVALID;
+        code = code << 6 | (bytes[i] & 0x3f);
+    }
+    if (!count || code < smallest[count] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+        return INVALID;
+    *length = count;
+    return code;
+}
+
+// Controls, and the marks that reorder the text around them.
+static bool is_unsafe(int32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+static bool is_plain_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return !*text;
+}
+
+static const char *escape_unsafe(struct arena *arena, const char *text, const char *kept)
+{
+    if (is_plain_ascii(text))
+        return text;
+    char *escaped = arena_alloc(arena, strlen(text) + 1, 4), *end = escaped;
+    for (size_t length = 0; *text; text += length) {
+        const bool is_kept = !is_unsafe(decode(text, &length)) || strchr(kept, *text);
+        for (size_t i = 0; i < length; i++)
+            end += snprintf(end, sizeof "\\x00", is_kept ? "%c" : "\\x%02x", (unsigned char)text[i]);
+    }
+    return escaped;
+}
+
+const char *escape_terminal(struct arena *arena, const char *text)
+{
+    return escape_unsafe(arena, text, "");
+}
+
+const char *escape_terminal_lines(struct arena *arena, const char *text)
+{
+    return escape_unsafe(arena, text, "\n");
+}
+
+size_t escape_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+static void write_field(FILE *out, const char *guard, const char *text, const char *separator)
+{
+    if (!strpbrk(text, "\"\n") && !strstr(text, separator) && !(*guard && strchr(separator, *guard))) {
+        fputs_unlocked(guard, out);
+        fputs_unlocked(text, out);
+        return;
+    }
+    fprintf(out, "\"%s", guard);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', out);
+        fputc(*text, out);
+    }
+    fputc('"', out);
+}
+
+void escape_csv_field(FILE *out, const char *text, const char *separator)
+{
+    write_field(out, "", text, separator);
+}
+
+static const char *formula_guard(const char *text)
+{
+    const char first = text[strspn(text, " \t\n")];
+    return first && strchr("=+-@", first) ? "'" : "";
+}
+
+void escape_csv_text(FILE *out, const char *text, const char *separator)
+{
+    struct arena scratch = {0};
+    write_field(out, formula_guard(text), escape_unsafe(&scratch, text, "\n\t"), separator);
+    arena_free(&scratch);
+}
+
+// A reader that knows CSV would take a leading quote as the start of a quoted field.
+void escape_tsv_text(FILE *out, const char *text)
+{
+    struct arena scratch = {0};
+    fputs(text[0] == '"' ? "'" : formula_guard(text), out);
+    for (const char *at = escape_unsafe(&scratch, text, "\n\t"); *at; at++) {
+        if (*at == '\t' || *at == '\n')
+            fputs(*at == '\t' ? "\\t" : "\\n", out);
+        else
+            fputc_unlocked(*at, out);
+    }
+    arena_free(&scratch);
+}
+
+void escape_markdown(FILE *out, const char *text)
+{
+    struct arena scratch = {0};
+    const char *safe = escape_terminal(&scratch, text);
+    for (const char *at = safe; *at; at++) {
+        const bool is_inside_word =
+            at > safe && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+        if (strchr("\\`*[]<>|~&$#!", *at) || (*at == '_' && !is_inside_word))
+            fputc('\\', out);
+        fputc(*at, out);
+    }
+    arena_free(&scratch);
+}
+
+void escape_json(FILE *out, const char *text)
+{
+    if (!text) {
+        fputs("null", out);
+        return;
+    }
+    fputc_unlocked('"', out);
+    for (size_t length = 0; *text; text += length) {
+        const int32_t code = decode(text, &length);
+        if (code == '"' || code == '\\')
+            fputc_unlocked('\\', out);
+        if (is_unsafe(code))
+            fprintf(out, "\\u%04x", code == INVALID ? 0xfffdU : (unsigned)code);
+        else
+            for (size_t i = 0; i < length; i++)
+                fputc_unlocked(text[i], out);
+    }
+    fputc_unlocked('"', out);
+}

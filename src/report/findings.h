@@ -1,0 +1,21 @@
+// Verdicts in words, for every layout that people read.
+#pragma once
+
+#include "result/comparison.h"
+
+// "task-clock: +5.2% (+4.1% to +6.3%) is above the limit of +2%".
+const char *finding_sentence(struct arena *arena, const struct comparison *comparison,
+                             const struct finding *finding);
+const char *verdict_heading(enum verdict_kind verdict);
+
+// "+5.2% (+4.1% to +6.3%)"; with a unit, a level and not a change.
+const char *interval_phrase(struct arena *arena, struct interval interval, const char *unit);
+
+// "12.3 ms +- 1.2%".
+const char *measure_phrase(struct arena *arena, const struct measure *measure, const char *plus_minus);
+
+// Whether a figure earns a line: it has a value, or somebody asked for it.
+bool figure_is_worth_showing(const struct comparison *comparison, const struct compared_figure *figure);
+
+// The notes of every side that was just measured, each once, and the default limits if they apply.
+string_vec comparison_notes(struct arena *arena, const struct comparison *comparison);

@@ -1,0 +1,8 @@
+// A comparison as one result, for the layouts that have only rows.
+#pragma once
+
+#include "result/comparison.h"
+
+// The rows of each command of --compare, with the command as their scope, or else the new side's. With
+// `with_changes`, each figure's change and its interval follow as metrics.
+struct result flatten_comparison(struct arena *arena, const struct comparison *comparison, bool with_changes);

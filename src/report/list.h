@@ -1,0 +1,8 @@
+// --list.
+#pragma once
+
+#include "event/catalog.h"
+#include "report/report.h"
+
+// As text, or in the report's layout if that is JSON, CSV or TSV.
+void list_write(const struct report *report, const catalog *entries);

@@ -1,0 +1,115 @@
+// --format=markdown, for a job summary or a comment.
+#include <math.h>
+
+#include "base/text.h"
+#include "report/columns.h"
+#include "report/escape.h"
+#include "report/findings.h"
+#include "report/number.h"
+#include "report/report.h"
+
+static void write_cell(FILE *out, const char *text)
+{
+    fputs("| ", out);
+    escape_markdown(out, text);
+    fputc(' ', out);
+}
+
+static void write_notes(FILE *out, const string_vec *notes)
+{
+    struct arena scratch = {0};
+    vec_each (note, notes) {
+        const string_vec lines = text_split(&scratch, *note, "\n");
+        fputs(note == notes->items ? "\n- " : "- ", out);
+        escape_markdown(out, text_join(&scratch, &lines, " ", SIZE_MAX));
+        fputc('\n', out);
+    }
+    arena_free(&scratch);
+}
+
+static void write_heading(FILE *out, const struct result *result)
+{
+    const struct cells headings = cells_of(result, &(struct row){0});
+    for (size_t i = 0; i < COLUMNS; i++)
+        write_cell(out, headings.at[i].column);
+    fputs("|\n", out);
+    for (size_t i = 0; i < COLUMNS; i++)
+        fputs(headings.at[i].is_number ? "|--:" : "|---", out);
+    fputs("|\n", out);
+}
+
+static void write_markdown(const struct report *report, const struct result *result)
+{
+    if (!report->results || report->is_endless)
+        write_heading(report->out, result);
+    vec_each (row, &result->rows) {
+        if (report->metric_only && row->kind == ROW_EVENT)
+            continue;
+        const struct cells cells = cells_of(result, row);
+        for (const struct cell *cell = cells.at; cell < cells.at + COLUMNS; cell++) {
+            const double size = fabs(cell->number);
+            const struct number number = cell->number == rint(cell->number) || size < 0.01
+                                             ? number_exact(cell->number)
+                                             : number_fixed(cell->number, 3);
+            write_cell(report->out, cell->is_number ? number.text : cell->text ? cell->text : "");
+        }
+        fputs("|\n", report->out);
+    }
+    if (isnan(result->time))
+        write_notes(report->out, result->notes);
+    if (report->is_endless)
+        fputc('\n', report->out);
+}
+
+static void write_figure(FILE *out, struct arena *arena, const struct comparison *comparison,
+                         const struct compared_figure *figure)
+{
+    write_cell(out, figure->row->status == STATUS_SIMULATED
+                        ? arena_printf(arena, "%s (simulated)", figure->label)
+                        : figure->label);
+    for (size_t side = 0; side < comparison->sides.count; side++) {
+        const struct measure *measure = &figure->sides[side];
+        const char *emphasis = measure->direction >= DIRECTION_BETTER ? "**" : "";
+        write_cell(out, measure_phrase(arena, measure, "±"));
+        if (side && measure->obstacle)
+            fputs("| | ", out);
+        else if (side)
+            fprintf(out, "| %s | %s%s%s ", interval_phrase(arena, measure->change, NULL), emphasis,
+                    direction_name(measure->direction), emphasis);
+    }
+    fputs("|\n", out);
+}
+
+static void write_comparison(const struct report *report, const struct comparison *comparison)
+{
+    FILE *out = report->out;
+    struct arena scratch = {0};
+    vec_each (finding, &comparison->findings) {
+        fprintf(out, "- **%s** ", verdict_heading(finding->verdict));
+        escape_markdown(out, finding_sentence(&scratch, comparison, finding));
+        fputs(finding == vec_last(&comparison->findings) ? "\n\n" : "\n", out);
+    }
+    write_cell(out, "figure");
+    vec_each (side, &comparison->sides) {
+        write_cell(out, arena_printf(&scratch, "%s (%zu runs)", side->name, side->result->runs));
+        fputs(side == comparison->sides.items ? "" : "| change (95% interval) | verdict ", out);
+    }
+    fputs("|\n|---|--:", out);
+    for (size_t side = 1; side < comparison->sides.count; side++)
+        fputs("|--:|--:|---", out);
+    fputs("|\n", out);
+    vec_each (figure, &comparison->figures)
+        if (figure_is_worth_showing(comparison, figure))
+            write_figure(out, &scratch, comparison, figure);
+    const string_vec notes = comparison_notes(&scratch, comparison);
+    write_notes(out, &notes);
+    arena_free(&scratch);
+}
+
+const struct layout layout_markdown = {
+    .name = "markdown",
+    .write = write_markdown,
+    .write_comparison = write_comparison,
+    .has_notes = true,
+    .can_stream = true,
+};

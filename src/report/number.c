@@ -1,0 +1,90 @@
+#include "report/number.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+
+struct number number_fixed(double value, int decimals)
+{
+    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+    struct number number = {""};
+    if (!isfinite(value))
+        return number;
+    const double scaled = rint(fabs(value) * powers[decimals]);
+    if (scaled >= 1e18) {
+        snprintf(number.text, sizeof number.text, fabs(value) < 1e24 ? "%.*f" : "%.*e", decimals, value);
+        return number;
+    }
+    char digits[24], *end = number.text;
+    int count = 0;
+    for (uint64_t left = (uint64_t)scaled; left || count <= decimals; left /= 10)
+        digits[count++] = (char)('0' + left % 10);
+    if (value < 0 && scaled > 0)
+        *end++ = '-';
+    while (count--) {
+        *end++ = digits[count];
+        if (count == decimals && count)
+            *end++ = '.';
+    }
+    return number;
+}
+
+struct number number_exact(double value)
+{
+    if (!isfinite(value) || value == rint(value))
+        return number_fixed(value, 0);
+    struct number number;
+    snprintf(number.text, sizeof number.text, fabs(value) < 1e11 ? "%.12g" : "%.1f", value);
+    return number;
+}
+
+void number_write_json(FILE *out, double value)
+{
+    fputs_unlocked(isfinite(value) ? number_exact(value).text : "null", out);
+}
+
+struct number number_with_unit(double value, const char *unit)
+{
+    static const struct {
+        const char *unit;
+        double factor, step;
+        const char *names[4];
+    } scales[] = {
+        {"ns", 1, 1000, {" ns", " us", " ms", " s"}},
+        {"msec", 1e6, 1000, {" ns", " us", " ms", " s"}},
+        {"bytes", 1, 1024, {" B", " KiB", " MiB", " GiB"}},
+        {"/sec", 1, 1000, {" /s", " K/s", " M/s", " G/s"}},
+        {"%", 1, INFINITY, {"%"}},
+        {NULL, 1, 1000, {"", " K", " M", " G"}},
+    };
+    size_t kind = 0, step = 0;
+    while (scales[kind].unit && !text_equal(scales[kind].unit, unit))
+        kind++;
+    // A plain count is shown whole for as long as it is short.
+    const bool is_short_count = !scales[kind].unit && fabs(value) < 1e5;
+    value *= scales[kind].factor;
+    for (; !is_short_count && fabs(value) >= scales[kind].step && step + 1 < LENGTH(scales->names); step++)
+        value /= scales[kind].step;
+    struct number number;
+    snprintf(number.text, sizeof number.text, fabs(value) >= 1000 ? "%.0f%s" : "%.4g%s", value,
+             scales[kind].names[step]);
+    return number;
+}
+
+struct number number_change(double percent)
+{
+    struct number number = {"0%"};
+    const double size = fabs(percent);
+    if (isinf(percent))
+        snprintf(number.text, sizeof number.text, "%s", percent > 0 ? "+any" : "-any");
+    else if (size > 1e-9)
+        snprintf(number.text, sizeof number.text, "%+.*f%%",
+                 size >= 100    ? 0
+                 : size >= 1    ? 1
+                 : size >= 0.01 ? 2
+                                : 4,
+                 percent);
+    return number;
+}

@@ -1,0 +1,21 @@
+// Numbers as text. None of these depends on the locale.
+#pragma once
+
+#include <stdio.h>
+
+struct number {
+    char text[48];
+};
+
+// As "%.*f" does, but faster; past 1e15 in exponent form. NAN and infinities are empty.
+struct number number_fixed(double value, int decimals);
+
+// Whole numbers exactly, others to twelve significant digits.
+struct number number_exact(double value);
+void number_write_json(FILE *out, double value);
+
+// For people: "1.23 ms", "45.6 M", "3.5 MiB".
+struct number number_with_unit(double value, const char *unit);
+
+// "+1.23%".
+struct number number_change(double percent);

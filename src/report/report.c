@@ -1,0 +1,38 @@
+#include "report/report.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+
+static const struct layout *const formats[] = {
+    &layout_csv, &layout_tsv, &layout_json, &layout_markdown, &layout_github_benchmark, &layout_bencher,
+};
+
+const struct layout *layout_find(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        if (strcasecmp(formats[i]->name, name) == 0)
+            return formats[i];
+    return NULL;
+}
+
+const char *layout_names(struct arena *arena, const char *separator)
+{
+    string_vec names = {0};
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        vec_push(arena, &names, formats[i]->name);
+    return text_join(arena, &names, separator, SIZE_MAX);
+}
+
+void report_write(struct report *report, const struct result *result)
+{
+    report->layout->write(report, result);
+    report->results++;
+}
+
+const char *report_colour(const struct report *report, enum colour colour)
+{
+    static const char *const codes[] = {"\033[0m",  "\033[1m",  "\033[2m",  "\033[31m",
+                                        "\033[32m", "\033[33m", "\033[35m", "\033[36m"};
+    return report->colour ? codes[colour] : "";
+}

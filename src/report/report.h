@@ -1,0 +1,54 @@
+// The layouts. Each renders the same result.
+#pragma once
+
+#include <stdio.h>
+
+#include "result/comparison.h"
+
+struct report {
+    FILE *out;
+    const struct layout *layout;
+    const char *separator; // of -x
+    bool metric_only;
+    bool group_digits;
+    bool run_table;    // --table
+    bool clear_screen; // --interval-clear
+    bool bare_summary; // --no-csv-summary
+    bool is_endless;   // -r 0: a whole result for each run
+    bool is_terminal, colour, unicode;
+    size_t results; // how many have been written, which decides on headers
+};
+
+struct layout {
+    const char *name;
+    void (*write)(const struct report *report, const struct result *result);
+    void (*write_comparison)(const struct report *report, const struct comparison *comparison); // or NULL
+    bool is_perf;    // it goes to stderr by default
+    bool has_notes;  // it holds the notes and verdict itself
+    bool can_stream; // it can be written for each interval
+    bool needs_machine;
+};
+
+extern const struct layout layout_text, layout_perf_csv, layout_perf_json;
+extern const struct layout layout_csv, layout_tsv, layout_json, layout_markdown, layout_github_benchmark,
+    layout_bencher;
+
+// For --format; NULL if there is none of that name.
+const struct layout *layout_find(const char *name);
+const char *layout_names(struct arena *arena, const char *separator);
+
+void report_write(struct report *report, const struct result *result);
+
+enum colour {
+    COLOUR_OFF,
+    COLOUR_BOLD,
+    COLOUR_DIM,
+    COLOUR_RED,
+    COLOUR_GREEN,
+    COLOUR_YELLOW,
+    COLOUR_MAGENTA,
+    COLOUR_CYAN
+};
+
+// The escape code, or "" without colour.
+const char *report_colour(const struct report *report, enum colour colour);

@@ -1,0 +1,75 @@
+// perf's text layout.
+#include "report/text.h"
+
+#include <locale.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "report/escape.h"
+
+void text_write_notes(const struct report *report, const string_vec *notes)
+{
+    struct arena scratch = {0};
+    vec_each (note, notes) {
+        const string_vec lines = text_split(&scratch, *note, "\n");
+        vec_each (line, &lines)
+            fprintf(report->out, " %s\n", escape_terminal(&scratch, *line));
+    }
+    arena_free(&scratch);
+}
+
+void text_write_bar(const struct report *report, double share, int width)
+{
+    const long filled = lrint(fmax(0, fmin(1, share)) * width);
+    for (long i = 0; i < width; i++)
+        fputs(i < filled ? (report->unicode ? "█" : "#") : (report->unicode ? "·" : "."), report->out);
+}
+
+static void write_title(const struct report *report, const struct result *result)
+{
+    struct arena scratch = {0};
+    fprintf(report->out, "\n Performance counter stats for %s", escape_terminal(&scratch, result->title));
+    if (result->within)
+        fprintf(report->out, ", within %s", escape_terminal(&scratch, result->within));
+    if (result->runs > 1)
+        fprintf(report->out, " (%zu runs)", result->runs);
+    fputs(":\n\n", report->out);
+    arena_free(&scratch);
+}
+
+static void write_whole(const struct report *report, const struct result *result)
+{
+    write_title(report, result);
+    text_write_rows(report, result);
+    text_write_footer(report, result);
+    if (result->profile)
+        text_write_profile(report, result);
+    if (result->notes->count) {
+        text_write_notes(report, result->notes);
+        fputc('\n', report->out);
+    }
+}
+
+// Only text follows the user's locale, and only while it is being written.
+static void write_text(const struct report *report, const struct result *result)
+{
+    const locale_t numeric = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
+    const locale_t before = uselocale(numeric);
+    if (isnan(result->time))
+        write_whole(report, result);
+    else
+        text_write_rows(report, result);
+    uselocale(before);
+    if (numeric)
+        freelocale(numeric);
+}
+
+const struct layout layout_text = {
+    .name = "text",
+    .write = write_text,
+    .write_comparison = text_write_comparison,
+    .is_perf = true,
+    .has_notes = true,
+    .can_stream = true,
+};

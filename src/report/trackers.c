@@ -1,0 +1,115 @@
+// --format=github-benchmark and --format=bencher, for services that chart figures over commits.
+#include <math.h>
+
+#include "base/text.h"
+#include "report/flatten.h"
+#include "report/json_writer.h"
+#include "report/number.h"
+#include "report/report.h"
+
+static bool is_charted(const struct report *report, const struct row *row)
+{
+    return status_has_value(row->status) && row->kind != ROW_FUNCTION &&
+           !(report->metric_only && row->kind == ROW_EVENT);
+}
+
+// A chart must not join simulated counts to real ones, so they go by another name.
+static const char *name_of(struct arena *arena, const struct row *row)
+{
+    const char *label = row_label(arena, row);
+    return row->status == STATUS_SIMULATED ? arena_printf(arena, "%s (simulated)", label) : label;
+}
+
+// Half the width of the mean's 95% interval; NAN after one run.
+static double reach_of(const struct row *row)
+{
+    return row->samples.count < 2 ? NAN
+                                  : statistics_t_critical(0.05, (double)row->samples.count - 1) *
+                                        fabs(row->value) * row->noise_percent / 100;
+}
+
+static void write_github_benchmark(const struct report *report, const struct result *result)
+{
+    struct arena scratch = {0};
+    struct json_writer json = {.out = report->out, .broken_levels = 1};
+    const char *command = text_join(&scratch, &result->command, " ", SIZE_MAX);
+    json_open(&json, NULL, '[');
+    vec_each (row, &result->rows) {
+        if (!is_charted(report, row))
+            continue;
+        const double reach = reach_of(row);
+        json_open(&json, NULL, '{');
+        json_put_string(&json, "name", name_of(&scratch, row));
+        json_put_string(&json, "unit", *row->unit ? row->unit : row->kind == ROW_EVENT ? "count" : "ratio");
+        json_put_number(&json, "value", row->value);
+        json_put_string(&json, "range", isnan(reach) ? "" : arena_printf(&scratch, "± %.4g", reach));
+        json_put_string(&json, "extra",
+                        arena_printf(&scratch, "%s; context: %s; runs: %zu; %s", status_name(row->status),
+                                     row->context, result->runs, command));
+        json_close(&json, '}');
+    }
+    json_close(&json, ']');
+    arena_free(&scratch);
+}
+
+static void write_benchmark(struct json_writer *json, const struct report *report,
+                            const struct result *result, const char *name)
+{
+    struct arena scratch = {0};
+    struct map seen = {0};
+    json_open(json, name, '{');
+    vec_each (row, &result->rows) {
+        const size_t count = seen.count;
+        if (!is_charted(report, row) ||
+            map_intern_string(&scratch, &seen, name_of(&scratch, row), count) != count)
+            continue;
+        const double reach = reach_of(row);
+        json_open(json, name_of(&scratch, row), '{');
+        json_put_number(json, "value", row->value);
+        if (!isnan(reach)) {
+            json_put_number(json, "lower_value", row->value - reach);
+            json_put_number(json, "upper_value", row->value + reach);
+        }
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+    arena_free(&scratch);
+}
+
+static void write_bencher(const struct report *report, const struct result *result)
+{
+    struct arena scratch = {0};
+    struct json_writer json = {.out = report->out, .broken_levels = 2};
+    json_open(&json, NULL, '{');
+    write_benchmark(&json, report, result,
+                    result->command.count ? text_join(&scratch, &result->command, " ", SIZE_MAX)
+                                          : result->title);
+    json_close(&json, '}');
+    arena_free(&scratch);
+}
+
+static void compare_for_github(const struct report *report, const struct comparison *comparison)
+{
+    struct arena scratch = {0};
+    const struct result flat = flatten_comparison(&scratch, comparison, false);
+    write_github_benchmark(report, &flat);
+    arena_free(&scratch);
+}
+
+static void compare_for_bencher(const struct report *report, const struct comparison *comparison)
+{
+    struct json_writer json = {.out = report->out, .broken_levels = 2};
+    if (!comparison->paired) {
+        write_bencher(report, vec_last(&comparison->sides)->result);
+        return;
+    }
+    json_open(&json, NULL, '{');
+    vec_each (side, &comparison->sides)
+        write_benchmark(&json, report, side->result, side->name);
+    json_close(&json, '}');
+}
+
+const struct layout layout_github_benchmark = {
+    .name = "github-benchmark", .write = write_github_benchmark, .write_comparison = compare_for_github};
+const struct layout layout_bencher = {
+    .name = "bencher", .write = write_bencher, .write_comparison = compare_for_bencher};

@@ -1,0 +1,25 @@
+// --max and --min.
+#pragma once
+
+#include "base/error.h"
+#include "result/result.h"
+
+struct limit {
+    const char *name;
+    const char *bound_text;
+    double bound; // in percent if relative, else in the figure's unit
+    bool is_max, is_relative;
+    bool is_default; // nobody typed it
+};
+
+typedef VEC(struct limit) limit_vec;
+
+// Takes "NAME=LIMIT", split at the last "=".
+bool limit_parse(struct arena *arena, const char *text, bool is_max, struct limit *limit,
+                 struct error *error);
+
+// A limit covers every row of its name, in any case or spelling; "ipc:u" covers only that context's.
+bool limit_covers(const struct limit *limit, const struct row *row);
+
+// +2% on each event that -e named; for the default set, on instructions, else on task-clock.
+limit_vec limit_defaults(struct arena *arena, const struct result *baseline);
