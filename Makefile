@@ -1,29 +1,126 @@
 # `make` builds build/xstat. The other goals: demo, test, lint, bench, fuzz, install, uninstall, deb, clean.
+# Each installs the packages that it lacks; NEED=true turns that off.
 
 PREFIX ?= /usr/local
 BUILD ?= build
+NEED ?= tests/need
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
-WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat-security
+FUZZ_SECONDS ?= 300
+
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -Isrc
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
-LINKING := -pie -pthread -Wl,-z,relro,-z,now,--as-needed
 LIBRARIES := -lelf -ljansson -liberty -ldl -lm
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -DARENA_CHUNK_BYTES=0
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -DARENA_CHUNK_BYTES=0
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) -pie -pthread -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
+SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+QUIET := $(if $(V),,@)
 
-SOURCES := $(wildcard src/*.c src/*/*.c)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-JOBS := -j$(shell nproc)
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c src/*/*.c))
+MODULES := $(filter-out %/main.o,$(OBJECTS))
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
+FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(wildcard tests/fuzz/*.c))
+WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed named libplugin.so mangled)
+TESTED := xstat tests/xstat-standin tests/unit-tests
 
-all: needs-build
-	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,$(JOBS)) $(BUILD)/xstat
+.PHONY: all demo test lint bench fuzz install uninstall deb clean
+.SECONDARY:
 
-$(BUILD)/xstat: $(OBJECTS)
-	@echo "link $@"
-	@$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+all:
+	@$(NEED) build
+	@$(SUBMAKE) $(BUILD)/xstat
+
+demo: all
+	@docs/demo $(BUILD)/xstat
+
+test:
+	@$(NEED) build test deb
+	@$(SUBMAKE) $(addprefix build/,$(TESTED)) $(WORKLOADS)
+	@$(SUBMAKE) BUILD=build/sanitized CFLAGS='$(SANITIZERS)' $(addprefix build/sanitized/,$(TESTED))
+	@tests/run
+
+lint:
+	@$(NEED) build lint
+	@$(SUBMAKE) BUILD=build/strict-gcc CC=gcc CFLAGS='$(CFLAGS) -Werror' build/strict-gcc/xstat
+	@$(SUBMAKE) BUILD=build/strict-clang CC=clang CFLAGS='$(CFLAGS) -Werror' build/strict-clang/xstat
+	@tests/lint $(LANGUAGE)
+
+bench:
+	@$(NEED) build bench
+	@$(SUBMAKE) $(addprefix build/,xstat tests/xstat-standin tests/work tests/named bench/minimal bench/race)
+	@bench/run $(ONLY)
+
+fuzz:
+	@$(NEED) build fuzz
+	@$(SUBMAKE) BUILD=build/fuzz CC=clang CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(FUZZERS)
+	@tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
+
+COMPLETION_bash := share/bash-completion/completions/xstat
+COMPLETION_zsh := share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_xstat
+COMPLETION_fish := share/fish/vendor_completions.d/xstat.fish
+INSTALLED := bin/xstat share/man/man1/xstat.1 $(COMPLETION_bash) $(COMPLETION_zsh) $(COMPLETION_fish)
+
+install: all
+	@$(SUBMAKE) $(addprefix $(BUILD)/completion.,bash zsh fish)
+	install -D -m 755 $(BUILD)/xstat '$(DESTDIR)$(PREFIX)/bin/xstat'
+	install -D -m 644 man/xstat.1 '$(DESTDIR)$(PREFIX)/share/man/man1/xstat.1'
+	install -D -m 644 $(BUILD)/completion.bash '$(DESTDIR)$(PREFIX)/$(COMPLETION_bash)'
+	install -D -m 644 $(BUILD)/completion.zsh '$(DESTDIR)$(PREFIX)/$(COMPLETION_zsh)'
+	install -D -m 644 $(BUILD)/completion.fish '$(DESTDIR)$(PREFIX)/$(COMPLETION_fish)'
+
+uninstall:
+	rm -f $(foreach file,$(INSTALLED),'$(DESTDIR)$(PREFIX)/$(file)')
+
+# In a copy, because dpkg-buildpackage writes beside the tree and cleans inside it.
+deb:
+	@$(NEED) build deb
+	@rm -rf build/deb && mkdir -p build/deb/xstat
+	@cp -r Makefile README.md LICENSE src man docs debian build/deb/xstat
+	@cd build/deb/xstat && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign
+	lintian --fail-on error,warning build/deb/*.changes
+	@ls build/deb/xstat_*.deb
+
+clean:
+	rm -rf build
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	@$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(QUIET)$(COMPILE) -MMD -MP -c -o $@ $<
 
--include $(OBJECTS:.o=.d)
-needs-build:
+$(BUILD)/xstat: $(OBJECTS)
+	$(QUIET)$(LINK) -o $@ $^ $(LIBRARIES)
+	@echo "Built $@"
+
+$(BUILD)/completion.%: $(BUILD)/xstat
+	$(QUIET)$< --completion $* >$@
+
+$(BUILD)/tests/xstat-standin: $(filter-out %/syscalls.o,$(OBJECTS)) $(BUILD)/tests/standin/kernel.o
+	$(QUIET)$(LINK) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/tests/unit-tests: $(MODULES) $(UNIT_OBJECTS)
+	$(QUIET)$(LINK) -o $@ $^ $(LIBRARIES) $(shell pkg-config --libs check)
+
+$(BUILD)/fuzz-%: $(MODULES) $(BUILD)/tests/fuzz/%.o
+	$(QUIET)$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
+
+# Workloads are built the same way whatever CFLAGS says, so that their counts stay known.
+WORKLOAD = mkdir -p $(@D) && $(CC) -D_GNU_SOURCE -O1 -g -pthread -Wl,-z,now -o $@ $<
+
+$(BUILD)/tests/work $(BUILD)/tests/work-fixed: tests/workloads/work.c tests/workloads/known.h
+	$(QUIET)$(WORKLOAD) $(if $(filter %-fixed,$@),-static -no-pie)
+
+$(BUILD)/tests/lib%.so: tests/workloads/libnamed.c tests/workloads/known.h
+	$(QUIET)$(WORKLOAD) -shared -fPIC -DLIBRARY_FUNCTION=in_$(if $(filter named,$*),library,$*)
+
+$(BUILD)/tests/named: tests/workloads/named.c $(BUILD)/tests/libnamed.so
+	$(QUIET)$(WORKLOAD) -L$(@D) -lnamed -ldl '-Wl,-rpath,$$ORIGIN'
+
+$(BUILD)/tests/mangled: tests/workloads/mangled.cc tests/workloads/known.h
+	$(QUIET)$(WORKLOAD) -lstdc++
+
+$(BUILD)/bench/%: bench/%.c
+	@mkdir -p $(@D)
+	$(QUIET)$(COMPILE) -o $@ $<
+
+-include $(wildcard $(BUILD)/src/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d)

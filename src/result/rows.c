@@ -43,7 +43,7 @@ static struct row row_for(const struct builder *builder, size_t unit, const stru
         .noise_percent = NAN,
         .running_percent = figure->status == STATUS_SCALED     ? figure->running_percent
                            : figure->status == STATUS_COUNTED  ? 100
-                           : figure->enabled > 0 && !has_value ? 0
+                           : figure->enabled > 0 && figure->running == 0 ? 0
                                                                : NAN,
         .role = part ? ROLE_PART : ROLE_WHOLE,
         .places = figure->places,

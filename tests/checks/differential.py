@@ -1,0 +1,68 @@
+"""Runs the same command lines through xstat and perf stat, and compares attrs, exact counts and fields."""
+import json
+import re
+import subprocess
+
+CALL = "syscalls:sys_enter_getppid"
+WORK = ["taskset", "-c", "0", "work", "syscalls", "100", "threads", "25"]
+
+
+def stat(tool, *arguments):
+    command = ["xstat"] if tool == "xstat" else ["perf", "stat"]
+    return subprocess.run([*command, *arguments], capture_output=True, text=True, stdin=subprocess.DEVNULL).stderr
+
+
+def shape(field):
+    """A field with its digits blurred; decimals are kept."""
+    return re.sub(r"\d", "9", re.sub(r"(?<![.\d])\d+", "9", field.strip())).replace("K/", "/").replace("M/", "/")
+
+
+def compare_fields(options, exact):
+    ours, theirs = ([line.split(";") for line in stat(tool, "-x;", *options.split(), *WORK).splitlines()]
+                    for tool in ("xstat", "perf"))
+    assert ours and [list(map(shape, row)) for row in ours] == [list(map(shape, row)) for row in theirs], (options, ours, theirs)
+    for mine, other in zip(ours, theirs):
+        if exact and CALL in mine:
+            assert mine[mine.index(CALL) - 2] == other[other.index(CALL) - 2] == exact, (options, mine, other)
+
+
+def compare_json(options):
+    ours, theirs = ([list(json.loads(line)) for line in stat(tool, "-j", *options.split(), *WORK).splitlines()]
+                    for tool in ("xstat", "perf"))
+    assert ours and ours == theirs, (options, ours, theirs)
+
+
+def compare_attr(event):
+    fields = ["type", "config", "config1", "config2", "bp_type", "exclude_user", "exclude_kernel", "exclude_hv",
+              "exclude_host", "exclude_idle", "pinned", "exclusive"]
+    dump = stat("perf", "-vv", "-e", event, "true").split("perf_event_attr:")[1].split("-----")[0]
+    theirs = {key: int(number, 0) for key, number in re.findall(r"(\w+)(?: \})? +(0x[0-9a-f]+|\d+)", dump)}
+    plan = subprocess.run(["xstat", "--explain", "-e", event], capture_output=True, text=True, check=True).stdout
+    line = re.search(r" type=.*", plan)[0].replace("bp_addr", "config1").replace("bp_len", "config2")
+    ours = {key: int(number, 0) for key, number in re.findall(r"(\w+)=(\w+)", line)}
+    assert [ours.get(key, 0) for key in fields] == [theirs.get(key, 0) for key in fields], (event, ours, theirs)
+
+
+compare_fields(f"-e {CALL}", "200")
+compare_fields(f"-e task-clock,{CALL},faults", "200")
+compare_fields(f"-e {{{CALL},cs}} -r 3", "200")
+compare_fields(f"-e {CALL} -i", "100")
+compare_fields(f"-e {CALL} --summary", "200")
+compare_fields(f"-e {CALL} --summary --no-csv-summary", "200")
+compare_fields(f"-e {CALL} -I 5000", "200")
+compare_fields("-e software/config=999/,faults/name=mine/,faults:u", None)
+for aggregation in ("-a", "-C 0", "-a -A", "-a --per-core", "-a --per-socket", "-a --per-die", "-a --per-node"):
+    compare_fields(f"-e cpu-clock,faults {aggregation}", None)
+    compare_json(f"-e cpu-clock,faults {aggregation}")
+compare_json("-e task-clock,faults -r 2")
+compare_json("-e task-clock -I 5000")
+
+for name in """cycles cpu-cycles instructions cache-references cache-misses branches branch-instructions branch-misses
+    bus-cycles ref-cycles stalled-cycles-frontend idle-cycles-backend cpu-clock task-clock faults cs migrations
+    minor-faults major-faults alignment-faults emulation-faults dummy cgroup-switches L1-dcache-loads l1d-store-miss
+    L1-dcache-prefetch-misses L1-icache-load-misses LLC-stores L2-misses dTLB-misses-store iTLB-loads branch-load-misses
+    node-prefetches r1a8 rffffffffffffffff cycles:u cycles:k cycles:h cycles:uk cycles:G cycles:H cycles:GH cycles:I
+    cycles:D cycles:e cycles:S cycles:P faults:kD {faults:k,cs}:u {cycles,cs}:D software/config=2,config1=5,config2=0x10/
+    software/config=3/k faults/period=10/u sched:sched_switch sched:sched_switch:k mem:0x1000 mem:0x1000:w mem:4096/8:rw:u
+    mem:0x1000:x""".split():
+    compare_attr(name)

@@ -1,0 +1,127 @@
+#!/usr/bin/env bats
+# Real kernels with a working PMU, under QEMU. There a cycle count is twice the instruction count.
+RUNS_ANYWHERE=1
+# shellcheck source=tests/helper.bash
+source "$BATS_TEST_DIRNAME/helper.bash"
+
+guest() {
+    run "$TOP/tests/guest/run" "$@"
+    ((status != 77)) || [[ -n ${CI-} && -z ${GUEST_KERNEL-} ]] || skip "this machine's package sources have no such kernel"
+}
+
+# The rows go to $output, and the notes to $stderr.
+guest_csv() {
+    guest "$1" "${3-} xstat --format=csv $2 2>notes; echo ---; cat notes"
+    assert_success
+    stderr=${output#*---}
+    output=${output%%---*}
+}
+
+EIGHT=$(printf 'instructions:u,%.0s' {1..7})instructions:u
+
+@test "the runner prints only the commands' output, and exits with their status" {
+    guest arm64 'echo out; echo err >&2; exit 42'
+    assert_failure 42
+    assert_output $'out\nerr'
+}
+
+@test "arm64: a known loop, user plus kernel, and each context's own IPC" {
+    guest_csv arm64 '-e cycles:k,instructions:u,cycles:u,instructions,instructions:k work loop 20000000'
+    assert_between 20000000 "$(value instructions:u)" 20200000
+    assert_value $(($(value instructions:u) + $(value instructions:k))) instructions
+    assert_near "$(value instructions:u) / $(value cycles:u)" "$(value ipc context=user)" 0.00001
+    assert_near "$(value instructions:k) / $(value cycles:k)" "$(value ipc context=kernel)" 0.00001
+    assert_value '' ipc context=all
+}
+
+@test "arm64: eight multiplexed events scale to within 1%" {
+    guest_csv arm64 "-e $EIGHT work loop 1000000000"
+    assert_equal "$(value instructions:u status=scaled | wc -l)" 8
+    for count in $(value instructions:u); do
+        assert_near 1e9 "$count" 1
+    done
+}
+
+@test "arm64: every run of -r counts" {
+    guest arm64 'xstat --format=json -r 5 -e instructions:u work loop 2000000'
+    assert_equal "$(jq '[.rows[0].samples[] | select(. > 2e6 and . < 2.2e6)] | length' <<<"$output")" 5
+}
+
+@test "arm64: capacity is learned from the kernel" {
+    guest_csv arm64 "-e '{$EIGHT}:W' work loop 400000000"
+    assert_near 4e8 "$(value instructions:u | tail -1)" 2
+    guest_csv arm64 "-a -e '{${EIGHT#*,}},cs' true"
+    assert_remark "Only 6 of its 7 events fit"
+    guest_csv arm64 "--no-multiplex -e $EIGHT work loop 20000000"
+    assert_equal "$(value instructions:u status=counted | wc -l)" 8
+    assert_remark "2 passes"
+    guest arm64 'xstat --doctor'
+    assert_line --regexp 'armv8_pmuv3.*: 6 counters'
+}
+
+@test "arm64: unprivileged, the smallest remedy is named" {
+    guest arm64 'su nobody -c "xstat -e cycles:u true"; sysctl -q kernel.perf_event_paranoid=2; su nobody -c "xstat -x, -e cycles,instructions true"'
+    assert_output --partial "perf_event_paranoid is 3; run as root, or: sudo sysctl kernel.perf_event_paranoid=2"
+    assert_line --regexp '^[0-9]+,,instructions:u,.*,0\.50,insn per cycle$'
+}
+
+@test "arm64: a profile of cycles reads 70%, 20% and 10%" {
+    guest_csv arm64 '--profile work split 1000'
+    assert_between 67 "$(value seventy)" 73
+    assert_between 17 "$(value twenty)" 23
+    assert_between 7 "$(value ten)" 13
+}
+
+@test "arm64: --within a known loop, and calls:" {
+    guest_csv arm64 '--within looping -e instructions:u named loop 10 100000'
+    assert_near 1e6 "$(value instructions:u)" 1
+    guest_csv arm64 '--within jumping -e faults named longjmp 5 10'
+    assert_remark "1 of 5 calls"
+    guest_csv arm64 '-e calls:target,mem:total:w named everywhere 10'
+    assert_equal "$(value calls:target) $(value mem:total:w)" "50 50"
+}
+
+check_core_types() {
+    guest_csv biglittle "-e 'a57{context-switches,armv8_cortex_a57/config=0x11/}' -e 'a53{context-switches,armv8_cortex_a53/config=0x11/}' true" 'taskset -c 0'
+    assert_status counted armv8_cortex_a53/config=0x11/ running_percent=100
+    assert_status "not-counted counted" context-switches
+    assert_remark "the group a57. The task never ran on its CPUs"
+    guest_csv biglittle '-e instructions:u,cycles:u work cpu 0 loop 20000000 cpu 1 loop 60000000'
+    assert_near 20e6 "$(value instructions:u scope=armv8_cortex_a53 status=counted)" 2
+    assert_near 60e6 "$(value instructions:u scope=armv8_cortex_a57 status=counted)" 2
+    assert_near 80e6 "$(value instructions:u scope=all)" 2
+    guest_csv biglittle "-e $EIGHT work cpu 0 loop 400000000 cpu 1 loop 1200000000"
+    assert_near 4e8 "$(value instructions:u scope=armv8_cortex_a53 status=scaled | head -1)" 3
+    assert_near 16e8 "$(value instructions:u scope=all | tail -1)" 3
+    guest_csv biglittle "-a -A -e '{cs,armv8_cortex_a57/cpu_cycles/}' true"
+    assert_equal "$(cell scope cs)" CPU1
+}
+
+@test "big.LITTLE: each core type counts its own time, on a kernel without the extended type" {
+    check_core_types
+}
+
+@test "big.LITTLE: likewise on a kernel with it" {
+    export GUEST_KERNEL=backports
+    check_core_types
+}
+
+@test "POWER10: the threshold in force, its range, and conflicts" {
+    event() { echo "cpu/event=0x67340101EC,thresh_cmp=$1/"; }
+    guest power10 "xstat --explain -e $(event 500)
+        xstat -e $(event 501),$(event 262143) true
+        xstat -e $(event 262144) true
+        xstat -e '{$(event 256),$(event 260)}' true
+        xstat -x';' -e '{$(event 256),$(event 259)}' true
+        xstat -x';' --metric 'm=cpu@event\=0x67340101EC\,thresh_cmp\=8@ + cpu@event\=0x67340101EC\,thresh_cmp\=9@' --explain | grep 'groups in'
+        xstat -e '{cycles,instructions,branches,branch-misses,cache-references,cache-misses,L1-icache-loads}' true"
+    assert_output --partial "config=0x67340101ec config1=0x1f4"
+    refute_output --partial "below thresh_cmp=500"
+    assert_output --partial "in force is 500, the nearest below thresh_cmp=501"
+    assert_output --partial "in force is 261120"
+    assert_output --partial "from 0 to 262143"
+    assert_output --partial "their thresholds conflict"
+    assert_line --regexp '^0;;.*thresh_cmp=259/;'
+    assert_line --regexp '^2 groups in 1 pass'
+    assert_output --regexp 'Only [1-6] of its 7 events fit'
+}

@@ -1,0 +1,149 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # the tests use these names, and bats sets $output
+bats_require_minimum_version 1.5.0
+bats_load_library bats-support
+bats_load_library bats-assert
+
+TOP=$(realpath "$BATS_TEST_DIRNAME/..")
+XSTAT=$TOP/${TESTED_BUILD:-build}/xstat
+WORKLOADS=$TOP/build/tests
+PERFMON=$TOP/../shared/perfmon
+GETPPID=syscalls:sys_enter_getppid
+PATH=$(dirname "$XSTAT"):$WORKLOADS:$PATH:/usr/sbin:/sbin
+export LC_ALL=C XDG_DATA_HOME=/nonexistent XDG_DATA_DIRS=/nonexistent
+unset XSTAT_TABLES
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    started=()
+    exec </dev/null
+    if ((EUID != 0 && $(</proc/sys/kernel/perf_event_paranoid) > 1)) && [[ -z ${RUNS_ANYWHERE-} ]]; then
+        skip "counting the kernel's side needs root, or kernel.perf_event_paranoid at most 1"
+    fi
+}
+
+teardown() {
+    ((${#started[@]} == 0)) || kill -KILL "${started[@]}" 2>/dev/null || true
+    [[ -z ${made_cgroup-} ]] || rmdir "$made_cgroup"/*/ "$made_cgroup"
+    [[ -z ${public-} ]] || rm -r "$public"
+}
+
+needs_root() {
+    ((EUID == 0)) || skip "needs root"
+}
+
+needs_no_pmu() {
+    if compgen -G '/sys/bus/event_source/devices/cpu*' >/dev/null || compgen -G '/sys/bus/event_source/devices/armv*' >/dev/null; then
+        skip "this machine has a PMU"
+    fi
+}
+
+needs_perfmon() {
+    [[ -d $PERFMON ]] || skip "needs a copy of intel/perfmon in ../shared/perfmon"
+}
+
+needs_plain_build() {
+    [[ $XSTAT != */sanitized/* ]] || skip "$1"
+}
+
+# Makes `nobody COMMAND...` work, with xstat and the workloads in $public.
+needs_nobody() {
+    needs_root
+    (($(</proc/sys/kernel/perf_event_paranoid) == 2)) || skip "needs kernel.perf_event_paranoid to be 2"
+    public=$(mktemp -d -p /tmp)
+    chmod 755 "$public"
+    cp "$XSTAT" "$WORKLOADS"/{work,named,libnamed.so} "$public"
+}
+
+nobody() {
+    (cd / && PATH=$public:/usr/bin:/bin setpriv --reuid 65534 --regid 65534 --clear-groups "$@")
+}
+
+# Starts a command that prints a line when it is ready, and sets $pid.
+start() {
+    "$@" >ready 3>&- &
+    pid=$!
+    started+=("$pid")
+    eventually test -s ready
+}
+
+eventually() {
+    for _ in {1..1000}; do
+        "$@" && return
+        sleep 0.01
+    done
+    fail "never happened: $*"
+}
+
+is_gone() {
+    ! kill -0 "$1" 2>/dev/null
+}
+
+# Runs xstat with CSV in $output and its remarks in $stderr.
+csv() {
+    run --separate-stderr xstat --format=csv "$@"
+}
+
+# standin MACHINE ARGUMENTS...: xstat on the stand-in kernel. The machine is made in ./MACHINE on first use.
+standin() {
+    [[ -d $1 ]] || "$TOP/tests/standin/machine" "$1" "$1"
+    STANDIN=$1 "$(dirname "$XSTAT")/tests/xstat-standin" --sysroot "$1" "${@:2}"
+}
+
+standin_csv() {
+    run --separate-stderr standin "$1" --format=csv "${@:2}"
+}
+
+# tell MACHINE LINE...: adds settings for the stand-in; see tests/standin/kernel.c.
+tell() {
+    [[ -d $1 ]] || "$TOP/tests/standin/machine" "$1" "$1"
+    printf '%s\n' "${@:2}" | cat - "$1/standin" >settings
+    mv settings "$1/standin"
+}
+
+# cell COLUMN NAME [COLUMN=VALUE]...: that column of the matching rows of the CSV in $output.
+cell() {
+    python3 -S -c '
+import csv, sys
+column, name, *wanted = sys.argv[1:]
+for row in csv.DictReader(sys.stdin):
+    if row["name"] == name and all(row[key] == value for key, value in (w.split("=", 1) for w in wanted)):
+        print(row[column])' "$@" <<<"$output"
+}
+
+value() {
+    cell value "$@"
+}
+
+assert_value() {
+    assert_equal "$(value "${@:2}" | xargs)" "$1"
+}
+
+assert_status() {
+    assert_equal "$(cell status "${@:2}" | xargs)" "$1"
+}
+
+assert_between() {
+    awk -v low="$1" -v value="$2" -v high="$3" 'BEGIN { exit !(value ~ /^-?[0-9.e+-]+$/ && low <= value + 0 && value + 0 <= high) }' ||
+        fail "'$2' is not between $1 and $3, in:"$'\n'"$output"
+}
+
+# assert_near EXPECTED ACTUAL PERCENT; EXPECTED is an awk expression.
+assert_near() {
+    assert_between "$(awk "BEGIN { printf \"%.17g\", ($1) * (1 - $3 / 100) }")" "$2" "$(awk "BEGIN { printf \"%.17g\", ($1) * (1 + $3 / 100) }")"
+}
+
+assert_remark() {
+    [[ $stderr == *"$1"* ]] || fail "stderr lacks '$1':"$'\n'"$stderr"
+}
+
+# refused MESSAGE ARGUMENTS...: xstat fails with that message, and runs nothing.
+refused() {
+    run -125 xstat "${@:2}" touch ran
+    assert_output --partial -- "$1"
+    assert [ ! -e ran ]
+}
+
+# Runs a command on a terminal.
+on_terminal() {
+    run env -u NO_COLOR TERM=xterm script -qec "$1" /dev/null
+}
