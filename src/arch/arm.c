@@ -40,7 +40,7 @@ static const struct vendor_generic generics[] = {
     {0},
 };
 
-static bool owns(struct machine *machine, const struct pmu *pmu)
+static bool owns(struct machine *machine, struct pmu *pmu)
 {
     (void)machine;
     return text_starts_with(pmu->name, "armv");

@@ -19,7 +19,7 @@ static const struct metric_definition bandwidth = {
     .higher_is_better = true,
 };
 
-static bool owns(struct machine *machine, const struct pmu *pmu)
+static bool owns(struct machine *machine, struct pmu *pmu)
 {
     (void)machine;
     return text_starts_with(pmu->name, "hisi_pcie");

@@ -56,7 +56,7 @@ static const struct vendor_generic generics[] = {
     {0},
 };
 
-static bool owns(struct machine *machine, const struct pmu *pmu)
+static bool owns(struct machine *machine, struct pmu *pmu)
 {
     return pmu->kind == PMU_CORE &&
            (text_starts_with(pmu->name, "cpu_") || text_equal(identity_of(machine)->vendor, "GenuineIntel"));

@@ -12,10 +12,10 @@ static const struct vendor_generic generics[] = {
 };
 
 // Earlier POWER cores keep thresh_cmp, already encoded, in config.
-static bool owns(struct machine *machine, const struct pmu *pmu)
+static bool owns(struct machine *machine, struct pmu *pmu)
 {
     struct format field;
-    return pmu->kind == PMU_CORE && pmu_format(machine, pmu_find(machine, pmu->name), "thresh_cmp", &field) &&
+    return pmu->kind == PMU_CORE && pmu_format(machine, pmu, "thresh_cmp", &field) &&
            field.word == thresh_cmp.word;
 }
 

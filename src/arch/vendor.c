@@ -5,7 +5,7 @@ static const struct vendor *const vendors[] = {
     &vendor_arm, &vendor_hisilicon, &vendor_power, &vendor_intel, &vendor_amd,
 };
 
-const struct vendor *vendor_of(struct machine *machine, const struct pmu *pmu)
+const struct vendor *vendor_of(struct machine *machine, struct pmu *pmu)
 {
     static const struct vendor unknown = {.counters = 4};
     for (size_t i = 0; pmu && i < LENGTH(vendors); i++)

@@ -14,7 +14,7 @@ struct vendor_generic {
 
 // Only `owns` is required. Returned text is a reason or a remark for the user, or NULL for none.
 struct vendor {
-    bool (*owns)(struct machine *machine, const struct pmu *pmu);
+    bool (*owns)(struct machine *machine, struct pmu *pmu);
 
     // Events assumed to fit in a group where the kernel cannot be asked.
     unsigned counters;
@@ -45,4 +45,4 @@ struct vendor {
 extern const struct vendor vendor_amd, vendor_arm, vendor_hisilicon, vendor_intel, vendor_power;
 
 // Never NULL: an unknown PMU, or none, has a vendor with no quirks.
-const struct vendor *vendor_of(struct machine *machine, const struct pmu *pmu);
+const struct vendor *vendor_of(struct machine *machine, struct pmu *pmu);

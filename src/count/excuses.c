@@ -10,7 +10,7 @@ enum { NAMES_SHOWN = 4 };
 void excuses_add(struct excuses *excuses, enum excuse excuse, const char *event_name)
 {
     string_vec *names = &excuses->names[excuse];
-    if (!names->count || !text_equal(*vec_last(names), event_name))
+    if (map_intern_string(excuses->arena, &excuses->seen[excuse], event_name, names->count) == names->count)
         vec_push(excuses->arena, names, event_name);
 }
 

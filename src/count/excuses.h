@@ -22,6 +22,7 @@ enum paranoid_level { PARANOID_CPUS, PARANOID_KERNEL, PARANOID_USER };
 struct excuses {
     struct arena *arena;
     string_vec names[EXCUSE_KINDS];
+    struct map seen[EXCUSE_KINDS];
     bool needs[PARANOID_USER + 1];
 };
 

@@ -109,8 +109,9 @@ static enum excuse excuse_for(const struct counter *counter, int failure)
     case EINVAL:
     case EOPNOTSUPP:
     case E2BIG:
-        return builtin_is_generic(&counter->encoding.attr) && failure == EINVAL ? EXCUSE_NO_SUCH_EVENT
-                                                                                : EXCUSE_REJECTED;
+        return builtin_is_generic(&counter->encoding.attr) && !(counter->encoding.attr.exclude & EXCLUDE_IDLE)
+                   ? EXCUSE_NO_SUCH_EVENT
+                   : EXCUSE_REJECTED;
     case ENOSYS:
         return EXCUSE_NO_PERF_EVENTS;
     case EBUSY:
@@ -167,11 +168,13 @@ static void abandon(struct negotiator *negotiator, const struct group *group, ac
         if (negotiator->verdicts[*index].status == STATUS_COUNTED)
             negotiator->verdicts[*index].status = STATUS_NOT_COUNTED;
     }
-    notes_add(negotiator->notes,
-              "Not counted: %s. Only %zu of its %zu events fit on the PMU at once; split it, or add :W to "
-              "let xstat do so.",
-              plan_group_name(negotiator->arena, negotiator->plan, group),
-              wanted ? fitting : partial->counters.count, wanted ? wanted : group->counters.count);
+    if (!group->conflict)
+        notes_add(
+            negotiator->notes,
+            "Not counted: %s. Only %zu of its %zu events fit on the PMU at once; split it, or add :W to "
+            "let xstat do so.",
+            plan_group_name(negotiator->arena, negotiator->plan, group),
+            wanted ? fitting : partial->counters.count, wanted ? wanted : group->counters.count);
     kernel_close_all(partial->fds.items, partial->fds.count, false);
     accepted->count--;
 }

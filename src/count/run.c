@@ -107,13 +107,15 @@ static void end_command(struct run *run, int signal_number)
     workload_signal_all(run->workload, signal_number);
 }
 
-static void reap(struct run *run)
+static bool reap(struct run *run, struct error *error)
 {
     const bool was_running = !run->workload->exited;
-    workload_reap(run->workload, run->tracer ? tracer_handle : NULL, run->tracer);
+    if (!workload_reap(run->workload, run->tracer ? tracer_handle : NULL, run->tracer, error))
+        return false;
     // Orphans come to xstat as their parents die.
     if (run->ending_signal && run->workload->exited && (was_running || run->ending_signal == SIGKILL))
         workload_signal_all(run->workload, run->ending_signal);
+    return true;
 }
 
 static bool receive_signal(struct run *run, struct error *error)
@@ -121,11 +123,8 @@ static bool receive_signal(struct run *run, struct error *error)
     struct signalfd_siginfo info;
     if (read(run->session->signal_fd, &info, sizeof info) != sizeof info)
         return errno == EINTR || fail(error, "cannot read a signal: %s", strerror(errno));
-    if (info.ssi_signo == SIGCHLD) {
-        if (run->workload)
-            reap(run);
-        return true;
-    }
+    if (info.ssi_signo == SIGCHLD)
+        return !run->workload || reap(run, error);
     // The terminal signals the whole foreground group, so the command has had its own.
     run->outcome->interrupted_by = (int)info.ssi_signo;
     run->outcome->interrupted_from_terminal = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
@@ -240,8 +239,9 @@ bool run_wait_uncounted(struct run *run, struct error *error)
 // It leans on nothing that may just have failed.
 void run_abort(struct run *run)
 {
+    struct error ignored;
     end_command(run, SIGTERM);
-    for (reap(run); !is_over(run); reap(run)) {
+    for (reap(run, &ignored); !is_over(run); reap(run, &ignored)) {
         if (is_due(run->kill_at, clock_now_ns())) {
             if (run->ending_signal == SIGKILL)
                 return;

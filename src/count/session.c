@@ -206,10 +206,7 @@ static bool start(struct run *run, size_t pass, struct error *error)
     if (is_traced &&
         !(run->tracer = tracer_start(run->arena, &request, session->within, run->workload->pid, error)))
         return false;
-    if (!run_begin(run, error))
-        return false;
-    workload_release(run->workload);
-    return true;
+    return run_begin(run, error) && workload_release(run->workload, error);
 }
 
 static bool gather(struct run *run, struct error *error)

@@ -143,7 +143,12 @@ static void resume(struct tracer *tracer, struct task *task, int signal_number)
         return;
     }
     update_task(tracer, task, true);
-    ptrace(task->within.stepping ? PTRACE_SINGLESTEP : PTRACE_CONT, task->tid, NULL, (long)signal_number);
+    if (ptrace(task->within.stepping ? PTRACE_SINGLESTEP : PTRACE_CONT, task->tid, NULL,
+               (long)signal_number) < 0 &&
+        errno != ESRCH) {
+        error_set(&tracer->error, "cannot resume the command: %s", strerror(errno));
+        let_go(tracer, task, signal_number);
+    }
 }
 
 static pid_t event_subject(const struct task *task)

@@ -72,12 +72,10 @@ bool workload_start(struct arena *arena, const struct command *command, bool hel
     return workload->pid > 0 || fail(error, "cannot start '%.200s': %s", workload->name, strerror(cause));
 }
 
-void workload_release(struct workload *workload)
+bool workload_release(struct workload *workload, struct error *error)
 {
-    // Should the write fail, the child finds the gate closed and exits with xstat's failure status.
-    while (write(workload->gate, "", 1) < 0 && errno == EINTR)
-        continue;
-    close_fd(&workload->gate);
+    return write(workload->gate, "", 1) == 1 ||
+           fail(error, "cannot start '%.200s': %s", workload->name, strerror(errno));
 }
 
 static int64_t timeval_ns(struct timeval time)
@@ -93,11 +91,12 @@ static void add_usage(struct usage *usage, const struct rusage *reaped)
     usage->peak_bytes = MAX(usage->peak_bytes, (uint64_t)reaped->ru_maxrss * 1024);
 }
 
-void workload_reap(struct workload *workload, wait_handler *handler, void *context)
+bool workload_reap(struct workload *workload, wait_handler *handler, void *context, struct error *error)
 {
     struct rusage reaped;
     int status = 0;
-    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | __WALL, &reaped)) > 0;) {
+    pid_t pid = 0;
+    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &reaped)) > 0) {
         const bool is_tracee = handler && handler(context, pid, status);
         if (WIFSTOPPED(status) || cpuset_has(&workload->strangers, pid) ||
             (is_tracee && pid != workload->pid))
@@ -108,6 +107,8 @@ void workload_reap(struct workload *workload, wait_handler *handler, void *conte
             workload->wait_status = status;
         }
     }
+    return pid == 0 || workload->exited ||
+           fail(error, "cannot wait for '%.200s': %s", workload->name, strerror(errno));
 }
 
 size_t workload_signal_all(const struct workload *workload, int signal_number)

@@ -31,13 +31,13 @@ struct workload {
 // With `held`, the child waits before its exec until it is released.
 bool workload_start(struct arena *arena, const struct command *command, bool held, struct workload *workload,
                     struct error *error);
-void workload_release(struct workload *workload);
+bool workload_release(struct workload *workload, struct error *error);
 
 // Gets each change of state, and returns true for those of traced tasks that are not xstat's own children.
 typedef bool wait_handler(void *context, pid_t pid, int status);
 
 // Reaps what is ready, without waiting. The handler may be NULL.
-void workload_reap(struct workload *workload, wait_handler *handler, void *context);
+bool workload_reap(struct workload *workload, wait_handler *handler, void *context, struct error *error);
 
 // Signals the command and the descendants that xstat has adopted; returns how many there were.
 size_t workload_signal_all(const struct workload *workload, int signal_number);

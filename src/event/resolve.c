@@ -80,7 +80,9 @@ bool resolve_event(struct resolver *resolver, const struct event_syntax *syntax,
     const struct lookup lookup = {resolver, syntax, &blank, events, error};
     if (!(syntax->form == FORM_NAME ? lookup_name(&lookup) : breakpoint_resolve(&lookup))) {
         events->count = first;
-        return error->excerpt[0] || error->status != EXIT_XSTAT_FAILED ? false : point_at(error, syntax->input, syntax->name_at);
+        return error->excerpt[0] || error->status != EXIT_XSTAT_FAILED
+                   ? false
+                   : point_at(error, syntax->input, syntax->name_at);
     }
     for (size_t i = first; i < events->count; i++)
         finish(resolver, &events->items[i]);

@@ -6,27 +6,37 @@
 #include "base/arena.h"
 #include "base/text.h"
 
+static char *put_digits(char *end, uint64_t value, int fewest)
+{
+    char digits[20];
+    int count = 0;
+    for (; value || count < fewest; value /= 10)
+        digits[count++] = (char)('0' + value % 10);
+    while (count)
+        *end++ = digits[--count];
+    return end;
+}
+
 struct number number_fixed(double value, int decimals)
 {
     static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
     struct number number = {""};
     if (!isfinite(value))
         return number;
-    const double scaled = rint(fabs(value) * powers[decimals]);
-    if (scaled >= 1e18) {
-        snprintf(number.text, sizeof number.text, fabs(value) < 1e24 ? "%.*f" : "%.*e", decimals, value);
+    if (fabs(value) >= 1e18) {
+        snprintf(number.text, sizeof number.text, "%.12e", value);
         return number;
     }
-    char digits[24], *end = number.text;
-    int count = 0;
-    for (uint64_t left = (uint64_t)scaled; left || count <= decimals; left /= 10)
-        digits[count++] = (char)('0' + left % 10);
-    if (value < 0 && scaled > 0)
+    const uint64_t one = (uint64_t)powers[decimals];
+    const uint64_t fraction = (uint64_t)rint((fabs(value) - floor(fabs(value))) * powers[decimals]);
+    const uint64_t whole = (uint64_t)fabs(value) + fraction / one;
+    char *end = number.text;
+    if (value < 0 && (whole || fraction))
         *end++ = '-';
-    while (count--) {
-        *end++ = digits[count];
-        if (count == decimals && count)
-            *end++ = '.';
+    end = put_digits(end, whole, 1);
+    if (decimals) {
+        *end++ = '.';
+        put_digits(end, fraction % one, decimals);
     }
     return number;
 }

@@ -7,7 +7,7 @@ struct number {
     char text[48];
 };
 
-// As "%.*f" does, but faster; past 1e15 in exponent form. NAN and infinities are empty.
+// As "%.*f" does, but faster; from 1e18 in exponent form. NAN and infinities are empty.
 struct number number_fixed(double value, int decimals);
 
 // Whole numbers exactly, others to twelve significant digits.

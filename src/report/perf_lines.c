@@ -8,6 +8,8 @@ static bool is_shown(const struct perf_lines *lines, const struct row *row)
 {
     if (row->kind == ROW_FUNCTION || row->origin == ORIGIN_FOOTER)
         return false;
+    if (row->role == ROLE_PART && lines->shows_totals && row->is_core_type)
+        return row->status <= STATUS_NOT_COUNTED;
     return row->role != ROLE_TOTAL || row->is_requested || (lines->shows_totals && row->is_core_type);
 }
 

@@ -41,10 +41,10 @@ static struct row row_for(const struct builder *builder, size_t unit, const stru
         .context = context_name(builder->arena, figure->context),
         .value = has_value ? figure->value : NAN,
         .noise_percent = NAN,
-        .running_percent = figure->status == STATUS_SCALED     ? figure->running_percent
-                           : figure->status == STATUS_COUNTED  ? 100
+        .running_percent = figure->status == STATUS_SCALED               ? figure->running_percent
+                           : figure->status == STATUS_COUNTED            ? 100
                            : figure->enabled > 0 && figure->running == 0 ? 0
-                                                               : NAN,
+                                                                         : NAN,
         .role = part ? ROLE_PART : ROLE_WHOLE,
         .places = figure->places,
         .unit_id = unit_id,

@@ -76,10 +76,10 @@ static void add_typed_groups(struct planner *planner)
             add_typed_group(planner, first, end);
     }
     vec_each (group, &plan->groups) {
-        const char *conflict = planner_conflict(planner, &group->counters);
-        if (conflict)
+        group->conflict = planner_conflict(planner, &group->counters);
+        if (group->conflict)
             notes_add(planner->request->notes, "The events of %s cannot count together: %s. Type them apart.",
-                      plan_group_name(planner->arena, plan, group), conflict);
+                      plan_group_name(planner->arena, plan, group), group->conflict);
     }
 }
 

@@ -22,7 +22,8 @@ struct group {
     const char *cgroup;
     const char *name;
     bool typed;
-    const char *reason; // why these are together
+    const char *reason;   // why these are together
+    const char *conflict; // why a typed group cannot be, or NULL
 
     bool follows_task; // else it counts everything on its CPUs
     cpuset cpus;       // empty for a group that follows a task anywhere

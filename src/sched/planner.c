@@ -54,7 +54,7 @@ bool planner_fits(const struct planner *planner, const index_vec *counters)
 {
     struct arena scratch = {0};
     VEC(struct attr) attrs = {0};
-    const struct pmu *pmu = NULL;
+    struct pmu *pmu = NULL;
     vec_each (index, counters) {
         const struct encoding *encoding = &planner->plan->counters.items[*index].encoding;
         if (encoding->kind == PMU_SOFTWARE)

@@ -3,6 +3,7 @@ import collections
 import csv
 import os
 import re
+import signal
 import subprocess
 import sys
 
@@ -17,7 +18,14 @@ MODES = [["-e", "faults:u,cs"], ["-r", "2", "-e", "faults:u", "--save", "saved.j
 
 def trace(options, mode):
     command = ["strace", "-o", "trace", *options, sys.argv[1], "--format=csv", *mode, "--", *WORK]
-    return subprocess.run(command, capture_output=True, text=True, timeout=20, stdin=subprocess.DEVNULL)
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                          start_new_session=True) as process:
+        try:
+            output, errors = process.communicate(timeout=10)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
 def problem(done):
@@ -47,7 +55,7 @@ for mode in MODES:
         try:
             found = problem(trace(["-e", f"inject={call}:error=EIO:when={seen[call]}"], mode))
         except subprocess.TimeoutExpired:
-            found = "a hang"
+            found = "a hang, or an orphan that holds its output open"
         if found:
             failures += 1
             print(f"{' '.join(mode)}: {call} number {seen[call]} failing gave {found}")

@@ -24,20 +24,34 @@ def encodings(names, *options, **environment):
     return {name: (int(config, 16), int(config1 or "0", 16)) for name, config, config1 in found}
 
 
-def explain_difference(event, ours, theirs):
-    return None
+def by_the_manual(event):
+    """The layout of IA32_PERFEVTSELx; the two fixed counters go by their architectural codes."""
+    field = {key: int(event[key].split(",")[0], 0) for key in ("EventCode", "UMask", "EdgeDetect", "Invert", "CounterMask", "MSRValue")}
+    config = field["EventCode"] | field["UMask"] << 8 | field["EdgeDetect"] << 18 | field["Invert"] << 23 | field["CounterMask"] << 24
+    return {"INST_RETIRED.ANY": 0xC0, "CPU_CLK_UNHALTED.THREAD": 0x3C}.get(event["EventName"], config), field["MSRValue"]
+
+
+# Where libpfm4 4.13 departs from Intel's table.
+DIFFERENCES = {
+    r"ARITH\.(IDIV|INT_DIVIDER)_ACTIVE": "it leaves out the table's counter mask of 1",
+    r"CPU_CLK_UNHALTED\.THREAD|INST_RETIRED\.ANY": "it gives the fixed counter a pseudo code, not the architectural one",
+    r"EXE\.AMX_BUSY": "it takes code 0xb7 for the off-core event that it was on earlier cores, and fills config1",
+    r"INT_MISC\.UNKNOWN_BRANCH_CYCLES|UOPS_RETIRED\.MS": "it puts the frontend register's value in the unit mask",
+    r"MEM_TRANS_RETIRED\.STORE_SAMPLE": "it adds the unit mask of load latency",
+    r"TOPDOWN\.\w+_SLOTS": "it drops the event code 0xa4",
+}
 
 
 events = {event["EventName"]: event for event in json.load(open(f"{perfmon}/SPR/events/sapphirerapids_core.json"))["Events"]}
 from_table = encodings(events, "--tables", perfmon)
-assert len(events) == 411 and set(events) <= set(from_table)
+assert len(events) == 411 and all(from_table[name] == by_the_manual(event) for name, event in events.items())
 
 listed = json.loads(run("--list", "libpfm4", "--format=json", LIBPFM_FORCE_PMU="spr").stdout)
 shared = sorted(set(events) & {entry["name"].replace(":", ".") for entry in listed})
 from_libpfm = encodings(shared, LIBPFM_FORCE_PMU="spr")
 assert len(shared) > 250, len(shared)
 unexplained = [(name, [hex(n) for n in from_table[name] + from_libpfm[name]]) for name in shared
-               if from_table[name] != from_libpfm[name] and not explain_difference(events[name], from_table[name], from_libpfm[name])]
+               if from_table[name] != from_libpfm[name] and not any(re.fullmatch(known, name) for known in DIFFERENCES)]
 assert not unexplained, unexplained
 
 metrics = json.load(open(f"{perfmon}/SPR/metrics/perf/sapphirerapids_metrics_perf.json"))

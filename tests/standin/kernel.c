@@ -29,7 +29,7 @@ struct event {
     pid_t pid;
     int cpu;
     struct event *next; // in its group
-    int taken; // counters
+    int taken;          // counters
     double reads;
 };
 
@@ -105,10 +105,13 @@ static int check_precision(const struct perf_event_attr *attr)
         return attr->sample_period ? 0 : EINVAL;
     if (attr->precise_ip > 2)
         return EOPNOTSUPP;
-    if (is_generic(attr) ? attr->config != PERF_COUNT_HW_CPU_CYCLES : attr->config != 0x76 && attr->config != 0xc1)
+    if (is_generic(attr) ? attr->config != PERF_COUNT_HW_CPU_CYCLES
+                         : attr->config != 0x76 && attr->config != 0xc1)
         return ENOENT;
     const bool filters = attr->config2 & 1 && pmu_format(kernel.machine, ibs, "swfilt", &swfilt);
-    return has_excludes(attr, !filters) || !attr->sample_period || (!attr->freq && attr->sample_period % 16) ? EINVAL : 0;
+    return has_excludes(attr, !filters) || !attr->sample_period || (!attr->freq && attr->sample_period % 16)
+               ? EINVAL
+               : 0;
 }
 
 static bool is_hisilicon(const struct pmu *pmu)
@@ -118,7 +121,8 @@ static bool is_hisilicon(const struct pmu *pmu)
 
 static bool is_topdown_field(const struct event *event)
 {
-    return is_vendor("GenuineIntel") && event->pmu->kind == PMU_CORE && !is_generic(&event->attr) && (event->attr.config & ~0x700ULL) == 0x8000;
+    return is_vendor("GenuineIntel") && event->pmu->kind == PMU_CORE && !is_generic(&event->attr) &&
+           (event->attr.config & ~0x700ULL) == 0x8000;
 }
 
 static int check_event(const struct event *event, const struct event *leader)
@@ -145,9 +149,10 @@ static int counters_taken(const struct event *event, const struct event *leader)
 {
     if (event->pmu->kind == PMU_SOFTWARE || is_topdown_field(event))
         return 0;
-    for (const struct event *other = leader; is_hisilicon(event->pmu) && other && other != event; other = other->next)
-        if ((other->attr.config ^ event->attr.config) == EXTENSION && other->attr.config1 == event->attr.config1 &&
-            other->attr.config2 == event->attr.config2)
+    for (const struct event *other = leader; is_hisilicon(event->pmu) && other && other != event;
+         other = other->next)
+        if ((other->attr.config ^ event->attr.config) == EXTENSION &&
+            other->attr.config1 == event->attr.config1 && other->attr.config2 == event->attr.config2)
             return 0;
     return 1;
 }
@@ -155,9 +160,11 @@ static int counters_taken(const struct event *event, const struct event *leader)
 static int check_group(const struct event *event, const struct event *leader)
 {
     int taken = counters_taken(event, leader);
-    if (leader && (event->attr.pinned || event->attr.exclusive || leader->cpu != event->cpu || leader->pid != event->pid))
+    if (leader && (event->attr.pinned || event->attr.exclusive || leader->cpu != event->cpu ||
+                   leader->pid != event->pid))
         return EINVAL;
-    for (const struct event *member = leader; member && event->pmu->kind != PMU_SOFTWARE; member = member->next) {
+    for (const struct event *member = leader; member && event->pmu->kind != PMU_SOFTWARE;
+         member = member->next) {
         if (member->pmu->kind != PMU_SOFTWARE && member->pmu != event->pmu)
             return EINVAL;
         taken += counters_taken(member, leader);
@@ -172,12 +179,19 @@ static int open_real_sampler(union kernel_attr attr, pid_t pid, int cpu, unsigne
     attr.fields.config = PERF_COUNT_SW_CPU_CLOCK;
     attr.fields.config1 = attr.fields.config2 = attr.fields.precise_ip = 0;
     attr.fields.exclude_kernel = true;
-    return (int)syscall(SYS_perf_event_open, &attr, pid, cpu % sysconf(_SC_NPROCESSORS_ONLN), -1, flags | PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, &attr, pid, cpu % sysconf(_SC_NPROCESSORS_ONLN), -1,
+                        flags | PERF_FLAG_FD_CLOEXEC);
 }
 
 static int *load_of(const struct event *event)
 {
     return &kernel.load[event->pmu->type % TYPES][event->cpu + 1];
+}
+
+// An event on xstat itself that no child inherits never competes with the command's.
+static int load_from(const struct event *event)
+{
+    return event->pid == 0 && !event->attr.inherit ? 0 : event->taken;
 }
 
 int sys_perf_open(const union kernel_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
@@ -193,7 +207,7 @@ int sys_perf_open(const union kernel_attr *attr, pid_t pid, int cpu, int group_f
     if (attr->fields.sample_period)
         return open_real_sampler(*attr, pid, cpu, flags);
     event.taken = counters_taken(&event, leader);
-    *load_of(&event) += event.taken;
+    *load_of(&event) += load_from(&event);
     kernel.events[kernel.count] = event;
     while (leader && leader->next)
         leader = leader->next;
@@ -217,7 +231,8 @@ static double running_share(const struct event *leader)
     }
     if (!hardware)
         return share;
-    const double room = setting(4, "counters %s", hardware->pmu->name) - setting(0, "watchdog %s", hardware->pmu->name);
+    const double room =
+        setting(4, "counters %s", hardware->pmu->name) - setting(0, "watchdog %s", hardware->pmu->name);
     share *= leader->pid == -1 ? 1 : setting(1, "share %s", hardware->pmu->name);
     return taken > room ? 0 : *load_of(hardware) > room ? share * room / *load_of(hardware) : share;
 }
@@ -228,8 +243,13 @@ static double rate_of(const struct event *event)
     const uint64_t config = is_generic(attr) ? attr->config & PERF_HW_EVENT_MASK : attr->config;
     if (attr->type == PERF_TYPE_SOFTWARE && config <= PERF_COUNT_SW_TASK_CLOCK)
         return second;
-    const double rate = setting(1000 * (double)(config % 65536 + 1), "rate %s %#jx", event->pmu->name, (uintmax_t)config);
-    return rate * (attr->exclude_kernel ? 0.75 : attr->exclude_user ? 0.25 : 1) * (event->cpu < 0 ? 1 : event->cpu + 1);
+    const double rate =
+        setting(1000 * (double)(config % 65536 + 1), "rate %s %#jx", event->pmu->name, (uintmax_t)config);
+    return rate *
+           (attr->exclude_kernel ? 0.75
+            : attr->exclude_user ? 0.25
+                                 : 1) *
+           (event->cpu < 0 ? 1 : event->cpu + 1);
 }
 
 ssize_t sys_perf_read(int fd, void *buffer, size_t size)
@@ -237,7 +257,8 @@ ssize_t sys_perf_read(int fd, void *buffer, size_t size)
     struct event *leader = &kernel.events[fd - FIRST_FD];
     const double running = ++leader->reads * running_share(leader);
     uint64_t *words = buffer, count = 0;
-    for (const struct event *member = leader; member && (count + 4) * sizeof *words <= size; member = member->next)
+    for (const struct event *member = leader; member && (count + 4) * sizeof *words <= size;
+         member = member->next)
         words[3 + count++] = (uint64_t)(rate_of(member) * running + 0.5);
     words[0] = count;
     words[1] = (uint64_t)(leader->reads * second);
@@ -261,5 +282,5 @@ void sys_perf_close(int fd)
     if (fd < FIRST_FD)
         close(fd);
     else
-        *load_of(&kernel.events[fd - FIRST_FD]) -= kernel.events[fd - FIRST_FD].taken;
+        *load_of(&kernel.events[fd - FIRST_FD]) -= load_from(&kernel.events[fd - FIRST_FD]);
 }

@@ -22,7 +22,8 @@ static inline volatile char *map_pages(long pages)
 }
 
 // One page fault in user space for each page.
-static inline __attribute__((always_inline)) void touch_pages(volatile char *memory, long pages, long page_size)
+static inline __attribute__((always_inline)) void touch_pages(volatile char *memory, long pages,
+                                                              long page_size)
 {
     for (long i = 0; i < pages; i++)
         memory[i * page_size] = 1;

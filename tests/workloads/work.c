@@ -221,10 +221,13 @@ static const struct {
     const char *name;
     void (*run)(long);
 } steps[] = {
-    {"faults", faults}, {"loop", loop},         {"spin", spin},      {"split", split},        {"naps", naps},
-    {"sleep", sleep_ms}, {"syscalls", syscalls}, {"writes", writes},  {"cpu", move_to_cpu},    {"threads", threads},
-    {"idle", idle_threads}, {"churn", churn},    {"fork", in_child},  {"exec", exec_self},     {"ignore", ignore_signal},
-    {"name", take_name}, {"ready", say_ready},   {"exit", leave},     {"avx512", avx512},
+    {"faults", faults},     {"loop", loop},         {"spin", spin},
+    {"split", split},       {"naps", naps},         {"sleep", sleep_ms},
+    {"syscalls", syscalls}, {"writes", writes},     {"cpu", move_to_cpu},
+    {"threads", threads},   {"idle", idle_threads}, {"churn", churn},
+    {"fork", in_child},     {"exec", exec_self},    {"ignore", ignore_signal},
+    {"name", take_name},    {"ready", say_ready},   {"exit", leave},
+    {"avx512", avx512},
 };
 
 int main(int argc, char **argv)

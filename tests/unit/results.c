@@ -1,0 +1,121 @@
+// Planning and tallying, on invented events and counts.
+#include "unit.h"
+
+#include "base/text.h"
+#include "event/resolve.h"
+#include "metrics/implied.h"
+#include "result/series.h"
+
+enum { COUNTERS = 5 };
+
+static struct pmu core = {.name = "core", .type = 4, .kind = PMU_CORE};
+
+static bool fits_five(const struct pmu *pmu, const struct attr *attrs, size_t count)
+{
+    (void)pmu, (void)attrs;
+    return count <= COUNTERS;
+}
+
+static const struct plan *plan_for(const char *list, bool no_multiplex)
+{
+    static const struct target command = {.kind = TARGET_COMMAND};
+    struct machine *machine = machine_new(&arena, "/nonexistent");
+    pmu_hide_cores(machine);
+    vec_push(&arena, &machine->core_pmus, &core);
+    struct notes *notes = arena_new(&arena, struct notes);
+    notes->arena = &arena;
+    struct resolver resolver = {.arena = &arena, .machine = machine, .notes = notes};
+    event_vec *events = arena_new(&arena, event_vec);
+    metric_vec *metrics = arena_new(&arena, metric_vec);
+    ck_assert_msg(resolve_list(&resolver, list, ORIGIN_TYPED, events, &error), "%s", error.cause);
+    implied_add(machine, events, NO_INDEX, metrics);
+    return plan_make(
+        &(struct plan_request){machine, events, metrics, &command, fits_five, no_multiplex, notes});
+}
+
+static const char *random_list(void)
+{
+    static const char *const names[] = {
+        "cycles", "instructions", "branches", "branch-misses", "task-clock", "stalled-cycles-frontend", "r1",
+        "cs"};
+    static const char *const modifiers[] = {"", "", ":u", ":k"};
+    string_vec items = {0};
+    for (size_t left = 1 + random_below(25); left; left--)
+        vec_push(&arena, &items,
+                 arena_printf(&arena, "%s%s", names[random_below(LENGTH(names))],
+                              modifiers[random_below(LENGTH(modifiers))]));
+    return text_join(&arena, &items, ",", SIZE_MAX);
+}
+
+static void check_metric(const struct plan *plan, size_t index)
+{
+    const struct metric *metric = &plan->metrics->items[index];
+    const struct group *hardware = NULL, *any = NULL;
+    for (size_t i = 0; i < metric->program->operands.count; i++) {
+        const struct counter *counter = &plan->counters.items[plan->operand_counters[index][i].items[0]];
+        const struct group *group = &plan->groups.items[counter->group];
+        ck_assert_uint_eq(plan_event_of(plan, counter)->modifiers.context, metric->context);
+        ck_assert(!any || any->pass == group->pass);
+        ck_assert(!hardware || !group->pmu || hardware == group);
+        hardware = group->pmu ? group : hardware;
+        any = group;
+    }
+}
+
+START_TEST(any_plan_keeps_metrics_together_and_passes_within_capacity)
+{
+    for (int trial = 0; trial < 400; trial++) {
+        const bool no_multiplex = trial % 2;
+        const struct plan *plan = plan_for(random_list(), no_multiplex);
+        size_t *load = arena_array(&arena, size_t, plan->pass_count), members = 0;
+        vec_each (group, &plan->groups) {
+            members += group->counters.count;
+            load[group->pass] += group->pmu ? group->counters.count : 0;
+            ck_assert(!group->pmu || (no_multiplex ? load[group->pass] : group->counters.count) <= COUNTERS);
+        }
+        ck_assert_uint_eq(members, plan->counters.count);
+        for (size_t i = 0; i < plan->metrics->count; i++)
+            check_metric(plan, i);
+    }
+}
+END_TEST
+
+static struct tally tally_of(const struct plan *plan, struct reading *values, size_t count)
+{
+    static const struct place places[] = {{1, ANY_CPU}, {2, ANY_CPU}, {3, ANY_CPU}};
+    const struct units units = units_make(machine_new(&arena, NULL), plan, NULL, (struct aggregation){0});
+    const struct counter_readings readings = {.count = count, .places = places, .values = values};
+    return tally_make(&arena, plan, arena_copy(&arena, &units, 1, sizeof units), &readings);
+}
+
+START_TEST(each_place_is_scaled_before_the_sum)
+{
+    const struct plan *plan = plan_for("r1", false);
+    const struct tally scaled = tally_of(plan, (struct reading[]){{100, 10, 5}, {30, 10, 10}, {0, 0, 0}}, 3);
+    ck_assert(scaled.totals->value == 230 && scaled.totals->status == STATUS_SCALED);
+    const struct tally partly_unseen = tally_of(plan, (struct reading[]){{100, 30, 30}, {0, 15, 0}}, 2);
+    ck_assert(partly_unseen.totals->value == 150 && partly_unseen.totals->status == STATUS_SCALED);
+    ck_assert(tally_of(plan, (struct reading[]){{0, 10, 0}}, 1).totals->status == STATUS_NOT_COUNTED);
+    ck_assert(tally_of(plan, (struct reading[]){{0, 0, 0}}, 1).totals->status == STATUS_COUNTED);
+}
+END_TEST
+
+START_TEST(a_run_that_counted_nothing_spoils_the_mean)
+{
+    const struct plan *plan = plan_for("r1", false);
+    struct reading runs[] = {{1002, 1, 1}, {2002, 1, 1}, {3002, 1, 1}, {0, 1, 0}};
+    struct series series = {.arena = &arena};
+    for (size_t i = 0; i < LENGTH(runs); i++) {
+        const struct tally run = tally_of(plan, &runs[i], 1);
+        series_add(&series, &run);
+        const struct row row = series_rows(&arena, &series).items[0];
+        ck_assert(i < 3 ? row.value == 1002 + 500 * (double)i : row.status == STATUS_NOT_COUNTED);
+    }
+}
+END_TEST
+
+void add_result_tests(Suite *suite)
+{
+    ADD_TESTS(suite, "results", any_plan_keeps_metrics_together_and_passes_within_capacity,
+              each_place_is_scaled_before_the_sum, a_run_that_counted_nothing_spoils_the_mean);
+}
