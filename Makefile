@@ -10,7 +10,9 @@ FUZZ_SECONDS ?= 300
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -Isrc
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
-LIBRARIES := -lelf -ljansson -liberty -ldl -lm
+# jansson is small, and loading it would cost every run; libelf, libpfm4 and libm are loaded when needed.
+JANSSON ?= -l:libjansson.a
+LIBRARIES := $(JANSSON) -liberty
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -DARENA_CHUNK_BYTES=0
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pie -pthread -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
@@ -99,7 +101,7 @@ $(BUILD)/tests/xstat-standin: $(filter-out %/syscalls.o,$(OBJECTS)) $(BUILD)/tes
 	$(QUIET)$(LINK) -o $@ $^ $(LIBRARIES)
 
 $(BUILD)/tests/unit-tests: $(MODULES) $(UNIT_OBJECTS)
-	$(QUIET)$(LINK) -o $@ $^ $(LIBRARIES) $(shell pkg-config --libs check)
+	$(QUIET)$(LINK) -o $@ $^ $(LIBRARIES) $(shell pkg-config --libs check) -lm
 
 $(BUILD)/fuzz-%: $(MODULES) $(BUILD)/tests/fuzz/%.o
 	$(QUIET)$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)

@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 
-enum { COMMANDS_MOST = 8, ROUNDS_MOST = 1000 };
+enum { COMMANDS_MOST = 8, ROUNDS_MOST = 2000 };
 
 struct runner {
     char **argv;
@@ -75,7 +75,7 @@ int main(int argc, char **argv)
     for (size_t round = 0; round < rounds; round++) {
         size_t order[COMMANDS_MOST] = {0};
         for (size_t i = 0; i < count; i++) {
-            const size_t other = arc4random_uniform((uint32_t)i + 1);
+            const size_t other = (size_t)random() % (i + 1);
             order[i] = order[other];
             order[other] = i;
         }

@@ -88,13 +88,12 @@ int main(int argc, char **argv)
         return EXIT_XSTAT_FAILED;
     }
     inheritance_reserve_standard_fds();
-    struct arena arena = {0};
+    static struct arena arena; // lasts as long as the process
     struct options options;
     struct invocation invocation = {.options = &options};
     const bool succeeded = options_parse(&arena, argc, argv, &options, &invocation.error) && run(&invocation);
     if (!succeeded)
         print_error(&arena, &invocation.error);
-    arena_free(&arena);
     if (invocation.fatal_signal)
         inheritance_die_of(invocation.fatal_signal);
     return invocation.status || succeeded ? invocation.status : invocation.error.status;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 
@@ -17,9 +18,11 @@ struct arena_chunk {
     max_align_t bytes[];
 };
 
-static void *chunk_add(struct arena *arena, size_t size)
+// A shared chunk is zeroed piece by piece, so that pages which are never used are never touched.
+static void *chunk_add(struct arena *arena, size_t size, bool is_shared)
 {
-    struct arena_chunk *chunk = size < PTRDIFF_MAX / 2 ? calloc(1, sizeof *chunk + size) : NULL;
+    const size_t whole = MIN(size, PTRDIFF_MAX / 2) + sizeof(struct arena_chunk);
+    struct arena_chunk *chunk = is_shared ? malloc(whole) : calloc(1, whole);
     if (!chunk) {
         fputs("xstat: out of memory\n", stderr);
         exit(EXIT_XSTAT_FAILED);
@@ -34,16 +37,17 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes))
         bytes = SIZE_MAX;
-    if (bytes == 0 || bytes > ARENA_CHUNK_BYTES / 4)
-        return chunk_add(arena, bytes);
+    if (bytes == 0 || bytes > ARENA_CHUNK_BYTES / 2)
+        return chunk_add(arena, bytes, false);
     bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (bytes > arena->room) {
-        arena->next = chunk_add(arena, ARENA_CHUNK_BYTES);
-        arena->room = ARENA_CHUNK_BYTES;
+        // Most arenas are short-lived and tiny, so the first chunk is.
+        arena->room = arena->chunks ? ARENA_CHUNK_BYTES : MAX(bytes, ARENA_CHUNK_BYTES / 16);
+        arena->next = chunk_add(arena, arena->room, true);
     }
     arena->next += bytes;
     arena->room -= bytes;
-    return arena->next - bytes;
+    return memset(arena->next - bytes, 0, bytes);
 }
 
 void arena_free(struct arena *arena)

@@ -85,7 +85,7 @@ static bool run_round(struct contest *contest, bool keep, struct error *error)
     struct tally *tallies = arena_array(&scratch, struct tally, count);
     size_t *order = arena_array(&scratch, size_t, count);
     for (size_t i = 0; i < count; i++) {
-        const size_t other = arc4random_uniform((uint32_t)i + 1);
+        const size_t other = (size_t)random() % (i + 1);
         order[i] = order[other];
         order[other] = i;
     }
@@ -133,7 +133,7 @@ static void show_progress(const struct contest *contest, struct progress *progre
     const struct report terminal = output_stderr();
     const double spent = seconds_since(progress->start_ns), pace = spent / (double)MAX(progress->rounds, 1);
     const double total =
-        options->repeat == UNSET ? fmax(budget, pace * (double)fewest) : pace * (double)options->repeat;
+        options->repeat == UNSET ? MAX(budget, pace * (double)fewest) : pace * (double)options->repeat;
     progress_draw(&terminal, progress->rounds, spent / total, total - spent);
     progress->drawn_ns = now;
 }
@@ -152,7 +152,7 @@ static double run_rounds(struct contest *contest, struct progress *progress, str
         const int64_t round_start = clock_now_ns();
         if (!run_round(contest, true, error))
             return NAN;
-        progress->slowest_round = fmax(progress->slowest_round, seconds_since(round_start));
+        progress->slowest_round = MAX(progress->slowest_round, seconds_since(round_start));
         const size_t rounds = ++progress->rounds;
         const bool is_out_of_time =
             rounds >= fewest && seconds_since(progress->start_ns) + progress->slowest_round > budget;
@@ -175,6 +175,7 @@ bool contest_run(struct contest *contest, struct error *error)
     const struct options *options = contest->options;
     const bool warms_up = !options->simulate && (options->compare || options->repeat == UNSET);
     struct progress progress = {.start_ns = clock_now_ns()};
+    srandom((unsigned)progress.start_ns);
     for (int64_t i = 0;
          i < (options->warmup == UNSET ? warms_up : options->warmup) && !contest->interrupted_by; i++)
         if (!run_round(contest, false, error))

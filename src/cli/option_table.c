@@ -215,3 +215,5 @@ const struct option_spec option_table[] = {
     {0},
 };
 // clang-format on
+
+const size_t option_table_length = LENGTH(option_table);

@@ -28,6 +28,7 @@ struct option_spec {
 
 // Ends with an entry that has no name.
 extern const struct option_spec option_table[];
+extern const size_t option_table_length;
 
 bool option_parse_number(const char *name, const char *text, int64_t min, int64_t max, int64_t *value,
                          struct error *error);

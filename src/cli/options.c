@@ -24,7 +24,8 @@ static const struct option_spec *find_named(const char *name, size_t length)
 
 static struct getopt_tables make_tables(struct arena *arena)
 {
-    struct getopt_tables tables = {.shorts = "+:"};
+    struct getopt_tables tables = {.shorts = "+:", .longs.capacity = 2 * option_table_length};
+    tables.longs.items = arena_array(arena, struct option, tables.longs.capacity);
     char *letters = tables.shorts + strlen(tables.shorts);
     for (const struct option_spec *spec = option_table; spec->name; spec++) {
         const int code = FIRST_LONG + 2 * (int)(spec - option_table);

@@ -14,15 +14,15 @@
 
 enum { BUFFER_BYTES = 64 << 10, NEW_FILE_MODE = 0666 };
 
-static bool wants_unicode(void)
+static const char *locale_for(const char *category)
 {
-    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    const char *const variables[] = {"LC_ALL", category, "LANG"};
     for (size_t i = 0; i < LENGTH(variables); i++) {
         const char *locale = getenv(variables[i]);
         if (locale && *locale)
-            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+            return locale;
     }
-    return false;
+    return "C";
 }
 
 static struct report report_on(FILE *out, const struct layout *layout)
@@ -34,7 +34,8 @@ static struct report report_on(FILE *out, const struct layout *layout)
         .layout = layout,
         .is_terminal = is_terminal,
         .colour = is_terminal && !(no_colour && *no_colour) && !text_equal(getenv("TERM"), "dumb"),
-        .unicode = is_terminal && wants_unicode(),
+        .unicode = is_terminal && strcasestr(locale_for("LC_CTYPE"), ".utf"),
+        .has_own_numbers = !text_starts_with(locale_for("LC_NUMERIC"), "C"),
     };
 }
 
@@ -94,7 +95,8 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
         errno = errno == EINVAL ? EBADF : errno;
         return cannot_write(output, error);
     }
-    setvbuf(out, arena_alloc(options->arena, BUFFER_BYTES, 1), _IOFBF, BUFFER_BYTES);
+    static char buffer[BUFFER_BYTES];
+    setvbuf(out, buffer, _IOFBF, sizeof buffer);
     output->is_stderr = is_same_file(fd, STDERR_FILENO);
     output->is_stdout = !layout->is_perf && is_same_file(fd, STDOUT_FILENO);
     struct report *report = &output->report;

@@ -4,6 +4,7 @@
 #include <linux/io_uring.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -77,7 +78,7 @@ int kernel_open_counter(const struct attr *attr, const struct opening *opening)
 bool kernel_read_group(int leader, size_t count, struct reading *values)
 {
     enum { MEMBERS, ENABLED, RUNNING, FIRST_VALUE, RETRIES = 2000 };
-    uint64_t words[GROUP_READ_WORDS];
+    uint64_t words[FIRST_VALUE + MIN(count, GROUP_READ_WORDS)];
     ssize_t size = 0;
     // ECHILD means that a child's copy of the group is half built or half torn down, which passes.
     for (int tries = 0;

@@ -60,7 +60,7 @@ bool workload_start(struct arena *arena, const struct command *command, bool hel
     int gate[2] = {-1, -1}, failure[2] = {-1, -1};
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && pipe2(failure, O_CLOEXEC | O_NONBLOCK) == 0 &&
         (!held || pipe2(gate, O_CLOEXEC) == 0))
-        workload->pid = fork();
+        workload->pid = _Fork();
     if (workload->pid == 0)
         become_command(command, gate, failure[WRITE_END]);
     const int cause = errno;

@@ -7,6 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/lazy.h"
+
+#define LIBELF "libelf.so.1"
+#define ELF(function) LAZY(LIBELF, function)
+
 struct elf_file {
     struct machine *machine;
     Elf *elf;
@@ -16,25 +21,25 @@ struct elf_file {
 
 struct elf_file *elf_file_open(struct machine *machine, const char *path)
 {
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int fd = lazy_is_available(LIBELF) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (fd < 0)
         return NULL;
     struct stat status;
-    elf_version(EV_CURRENT);
+    ELF(elf_version)(EV_CURRENT);
     Elf *elf =
-        fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
+        fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? ELF(elf_begin)(fd, ELF_C_READ_MMAP, NULL) : NULL;
     size_t count = 0;
-    const bool usable =
-        elf_kind(elf) == ELF_K_ELF && elf_cntl(elf, ELF_C_FDREAD) == 0 && elf_getphdrnum(elf, &count) == 0;
+    const bool usable = ELF(elf_kind)(elf) == ELF_K_ELF && ELF(elf_cntl)(elf, ELF_C_FDREAD) == 0 &&
+                        ELF(elf_getphdrnum)(elf, &count) == 0;
     close(fd);
     if (!usable) {
-        elf_end(elf);
+        ELF(elf_end)(elf);
         return NULL;
     }
     struct elf_file *file = arena_new(machine->arena, struct elf_file);
     *file = (struct elf_file){.machine = machine, .elf = elf};
     GElf_Phdr segment;
-    for (int i = 0; (size_t)i < count && gelf_getphdr(elf, i, &segment); i++)
+    for (int i = 0; (size_t)i < count && ELF(gelf_getphdr)(elf, i, &segment); i++)
         vec_push(machine->arena, &file->segments, segment);
     return file;
 }
@@ -42,15 +47,15 @@ struct elf_file *elf_file_open(struct machine *machine, const char *path)
 void elf_file_close(struct elf_file *file)
 {
     for (; file; file = file->debug)
-        elf_end(file->elf);
+        ELF(elf_end)(file->elf);
 }
 
 // The first section of a type after `*section`, which it updates.
 static Elf_Data *next_section(Elf *elf, GElf_Word type, Elf_Scn **section, GElf_Shdr *header)
 {
-    while ((*section = elf_nextscn(elf, *section)))
-        if (gelf_getshdr(*section, header) && header->sh_type == type)
-            return elf_getdata(*section, NULL);
+    while ((*section = ELF(elf_nextscn)(elf, *section)))
+        if (ELF(gelf_getshdr)(*section, header) && header->sh_type == type)
+            return ELF(elf_getdata)(*section, NULL);
     return NULL;
 }
 
@@ -66,7 +71,8 @@ static const char *build_id(const struct elf_file *file)
     GElf_Nhdr note;
     Elf_Scn *section = NULL;
     for (Elf_Data *data; (data = next_section(file->elf, SHT_NOTE, &section, &header));) {
-        for (size_t at = 0, name_at, value_at; (at = gelf_getnote(data, at, &note, &name_at, &value_at));) {
+        for (size_t at = 0, name_at, value_at;
+             (at = ELF(gelf_getnote)(data, at, &note, &name_at, &value_at));) {
             if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof "GNU" || note.n_descsz < 2)
                 continue;
             char *hex = arena_alloc(file->machine->arena, (size_t)note.n_descsz + 1, 2);
@@ -87,19 +93,20 @@ static void read_version_names(Elf *elf, const char **names)
     GElf_Verdef defined = {.vd_next = 1};
     GElf_Verdaux name;
     Elf_Data *data = find_section(elf, SHT_GNU_verdef, &header);
-    for (size_t at = 0; defined.vd_next && gelf_getverdef(data, (int)at, &defined); at += defined.vd_next)
-        if (defined.vd_ndx < VERSIONS_MAX && gelf_getverdaux(data, (int)(at + defined.vd_aux), &name))
-            names[defined.vd_ndx] = elf_strptr(elf, header.sh_link, name.vda_name);
+    for (size_t at = 0; defined.vd_next && ELF(gelf_getverdef)(data, (int)at, &defined);
+         at += defined.vd_next)
+        if (defined.vd_ndx < VERSIONS_MAX && ELF(gelf_getverdaux)(data, (int)(at + defined.vd_aux), &name))
+            names[defined.vd_ndx] = ELF(elf_strptr)(elf, header.sh_link, name.vda_name);
 
     GElf_Verneed library = {.vn_next = 1};
     data = find_section(elf, SHT_GNU_verneed, &header);
-    for (size_t at = 0, steps = 0; library.vn_next && gelf_getverneed(data, (int)at, &library);
+    for (size_t at = 0, steps = 0; library.vn_next && ELF(gelf_getverneed)(data, (int)at, &library);
          at += library.vn_next) {
         GElf_Vernaux needed = {.vna_next = 1};
-        for (size_t sub = at + library.vn_aux; needed.vna_next && gelf_getvernaux(data, (int)sub, &needed);
-             sub += needed.vna_next)
+        for (size_t sub = at + library.vn_aux;
+             needed.vna_next && ELF(gelf_getvernaux)(data, (int)sub, &needed); sub += needed.vna_next)
             if (++steps < VERSIONS_MAX && needed.vna_other < VERSIONS_MAX)
-                names[needed.vna_other] = elf_strptr(elf, header.sh_link, needed.vna_name);
+                names[needed.vna_other] = ELF(elf_strptr)(elf, header.sh_link, needed.vna_name);
     }
 }
 
@@ -120,7 +127,7 @@ static size_t symbol_count(Elf *elf, GElf_Word type)
 {
     GElf_Shdr header;
     const Elf_Data *data = find_section(elf, type, &header);
-    return data ? data->d_size / gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT) : 0;
+    return data ? data->d_size / ELF(gelf_fsize)(elf, ELF_T_SYM, 1, EV_CURRENT) : 0;
 }
 
 // `symbols` has room for them.
@@ -133,15 +140,15 @@ static void add_symbols(Elf *elf, GElf_Word type, elf_symbol_vec *symbols)
     if (versions)
         read_version_names(elf, version_names);
     GElf_Sym raw;
-    for (int i = 1; data && symbols->count < symbols->capacity && gelf_getsym(data, i, &raw); i++) {
+    for (int i = 1; data && symbols->count < symbols->capacity && ELF(gelf_getsym)(data, i, &raw); i++) {
         struct elf_symbol symbol = {
-            .name = elf_strptr(elf, header.sh_link, raw.st_name),
+            .name = ELF(elf_strptr)(elf, header.sh_link, raw.st_name),
             .address = raw.st_value,
             .size = raw.st_size,
             .is_global = GELF_ST_BIND(raw.st_info) != STB_LOCAL,
         };
         GElf_Versym version = 0;
-        if (versions && gelf_getversym(versions, i, &version) &&
+        if (versions && ELF(gelf_getversym)(versions, i, &version) &&
             (version & VERSION_INDEX_MASK) < VERSIONS_MAX && version > VER_NDX_GLOBAL) {
             symbol.version = version_names[version & VERSION_INDEX_MASK];
             symbol.is_old_version = version & VERSION_HIDDEN;
@@ -171,10 +178,10 @@ elf_symbol_vec elf_file_symbols(struct elf_file *file, struct arena *arena, bool
 const char *elf_file_interpreter(const struct elf_file *file)
 {
     vec_each (segment, &file->segments) {
-        const Elf_Data *data =
-            segment->p_type == PT_INTERP
-                ? elf_getdata_rawchunk(file->elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_BYTE)
-                : NULL;
+        const Elf_Data *data = segment->p_type == PT_INTERP
+                                   ? ELF(elf_getdata_rawchunk)(file->elf, (int64_t)segment->p_offset,
+                                                               segment->p_filesz, ELF_T_BYTE)
+                                   : NULL;
         if (data && data->d_buf)
             return arena_strndup(file->machine->arena, data->d_buf, data->d_size);
     }
@@ -217,9 +224,10 @@ bool elf_file_refers_to(const struct elf_file *file, uint64_t address)
     GElf_Ehdr identity;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL;
-         gelf_getehdr(file->elf, &identity) && (section = elf_nextscn(file->elf, section));) {
-        const Elf_Data *data =
-            gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC ? elf_rawdata(section, NULL) : NULL;
+         ELF(gelf_getehdr)(file->elf, &identity) && (section = ELF(elf_nextscn)(file->elf, section));) {
+        const Elf_Data *data = ELF(gelf_getshdr)(section, &header) && header.sh_flags & SHF_ALLOC
+                                   ? ELF(elf_rawdata)(section, NULL)
+                                   : NULL;
         if (!data || !data->d_buf)
             continue;
         if (memmem(data->d_buf, data->d_size, &address, sizeof address))

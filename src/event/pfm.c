@@ -1,49 +1,34 @@
 #include "event/pfm.h"
 
-#include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdlib.h>
 
+#include "base/lazy.h"
 #include "event/modifiers.h"
 
-#define FUNCTIONS(each)                                                                                      \
-    each(pfm_initialize) each(pfm_strerror) each(pfm_get_os_event_encoding) each(pfm_get_pmu_info)           \
-        each(pfm_get_event_info) each(pfm_get_event_next) each(pfm_get_event_attr_info)
-#define DECLARE(name) __typeof__(name) *(name);
-#define LOAD(name) loaded.name = (__typeof__(name) *)dlsym(handle, #name);
-
-struct library {
-    FUNCTIONS(DECLARE)
-};
+#define LIBPFM "libpfm.so.4"
+#define PFM(function) LAZY(LIBPFM, function)
 
 // libpfm4 describes the CPU that it runs on, so it serves a sysroot only when told which CPU to be.
-static const struct library *library_for(const struct machine *machine)
+static bool serves(const struct machine *machine)
 {
-    static struct library loaded;
-    if (!machine_is_host(machine) && !getenv("LIBPFM_FORCE_PMU"))
-        return NULL;
-    if (!loaded.pfm_initialize) {
-        void *handle = dlopen("libpfm.so.4", RTLD_NOW);
-        if (!handle)
-            return NULL;
-        FUNCTIONS(LOAD)
-    }
-    return loaded.pfm_initialize() == PFM_SUCCESS ? &loaded : NULL;
+    return (machine_is_host(machine) || getenv("LIBPFM_FORCE_PMU")) && lazy_is_available(LIBPFM) &&
+           PFM(pfm_initialize)() == PFM_SUCCESS;
 }
 
 enum pfm_answer pfm_encode(const struct machine *machine, const char *name, struct attr *attr,
                            unsigned *privilege, struct error *error)
 {
-    const struct library *pfm = library_for(machine);
+    const bool is_loaded = serves(machine);
     struct perf_event_attr encoded = {0};
     pfm_perf_encode_arg_t request = {.attr = &encoded, .size = sizeof request};
     const int status =
-        pfm ? pfm->pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request)
-            : PFM_ERR_NOTFOUND;
+        is_loaded ? PFM(pfm_get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request)
+                  : PFM_ERR_NOTFOUND;
     if (status == PFM_ERR_NOTFOUND)
         return PFM_UNKNOWN;
     if (status != PFM_SUCCESS) {
-        error_set(error, "libpfm4 cannot encode '%.200s': %s", name, pfm->pfm_strerror(status));
+        error_set(error, "libpfm4 cannot encode '%.200s': %s", name, PFM(pfm_strerror)(status));
         error_set_remedy(error, "xstat --list NAME shows an event's unit masks");
         return PFM_INVALID;
     }
@@ -52,16 +37,16 @@ enum pfm_answer pfm_encode(const struct machine *machine, const char *name, stru
     return PFM_FOUND;
 }
 
-static void visit_event(struct machine *machine, const struct library *pfm, const char *pmu, int index,
-                        pfm_visitor *visit, void *context)
+static void visit_event(struct machine *machine, const char *pmu, int index, pfm_visitor *visit,
+                        void *context)
 {
     pfm_event_info_t event = {.size = sizeof event};
-    if (pfm->pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+    if (PFM(pfm_get_event_info)(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
         return;
     visit(context, pmu, event.name, event.desc);
     for (int i = 0; i < event.nattrs; i++) {
         pfm_event_attr_info_t mask = {.size = sizeof mask};
-        if (pfm->pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+        if (PFM(pfm_get_event_attr_info)(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
             mask.type == PFM_ATTR_UMASK)
             visit(context, pmu, arena_printf(machine->arena, "%s:%s", event.name, mask.name), mask.desc);
     }
@@ -69,13 +54,13 @@ static void visit_event(struct machine *machine, const struct library *pfm, cons
 
 void pfm_visit(struct machine *machine, pfm_visitor *visit, void *context)
 {
-    const struct library *pfm = library_for(machine);
-    for (pfm_pmu_t id = PFM_PMU_NONE; pfm && id < PFM_PMU_MAX; id++) {
+    const bool is_loaded = serves(machine);
+    for (pfm_pmu_t id = PFM_PMU_NONE; is_loaded && id < PFM_PMU_MAX; id++) {
         pfm_pmu_info_t pmu = {.size = sizeof pmu};
-        if (pfm->pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS || !pmu.is_present ||
+        if (PFM(pfm_get_pmu_info)(id, &pmu) != PFM_SUCCESS || !pmu.is_present ||
             pmu.type == PFM_PMU_TYPE_OS_GENERIC)
             continue;
-        for (int index = pmu.first_event; index != -1; index = pfm->pfm_get_event_next(index))
-            visit_event(machine, pfm, pmu.name, index, visit, context);
+        for (int index = pmu.first_event; index != -1; index = PFM(pfm_get_event_next)(index))
+            visit_event(machine, pmu.name, index, visit, context);
     }
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/real.h"
 #include "base/text.h"
 
 struct parser {
@@ -240,7 +241,7 @@ static double apply(enum operation operation, double a, double b)
     case OP_MULTIPLY:
         return a * b;
     case OP_REMAINDER:
-        return fmod(trunc(a), trunc(b));
+        return MATH(fmod)(real_whole_part(a), real_whole_part(b));
     case OP_MIN:
         return a < b ? a : b;
     case OP_MAX:

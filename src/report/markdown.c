@@ -1,6 +1,7 @@
 // --format=markdown, for a job summary or a comment.
 #include <math.h>
 
+#include "base/real.h"
 #include "base/text.h"
 #include "report/columns.h"
 #include "report/escape.h"
@@ -48,7 +49,7 @@ static void write_markdown(const struct report *report, const struct result *res
         const struct cells cells = cells_of(result, row);
         for (const struct cell *cell = cells.at; cell < cells.at + COLUMNS; cell++) {
             const double size = fabs(cell->number);
-            const struct number number = cell->number == rint(cell->number) || size < 0.01
+            const struct number number = real_is_whole(cell->number) || size < 0.01
                                              ? number_exact(cell->number)
                                              : number_fixed(cell->number, 3);
             write_cell(report->out, cell->is_number ? number.text : cell->text ? cell->text : "");

@@ -4,7 +4,10 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/real.h"
 #include "base/text.h"
+
+static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
 
 static char *put_digits(char *end, uint64_t value, int fewest)
 {
@@ -19,7 +22,6 @@ static char *put_digits(char *end, uint64_t value, int fewest)
 
 struct number number_fixed(double value, int decimals)
 {
-    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
     struct number number = {""};
     if (!isfinite(value))
         return number;
@@ -28,7 +30,8 @@ struct number number_fixed(double value, int decimals)
         return number;
     }
     const uint64_t one = (uint64_t)powers[decimals];
-    const uint64_t fraction = (uint64_t)rint((fabs(value) - floor(fabs(value))) * powers[decimals]);
+    const uint64_t fraction =
+        (uint64_t)real_whole_part(fabs(value - real_whole_part(value)) * powers[decimals] + 0.5);
     const uint64_t whole = (uint64_t)fabs(value) + fraction / one;
     char *end = number.text;
     if (value < 0 && (whole || fraction))
@@ -41,9 +44,18 @@ struct number number_fixed(double value, int decimals)
     return number;
 }
 
+int number_decimals_for(double value, int digits)
+{
+    int decimals = 0;
+    while (value != 0 && decimals + 1 < (int)LENGTH(powers) &&
+           fabs(value) * powers[decimals] < powers[digits - 1])
+        decimals++;
+    return decimals;
+}
+
 struct number number_exact(double value)
 {
-    if (!isfinite(value) || value == rint(value))
+    if (!isfinite(value) || real_is_whole(value))
         return number_fixed(value, 0);
     struct number number;
     snprintf(number.text, sizeof number.text, fabs(value) < 1e11 ? "%.12g" : "%.1f", value);

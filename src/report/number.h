@@ -10,6 +10,9 @@ struct number {
 // As "%.*f" does, but faster; from 1e18 in exponent form. NAN and infinities are empty.
 struct number number_fixed(double value, int decimals);
 
+// The decimals, at most nine, that show this many significant digits.
+int number_decimals_for(double value, int digits);
+
 // Whole numbers exactly, others to twelve significant digits.
 struct number number_exact(double value);
 void number_write_json(FILE *out, double value);

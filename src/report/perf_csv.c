@@ -55,7 +55,7 @@ static void write_event(struct writer *writer, const struct row *event, const ch
                                            isnan(event->noise_percent) ? 0 : event->noise_percent)
                             : "");
     field(writer, event ? number_fixed(event->run_time, 0).text : "");
-    field(writer, event ? number_fixed(floor(perf_running_percent(event)), 2).text : "");
+    field(writer, event ? number_fixed(perf_running_percent(event), 2).text : "");
 }
 
 static void write_metric(struct writer *writer, const struct row *metric)

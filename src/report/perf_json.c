@@ -65,7 +65,7 @@ static void write_event(struct writer *writer, const struct row *event)
     if (writer->result->runs > 1)
         number(writer, "variance", event->noise_percent, 2);
     number(writer, "event-runtime", event->run_time, 0);
-    number(writer, "pcnt-running", floor(perf_running_percent(event)), 2);
+    number(writer, "pcnt-running", perf_running_percent(event), 2);
 }
 
 static void write_line(struct writer *writer, const struct perf_line *line)

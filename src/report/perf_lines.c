@@ -1,7 +1,9 @@
 #include "report/perf_lines.h"
 
 #include <math.h>
+#include <sys/param.h>
 
+#include "base/real.h"
 #include "base/text.h"
 
 static bool is_shown(const struct perf_lines *lines, const struct row *row)
@@ -41,8 +43,7 @@ static struct metric_text rate_text(double value)
 static struct metric_text named_text(struct arena *arena, const struct row *metric)
 {
     struct metric_text text = {metric->value, *metric->unit ? 1 : 2, "", metric->name};
-    while (text.decimals < 9 && text.value != 0 && fabs(text.value) * pow(10, text.decimals) < 10)
-        text.decimals++;
+    text.decimals = MAX(text.decimals, number_decimals_for(text.value, 2));
     const struct row unscoped = {
         .kind = ROW_METRIC,
         .name = metric->name,
@@ -81,7 +82,7 @@ const char *perf_status_text(enum status status)
 
 double perf_running_percent(const struct row *row)
 {
-    return isnan(row->running_percent) ? 100 : row->running_percent;
+    return isnan(row->running_percent) ? 100 : real_whole_part(row->running_percent);
 }
 
 const char *perf_unit_name(const struct aggregation *aggregation)

@@ -30,7 +30,7 @@ struct metric_text perf_metric_text(struct arena *arena, const struct row *metri
 
 // "<not counted>" and its like.
 const char *perf_status_text(enum status status);
-double perf_running_percent(const struct row *row);
+double perf_running_percent(const struct row *row); // whole, as in -x and -j
 
 // "cpu", "core", …; NULL when everything is summed.
 const char *perf_unit_name(const struct aggregation *aggregation);

@@ -1,7 +1,5 @@
 #include "report/progress.h"
 
-#include <math.h>
-
 #include "report/text.h"
 
 void progress_draw(const struct report *terminal, size_t rounds, double share, double seconds_left)
@@ -10,7 +8,7 @@ void progress_draw(const struct report *terminal, size_t rounds, double share, d
     fprintf(terminal->out, "\r %s", report_colour(terminal, COLOUR_CYAN));
     text_write_bar(terminal, share, WIDTH);
     fprintf(terminal->out, "%s  %zu runs each, at most %.0f s left\033[K",
-            report_colour(terminal, COLOUR_OFF), rounds, ceil(fmax(seconds_left, 0)));
+            report_colour(terminal, COLOUR_OFF), rounds, seconds_left > 0 ? seconds_left + 0.5 : 0);
     fflush(terminal->out);
 }
 

@@ -10,6 +10,7 @@ struct report {
     const struct layout *layout;
     const char *separator; // of -x
     bool metric_only;
+    bool has_own_numbers; // the locale is worth loading: it is not C or C.UTF-8
     bool group_digits;
     bool run_table;    // --table
     bool clear_screen; // --interval-clear

@@ -21,9 +21,9 @@ void text_write_notes(const struct report *report, const string_vec *notes)
 
 void text_write_bar(const struct report *report, double share, int width)
 {
-    const long filled = lrint(fmax(0, fmin(1, share)) * width);
-    for (long i = 0; i < width; i++)
-        fputs(i < filled ? (report->unicode ? "█" : "#") : (report->unicode ? "·" : "."), report->out);
+    for (int i = 0; i < width; i++)
+        fputs(i + 0.5 < share * width ? (report->unicode ? "█" : "#") : (report->unicode ? "·" : "."),
+              report->out);
 }
 
 static void write_title(const struct report *report, const struct result *result)
@@ -54,7 +54,8 @@ static void write_whole(const struct report *report, const struct result *result
 // Only text follows the user's locale, and only while it is being written.
 static void write_text(const struct report *report, const struct result *result)
 {
-    const locale_t numeric = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
+    const locale_t numeric =
+        report->has_own_numbers ? newlocale(LC_NUMERIC_MASK, "", (locale_t)0) : (locale_t)0;
     const locale_t before = uselocale(numeric);
     if (isnan(result->time))
         write_whole(report, result);

@@ -43,8 +43,8 @@ static void axis_of(const struct comparison *comparison, const struct compared_f
     for (size_t side = 0; side < comparison->sides.count; side++) {
         const struct summary *summary = &figure->sides[side].summary;
         if (figure->sides[side].has_value) {
-            *low = fmin(*low, fmax(summary->min, summary->centre - 3 * summary->spread));
-            *high = fmax(*high, fmin(summary->max, summary->centre + 3 * summary->spread));
+            *low = MIN(*low, MAX(summary->min, summary->centre - 3 * summary->spread));
+            *high = MAX(*high, MIN(summary->max, summary->centre + 3 * summary->spread));
         }
     }
 }
@@ -57,7 +57,7 @@ static void write_histogram(const struct writer *writer, const struct measure *m
     size_t bins[BINS] = {0}, tallest = 1;
     const double_vec samples = measure->has_value ? row_samples(measure->row) : (double_vec){0};
     vec_each (sample, &samples) {
-        const double position = high > low ? fmax(0, fmin(1, (*sample - low) / (high - low))) : 0.5;
+        const double position = high > low ? MAX(0, MIN(1, (*sample - low) / (high - low))) : 0.5;
         const size_t bin = MIN((size_t)(position * BINS), BINS - 1);
         bins[bin]++;
         tallest = MAX(tallest, bins[bin]);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "report/escape.h"
+#include "report/number.h"
 #include "report/text.h"
 
 static const struct row *counted(const struct result *result, const char *name)
@@ -22,7 +23,7 @@ static void write_run_table(FILE *out, const struct row *elapsed, int decimals)
         fprintf(out, " %17.*f (%+.*f) ", decimals, *sample / NS_PER_SECOND, decimals,
                 deviation / NS_PER_SECOND);
         // One mark, and another for each 5% that it lies from the mean.
-        for (long marks = MIN(lrint(floor(20 * fabs(deviation) / *sample)), BAR_MAX); marks >= 0; marks--)
+        for (long marks = (long)MIN(20 * fabs(deviation) / *sample, BAR_MAX); marks >= 0; marks--)
             fputc('#', out);
         fputc('\n', out);
     }
@@ -32,7 +33,7 @@ static void write_run_table(FILE *out, const struct row *elapsed, int decimals)
 static void write_mean_time(const struct report *report, const struct row *elapsed)
 {
     const double mean = elapsed->value / NS_PER_SECOND, error = mean * elapsed->noise_percent / 100;
-    const int decimals = error > 1 ? 2 : error > 1e-7 ? 2 + (int)ceil(-log10(error)) : 9;
+    const int decimals = error > 0 ? MAX(2, number_decimals_for(error, 3)) : 9;
     if (report->run_table)
         write_run_table(report->out, elapsed, decimals);
     fprintf(report->out, " %17.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n", decimals, mean, decimals,

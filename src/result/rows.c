@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/real.h"
 #include "base/text.h"
 #include "result/figure.h"
 
@@ -98,7 +99,7 @@ static void add_event_row(struct builder *builder, size_t unit, size_t index, st
     row.cgroup = event->cgroup;
     row.unit = event->unit;
     row.origin = event->origin;
-    row.is_fractional = floor(event->scale) != event->scale;
+    row.is_fractional = !real_is_whole(event->scale);
     if (event_is_tool(event))
         row.scope = "all";
     if (event->per_core && place->core && !builder->aggregation->show_each_thread)

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/real.h"
+
 // A fifth is trimmed from each end.
 enum { TRIM_DIVISOR = 5, BLOCKS = 20 };
 
@@ -45,7 +47,7 @@ static double squared_deviations(const double *values, size_t count)
 double statistics_noise_percent(const double_vec *samples)
 {
     const double count = (double)samples->count;
-    const double error = sqrt(squared_deviations(samples->items, samples->count) / (count - 1) / count);
+    const double error = MATH(sqrt)(squared_deviations(samples->items, samples->count) / (count - 1) / count);
     const double noise = error == 0 ? 0 : 100 * error / fabs(mean_of(samples->items, samples->count));
     return isfinite(noise) ? noise : NAN;
 }
@@ -107,7 +109,7 @@ static double incomplete_beta(double x, double a, double b)
         return 1 - incomplete_beta(1 - x, b, a);
     double fraction = 1, upper = 1, lower = 0;
     for (int i = 1; i < TERMS; i++) {
-        const double m = floor(i / 2.0);
+        const double m = real_whole_part(i / 2.0);
         const double term = i % 2 ? -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
                                   : m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m));
         lower = 1 / (1 + term * lower);
@@ -117,8 +119,8 @@ static double incomplete_beta(double x, double a, double b)
             break;
     }
     int sign = 0;
-    return exp(a * log(x) + b * log1p(-x) + lgamma_r(a + b, &sign) - lgamma_r(a, &sign) -
-               lgamma_r(b, &sign)) /
+    return MATH(exp)(a * MATH(log)(x) + b * MATH(log1p)(-x) + MATH(lgamma_r)(a + b, &sign) -
+                     MATH(lgamma_r)(a, &sign) - MATH(lgamma_r)(b, &sign)) /
            (a * fraction);
 }
 
@@ -126,7 +128,7 @@ double statistics_t_critical(double alpha, double degrees)
 {
     double low = 1e-6, high = 1e12;
     while (high / low > 1 + 1e-7) {
-        const double t = sqrt(low * high);
+        const double t = MATH(sqrt)(low * high);
         if (incomplete_beta(degrees / (degrees + t * t), degrees / 2, 0.5) > alpha)
             low = t;
         else
@@ -138,7 +140,7 @@ double statistics_t_critical(double alpha, double degrees)
 static struct interval interval_of(struct estimate estimate, double alpha)
 {
     const double reach = estimate.variance > 0 && isfinite(estimate.variance)
-                             ? statistics_t_critical(alpha, estimate.degrees) * sqrt(estimate.variance)
+                             ? statistics_t_critical(alpha, estimate.degrees) * MATH(sqrt)(estimate.variance)
                              : estimate.variance;
     return (struct interval){estimate.centre, estimate.centre - reach, estimate.centre + reach};
 }
@@ -173,13 +175,13 @@ static double *transformed(struct arena *arena, const double_vec *samples, bool 
 {
     double *values = arena_copy(arena, samples->items, samples->count, sizeof *values);
     for (size_t i = 0; by_logarithm && i < samples->count; i++)
-        values[i] = log(values[i]);
+        values[i] = MATH(log)(values[i]);
     return values;
 }
 
 static double as_percent(double change, bool is_logarithm, double base)
 {
-    return is_logarithm ? 100 * expm1(change) : change == 0 ? 0 : 100 * change / base;
+    return is_logarithm ? 100 * MATH(expm1)(change) : change == 0 ? 0 : 100 * change / base;
 }
 
 struct interval statistics_change(const double_vec *base, const double_vec *other, bool paired, double alpha)

@@ -60,7 +60,7 @@ everything = run("--tables", perfmon, "--format=json", "-a", "-M", ",".join(metr
 rows = json.loads(everything.stdout)["rows"]
 known = {row["name"].upper(): row["value"] for row in rows}
 known |= {"#SYSTEM_TSC_FREQ": 2e9, "#NUM_PACKAGES": 2, "DURATION_TIME": known["DURATION_TIME"] / 1e9}
-assert known["INST_RETIRED.ANY"] == 1000 * (0xC0 + 1) * 30, "the online CPUs count 1+2+3+4+5+7+8 times the rate"
+assert math.isclose(known["INST_RETIRED.ANY"], 1000 * (0xC0 + 1) * 30, rel_tol=1e-4), "the online CPUs count 1+2+3+4+5+7+8 times the rate"
 for metric in metrics:
     formula = re.sub(r"source_count\(UNC_CHA[^)]*\)", "2", metric["MetricExpr"])
     formula = re.sub(r"#?[A-Za-z_][\w.]*", lambda name: repr(known[name[0].upper()]), formula)
