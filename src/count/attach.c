@@ -80,7 +80,7 @@ static void try_once(struct attempt *attempt)
     *attempt->error = (struct error){0};
     attempt->counters = counters_open(attempt->request, attempt->error);
     struct error ignored;
-    const bool is_whole = attempt->counters && counters_collect(attempt->counters, false, &ignored);
+    const bool is_whole = attempt->counters && counters_are_whole(attempt->counters);
     attempt->settled =
         target->kind != TARGET_PROCESSES ||
         ((is_whole || attempt->rounds >= 2 * ROUNDS_UNAIDED) &&

@@ -17,7 +17,8 @@ struct slot {
     int leader;
     int cpu;
     size_t members;
-    size_t first; // its members' cells follow each other from here
+    size_t first;     // its members' cells follow each other from here
+    bool runs_freely; // no exec will start it
 };
 
 struct cell {
@@ -41,7 +42,7 @@ struct counters {
     struct cell *cells;
     struct reading *fresh; // by cell
     int_vec fds;
-    bool free_running, slow_to_close;
+    bool free_running, started, slow_to_close;
 };
 
 static size_t place_count(const struct counters *counters, const struct group *group)
@@ -87,9 +88,10 @@ static bool add_slot(struct counters *counters, struct open_group *group, struct
     }
     vec_push(&counters->arena, &group->places, place);
     vec_push(&counters->arena, &counters->slots,
-             {fds[0], place.cpu, group->counters.count, counters->cell_count});
+             {fds[0], place.cpu, group->counters.count, counters->cell_count,
+              place.task == ANY_TASK || counters->request.already_running});
     counters->cell_count += group->counters.count;
-    if (place.task != ANY_TASK && !counters->request.start_now)
+    if (place.task != ANY_TASK && !counters->request.already_running)
         return true;
     counters->free_running = true;
     return sys_perf_ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 ||
@@ -274,7 +276,7 @@ struct counters *counters_open(const struct counters_request *request, struct er
     vec_each (group, &request->plan->groups)
         if (opened && is_in_pass(counters, group) && place_count(counters, group))
             opened = open_in_cgroup(counters, group, error);
-    if (!opened || (request->spans_runs && !request->start_now && !prevent_swaps(counters, error))) {
+    if (!opened || (request->spans_runs && !request->already_running && !prevent_swaps(counters, error))) {
         counters_close(counters);
         return NULL;
     }
@@ -370,9 +372,24 @@ const struct verdict *counters_verdicts(const struct counters *counters)
     return counters->negotiator.verdicts;
 }
 
-bool counters_are_free_running(const struct counters *counters)
+bool counters_begin(struct counters *counters, struct error *error)
 {
-    return counters->free_running;
+    if (counters->started)
+        return !counters->free_running || counters_collect(counters, false, error);
+    counters->started = true;
+    vec_each (slot, &counters->slots)
+        if (slot->runs_freely && sys_perf_ioctl(slot->leader, PERF_EVENT_IOC_ENABLE, 0) < 0)
+            return fail(error, "cannot start a counter: %s", strerror(errno));
+    return true;
+}
+
+bool counters_are_whole(struct counters *counters)
+{
+    vec_each (slot, &counters->slots)
+        if (slot->members > 1 &&
+            !kernel_read_group(slot->leader, slot->members, counters->fresh + slot->first))
+            return false;
+    return true;
 }
 
 bool counters_any_open(const struct counters *counters)

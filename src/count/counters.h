@@ -9,10 +9,10 @@ struct counters_request {
     size_t pass;
     int_vec tasks; // OWN_TASK stands for the command that xstat is about to start
     bool inherit;
-    bool attached;   // the tasks are running, and any of them may be gone
-    bool start_now;  // else the tasks' next exec starts them
-    bool spans_runs; // they will stay open for further commands
-    bool stays_put;  // xstat must not move to a CPU to read its counters
+    bool attached;        // the tasks are running, and any of them may be gone
+    bool already_running; // else the tasks' next exec starts them
+    bool spans_runs;      // they will stay open for further commands
+    bool stays_put;       // xstat must not move to a CPU to read its counters
     bool has_rusage;
     const char *simulate_hint;
     struct notes *notes;
@@ -22,6 +22,9 @@ struct counters_request {
 // NULL on failure.
 struct counters *counters_open(const struct counters_request *request, struct error *error);
 void counters_close(struct counters *counters);
+
+// Call as a run starts. What has been counted since the last run is dropped.
+bool counters_begin(struct counters *counters, struct error *error);
 
 // Reads every group. With `keep`, what they counted since the last reading goes into the sums.
 bool counters_collect(struct counters *counters, bool keep, struct error *error);
@@ -33,6 +36,6 @@ void counters_take(struct counters *counters, struct arena *arena, bool whole_ru
 
 const struct verdict *counters_verdicts(const struct counters *counters);
 
-// Whether anything counts while no command runs, so that a run must start from a fresh reading.
-bool counters_are_free_running(const struct counters *counters);
+// False if a child was forked while a group was being opened, and so has only part of it.
+bool counters_are_whole(struct counters *counters);
 bool counters_any_open(const struct counters *counters);

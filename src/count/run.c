@@ -52,7 +52,7 @@ bool run_begin(struct run *run, struct error *error)
     run->enable_at = timing->delay_ms > 0 ? run->origin_ns : 0;
     run->interval_at = timing->interval_ms ? run->origin_ns + timing->interval_ms * NS_PER_MS : 0;
     run->timeout_at = timing->timeout_ms ? run->origin_ns + timing->timeout_ms * NS_PER_MS : 0;
-    return !counters || !counters_are_free_running(counters) || counters_collect(counters, false, error);
+    return !counters || counters_begin(counters, error);
 }
 
 // Reports what has been collected since the last interval.

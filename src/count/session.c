@@ -46,7 +46,7 @@ static struct counters_request request_for(const struct session *session, size_t
         .pass = pass,
         .inherit = !target->no_inherit,
         .attached = target_is_attached(target),
-        .start_now = target_is_attached(target),
+        .already_running = target_is_attached(target),
         .spans_runs = session->repeats,
         .stays_put = session->stays_put,
         .has_rusage = covers_whole_command(session),

@@ -27,7 +27,7 @@ struct within *within_new(struct arena *arena, const struct counters_request *re
     struct within *within = arena_new(arena, struct within);
     *within = (struct within){.arena = arena, .request = *request, .function = function};
     within->request.inherit = within->request.has_rusage = false;
-    within->request.start_now = true;
+    within->request.already_running = true;
     within->sums = arena_array(arena, struct sum, request->plan->counters.count);
     return within;
 }
@@ -95,10 +95,9 @@ static bool calibrate(struct within *within, struct within_thread *thread, struc
 static bool open_counters(struct within *within, struct within_thread *thread, pid_t tid, struct error *error)
 {
     within->request.tasks = (int_vec){.items = &tid, .count = 1};
-    if (!thread->counters)
-        thread->counters = counters_open(&within->request, error);
+    thread->counters = counters_open(&within->request, error);
     within->request.tasks = (int_vec){0};
-    return thread->counters != NULL;
+    return thread->counters && counters_begin(thread->counters, error);
 }
 
 static bool stop_inside(struct within *within, struct within_thread *thread, pid_t tid,
@@ -120,7 +119,7 @@ bool within_handle_stop(struct within *within, struct within_thread *thread, pid
 {
     if (thread->inside)
         return stop_inside(within, thread, tid, registers, error) && watch(thread, tid, error);
-    if (!open_counters(within, thread, tid, error))
+    if (!thread->counters && !open_counters(within, thread, tid, error))
         return false;
     if (within->calibrations < CALIBRATIONS && (!within->calibrating || within->calibrating == tid)) {
         const bool is_first = !within->calibrating;

@@ -8,11 +8,14 @@
 #include "base/text.h"
 #include "event/mapfile.h"
 
-enum { PREVIEW_MAX_BYTES = 16 << 20 };
+// Parsing a vendor's whole file takes longer than the rest of a run, so a few names are picked out of its
+// text.
+enum { SEARCHED_MAX_BYTES = 16 << 20, PARSED_WHOLE_BYTES = 64 << 10, PICKS_MAX = 48 };
 
 struct source {
     struct table_file file;
-    const char *preview; // the text, to search before deciding to parse it
+    const char *text;
+    size_t size, picks;
     bool parsed;
 };
 
@@ -166,27 +169,59 @@ static bool parse_source(struct tables *tables, struct source *source, struct er
     return source->parsed = valid;
 }
 
-static bool mentions(struct tables *tables, struct source *source, const char *lower_word)
+// NULL if the file cannot be searched as text; parsing it will tell what is wrong.
+static const char *text_of(struct tables *tables, struct source *source)
 {
     size_t size = 0;
-    if (!source->preview) {
-        const char *text = file_read(tables->arena, source->file.path, PREVIEW_MAX_BYTES, &size);
-        if (!text || size == PREVIEW_MAX_BYTES || strlen(text) < size)
-            return true; // parsing it will tell what is wrong
-        source->preview = text_lower(tables->arena, text);
-    }
-    return strstr(source->preview, lower_word) != NULL;
+    if (source->text)
+        return source->text;
+    const char *text = file_read(tables->arena, source->file.path, SEARCHED_MAX_BYTES, &size);
+    const char *end = text ? text + strlen(text) : NULL;
+    if (!text || size == SEARCHED_MAX_BYTES || end != text + size)
+        return NULL;
+    while (end > text && strchr(WHITESPACE, end[-1]))
+        end--;
+    source->size = size;
+    return source->text = end > text && strchr("]}", end[-1]) ? text : NULL;
 }
 
-// Parses the files in which a word stands in quotes, or with NULL all files.
+// Parses only the entries in which a word stands, which are flat objects. False if that does not work out.
+static bool pick_entries(struct tables *tables, const struct source *source, const char *quoted)
+{
+    struct error ignored;
+    bool valid = true;
+    for (const char *hit = source->text; valid && (hit = strcasestr(hit, quoted)); hit++) {
+        const char *start = memrchr(source->text, '{', (size_t)(hit - source->text));
+        json_t *entry =
+            start ? json_loads(start, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, NULL) : NULL;
+        json_t *standard = json_object();
+        valid = entry && !json_member_string(entry, "MetricName") &&
+                add_entry(tables, &source->file, entry, standard, &ignored);
+        json_decref(entry);
+        json_decref(standard);
+    }
+    return valid;
+}
+
+static bool needs_parsing(struct tables *tables, struct source *source, const char *quoted)
+{
+    if (!text_of(tables, source))
+        return true;
+    if (!strcasestr(source->text, quoted))
+        return false;
+    return source->size <= PARSED_WHOLE_BYTES || ++source->picks > PICKS_MAX ||
+           !pick_entries(tables, source, quoted);
+}
+
+// Takes in what the files have under a word, or with NULL all that they have.
 static bool parse_sources(struct tables *tables, const char *word, struct error *error)
 {
     if (!select_files(tables, error))
         return false;
-    const char *quoted = word ? text_lower(tables->arena, arena_printf(tables->arena, "\"%s\"", word)) : NULL;
+    const char *quoted = word ? arena_printf(tables->arena, "\"%s\"", word) : NULL;
     vec_each (source, &tables->sources)
-        if (!source->parsed && !source->file.is_standard && (!quoted || mentions(tables, source, quoted)) &&
-            !parse_source(tables, source, error))
+        if (!source->parsed && !source->file.is_standard &&
+            (!quoted || needs_parsing(tables, source, quoted)) && !parse_source(tables, source, error))
             return false;
     return true;
 }
