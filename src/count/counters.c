@@ -91,11 +91,8 @@ static bool add_slot(struct counters *counters, struct open_group *group, struct
              {fds[0], place.cpu, group->counters.count, counters->cell_count,
               place.task == ANY_TASK || counters->request.already_running});
     counters->cell_count += group->counters.count;
-    if (place.task != ANY_TASK && !counters->request.already_running)
-        return true;
-    counters->free_running = true;
-    return sys_perf_ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 ||
-           fail(error, "cannot start a counter: %s", strerror(errno));
+    counters->free_running |= vec_last(&counters->slots)->runs_freely;
+    return true;
 }
 
 static void close_from(struct counters *counters, size_t first)
