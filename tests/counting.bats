@@ -156,3 +156,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_equal "$(grep -c '0000000000000000$' <<<"$output")" 3
     assert_line --regexp '^[0-9]+,,faults:k,'
 }
+
+@test "what a hook leaves running is not the command's" {
+    csv --pre '(work spin 300 & sleep 0.05) >/dev/null 2>&1 &' -n sleep 0.8
+    assert_between 0 "$(value user_time)" 100e6
+}

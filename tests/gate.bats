@@ -134,3 +134,21 @@ END
     assert_equal "$(cat base.json*)" precious
     refused "cannot save to missing/base.json" --save missing/base.json
 }
+
+@test "a count that is over its limit only now and then does not pass" {
+    script='echo >>runs; [ $(($(wc -l <runs) % 5)) != 0 ] || exec work faults 20000'
+    run -2 xstat -r 10 -e faults --max faults=2000 sh -c "$script"
+}
+
+@test "a baseline that was not met is not replaced" {
+    xstat --save base.json -r 3 -e faults work faults 1000
+    run -1 xstat --baseline base.json --save ./base.json -r 3 work faults 2000
+    run -1 xstat --baseline base.json -r 3 work faults 2000
+}
+
+@test "a large baseline does not become the command's peak memory" {
+    needs_plain_build "the sanitizers' memory is copied by fork"
+    xstat --save base.json -r 10 -e peak_memory work faults 100
+    edit '.rows[].samples |= [range(20000) as $i | .[$i % 10]]'
+    run -0 xstat --baseline edited.json -r 20 --max peak_memory=+30% work faults 100
+}

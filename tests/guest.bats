@@ -125,3 +125,8 @@ check_core_types() {
     assert_line --regexp '^2 groups in 1 pass'
     assert_output --regexp 'Only [1-6] of its 7 events fit'
 }
+
+@test "arm64: a pinned event that gets no counter is not shown as counted" {
+    guest_csv arm64 "-e ${EIGHT//:u/:uD} work loop 20000000"
+    assert_equal "$(cell status instructions:uD | sort | uniq -c | xargs)" "6 counted 2 not-counted"
+}

@@ -27,7 +27,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 }
 
 @test "every layout marks it" {
-    for layout in --no-big-num -x, -j --format={tsv,json,markdown,github-benchmark,bencher}; do
+    for layout in --no-big-num '-x,' -j --format={tsv,json,markdown,github-benchmark,bencher}; do
         run xstat --simulate "$layout" -o report work-fixed
         assert grep -qE 'instructions.*simulated|simulated.*instructions' report
     done

@@ -103,3 +103,13 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     run -1 xstat --baseline base.json named plain 2 110
     run -1 xstat --within target -e faults --max faults_per_call=99 named plain 2 100
 }
+
+@test "survivors that are busy spawning or in the function are let go unharmed" {
+    for _ in {1..15}; do
+        rm -f survived
+        run timeout -s KILL 20 xstat --within "looping@$WORKLOADS/named" -e faults sh -c \
+            '(named loop 2000 2 && touch survived) >/dev/null 2>&1 & for i in 1 2 3 4 5; do named loop 1; done >/dev/null 2>&1 & sleep 0.01'
+        assert_not_equal "$status" 137
+        eventually test -e survived
+    done
+}

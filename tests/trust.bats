@@ -61,6 +61,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     run -127 xstat -o new no-such-command
     assert [ ! -e new ]
     refused "cannot write to missing/file" -o missing/file
+    seq 1000 >file
     xstat -x, -e cs -o file true
     xstat -x, -e cs -o file --append true
     assert_equal "$(sed -E 's/(on|,cs).*/\1/; s/^[0-9]+/N/' file | xargs -d '\n')" "# started on  N,,cs # started on  N,,cs"

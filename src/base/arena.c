@@ -4,46 +4,69 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "base/error.h"
 
 // Sanitizer builds set this to 0, so that each allocation has its own guards.
 #ifndef ARENA_CHUNK_BYTES
-#define ARENA_CHUNK_BYTES 16384
+#define ARENA_CHUNK_BYTES 2048
 #endif
+
+// A forked child's peak memory starts at what it inherits. So past this size an arena takes chunks that
+// children do not get, and nothing that a child reads may be in one.
+enum { INHERITED_BYTES = 128 << 10 };
 
 struct arena_chunk {
     struct arena_chunk *next;
+    size_t mapped_bytes; // 0 if it is from malloc
     max_align_t bytes[];
 };
 
-// A shared chunk is zeroed piece by piece, so that pages which are never used are never touched.
-static void *chunk_add(struct arena *arena, size_t size, bool is_shared)
+static struct arena_chunk *map_uninherited(size_t size)
+{
+    struct arena_chunk *chunk = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chunk == MAP_FAILED)
+        return NULL;
+    madvise(chunk, size, MADV_DONTFORK);
+    return chunk;
+}
+
+static bool is_large(size_t bytes)
+{
+    return ARENA_CHUNK_BYTES && bytes > INHERITED_BYTES;
+}
+
+static void *chunk_add(struct arena *arena, size_t size)
 {
     const size_t whole = MIN(size, PTRDIFF_MAX / 2) + sizeof(struct arena_chunk);
-    struct arena_chunk *chunk = is_shared ? malloc(whole) : calloc(1, whole);
+    arena->size += whole;
+    struct arena_chunk *chunk = is_large(arena->size) ? map_uninherited(whole) : malloc(whole);
     if (!chunk) {
         fputs("xstat: out of memory\n", stderr);
         exit(EXIT_XSTAT_FAILED);
     }
-    chunk->next = arena->chunks;
+    *chunk = (struct arena_chunk){arena->chunks, is_large(arena->size) ? whole : 0};
     arena->chunks = chunk;
     return chunk->bytes;
 }
 
+// Memory is zeroed only as it is handed out, so that pages which are never used are never touched.
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes))
         bytes = SIZE_MAX;
-    if (bytes == 0 || bytes > ARENA_CHUNK_BYTES / 2)
-        return chunk_add(arena, bytes, false);
-    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!ARENA_CHUNK_BYTES || is_large(bytes)) {
+        void *own = chunk_add(arena, bytes);
+        return is_large(bytes) ? own : memset(own, 0, bytes);
+    }
+    bytes = (MAX(bytes, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (bytes > arena->room) {
-        // Most arenas are short-lived and tiny, so the first chunk is.
-        arena->room = arena->chunks ? ARENA_CHUNK_BYTES : MAX(bytes, ARENA_CHUNK_BYTES / 16);
-        arena->next = chunk_add(arena, arena->room, true);
+        // Most arenas are short-lived and tiny, so chunks start small and grow with the arena.
+        arena->room = MAX(bytes, MAX(ARENA_CHUNK_BYTES, MIN(arena->size, 8 * (size_t)INHERITED_BYTES)));
+        arena->next = chunk_add(arena, arena->room);
     }
     arena->next += bytes;
     arena->room -= bytes;
@@ -54,7 +77,10 @@ void arena_free(struct arena *arena)
 {
     for (struct arena_chunk *chunk = arena->chunks, *next; chunk; chunk = next) {
         next = chunk->next;
-        free(chunk);
+        if (chunk->mapped_bytes)
+            munmap(chunk, chunk->mapped_bytes);
+        else
+            free(chunk);
     }
     *arena = (struct arena){0};
 }

@@ -17,7 +17,7 @@
 struct arena {
     struct arena_chunk *chunks;
     char *next;
-    size_t room;
+    size_t room, size;
 };
 
 // Zeroed memory. Ends the process with xstat's failure status if there is none.
@@ -49,7 +49,7 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacit
     } while (0)
 
 #define vec_each(item, vec)                                                                                  \
-    for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+    for (__auto_type item = (vec)->items; (vec)->count && item < (vec)->items + (vec)->count; item++)
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 

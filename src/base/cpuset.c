@@ -76,9 +76,14 @@ char *cpuset_format(struct arena *arena, const cpuset *set)
     return text_join(arena, &ranges, ",", SIZE_MAX);
 }
 
+bool ints_have(const int_vec *sorted, int wanted)
+{
+    return sorted->count && bsearch(&wanted, sorted->items, sorted->count, sizeof wanted, int_compare);
+}
+
 bool cpuset_has(const cpuset *set, int cpu)
 {
-    return set->count && bsearch(&cpu, set->items, set->count, sizeof cpu, int_compare);
+    return ints_have(set, cpu);
 }
 
 cpuset cpuset_intersect(struct arena *arena, const cpuset *a, const cpuset *b)

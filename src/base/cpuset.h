@@ -15,3 +15,4 @@ cpuset cpuset_intersect(struct arena *arena, const cpuset *a, const cpuset *b);
 
 // Orders ints, for qsort and bsearch.
 int int_compare(const void *a, const void *b);
+bool ints_have(const int_vec *sorted, int wanted);

@@ -14,3 +14,4 @@ const char *file_read_value(struct arena *arena, const char *path);
 bool file_list(struct arena *arena, const char *path, string_vec *names);
 
 bool file_is_folder(const char *path);
+bool file_is_same(const char *a, const char *b);

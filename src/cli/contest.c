@@ -43,8 +43,8 @@ static void add_stderr_tail(const struct contest *contest, struct error *error)
                      text_trim(contest->options->arena, start, strlen(start)));
 }
 
-static bool command_failed(const struct contest *contest, size_t job, const struct outcome *outcome,
-                           struct error *error)
+static void describe_failure(const struct contest *contest, size_t job, const struct outcome *outcome,
+                             struct error *error)
 {
     const struct options *options = contest->options;
     error_set(error, "run %zu of '%.200s' %s, so %s", contest->jobs.items[job]->series.runs + 1,
@@ -52,7 +52,6 @@ static bool command_failed(const struct contest *contest, size_t job, const stru
               options_want_verdict(options) ? "nothing can be judged" : "nothing was saved");
     error->status = outcome->timed_out ? EXIT_TIMED_OUT : outcome->exit_status;
     add_stderr_tail(contest, error);
-    return false;
 }
 
 static bool run_job(struct contest *contest, size_t index, struct arena *arena, struct tally *tally,
@@ -70,8 +69,9 @@ static bool run_job(struct contest *contest, size_t index, struct arena *arena, 
     contest->interrupted_by = outcome.interrupted_by;
     if (ran && (outcome.interrupted_by || !(outcome.exit_status || outcome.timed_out)))
         return true;
-    const bool is_commands_fault =
-        ran ? !command_failed(contest, index, &outcome, error) : error->status != EXIT_XSTAT_FAILED;
+    if (ran)
+        describe_failure(contest, index, &outcome, error);
+    const bool is_commands_fault = ran || error->status != EXIT_XSTAT_FAILED;
     if (is_commands_fault && options_want_verdict(contest->options))
         error->status = EXIT_CANNOT_JUDGE;
     return false;

@@ -255,7 +255,7 @@ struct job *job_plan(const struct options *options, struct machine *machine, cha
         .plan = plan_make(&request),
         .notes = &job->notes,
         .log = options->verbose ? stderr : NULL,
-        .command = {argv, NO_FD, NO_FD},
+        .command = {argv, NO_FD, NO_FD, false},
         .timing = {options->delay_ms, options->interval_ms, options->timeout_ms,
                    (uint64_t)options->interval_count},
         .pre = options->pre,
@@ -296,13 +296,8 @@ static void log_readings(const struct job *job, const struct counter_readings *r
     const struct plan *plan = job->session.plan;
     for (size_t i = 0; i < plan->counters.count; i++) {
         struct reading sum = {0};
-        for (size_t place = 0; plan->counters.items[i].source == SOURCE_KERNEL && place < readings[i].count;
-             place++) {
-            sum.value += readings[i].values[place].value;
-            sum.enabled += readings[i].values[place].enabled;
-            sum.running += readings[i].values[place].running;
-        }
-        if (sum.enabled)
+        readings_add_up(&readings[i], &sum);
+        if (sum.enabled && plan->counters.items[i].source == SOURCE_KERNEL)
             fprintf(job->session.log, "%s: %ju %ju %ju\n", plan_counter_name(plan, &plan->counters.items[i]),
                     (uintmax_t)sum.value, (uintmax_t)sum.enabled, (uintmax_t)sum.running);
     }

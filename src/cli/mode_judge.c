@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <wordexp.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/contest.h"
 #include "cli/modes.h"
@@ -50,7 +51,7 @@ static bool add_jobs(struct invocation *invocation, struct contest *contest)
         struct job *job = argv ? job_plan(options, invocation->machine, argv, error) : NULL;
         if (!job)
             return false;
-        job->session.command = (struct command){argv, nowhere, contest->captured_stderr};
+        job->session.command = (struct command){argv, nowhere, contest->captured_stderr, false};
         vec_push(options->arena, &contest->jobs, job);
         if (!job_prepare(job, &invocation->output, true, error))
             return false;
@@ -135,8 +136,11 @@ static bool conclude(struct invocation *invocation, const struct contest *contes
     if (!job_counted_anything(measured))
         return fail(&invocation->error, "none of the events named with -e could be counted%s",
                     options->save ? ", so nothing was saved" : "");
+    // Replacing a baseline that was not met would let a second try pass.
+    const bool keeps_baseline = answer->verdict != VERDICT_PASS && options->save && options->baseline &&
+                                file_is_same(options->save, options->baseline);
     if (!options->save || contest->interrupted_by || answer->verdict == VERDICT_CANNOT_JUDGE ||
-        output_save(options->save, measured, &invocation->error))
+        keeps_baseline || output_save(options->save, measured, &invocation->error))
         return true;
     invocation->status = 0;
     return false;

@@ -61,6 +61,13 @@ static bool cannot_write(const struct output *output, struct error *error)
     return false;
 }
 
+// What has already been written there must stay.
+static bool names_an_open_fd(const char *path)
+{
+    return text_starts_with(path, "/dev/std") || text_starts_with(path, "/dev/fd/") ||
+           text_starts_with(path, "/proc/self/fd/");
+}
+
 static int open_file(struct output *output)
 {
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (output->appends ? O_APPEND : 0);
@@ -78,7 +85,7 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
     *output = (struct output){
         .report.layout = layout,
         .path = text_equal(options->output, "-") ? NULL : options->output,
-        .appends = options->append,
+        .appends = options->append || (options->output && names_an_open_fd(options->output)),
         .is_quiet = options->quiet,
         .is_verbose = options->verbose > 0,
     };
@@ -120,8 +127,7 @@ bool output_begin(struct output *output, struct error *error)
     output->is_started = true;
     struct stat status;
     const int fd = fileno(output->report.out);
-    if (!output->appends && !text_starts_with(output->path, "/dev/") && fstat(fd, &status) == 0 &&
-        status.st_size && ftruncate(fd, 0) < 0)
+    if (!output->appends && fstat(fd, &status) == 0 && status.st_size && ftruncate(fd, 0) < 0)
         return cannot_write(output, error);
     const time_t now = time(NULL);
     char date[32];

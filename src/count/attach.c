@@ -58,7 +58,7 @@ struct attempt {
 static bool any_new(const int_vec *before, const int_vec *after)
 {
     vec_each (thread, after)
-        if (!cpuset_has(before, *thread))
+        if (!ints_have(before, *thread))
             return true;
     return false;
 }

@@ -16,7 +16,7 @@ enum { GROUPS_WORTH_A_MOVE = 16 };
 struct slot {
     int leader;
     int cpu;
-    size_t members;
+    index_vec members;
     size_t first;     // its members' cells follow each other from here
     bool runs_freely; // no exec will start it
 };
@@ -88,7 +88,7 @@ static bool add_slot(struct counters *counters, struct open_group *group, struct
     }
     vec_push(&counters->arena, &group->places, place);
     vec_push(&counters->arena, &counters->slots,
-             {fds[0], place.cpu, group->counters.count, counters->cell_count,
+             {fds[0], place.cpu, group->counters, counters->cell_count,
               place.task == ANY_TASK || counters->request.already_running});
     counters->cell_count += group->counters.count;
     counters->free_running |= vec_last(&counters->slots)->runs_freely;
@@ -315,14 +315,27 @@ static void add_difference(struct reading *sum, const struct cell *cell, struct 
     sum->running += now.running - cell->last.running;
 }
 
+static bool read_slot(struct counters *counters, const struct slot *slot, struct error *error)
+{
+    if (kernel_read_group(slot->leader, slot->members.count, counters->fresh + slot->first))
+        return true;
+    if (errno != ENODATA)
+        return fail(error, "cannot read a counter: %s", strerror(errno));
+    const struct plan *plan = counters->request.plan;
+    vec_each (member, &slot->members)
+        counters->negotiator.verdicts[*member].status = STATUS_NOT_COUNTED;
+    notes_add(counters->request.notes, "Not counted: %s. It is pinned, and no counter was free for it.",
+              plan_counter_name(plan, &plan->counters.items[slot->members.items[0]]));
+    return true;
+}
+
 bool counters_collect(struct counters *counters, bool keep, struct error *error)
 {
     cpu_set_t home;
     bool moved = false, valid = true;
     vec_each (slot, &counters->slots) {
         move_if_worthwhile(counters, slot, &home, &moved);
-        valid = valid && (kernel_read_group(slot->leader, slot->members, counters->fresh + slot->first) ||
-                          fail(error, "cannot read a counter: %s", strerror(errno)));
+        valid = valid && read_slot(counters, slot, error);
     }
     if (moved)
         sched_setaffinity(0, sizeof home, &home);
@@ -383,8 +396,8 @@ bool counters_begin(struct counters *counters, struct error *error)
 bool counters_are_whole(struct counters *counters)
 {
     vec_each (slot, &counters->slots)
-        if (slot->members > 1 &&
-            !kernel_read_group(slot->leader, slot->members, counters->fresh + slot->first))
+        if (slot->members.count > 1 &&
+            !kernel_read_group(slot->leader, slot->members.count, counters->fresh + slot->first))
             return false;
     return true;
 }

@@ -87,14 +87,8 @@ bool kernel_read_group(int leader, size_t count, struct reading *values)
         usleep(50);
     if (size < 0)
         return false;
-    // A pinned event that lost its counter reads as empty.
-    if (size == 0) {
-        for (size_t i = 0; i < count; i++)
-            values[i].enabled++;
-        return true;
-    }
     if ((size_t)size != (FIRST_VALUE + count) * sizeof *words) {
-        errno = EIO;
+        errno = size ? EIO : ENODATA;
         return false;
     }
     for (size_t i = 0; i < count; i++)

@@ -25,7 +25,8 @@ union kernel_attr kernel_attr_from(const struct attr *attr, const struct opening
 int kernel_open(const union kernel_attr *attr, const struct opening *opening);
 int kernel_open_counter(const struct attr *attr, const struct opening *opening);
 
-// Reads a group of `count` events into `values`. False, with errno, on failure.
+// Reads a group of `count` events into `values`. False, with errno, on failure: ENODATA for a pinned group
+// that has lost its counters.
 bool kernel_read_group(int leader, size_t count, struct reading *values);
 
 // The kernel takes tens of milliseconds to close each tracepoint; `in_background` does not wait for that.

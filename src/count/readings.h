@@ -42,3 +42,6 @@ struct counter_readings {
 // A figure that no multiplexing touches, with no place.
 void readings_set_single(struct arena *arena, struct counter_readings *readings, uint64_t value,
                          uint64_t run_time);
+
+// Adds all its places, unscaled, to `sum`.
+void readings_add_up(const struct counter_readings *readings, struct reading *sum);

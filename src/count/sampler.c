@@ -117,7 +117,7 @@ static bool negotiate(struct sampler *sampler, const struct event *event, const 
         ladder = ladder_make(machine, &modifiers, &encoding);
         result = descend(sampler, event, &ladder, opening, accepted);
     }
-    if (result == -ENOENT && encoding.has_native) {
+    if (result == -ENOENT && encoding.has_native && encoding.pmu) {
         encoding.attr.type = encoding.pmu->type;
         encoding.attr.config[0] = encoding.native_config;
         ladder = ladder_make(machine, &modifiers, &encoding);
@@ -184,7 +184,7 @@ static bool open_event(struct sampler *sampler, const struct event *event, struc
             .name = arena_printf(sampler->arena, "%s for sampling", event->name),
             .log = sampler->sampling->log,
         };
-        union kernel_attr attr;
+        union kernel_attr attr = {0};
         if (!negotiate(sampler, event, encoding, &opening, &attr, error))
             return false;
         opening.log = NULL;

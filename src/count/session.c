@@ -87,7 +87,7 @@ bool session_prepare(struct session *session, struct error *error)
         fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode))
         notes_add(session->notes,
                   "Standard input is a pipe, which only the first run can read; a file is rewound for each.");
-    if (target == TARGET_COMMAND && !session->simulate)
+    if (target == TARGET_COMMAND && session->command.argv && !session->simulate)
         session->escapes = workload_escapes_counting(
             process_find_program(session->machine->arena, session->command.argv[0]));
     return !target_is_attached(session->plan->target) || open_counters(session, 0, OWN_TASK, error);
@@ -103,7 +103,7 @@ static bool run_hook(struct session *session, struct arena *arena, const char *o
         session_close(session);
     char *const argv[] = {arena_strdup(arena, "/bin/sh"), arena_strdup(arena, "-c"),
                           arena_strdup(arena, script), NULL};
-    const struct command command = {argv, session->command.stdout_fd, -1};
+    const struct command command = {argv, session->command.stdout_fd, NO_FD, true};
     struct workload hook;
     struct run run = {.session = session, .arena = arena, .workload = &hook, .outcome = outcome};
     const bool waited =
@@ -156,9 +156,10 @@ static void review_command(struct run *run)
                   "Run xstat with that privilege, or count system-wide with -a.",
                   run->workload->name);
     } else if (!session->simulate && stopped_midway(run)) {
+        spoil_kernel_counts(run);
         notes_add(session->notes,
-                  "Counting stopped in part of the command, as it does at a set-uid exec: the counts "
-                  "cover less CPU time than the command used.");
+                  "Counting stopped in part of the command, as it does at a set-uid exec, so the counts "
+                  "would be too low. Run xstat with that privilege, or count system-wide with -a.");
     }
     const size_t survivors = workload_signal_all(run->workload, 0);
     if (survivors) {
@@ -171,7 +172,7 @@ static void review_command(struct run *run)
 static bool start_observers(struct run *run, size_t pass, struct error *error)
 {
     struct session *session = run->session;
-    pid_t task = opens_on_held_command(session) ? run->workload->pid : OWN_TASK;
+    pid_t task = run->workload && opens_on_held_command(session) ? run->workload->pid : OWN_TASK;
     if (!session->simulate && !open_counters(session, pass, task, error))
         return false;
     if (!session->sampling)

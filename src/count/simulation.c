@@ -284,7 +284,7 @@ const char *simulation_take(struct simulation *simulation, struct machine *machi
     const bool valid = check_sums(simulation, notes);
     string_vec unsupported = {0};
     for (size_t i = 0; i < plan->counters.count; i++) {
-        const struct event *event = plan_event_of(plan, &plan->counters.items[i]);
+        const struct event *event = &plan->events->items[plan->counters.items[i].event];
         const uint64_t total = total_of(simulation, event);
         const bool is_covered = is_user_space(event) && (costs_of(event->id) || counts_calls(event));
         readings_set_single(simulation->arena, &readings[i], total, 0);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "count/image.h"
 #include "count/within.h"
@@ -126,14 +127,33 @@ static void clear_task(struct tracer *tracer, struct task *task)
         within_forget(tracer->within, &task->within);
 }
 
+static void forget_task(struct tracer *tracer, struct task *task)
+{
+    clear_task(tracer, task);
+    task->tid = 0;
+}
+
+static bool has_trap_pending(pid_t tid)
+{
+    siginfo_t pending[8];
+    const long count =
+        ptrace(PTRACE_PEEKSIGINFO, tid, &(struct __ptrace_peeksiginfo_args){.nr = LENGTH(pending)}, pending);
+    for (long i = 0; i < count; i++)
+        if (pending[i].si_signo == SIGTRAP && pending[i].si_code > 0)
+            return true;
+    return false;
+}
+
+// A trap that has fired but not yet been delivered would kill the task, so it is taken first.
 static void let_go(struct tracer *tracer, struct task *task, int signal_number)
 {
     if (task->within.entry)
         registers_watch(task->tid, 0, NULL);
     image_remove_hook(task->image, task->tid);
+    if (has_trap_pending(task->tid) && ptrace(PTRACE_CONT, task->tid, NULL, (long)signal_number) == 0)
+        return;
     ptrace(PTRACE_DETACH, task->tid, NULL, (long)signal_number);
-    clear_task(tracer, task);
-    task->tid = 0;
+    forget_task(tracer, task);
 }
 
 static void resume(struct tracer *tracer, struct task *task, int signal_number)
@@ -177,11 +197,8 @@ static void handle_birth(struct tracer *tracer, const struct task *creator)
 static void handle_exec(struct tracer *tracer, struct task *task)
 {
     const pid_t former = event_subject(task);
-    if (former && former != task->tid) {
-        struct task *old = task_for(tracer, former);
-        clear_task(tracer, old);
-        old->tid = 0;
-    }
+    if (former && former != task->tid)
+        forget_task(tracer, task_for(tracer, former));
     clear_task(tracer, task);
     task->image = image_new(&tracer->images, task->tid);
 }
@@ -215,7 +232,7 @@ static void handle_stop(struct tracer *tracer, struct task *task, int signal_num
         handle_birth(tracer, task);
     else if (event == PTRACE_EVENT_EXEC)
         handle_exec(tracer, task);
-    if (!task->announced && !tracer->letting_go)
+    if (!task->announced)
         task->waiting = true;
     else if (is_job_control && !tracer->letting_go)
         ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
@@ -234,8 +251,7 @@ bool tracer_handle(void *context, pid_t tid, int status)
     }
     if (index == NO_INDEX || !tracer->tasks.items[index]->tid)
         return false;
-    clear_task(tracer, tracer->tasks.items[index]);
-    tracer->tasks.items[index]->tid = 0;
+    forget_task(tracer, tracer->tasks.items[index]);
     return true;
 }
 
@@ -270,23 +286,38 @@ struct tracer *tracer_start(struct arena *arena, const struct counters_request *
     return tracer;
 }
 
-// Breakpoints left in an untraced task would kill it, and they can be removed only while it is stopped.
+// Drops the tasks that will never stop again, and tells whether any other has yet to.
+static bool any_still_running(struct tracer *tracer)
+{
+    bool any = false;
+    vec_each (task, &tracer->tasks) {
+        if ((*task)->tid && !process_is_alive((*task)->tid))
+            forget_task(tracer, *task);
+        any |= (*task)->tid && !(*task)->waiting;
+    }
+    return any;
+}
+
+// Breakpoints left in an untraced task would kill it, and they can be removed only while it is stopped. One
+// task may be waiting for another, as in vfork, so all are served together.
 void tracer_stop(struct tracer *tracer)
 {
-    if (!tracer)
+    enum { PATIENCE_MS = 5000 }; // for one that is stuck in the kernel
+    if (!tracer || tracer->letting_go)
         return;
     tracer->letting_go = true;
-    for (size_t i = 0; i < tracer->tasks.count; i++) {
-        struct task *task = tracer->tasks.items[i];
+    vec_each (task, &tracer->tasks)
+        if ((*task)->tid)
+            ptrace(PTRACE_INTERRUPT, (*task)->tid, NULL, NULL);
+    for (int waited = 0; waited < PATIENCE_MS && any_still_running(tracer); waited++) {
         int status = 0;
-        if (task->tid && task->waiting)
-            let_go(tracer, task, 0);
-        if (task->tid && process_is_alive(task->tid) &&
-            ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL) == 0 && waitpid(task->tid, &status, __WALL) > 0)
-            tracer_handle(tracer, task->tid, status);
-        clear_task(tracer, task);
-        task->tid = 0;
+        usleep(1000);
+        for (pid_t tid; (tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
+            tracer_handle(tracer, tid, status);
     }
+    vec_each (task, &tracer->tasks)
+        if ((*task)->tid)
+            let_go(tracer, *task, 0);
 }
 
 // A 0 must mean that nothing happened, not that nothing could be seen.

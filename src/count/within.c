@@ -70,11 +70,7 @@ static void add_to_sums(struct within *within, struct counters *counters)
             readings_set_single(within->arena, sum, 0, 0);
         sum->status = MAX(sum->status, taken[i].status);
         sum->context = taken[i].context;
-        for (size_t place = 0; place < taken[i].count; place++) {
-            sum->values->value += taken[i].values[place].value;
-            sum->values->enabled += taken[i].values[place].enabled;
-            sum->values->running += taken[i].values[place].running;
-        }
+        readings_add_up(&taken[i], sum->values);
     }
     arena_free(&scratch);
 }

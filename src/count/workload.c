@@ -30,14 +30,15 @@ static bool redirect(int from, int to)
     return from < 0 || dup2(from, to) >= 0;
 }
 
-static _Noreturn void become_command(const struct command *command, const int *gate, int failure)
+static _Noreturn void become_command(const struct command *command, char *const *argv, const int *gate,
+                                     int failure)
 {
     char go = 0;
     if (gate[READ_END] >= 0 && (close(gate[WRITE_END]), read(gate[READ_END], &go, 1) != 1))
         _exit(EXIT_XSTAT_FAILED);
     inheritance_restore();
     if (redirect(command->stdout_fd, STDOUT_FILENO) && redirect(command->stderr_fd, STDERR_FILENO))
-        execvp(command->argv[0], command->argv);
+        execvp(argv[0], argv);
     const int cause = errno;
     _exit(write(failure, &cause, sizeof cause) < 0 ? EXIT_XSTAT_FAILED : EXIT_NOT_FOUND);
 }
@@ -49,6 +50,20 @@ static void close_fd(int *fd)
     *fd = -1;
 }
 
+// In one block from malloc, because a child does not inherit all of an arena. NULL on failure.
+static char **copy_words(char *const *argv)
+{
+    size_t count = 0, bytes = 0;
+    for (; argv[count]; count++)
+        bytes += strlen(argv[count]) + 1;
+    char **copy = calloc(1, (count + 1) * sizeof *copy + bytes);
+    for (size_t i = 0; copy && i < count; i++) {
+        copy[i] = i ? strchr(copy[i - 1], '\0') + 1 : (char *)(copy + count + 1);
+        stpcpy(copy[i], argv[i]);
+    }
+    return copy;
+}
+
 // fork rather than vfork: a vforked child's peak memory starts at xstat's own, which would hide a small
 // command's.
 bool workload_start(struct arena *arena, const struct command *command, bool held, struct workload *workload,
@@ -58,12 +73,14 @@ bool workload_start(struct arena *arena, const struct command *command, bool hel
     if (has_children())
         workload->strangers = process_own_children(arena);
     int gate[2] = {-1, -1}, failure[2] = {-1, -1};
-    if (prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && pipe2(failure, O_CLOEXEC | O_NONBLOCK) == 0 &&
-        (!held || pipe2(gate, O_CLOEXEC) == 0))
+    char **argv = copy_words(command->argv);
+    if (argv && prctl(PR_SET_CHILD_SUBREAPER, !command->is_hook) == 0 &&
+        pipe2(failure, O_CLOEXEC | O_NONBLOCK) == 0 && (!held || pipe2(gate, O_CLOEXEC) == 0))
         workload->pid = _Fork();
     if (workload->pid == 0)
-        become_command(command, gate, failure[WRITE_END]);
+        become_command(command, argv, gate, failure[WRITE_END]);
     const int cause = errno;
+    free(argv);
     close_fd(&gate[READ_END]);
     close_fd(&failure[WRITE_END]);
     workload->gate = gate[WRITE_END];
@@ -98,8 +115,7 @@ bool workload_reap(struct workload *workload, wait_handler *handler, void *conte
     pid_t pid = 0;
     while ((pid = wait4(-1, &status, WNOHANG | __WALL, &reaped)) > 0) {
         const bool is_tracee = handler && handler(context, pid, status);
-        if (WIFSTOPPED(status) || cpuset_has(&workload->strangers, pid) ||
-            (is_tracee && pid != workload->pid))
+        if (WIFSTOPPED(status) || ints_have(&workload->strangers, pid) || (is_tracee && pid != workload->pid))
             continue;
         add_usage(&workload->usage, &reaped);
         if (pid == workload->pid) {
@@ -117,7 +133,7 @@ size_t workload_signal_all(const struct workload *workload, int signal_number)
     struct arena scratch = {0};
     const int_vec children = has_children() ? process_own_children(&scratch) : (int_vec){0};
     vec_each (child, &children)
-        if (*child != workload->pid && !cpuset_has(&workload->strangers, *child))
+        if (*child != workload->pid && !ints_have(&workload->strangers, *child))
             count += kill(*child, signal_number) == 0 || signal_number == 0;
     arena_free(&scratch);
     return count;

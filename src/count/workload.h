@@ -9,6 +9,7 @@
 struct command {
     char *const *argv;
     int stdout_fd, stderr_fd; // to redirect them to, or -1
+    bool is_hook;             // its orphans are not adopted
 };
 
 // What the kernel's accounting says of the processes that have been reaped.

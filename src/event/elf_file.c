@@ -89,7 +89,7 @@ enum { VERSION_INDEX_MASK = 0x7fff, VERSION_HIDDEN = 0x8000, VERSIONS_MAX = 1024
 // The names of the versions that the file defines and needs, by index.
 static void read_version_names(Elf *elf, const char **names)
 {
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     GElf_Verdef defined = {.vd_next = 1};
     GElf_Verdaux name;
     Elf_Data *data = find_section(elf, SHT_GNU_verdef, &header);

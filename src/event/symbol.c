@@ -216,7 +216,9 @@ bool symbol_locate(struct machine *machine, const char *command, const char *tex
     for (size_t step = 0; step < 2 * search.files.count && !site->path; step++) {
         const bool locals_too = step == 0 || step > search.files.count;
         if (step != search.files.count &&
-            !search_file(&search, search.files.items[step % search.files.count], locals_too, site, error))
+            !search_file(&search,
+                         search.files.items[step < search.files.count ? step : step - search.files.count],
+                         locals_too, site, error))
             return false;
     }
     if (site->path && search.copies.count)

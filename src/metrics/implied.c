@@ -116,8 +116,8 @@ static const struct program *program_of(struct pairing *pairing, const struct me
 }
 
 // False if a partner is missing.
-static bool bind(struct pairing *pairing, size_t index, const struct metric_definition *definition,
-                 const char *divisor_role)
+static bool bind_metric(struct pairing *pairing, size_t index, const struct metric_definition *definition,
+                        const char *divisor_role)
 {
     const struct event *event = &pairing->events->items[index];
     const struct program *program = program_of(pairing, definition);
@@ -153,7 +153,7 @@ static bool bind_vendor_ratio(struct pairing *pairing, size_t index)
     char role[KEY_BYTES];
     const struct metric_definition *ratio =
         vendor ? vendor->ratio(&event->encodings.items[0].attr, &divisor) : NULL;
-    return ratio && bind(pairing, index, ratio, attr_role(role, &divisor));
+    return ratio && bind_metric(pairing, index, ratio, attr_role(role, &divisor));
 }
 
 static void bind_event(struct pairing *pairing, size_t index)
@@ -165,15 +165,15 @@ static void bind_event(struct pairing *pairing, size_t index)
         if (!text_equal(definition->anchor, role_of(event)))
             continue;
         has_own = true;
-        if (!text_equal(definition->name, last_bound) && bind(pairing, index, definition, NULL))
+        if (!text_equal(definition->name, last_bound) && bind_metric(pairing, index, definition, NULL))
             last_bound = definition->name;
     }
     if (event_is_tool(event) || event->snapshot || index == pairing->calls)
         return;
     if (pairing->calls != NO_INDEX)
-        bind(pairing, index, &builtin_per_call, NULL);
+        bind_metric(pairing, index, &builtin_per_call, NULL);
     else if (!has_own)
-        bind(pairing, index, &builtin_rate, NULL);
+        bind_metric(pairing, index, &builtin_rate, NULL);
 }
 
 void implied_add(struct machine *machine, const event_vec *events, size_t calls, metric_vec *metrics)

@@ -174,8 +174,8 @@ static size_t choose_host(const event_vec *events, const struct metric *metric)
     return NO_INDEX;
 }
 
-static bool bind(struct binder *binder, const struct program *program, const char *cgroup,
-                 struct error *error)
+static bool bind_metric(struct binder *binder, const struct program *program, const char *cgroup,
+                        struct error *error)
 {
     struct requester *requester = binder->requester;
     const unsigned privilege = binder->resolver.privilege;
@@ -217,7 +217,7 @@ bool request_definition(struct requester *requester, const struct metric_definit
     if (!program_link(arena, definition, !requester->no_threshold, &binder.scope, program, error))
         return false;
     vec_each (cgroup, &requester->cgroups)
-        if (!bind(&binder, program, *cgroup, error))
+        if (!bind_metric(&binder, program, *cgroup, error))
             return false;
     return true;
 }

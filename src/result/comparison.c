@@ -39,7 +39,7 @@ static void line_up(struct arena *arena, struct comparison *comparison)
         index_vec occurrences = {0};
         vec_each (row, &comparison->sides.items[side].result->rows) {
             const size_t key = map_intern_string(arena, &keys, key_of(arena, row, 0), occurrences.count);
-            if (key == occurrences.count)
+            if (key >= occurrences.count)
                 vec_push(arena, &occurrences, 0);
             const size_t index = map_intern_string(
                 arena, &figures, key_of(arena, row, occurrences.items[key]++), comparison->figures.count);
@@ -121,6 +121,21 @@ static void add_finding(struct arena *arena, struct comparison *comparison, stru
     vec_push(arena, &comparison->findings, finding);
 }
 
+// Trimming suits times, whose outliers are the machine's. A count's may be the program's own, so a limit on
+// one passes only if the plain mean is within it too.
+static void heed_rare_runs(struct finding *finding)
+{
+    const struct row *base = finding->figure->sides[0].row, *row = finding->figure->sides[finding->side].row;
+    if (finding->obstacle || row->kind != ROW_EVENT || text_equal(row->unit, "ns") ||
+        text_equal(row->unit, "msec") || verdict_of(finding->limit, finding->interval) != VERDICT_PASS)
+        return;
+    const double mean = !finding->limit->is_relative ? row->value
+                        : row->value == base->value  ? 0
+                                                     : 100 * (row->value / base->value - 1);
+    finding->interval.low = MIN(finding->interval.low, mean);
+    finding->interval.high = MAX(finding->interval.high, mean);
+}
+
 static void judge_figure(struct arena *arena, struct comparison *comparison, const struct limit *limit,
                          const struct compared_figure *figure, double alpha)
 {
@@ -132,6 +147,7 @@ static void judge_figure(struct arena *arena, struct comparison *comparison, con
             const double_vec samples = row_samples(measure->row);
             finding.interval = statistics_level(&samples, alpha);
         }
+        heed_rare_runs(&finding);
         add_finding(arena, comparison, finding);
     }
 }

@@ -17,5 +17,5 @@ struct figure {
 // With `part`, only the counters on that PMU.
 struct figure figure_of_counters(const struct tally *tally, size_t unit, const index_vec *counters,
                                  const struct pmu *part);
-struct figure figure_of_metric(struct arena *arena, const struct tally *tally, size_t unit, size_t metric,
+struct figure figure_of_metric(struct arena *arena, const struct tally *tally, size_t unit, size_t index,
                                const struct pmu *part, enum alarm *alarm);

@@ -26,7 +26,7 @@ static function_vec sum_by_function(struct arena *arena, const struct sample_tab
         const struct hit *hit = &table->hits.items[i];
         const char *key = arena_printf(arena, "%zx %x %s", hit->file, hit->context, names[i] ? names[i] : "");
         const size_t slot = map_intern_string(arena, &index, key, functions.count);
-        if (slot == functions.count)
+        if (slot >= functions.count)
             vec_push(arena, &functions, {.name = names[i], .file = hit->file, .context = hit->context});
         functions.items[slot].samples += hit->samples;
         functions.items[slot].period += hit->period;
@@ -65,7 +65,7 @@ static function_vec name_functions(struct machine *machine, const struct sample_
     function_vec functions = sum_by_function(arena, table, names);
     vec_sort(&functions, heaviest_first);
     for (size_t i = 0; i < MIN(top, functions.count); i++) {
-        if (functions.items[i].context != CONTEXT_KERNEL)
+        if (functions.items[i].context != CONTEXT_KERNEL || !in_kernel.count)
             continue;
         qsort_r(in_kernel.items, in_kernel.count, sizeof *in_kernel.items, by_offset, table->hits.items);
         names_in_kernel(machine, table, &in_kernel, names);

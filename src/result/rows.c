@@ -175,7 +175,7 @@ static void add_in_unit(struct builder *builder, size_t unit, size_t item)
     const size_t events = builder->plan->events->count;
     if (item < events)
         add_event(builder, unit, item);
-    else
+    else if (builder->unhosted.count)
         add_metric(builder, unit, builder->unhosted.items[item - events], NULL, NULL);
 }
 

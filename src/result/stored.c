@@ -1,5 +1,6 @@
 #include "result/stored.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -178,5 +179,6 @@ bool stored_load(struct arena *arena, const char *path, struct result *result, s
     const bool valid =
         document && (stored_from_json(arena, document, result, error) || within_context(error, "%s", path));
     json_decref(document);
+    malloc_trim(0); // or the command would inherit the parser's memory, as part of its peak
     return valid;
 }

@@ -49,15 +49,18 @@ static double eligible_time(const struct plan *plan, const struct stays *stays, 
     const size_t index =
         stays && group->kind == PMU_CORE ? map_find(&stays->tasks, &task, sizeof task) : NO_INDEX;
     const size_t types = plan->core_types.count;
-    for (size_t type = 0; index != NO_INDEX && type < types; type++) {
-        const double *times = stays->times.items[index];
-        if (plan->core_types.items[type] != group->pmu || times[types] <= 0)
-            continue;
-        const double eligible = (double)reading.enabled * times[type] / times[types];
-        const double slack = reading.running ? timing_slack_ns + timing_slack_share * eligible : 1;
-        return eligible - (double)reading.running < slack ? (double)reading.running : eligible;
-    }
-    return (double)reading.enabled;
+    if (index == NO_INDEX || stays->times.items[index][types] <= 0)
+        return (double)reading.enabled;
+    const double *times = stays->times.items[index], running = (double)reading.running;
+    const double whole = plan_group_is_pinned(plan, group) ? times[types] : (double)reading.enabled;
+    double eligible = whole;
+    for (size_t type = 0; type < types; type++)
+        if (plan->core_types.items[type] == group->pmu)
+            eligible *= times[type] / times[types];
+    // A counter that never ran was elsewhere only if the task's time here is too small a part to be sure of.
+    const double slack = running > 0 ? timing_slack_ns + timing_slack_share * eligible
+                                     : MIN(timing_slack_ns + timing_slack_share * whole, whole / 2);
+    return eligible - running < slack ? running : eligible;
 }
 
 static void add_reading(struct total *total, struct reading reading, double eligible, bool scale)

@@ -61,7 +61,7 @@ static void add_topology(struct machine *machine, const struct plan *plan, struc
     vec_each (id, &sorted)
         if (map_intern_string(arena, &by_id, *id, units->list.count) == units->list.count)
             vec_push(arena, &units->list, {.id = *id});
-    for (size_t i = 0; i < cpus.count; i++)
+    for (size_t i = 0; i < ids.count; i++)
         map_intern(arena, &units->index, &cpus.items[i], sizeof *cpus.items,
                    map_find_string(&by_id, ids.items[i]));
 }

@@ -231,7 +231,7 @@ static void bundle_metric(struct bundler *bundler, size_t index)
                 continue;
             const size_t slot =
                 map_intern_string(planner->arena, &pmus, counter->encoding.pmu->name, by_pmu.count);
-            if (slot == by_pmu.count)
+            if (slot >= by_pmu.count)
                 vec_push(planner->arena, &by_pmu, {0});
             if (!has(&by_pmu.items[slot], *member))
                 vec_push(planner->arena, &by_pmu.items[slot], *member);

@@ -71,7 +71,7 @@ static size_t add_timer(struct planner *planner, size_t pass, const struct pmu *
     };
     const size_t counter =
         planner_add_counter(planner, (struct counter){.event = NO_INDEX, .encoding = dummy});
-    const size_t index = planner_add_group(planner, "tells time on another core type from multiplexing");
+    const size_t index = planner_add_group(planner, "tells how long each hardware event could have counted");
     planner_join(planner, index, counter);
     struct group *group = &planner->plan->groups.items[index];
     group->follows_task = true;
@@ -84,9 +84,9 @@ static size_t add_timer(struct planner *planner, size_t pass, const struct pmu *
 static void add_residency(struct planner *planner)
 {
     struct plan *plan = planner->plan;
-    const struct pmu *largest = plan->core_types.items[0];
+    const struct pmu *largest = NULL;
     vec_each (type, &plan->core_types)
-        largest = (*type)->cpus.count > largest->cpus.count ? *type : largest;
+        largest = !largest || (*type)->cpus.count > largest->cpus.count ? *type : largest;
     plan->residency = arena_array(planner->arena, struct residency, plan->pass_count);
     for (size_t pass = 0; pass < plan->pass_count; pass++) {
         plan->residency[pass].total = add_timer(planner, pass, NULL);
@@ -98,8 +98,11 @@ static void add_residency(struct planner *planner)
 
 void placement_assign(struct planner *planner)
 {
-    vec_each (group, &planner->plan->groups)
+    bool any_pinned = false;
+    vec_each (group, &planner->plan->groups) {
         place_group(planner, group);
-    if (planner->plan->core_types.count && planner->plan->target->kind != TARGET_CPUS)
+        any_pinned |= group->pmu && plan_group_is_pinned(planner->plan, group);
+    }
+    if ((planner->plan->core_types.count || any_pinned) && planner->plan->target->kind != TARGET_CPUS)
         add_residency(planner);
 }

@@ -31,7 +31,8 @@ struct group {
 };
 
 // Counters that time how long the task ran on each core type, so that time elsewhere is not taken for
-// multiplexing. The type with the most CPUs has none: it gets what is left of the total.
+// multiplexing. The type with the most CPUs has none: it gets what is left of the total. The total also
+// shows when a pinned event lost its counter, which stops the event's own clocks.
 struct residency {
     size_t total;
     index_vec by_type; // by position in `core_types`; NO_INDEX for that one
@@ -71,5 +72,7 @@ const struct event *plan_event_of(const struct plan *plan, const struct counter 
 // Its name, with its PMU where the event spans several.
 const char *plan_counter_name(const struct plan *plan, const struct counter *counter);
 
-// "name{a,b}", for messages.
+bool plan_group_is_pinned(const struct plan *plan, const struct group *group);
+
+// "the group {a,b}", for messages.
 const char *plan_group_name(struct arena *arena, const struct plan *plan, const struct group *group);

@@ -129,8 +129,6 @@ static int check_event(const struct event *event, const struct event *leader)
 {
     const struct perf_event_attr *attr = &event->attr;
     const struct pmu *pmu = event->pmu;
-    if (!pmu)
-        return ENOENT;
     if (pmu->kind == PMU_CORE && pmu->cpus.count && event->cpu >= 0 && !cpuset_has(&pmu->cpus, event->cpu))
         return ENOENT;
     if (pmu->kind == PMU_UNCORE && event->pid != -1)
@@ -200,6 +198,10 @@ int sys_perf_open(const union kernel_attr *attr, pid_t pid, int cpu, int group_f
         boot();
     struct event event = {.attr = attr->fields, .pmu = pmu_of(&attr->fields), .pid = pid, .cpu = cpu};
     struct event *leader = group_fd < 0 ? NULL : &kernel.events[group_fd - FIRST_FD];
+    if (!event.pmu) {
+        errno = ENOENT;
+        return -1;
+    }
     int failure = check_event(&event, leader);
     failure = failure ? failure : kernel.count == EVENTS_MOST ? ENOMEM : check_group(&event, leader);
     if ((errno = failure))

@@ -40,6 +40,7 @@ STAYS_A_FUNCTION static void recursive(volatile char *memory, long pages, long p
     *memory = 1;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): it must be a toucher
 STAYS_A_FUNCTION static void looping(volatile char *memory, long instructions, long page_size)
 {
     (void)memory, (void)page_size;
@@ -59,6 +60,7 @@ STAYS_A_FUNCTION static void exiting(volatile char *memory, long pages, long pag
     exit(0);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): likewise
 STAYS_A_FUNCTION static void measuring(volatile char *memory, long pages, long page_size)
 {
     size_t (*volatile length)(const char *) = strlen;
