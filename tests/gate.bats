@@ -87,6 +87,11 @@ edit() {
     run -3 xstat -e software/config=999/,cs --max software/config=999/=5 true
     assert_output --partial not-supported
     run -3 xstat --baseline base.json -e cs true
+    run -3 xstat --baseline base.json -i sh -c 'work faults 5000; true'
+    assert_output --partial request.coverage
+    run -3 xstat --baseline base.json sh -c 'work sleep 100 faults 5000 >/dev/null 2>&1 &'
+    assert_output --partial outlived
+    refused "would overwrite" --baseline base.json -o ./base.json
     while IFS='|' read -r change field; do
         edit "$change"
         run -3 xstat --diff edited.json base.json --max faults=+50% --max task-clock=+9000%

@@ -108,12 +108,13 @@ check_core_types() {
 
 @test "POWER10: the threshold in force, its range, and conflicts" {
     event() { echo "cpu/event=0x67340101EC,thresh_cmp=$1/"; }
+    on_pmc4() { echo "cpu/event=0x67340401EC,thresh_cmp=$1/"; }
     guest power10 "xstat --explain -e $(event 500)
         xstat -e $(event 501),$(event 262143) true
         xstat -e $(event 262144) true
-        xstat -e '{$(event 256),$(event 260)}' true
-        xstat -x';' -e '{$(event 256),$(event 259)}' true
-        xstat -x';' --metric 'm=cpu@event\=0x67340101EC\,thresh_cmp\=8@ + cpu@event\=0x67340101EC\,thresh_cmp\=9@' --explain | grep 'groups in'
+        xstat -e '{$(event 256),$(on_pmc4 260)}' true
+        xstat -x';' -e '{$(event 256),$(on_pmc4 259)}' true
+        xstat -x';' --metric 'm=cpu@event\=0x67340101EC\,thresh_cmp\=8@ + cpu@event\=0x67340401EC\,thresh_cmp\=9@' --explain
         xstat -e '{cycles,instructions,branches,branch-misses,cache-references,cache-misses,L1-icache-loads}' true"
     assert_output --partial "config=0x67340101ec config1=0x1f4"
     refute_output --partial "below thresh_cmp=500"

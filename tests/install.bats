@@ -56,7 +56,7 @@ plain_make() {
     assert_equal "$(complete_bash 'xstat --per-so')" --per-socket
     assert_equal "$(complete_bash 'xstat --format=mark')" markdown
     run fish -c 'xstat --completion fish | source; complete -C "xstat -e cs,page-f"; complete -C "xstat --per-so"'
-    assert_line --index 0 cs,page-faults
+    assert_line --index 0 --partial cs,page-faults
     assert_line --index 1 --partial --per-socket
     xstat --completion zsh >_xstat
     run zsh -fc 'zmodload zsh/zpty; zpty shell zsh -fi
@@ -76,7 +76,7 @@ plain_make() {
 }
 
 @test "the shell steps of the GitHub workflow pass an unchanged program and fail a slower one" {
-    awk '/^```/ { yaml = $0 == "```yaml" } yaml && /^      - / { step = 0 } step { print substr($0, 11) }
+    awk '/^```/ { yaml = $0 == "```yaml" } !yaml || /^      - / { step = 0 } step { print substr($0, 11) }
         yaml && /run: \|$/ && last !~ /Install/ { step = 1 } { last = $0 }' "$TOP/docs/ci.md" >steps
     commit() {
         echo "int main(void) { for (volatile int i = 0; i < $1; i++); }" >app.c

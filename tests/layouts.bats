@@ -42,11 +42,13 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_remark hello
     run xstat --format=csv -o file -e cs echo hello
     assert_output hello
+    xstat --format=csv -o file --append -e cs true
+    assert_equal "$(grep -c ^time file) $(grep -c ,cs, file)" "1 2"
 }
 
 @test "hostile names stay text in every layout, under a decimal-comma locale" {
     localedef -i de_DE -f UTF-8 ./de_DE.UTF-8
-    export LOCPATH=$PWD
+    export LOCPATH=$PWD ASAN_OPTIONS=detect_leaks=0 # glibc's newlocale leaks its copy of LOCPATH
     run python3 "$TOP/tests/checks/hostile.py"
     assert_success
     tell zen4 'rate cpu 0 1234567'

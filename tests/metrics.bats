@@ -147,6 +147,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 
 @test "intel/perfmon: a hybrid CPU's event is encoded for each core type" {
     needs_perfmon
+    run -125 standin zen4 --tables "$PERFMON" -e l2_rqsts.miss true
+    assert_output --partial "no tables for this CPU, whose id is 'AuthenticAMD-25-11-8'"
     run standin hybrid --tables "$PERFMON" --explain -e ocr.demand_data_rd.any_response:u,cpu_atom/INST_RETIRED.ANY/
     assert_line --regexp 'cpu_core/ocr.* type=4 config=0x12a config1=0x10001 exclude_kernel=1'
     assert_line --regexp 'cpu_atom/ocr.* type=10 config=0x1b7 config1=0x10001 exclude_kernel=1'

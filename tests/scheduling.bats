@@ -43,11 +43,11 @@ group_of() {
 }
 
 @test "an alias's scale, unit, per-pkg and snapshot are honoured" {
-    standin_csv spr -a -e power/energy-pkg/,percpu/heat/,power/level/ true
+    standin_csv spr -a --warmup 1 -e power/energy-pkg/,percpu/heat/,power/level/ true
     assert_near "3000 * (1 + 3) / 1024" "$(value power/energy-pkg/ unit=Joules)" 0.0001
     assert_value $((2000 * (1 + 3))) percpu/heat/
-    # A level is the second reading itself, not its difference from the first.
-    assert_value $((2 * 4000 * (1 + 3))) power/level/
+    # A level is the third reading itself, not its difference from the second.
+    assert_value $((3 * 4000 * (1 + 3))) power/level/
 }
 
 @test "aggregation follows sockets, SMT, gaps and offline CPUs" {

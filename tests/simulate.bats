@@ -68,6 +68,10 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_near 100000 "$(value instructions_per_call)" 0.1
     csv --simulate -e calls:recursive named recursive 3 10
     assert_value 30 calls:recursive
+    csv --simulate --within jumping named longjmp 3 1
+    assert_remark "never returned"
+    run -125 xstat --simulate -e calls:strlen named strlen 9
+    assert_output --partial IFUNC
 }
 
 @test "missing Valgrind is a clear error, and temporary files are private and removed" {

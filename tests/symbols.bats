@@ -113,3 +113,12 @@ source "$BATS_TEST_DIRNAME/helper.bash"
         eventually test -e survived
     done
 }
+
+@test "a fifth function is refused before anything runs, and costly hits are noted" {
+    [[ $(uname -m) == x86_64 ]] || skip "the number of debug registers is x86's"
+    refused "no debug register is left for calls:open" -e calls:malloc,calls:free,calls:read,calls:write,calls:open
+    csv -e calls:looping,task-clock named loop 20000 2
+    assert_remark "microseconds a hit"
+    csv -e calls:getpid sh -c 'work-fixed; true'
+    assert_remark "work-fixed loads no libraries"
+}

@@ -1,7 +1,9 @@
 #include "base/lazy.h"
 
 #include <dlfcn.h>
-#include <stddef.h>
+#include <stdio.h>
+
+#include "base/error.h"
 
 bool lazy_is_available(const char *library)
 {
@@ -10,5 +12,11 @@ bool lazy_is_available(const char *library)
 
 void *lazy_find(const char *library, const char *function)
 {
-    return dlsym(dlopen(library, RTLD_NOW), function);
+    void *handle = dlopen(library, RTLD_NOW);
+    void *found = handle ? dlsym(handle, function) : NULL;
+    if (!found) {
+        fprintf(stderr, "xstat: cannot load %s from %s: %s\n", function, library, dlerror());
+        exit(EXIT_XSTAT_FAILED);
+    }
+    return found;
 }

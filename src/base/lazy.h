@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-// Check this once before any LAZY call into the library.
+// For a library that xstat can do without. A LAZY call into one that cannot be loaded ends the process.
 bool lazy_is_available(const char *library);
 void *lazy_find(const char *library, const char *function);
 

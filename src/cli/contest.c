@@ -27,9 +27,12 @@ static double seconds_since(int64_t start_ns)
 static const char *name_of(const struct contest *contest, size_t job)
 {
     const struct options *options = contest->options;
-    return options->compare
-               ? options->words[job]
-               : text_join(options->arena, &contest->jobs.items[job]->blank.command, " ", SIZE_MAX);
+    if (!options->compare)
+        return text_join(options->arena, &contest->jobs.items[job]->blank.command, " ", SIZE_MAX);
+    for (size_t i = 0; i < job; i++)
+        if (text_equal(options->words[i], options->words[job]))
+            return arena_printf(options->arena, "%s #%zu", options->words[job], job + 1);
+    return options->words[job];
 }
 
 static void add_stderr_tail(const struct contest *contest, struct error *error)
@@ -54,8 +57,8 @@ static void describe_failure(const struct contest *contest, size_t job, const st
     add_stderr_tail(contest, error);
 }
 
-static bool run_job(struct contest *contest, size_t index, struct arena *arena, struct tally *tally,
-                    struct error *error)
+static bool run_job(struct contest *contest, size_t index, bool is_kept, struct arena *arena,
+                    struct tally *tally, struct error *error)
 {
     struct job *job = contest->jobs.items[index];
     struct outcome outcome;
@@ -67,6 +70,14 @@ static bool run_job(struct contest *contest, size_t index, struct arena *arena, 
     if (contest->jobs.count > 1 && job->target.kind == TARGET_COMMAND)
         session_close(&job->session);
     contest->interrupted_by = outcome.interrupted_by;
+    if (ran && is_kept && outcome.left_survivors && contest->question.limits.count) {
+        error_set(error,
+                  "descendants of '%.200s' outlived it, so its counts are not whole and cannot be judged",
+                  name_of(contest, index));
+        error_set_remedy(error, "make it wait for them, or start what must stay running in --pre");
+        error->status = EXIT_CANNOT_JUDGE;
+        return false;
+    }
     if (ran && (outcome.interrupted_by || !(outcome.exit_status || outcome.timed_out)))
         return true;
     if (ran)
@@ -91,7 +102,7 @@ static bool run_round(struct contest *contest, bool keep, struct error *error)
     }
     bool valid = true;
     for (size_t i = 0; i < count && valid && !contest->interrupted_by; i++)
-        valid = run_job(contest, order[i], &scratch, &tallies[order[i]], error);
+        valid = run_job(contest, order[i], keep, &scratch, &tallies[order[i]], error);
     for (size_t i = 0; i < count && valid && keep && !contest->interrupted_by; i++)
         series_add(&contest->jobs.items[i]->series, &tallies[i]);
     arena_free(&scratch);
@@ -117,8 +128,9 @@ static bool is_settled(const struct contest *contest, double alpha, bool by_obst
 {
     struct arena scratch = {0};
     const struct comparison comparison = judge(contest, &scratch, alpha);
-    const bool settled =
-        by_obstacles_only ? comparison_is_hopeless(&comparison) : comparison_is_settled(&comparison);
+    const bool settled = by_obstacles_only ? comparison_is_hopeless(&comparison) ||
+                                                 !job_counted_anything(vec_last(&comparison.sides)->result)
+                                           : comparison_is_settled(&comparison);
     arena_free(&scratch);
     return settled;
 }

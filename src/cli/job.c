@@ -163,6 +163,26 @@ static const char *title_of(const struct job *job)
                         text_join(options->arena, &job->blank.command, " ", SIZE_MAX));
 }
 
+// Results that differ in this measure different things.
+static const char *coverage_of(const struct job *job)
+{
+    const struct options *options = job->options;
+    struct arena *arena = options->arena;
+    const char *coverage = job->target.kind == TARGET_COMMAND ? "the command"
+                           : job->target.kind == TARGET_CPUS
+                               ? arena_printf(arena, "CPUs %s", cpuset_format(arena, &job->target.cpus))
+                               : "running tasks";
+    if (options->no_inherit)
+        coverage = arena_printf(arena, "%s, without children", coverage);
+    if (options->delay_ms || options->control)
+        coverage = arena_printf(arena, "%s, with a delay of %jd ms%s", coverage, (intmax_t)options->delay_ms,
+                                options->control ? " and --control" : "");
+    vec_each (option, &options->events)
+        if (option->filter)
+            coverage = arena_printf(arena, "%s, %s where %s", coverage, option->list, option->filter);
+    return coverage;
+}
+
 static void describe(struct job *job, char *const *argv)
 {
     const struct options *options = job->options;
@@ -179,6 +199,7 @@ static void describe(struct job *job, char *const *argv)
                 event->name);
     }
     blank->title = title_of(job);
+    blank->coverage = coverage_of(job);
     blank->within = options->within;
     blank->options = options->measuring;
     blank->notes = &job->notes.lines;

@@ -47,8 +47,8 @@ static void review_outcome(struct counting *counting, const struct outcome *outc
     const bool has_command = job->session.command.argv != NULL;
     invocation->status = outcome->timed_out && has_command ? EXIT_TIMED_OUT : outcome->exit_status;
     // A command that outlives Ctrl-C has handled it, and its own status stands.
-    const bool was_handled =
-        has_command && !which && outcome->interrupted_from_terminal && !outcome->killed_by;
+    const bool was_handled = has_command && outcome->has_run && !which &&
+                             outcome->interrupted_from_terminal && !outcome->killed_by;
     invocation->fatal_signal = was_handled ? 0 : outcome->interrupted_by;
     counting->has_ended = invocation->status || outcome->interrupted_by;
     if (which && outcome->interrupted_by)
@@ -77,7 +77,7 @@ static bool run_once(struct counting *counting, int64_t number, int64_t total)
     if (ran) {
         review_outcome(counting, &outcome, which);
         counting->samples = outcome.samples;
-        if (counting->has_ended ? !job->series.runs : !counting->is_warming_up)
+        if (counting->has_ended ? outcome.has_run && !job->series.runs : !counting->is_warming_up)
             series_add(&job->series, &tally);
     }
     arena_free(&scratch);
@@ -89,6 +89,8 @@ static bool report_runs(struct counting *counting, struct arena *arena)
     struct invocation *invocation = counting->invocation;
     const struct options *options = invocation->options;
     struct job *job = counting->job;
+    if (!job->series.runs)
+        return true;
     struct result result = job_result(job, arena);
     result.is_summary = options->summary;
     bottleneck_note(&result, &job->notes);

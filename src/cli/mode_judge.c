@@ -158,6 +158,8 @@ bool mode_judge(struct invocation *invocation)
     valid = valid && contest_run(&contest, &invocation->error) &&
             (!contest.answer.sides.count || conclude(invocation, &contest));
     invocation->fatal_signal = contest.interrupted_by;
+    if (valid && contest.interrupted_by && options->save)
+        valid = fail(&invocation->error, "interrupted, so nothing was saved");
     vec_each (job, &contest.jobs)
         session_close(&(*job)->session);
     return valid;

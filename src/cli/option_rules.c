@@ -1,6 +1,7 @@
 // Which options go together.
 #include "cli/options.h"
 
+#include "base/file.h"
 #include "report/report.h"
 
 struct rule {
@@ -88,6 +89,12 @@ static bool check_counting(const struct options *o, struct error *error)
     return check_rules(rules, LENGTH(rules), error);
 }
 
+static bool overwrites_a_result(const struct options *o)
+{
+    return o->diff ? file_is_same(o->output, o->words[0]) || file_is_same(o->output, o->words[1])
+                   : o->baseline && file_is_same(o->output, o->baseline);
+}
+
 static bool check_output(const struct options *o, struct error *error)
 {
     const struct layout *layout = o->format ? layout_find(o->format) : NULL;
@@ -98,6 +105,8 @@ static bool check_output(const struct options *o, struct error *error)
         {(o->separator != NULL) + o->json + (o->format != NULL) > 1, "choose one of -x, -j and --format"},
         {o->separator && !*o->separator, "-x needs a separator that is not empty"},
         {o->separator && o->big_num && !o->no_big_num, "-B groups digits, which -x cannot hold"},
+        {o->output && overwrites_a_result(o), "-o would overwrite the stored result that is being judged"},
+        {o->list && (o->separator || o->json), "--list has no -x or -j; it has --format=json, csv and tsv"},
         {o->output && o->log_fd != UNSET, "choose one of -o and --log-fd"},
         {layout && !layout->can_stream && (o->interval_ms || o->repeat == 0),
          "that format holds one result, so it does not go with -I or -r 0"},

@@ -127,8 +127,12 @@ bool output_begin(struct output *output, struct error *error)
     output->is_started = true;
     struct stat status;
     const int fd = fileno(output->report.out);
-    if (!output->appends && fstat(fd, &status) == 0 && status.st_size && ftruncate(fd, 0) < 0)
+    if (fstat(fd, &status) < 0 || (!output->appends && status.st_size && ftruncate(fd, 0) < 0))
         return cannot_write(output, error);
+    // Rows that are appended to a table already have their header.
+    if (output->appends && status.st_size &&
+        (output->report.layout == &layout_csv || output->report.layout == &layout_tsv))
+        output->report.results = 1;
     const time_t now = time(NULL);
     char date[32];
     if (output->report.layout->is_perf && output->report.layout != &layout_perf_json)

@@ -37,6 +37,7 @@ static void describe_machine(struct doctor *doctor)
     struct machine *machine = doctor->machine;
     const struct cpu_identity *cpu = identity_of(machine);
     const char *kernel = machine_read(machine, "/proc/sys/kernel/osrelease");
+    const int paranoid = machine_paranoid(machine);
     string_vec names = {0};
     const pmu_vec pmus = pmu_all(machine);
     vec_each (pmu, &pmus)
@@ -44,8 +45,8 @@ static void describe_machine(struct doctor *doctor)
     doctor->section = "Machine";
     say(doctor, HEALTH_FACT, "CPU", "%s (%s), %zu online", *cpu->name ? cpu->name : "unknown",
         *cpu->id ? cpu->id : "no id", topology_online(machine)->count);
-    say(doctor, HEALTH_FACT, "kernel", "%s, with perf_event_paranoid %d", kernel ? kernel : "unknown",
-        machine_paranoid(machine));
+    say(doctor, HEALTH_FACT, "kernel", "%s, with perf_event_paranoid %s", kernel ? kernel : "unknown",
+        paranoid == PARANOID_UNKNOWN ? "unknown" : arena_printf(doctor->arena, "%d", paranoid));
     say(doctor, HEALTH_FACT, "PMUs", "%s", text_join(doctor->arena, &names, ", ", 12));
 }
 
@@ -53,7 +54,7 @@ static void describe_machine(struct doctor *doctor)
 static int count_openings(const struct attr *attr, struct place place, int most)
 {
     const struct opening opening = {.place = place, .cgroup_fd = NO_FD, .group_fd = NO_FD};
-    int fds[COUNTERS_MAX], opened = 0;
+    int fds[COUNTERS_MAX] = {0}, opened = 0;
     while (opened < most && (fds[opened] = kernel_open_counter(attr, &opening)) >= 0)
         opened++;
     kernel_close_all(fds, (size_t)opened, false);

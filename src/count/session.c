@@ -161,8 +161,12 @@ static void review_command(struct run *run)
                   "Counting stopped in part of the command, as it does at a set-uid exec, so the counts "
                   "would be too low. Run xstat with that privilege, or count system-wide with -a.");
     }
-    const size_t survivors = workload_signal_all(run->workload, 0);
-    if (survivors) {
+    if (run->tracer && workload_exit_status(run->workload))
+        notes_add(session->notes,
+                  "The command failed while traced for calls:, mem: or --within. Debuggers, strace and "
+                  "LeakSanitizer cannot work then; for the last, set ASAN_OPTIONS=detect_leaks=0.");
+    if (workload_signal_all(run->workload, 0)) {
+        run->outcome->left_survivors = true;
         notes_add(session->notes,
                   "Some of the command's descendants outlived it; what they did afterwards is not counted.");
         session_close(session);
@@ -243,6 +247,7 @@ static bool run_pass(struct session *session, struct arena *arena, size_t pass, 
     if (!valid && workload.pid > 0)
         run_abort(&run);
     valid = workload_finish(&workload, error) && valid && gather(&run, error);
+    outcome->has_run = true;
     outcome->exit_status = workload_exit_status(&workload);
     outcome->killed_by = WIFSIGNALED(workload.wait_status) ? WTERMSIG(workload.wait_status) : 0;
     tracer_stop(run.tracer);

@@ -54,6 +54,8 @@ struct outcome {
     int interrupted_by;                // the signal that xstat itself got, or 0
     bool interrupted_from_terminal;
     bool timed_out;
+    bool has_run; // false if xstat was interrupted in a hook before it
+    bool left_survivors;
     const struct sample_table *samples; // or NULL
 };
 

@@ -79,6 +79,11 @@ static const char *const environment_options[] = {
     "--collect-atstart=yes",
 };
 
+// Calls by which a function may be left without returning. Callgrind ends the window there, and does not say
+// so.
+static const char *const ways_out[] = {"exit",     "_Exit",      "execve",        "longjmp",
+                                       "_longjmp", "siglongjmp", "__longjmp_chk", "__cxa_throw"};
+
 struct simulation {
     struct arena *arena;
     const struct plan *plan;
@@ -183,6 +188,16 @@ struct simulation *simulation_start(struct arena *arena, const struct plan *plan
         error->status = program ? EXIT_NOT_EXECUTABLE : EXIT_NOT_FOUND;
         return NULL;
     }
+    vec_each (event, plan->events) {
+        if (event->symbol && event->symbol->is_ifunc) {
+            error_set(error,
+                      "--simulate cannot follow %s: it is an IFUNC, which only picks the real function",
+                      event->symbol->name);
+            error_set_remedy(
+                error, "leave out --simulate, or name the implementation; xstat --profile shows which it is");
+            return NULL;
+        }
+    }
     struct simulation *simulation = arena_new(arena, struct simulation);
     *simulation = (struct simulation){.arena = arena, .plan = plan, .within = within, .watch = -1};
     if (!make_folder(simulation, error)) {
@@ -192,6 +207,8 @@ struct simulation *simulation_start(struct arena *arena, const struct plan *plan
     vec_each (event, plan->events)
         if (counts_calls(event))
             vec_push(arena, &simulation->sums.functions, {.name = event->symbol->linker_name});
+    for (size_t i = 0; within != NO_INDEX && i < LENGTH(ways_out); i++)
+        vec_push(arena, &simulation->sums.functions, {.name = ways_out[i]});
     *argv = command_line(simulation, valgrind, *argv);
     return simulation;
 }
@@ -252,6 +269,20 @@ static uint64_t total_of(const struct simulation *simulation, const struct event
     return total;
 }
 
+static void note_ways_out(const struct simulation *simulation, struct notes *notes)
+{
+    const struct callgrind_sums *sums = &simulation->sums;
+    for (size_t i = 0; simulation->within != NO_INDEX && i < LENGTH(ways_out); i++) {
+        const struct function_calls *calls =
+            &sums->functions.items[sums->functions.count - LENGTH(ways_out) + i];
+        if (calls->outermost)
+            notes_add(notes,
+                      "The function reached %s (calls: %ju); a call that never returned is counted up to "
+                      "where it was left.",
+                      calls->name, (uintmax_t)calls->outermost);
+    }
+}
+
 static bool check_sums(const struct simulation *simulation, struct notes *notes)
 {
     const struct event *window =
@@ -282,6 +313,7 @@ const char *simulation_take(struct simulation *simulation, struct machine *machi
     simulation_drain(simulation);
     consume_the_rest(simulation);
     const bool valid = check_sums(simulation, notes);
+    note_ways_out(simulation, notes);
     string_vec unsupported = {0};
     for (size_t i = 0; i < plan->counters.count; i++) {
         const struct event *event = &plan->events->items[plan->counters.items[i].event];

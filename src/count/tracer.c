@@ -1,6 +1,7 @@
 #include "count/tracer.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/hw_breakpoint.h>
 #include <signal.h>
 #include <string.h>
@@ -8,8 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "count/image.h"
 #include "count/within.h"
+#include "count/workload.h"
 #include "machine/process.h"
 
 // One symbol's counter, summed over all threads.
@@ -193,6 +196,23 @@ static void handle_birth(struct tracer *tracer, const struct task *creator)
     }
 }
 
+static void review_program(const struct tracer *tracer, const struct task *task)
+{
+    char link[32], program[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/%d/exe", task->tid);
+    if (readlink(link, program, sizeof program - 1) < 0)
+        return;
+    if (geteuid() != 0 && workload_escapes_counting(program))
+        notes_add(tracer->request.notes,
+                  "%s ran without the privilege that it usually gains, because it was traced.", program);
+    for (size_t i = 0; i < tracer->probes.count && !task->image->hook; i++)
+        if (!task->image->addresses[i] && strstr(tracer->images.sites.items[i]->path, ".so"))
+            notes_add(
+                tracer->request.notes,
+                "%s loads no libraries, so any %s of its own is not counted; NAME@FILE counts that one.",
+                program, tracer->images.sites.items[i]->name);
+}
+
 // A thread that execs takes over its process's id.
 static void handle_exec(struct tracer *tracer, struct task *task)
 {
@@ -201,6 +221,7 @@ static void handle_exec(struct tracer *tracer, struct task *task)
         forget_task(tracer, task_for(tracer, former));
     clear_task(tracer, task);
     task->image = image_new(&tracer->images, task->tid);
+    review_program(tracer, task);
 }
 
 // False if the trap is the program's own.
@@ -255,6 +276,56 @@ bool tracer_handle(void *context, pid_t tid, int status)
     return true;
 }
 
+static __attribute__((noinline)) void landmark(void)
+{
+    __asm__ volatile("");
+}
+
+// Opens every breakpoint once on the held child, so that one too many is refused before anything runs.
+static bool rehearse_probes(struct tracer *tracer, struct task *task, struct error *error)
+{
+    static const uint64_t aligned = 0;
+    const struct probe *refused = NULL;
+    for (size_t i = 0; i < tracer->probes.count; i++) {
+        struct probe trial = tracer->probes.items[i];
+        if (!trial.is_window)
+            place_probe(tracer, &trial, &task->placed[i], task->tid, (uintptr_t)&aligned);
+        refused = !refused && trial.failure == ENOSPC ? &tracer->probes.items[i] : refused;
+    }
+    for (size_t i = 0; i < tracer->probes.count; i++)
+        remove_probe(&(struct probe){0}, &task->placed[i]);
+    return !refused || negotiate_fatal(&counter_of(tracer, refused)->encoding.attr,
+                                       plan_counter_name(tracer->request.plan, counter_of(tracer, refused)),
+                                       ENOSPC, 0, error);
+}
+
+// What a hit costs on this machine is measured on xstat itself.
+static void note_cost_of_hits(const struct tracer *tracer, const struct probe *probe)
+{
+    enum { TRIALS = 50, WORTH_MEASURING = 1000 };
+    struct probe trial = *probe;
+    struct placed_probe placed = {0};
+    const struct attr *attr = &counter_of(tracer, probe)->encoding.attr;
+    if (probe->is_window || probe->total.value < WORTH_MEASURING)
+        return;
+    static volatile uint64_t watched;
+    place_probe(tracer, &trial, &placed, OWN_TASK,
+                attr->breakpoint_access == HW_BREAKPOINT_X ? (uintptr_t)landmark : (uintptr_t)&watched);
+    const int64_t start = clock_now_ns();
+    for (uint64_t i = 0; i < TRIALS; i++) {
+        landmark();
+        watched = i;
+    }
+    const double each = (double)(clock_now_ns() - start) / TRIALS, all = each * (double)probe->total.value;
+    remove_probe(&trial, &placed);
+    if (all > (double)probe->total.enabled / 10)
+        notes_add(tracer->request.notes,
+                  "The breakpoint of %s costs some microseconds a hit, which %s the times and kernel counts; "
+                  "its own count is exact.",
+                  counter_of(tracer, probe)->encoding.label,
+                  all > (double)probe->total.enabled / 2 ? "dominates" : "is over a tenth of");
+}
+
 struct tracer *tracer_start(struct arena *arena, const struct counters_request *request, size_t within,
                             pid_t pid, struct error *error)
 {
@@ -282,8 +353,12 @@ struct tracer *tracer_start(struct arena *arena, const struct counters_request *
     }
     if (within != NO_INDEX)
         tracer->within = within_new(arena, request, plan->events->items[within].symbol->name);
-    task_for(tracer, pid)->announced = true;
-    return tracer;
+    struct task *first = task_for(tracer, pid);
+    first->announced = true;
+    if (rehearse_probes(tracer, first, error))
+        return tracer;
+    tracer_stop(tracer);
+    return NULL;
 }
 
 // Drops the tasks that will never stop again, and tells whether any other has yet to.
@@ -365,6 +440,7 @@ bool tracer_take(struct tracer *tracer, struct counter_readings *readings, struc
         if (probe->failure == ENOSPC || probe->failure == EMFILE)
             return negotiate_fatal(&counter->encoding.attr, plan_counter_name(plan, counter), probe->failure,
                                    0, error);
+        note_cost_of_hits(tracer, probe);
         probe->total.value = probe->is_window ? calls : probe->total.value;
         readings_set_single(tracer->arena, &readings[probe->counter], probe->total.value,
                             probe->total.enabled);

@@ -7,6 +7,9 @@
 // Stops with no instruction between them show what one stop adds to each counter.
 enum { CALIBRATIONS = 31 };
 
+// That cost varies by about this fraction of itself, so anything smaller is lost in it.
+enum { NOISE_SHARE = 4 };
+
 struct sum {
     struct counter_readings readings;
     uint64_t empty[CALIBRATIONS];
@@ -150,12 +153,16 @@ static void subtract_probes(const struct within *within, struct sum *sum, const 
     const uint64_t cost = sum->empty[CALIBRATIONS / 2] * within->stops;
     const bool varies = sum->empty[CALIBRATIONS / 4] != sum->empty[CALIBRATIONS * 3 / 4];
     *value -= MIN(cost, *value);
-    if (event && varies && cost > *value)
-        notes_add(
-            within->request.notes,
-            "The probes' own cost dominates %s: it was measured and taken out, but what is left is rough. "
-            "Choose a function that does more in each call, or add --simulate.",
-            event->name);
+    if (!event || !varies || cost <= *value)
+        return;
+    const bool is_lost = cost / NOISE_SHARE > *value;
+    if (is_lost)
+        sum->readings.status = MAX(sum->readings.status, STATUS_NOT_COUNTED);
+    notes_add(within->request.notes,
+              "The probes' own cost dominates %s%s. Choose a function that does more in each call, or add "
+              "--simulate.",
+              event->name,
+              is_lost ? ", which is therefore not counted" : ": it was taken out, but what is left is rough");
 }
 
 uint64_t within_take(struct within *within, struct counter_readings *readings, bool *complete)

@@ -192,8 +192,10 @@ static bool unknown_event(const struct lookup *lookup)
     const char *nearest =
         lookup->blank->origin == ORIGIN_HIDDEN ? NULL : catalog_nearest(lookup->resolver, name);
     error_set(lookup->error, "unknown event '%.200s'", name);
+    const char *mismatch = tables_mismatch(lookup->resolver->tables);
     return nearest ? remedy(lookup->error, "did you mean '%s'?", nearest)
-                   : remedy(lookup->error, "xstat --list shows the events of this machine");
+                   : remedy(lookup->error, "%s",
+                            mismatch ? mismatch : "xstat --list shows the events of this machine");
 }
 
 bool lookup_name(const struct lookup *lookup)

@@ -47,7 +47,9 @@ static bool is_named(const struct search *search, const struct elf_symbol *symbo
     if (!is_mangled(symbol->name) || !strstr(symbol->name, search->word) || strstr(symbol->name, ".cold"))
         return false;
     struct arena scratch = {0};
-    const bool same = text_equal(demangle(&scratch, symbol->name, strchr(search->name, '(')), search->name);
+    const bool same =
+        text_equal(demangle(&scratch, symbol->name, false), search->name) ||
+        (strchr(search->name, '(') && text_equal(demangle(&scratch, symbol->name, true), search->name));
     arena_free(&scratch);
     return same;
 }
@@ -143,6 +145,13 @@ static bool search_file(struct search *search, const char *path, bool locals_too
     return valid;
 }
 
+// A short word is in too many names to say anything by itself.
+static bool resembles(const struct search *search, const char *name)
+{
+    enum { TELLING_LENGTH = 4 };
+    return strlen(search->word) >= TELLING_LENGTH || text_starts_with(name, search->name);
+}
+
 static void add_similar(const struct search *search, const char *path, string_vec *similar)
 {
     struct elf_file *file = elf_file_open(search->machine, path);
@@ -154,7 +163,8 @@ static void add_similar(const struct search *search, const char *path, string_ve
             continue;
         if (!*search->word || !strstr(symbol->name, search->word))
             nearest_offer(&nearest, symbol->name);
-        else if (similar->count < CANDIDATES_SHOWN)
+        else if (similar->count < CANDIDATES_SHOWN &&
+                 resembles(search, demangle(&scratch, symbol->name, true)))
             vec_push(search->arena, similar, demangle(search->arena, symbol->name, true));
     }
     if (nearest.best)

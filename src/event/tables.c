@@ -7,6 +7,7 @@
 #include "base/json_file.h"
 #include "base/text.h"
 #include "event/mapfile.h"
+#include "machine/identity.h"
 
 // Parsing a vendor's whole file takes longer than the rest of a run, so a few names are picked out of its
 // text.
@@ -24,6 +25,7 @@ struct tables {
     struct machine *machine;
     string_vec paths;
     bool selected;
+    const char *mismatch;
     VEC(struct source) sources;
     table_event_vec events;
     metric_definition_vec metrics;
@@ -73,9 +75,14 @@ static bool select_files(struct tables *tables, struct error *error)
         return true;
     table_file_vec files = {0};
     const string_vec paths = search_paths(tables);
-    vec_each (path, &paths)
+    vec_each (path, &paths) {
+        const size_t before = files.count;
         if (!mapfile_select(tables->machine, *path, &files, error))
             return false;
+        if (files.count == before)
+            tables->mismatch = arena_printf(tables->arena, "%s has no tables for this CPU, whose id is '%s'",
+                                            *path, identity_of(tables->machine)->id);
+    }
     vec_each (file, &files)
         vec_push(tables->arena, &tables->sources, {.file = *file});
     tables->selected = true;
@@ -254,4 +261,9 @@ bool tables_all_metrics(struct tables *tables, metric_definition_vec *all, struc
                        (tables->metrics.count || parse_sources(tables, NULL, error));
     *all = tables->metrics;
     return valid;
+}
+
+const char *tables_mismatch(const struct tables *tables)
+{
+    return tables->mismatch;
 }

@@ -9,6 +9,9 @@ typedef VEC(struct metric_definition) metric_definition_vec;
 // Looks in `paths`, then in $XSTAT_TABLES, then in xstat/tables under the XDG data directories.
 struct tables *tables_new(struct machine *machine, const string_vec *paths);
 
+// After a look-up: a remark on a folder of tables that has none for this CPU, or NULL.
+const char *tables_mismatch(const struct tables *tables);
+
 // The events of that name, in any case: one for each PMU that has it.
 bool tables_find_event(struct tables *tables, const char *name, table_event_vec *found, struct error *error);
 bool tables_all_events(struct tables *tables, table_event_vec *all, struct error *error);

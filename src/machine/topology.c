@@ -90,7 +90,8 @@ const char *topology_id(struct machine *machine, int cpu, enum topology_level le
     case TOPOLOGY_CACHE:
         return arena_printf(arena, "%s-%s", die, cache_suffix(machine, cpu, cache_level));
     case TOPOLOGY_CORE:
-        return arena_printf(arena, "%s-C%ld", die, unit_number(machine, cpu, "core_id"));
+        return arena_printf(arena, "%s-C%ld", die,
+                            machine_read_number(machine, cpu, CPUS "/cpu%d/topology/core_id", cpu));
     default:
         return die;
     }

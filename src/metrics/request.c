@@ -238,6 +238,8 @@ static bool request_item(struct requester *requester, const char *item, struct e
         return true;
     const char *nearest = library_nearest(requester->library, name);
     error_set(error, "unknown metric or metric group '%.200s'", name);
+    if (tables_mismatch(requester->resolver->tables))
+        return remedy(error, "%s", tables_mismatch(requester->resolver->tables));
     return nearest ? remedy(error, "did you mean '%s'?", nearest)
                    : remedy(error, "xstat --list metric shows this machine's; --tables DIR adds a vendor's");
 }

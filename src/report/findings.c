@@ -18,7 +18,7 @@ static struct number end_of(double value, const char *unit)
 
 const char *interval_phrase(struct arena *arena, struct interval interval, const char *unit)
 {
-    if (!unit && isinf(interval.centre) && interval.low == interval.high)
+    if (!unit && isinf(interval.centre))
         return interval.centre > 0 ? "up from 0" : "down from 0";
     if (interval.low == interval.high)
         return arena_strdup(arena, unit && !*unit ? number_exact(interval.centre).text
@@ -72,7 +72,7 @@ bool figure_is_worth_showing(const struct comparison *comparison, const struct c
 {
     bool has_value = false;
     for (size_t side = 0; side < comparison->sides.count; side++)
-        has_value |= figure->sides[side].has_value;
+        has_value |= figure->sides[side].has_value && figure->sides[side].summary.centre != 0;
     // A rate only repeats its event and the clock.
     const bool is_rate = figure->row->kind == ROW_METRIC && text_equal(figure->row->unit, "/sec");
     const bool was_asked_for =

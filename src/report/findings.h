@@ -14,7 +14,7 @@ const char *interval_phrase(struct arena *arena, struct interval interval, const
 // "12.3 ms +- 1.2%".
 const char *measure_phrase(struct arena *arena, const struct measure *measure, const char *plus_minus);
 
-// Whether a figure earns a line: it has a value, or somebody asked for it.
+// Whether a figure earns a line: it has a value other than 0, or somebody asked for it.
 bool figure_is_worth_showing(const struct comparison *comparison, const struct compared_figure *figure);
 
 // The notes of every side that was just measured, each once, and the default limits if they apply.

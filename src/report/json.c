@@ -50,6 +50,7 @@ static void write_members(struct json_writer *json, const struct report *report,
     json_open(json, "request", '{');
     json_put_strings(json, "options", &result->options);
     json_put_strings(json, "events", &result->named);
+    json_put_string(json, "coverage", result->coverage);
     json_put_string(json, "within", result->within);
     json_close(json, '}');
     write_machine(json, &result->machine);

@@ -28,7 +28,8 @@ static void write_json(FILE *out, const catalog *entries)
         json_open(&json, NULL, '{');
         for (size_t i = 0; i < FIELDS; i++)
             json_put_string(&json, headings[i], fields.at[i]);
-        json_put_bool(&json, "available", !entry->unavailable);
+        if (!text_equal(entry->kind, "metric"))
+            json_put_bool(&json, "available", !entry->unavailable);
         json_close(&json, '}');
     }
     json_close(&json, ']');
@@ -49,7 +50,7 @@ static void write_delimited(FILE *out, const catalog *entries, bool is_tsv)
                 escape_csv_text(out, fields.at[i], ",");
             fputc(separator, out);
         }
-        fputs(entry->unavailable ? "false\n" : "true\n", out);
+        fputs(text_equal(entry->kind, "metric") ? "\n" : entry->unavailable ? "false\n" : "true\n", out);
     }
 }
 

@@ -99,8 +99,8 @@ struct number number_change(double percent)
 {
     struct number number = {"0%"};
     const double size = fabs(percent);
-    if (isinf(percent))
-        snprintf(number.text, sizeof number.text, "%s", percent > 0 ? "+any" : "-any");
+    if (size >= 1e5)
+        snprintf(number.text, sizeof number.text, "%s", percent > 0 ? "+huge" : "-huge");
     else if (size > 1e-9)
         snprintf(number.text, sizeof number.text, "%+.*f%%",
                  size >= 100    ? 0

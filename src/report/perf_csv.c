@@ -72,7 +72,6 @@ static void write_function(struct writer *writer, const struct row *row)
     struct row as_event = *row;
     as_event.value = (double)row->function->samples;
     as_event.unit = "samples";
-    as_event.perf_name = row->name;
     as_event.unit_id = "all";
     write_prefix(writer, &as_event);
     write_event(writer, &as_event, NULL);

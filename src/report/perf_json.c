@@ -87,7 +87,7 @@ static void write_line(struct writer *writer, const struct perf_line *line)
 static void write_function(struct writer *writer, const struct row *row)
 {
     begin(writer, NULL);
-    string(writer, "function", row->name);
+    string(writer, "function", row->perf_name);
     string(writer, "file", row->function->file);
     string(writer, "context", row->context);
     number(writer, "samples", (double)row->function->samples, 0);

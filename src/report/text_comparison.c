@@ -8,14 +8,14 @@
 #include "report/findings.h"
 #include "report/text.h"
 
-enum { BINS = 12, MEASURE_WIDTH = 18, CHANGE_WIDTH = 28 };
+// Together they fit 80 columns.
+enum { TAG_WIDTH = 4, MEASURE_WIDTH = 18, BINS = 8, CHANGE_WIDTH = 27 };
 
 struct writer {
     FILE *out;
     const struct report *report;
     const struct comparison *comparison;
     struct arena arena;
-    int label_width;
 };
 
 static void write_padded(const struct writer *writer, enum colour colour, const char *text, int width)
@@ -67,7 +67,7 @@ static void write_histogram(const struct writer *writer, const struct measure *m
         fputs((writer->report->unicode ? blocks
                                        : marks)[(bins[i] * (LENGTH(blocks) - 1) + tallest - 1) / tallest],
               writer->out);
-    fprintf(writer->out, "%s  ", report_colour(writer->report, COLOUR_OFF));
+    fprintf(writer->out, "%s ", report_colour(writer->report, COLOUR_OFF));
 }
 
 static void write_change(struct writer *writer, const struct measure *measure)
@@ -97,11 +97,13 @@ static void write_figure(struct writer *writer, const struct compared_figure *fi
 {
     double low = 0, high = 0;
     axis_of(writer->comparison, figure, &low, &high);
+    fputc(' ', writer->out);
+    write_padded(writer, COLOUR_BOLD, label_of(writer, figure), 0);
+    fputc('\n', writer->out);
     for (size_t side = 0; side < writer->comparison->sides.count; side++) {
         const struct measure *measure = &figure->sides[side];
-        fputc(' ', writer->out);
-        write_padded(writer, COLOUR_BOLD, side ? "" : label_of(writer, figure), writer->label_width + 1);
-        write_padded(writer, COLOUR_DIM, side_tag(writer, side), 4);
+        fputs("   ", writer->out);
+        write_padded(writer, COLOUR_DIM, side_tag(writer, side), TAG_WIDTH);
         write_padded(writer, COLOUR_OFF,
                      measure_phrase(&writer->arena, measure, writer->report->unicode ? "±" : "+-"),
                      side || writer->report->is_terminal ? MEASURE_WIDTH : 0);
@@ -125,9 +127,9 @@ static void write_sides(struct writer *writer)
                 escape_terminal(&writer->arena, comparison->sides.items[side].name), runs,
                 runs == 1 ? "" : "s");
     }
-    fprintf(writer->out, "\n %s%*s     %-*s%*s%s%s\n", report_colour(writer->report, COLOUR_DIM),
-            writer->label_width, "", comparison->sides.count > 1 ? MEASURE_WIDTH : 0, "centre, spread",
-            writer->report->is_terminal ? BINS + 2 : 0, "",
+    const int picture_width = writer->report->is_terminal ? BINS + 1 : 0;
+    fprintf(writer->out, "\n   %s%*s%-*s%s%s\n", report_colour(writer->report, COLOUR_DIM), TAG_WIDTH, "",
+            comparison->sides.count > 1 ? MEASURE_WIDTH + picture_width : 0, "centre, spread",
             comparison->sides.count > 1 ? "change (95% interval)" : "",
             report_colour(writer->report, COLOUR_OFF));
 }
@@ -150,9 +152,6 @@ void text_write_findings(const struct report *report, const struct comparison *c
 void text_write_comparison(const struct report *report, const struct comparison *comparison)
 {
     struct writer writer = {.out = report->out, .report = report, .comparison = comparison};
-    vec_each (figure, &comparison->figures)
-        if (figure_is_worth_showing(comparison, figure))
-            writer.label_width = MAX(writer.label_width, (int)escape_width(label_of(&writer, figure)));
     write_sides(&writer);
     // Wall time, CPU times and peak memory lead.
     for (int is_footer = 1; is_footer >= 0; is_footer--)

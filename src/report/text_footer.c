@@ -68,7 +68,7 @@ static void write_function(const struct report *report, struct arena *arena, con
     if (!isnan(row->function->latency))
         fprintf(report->out, " %9.1f", row->function->latency);
     fprintf(report->out, "  %-7s %s%-*s%s  %s\n", row->context, report_colour(report, COLOUR_BOLD),
-            name_width, escape_terminal(arena, row->name), report_colour(report, COLOUR_OFF),
+            name_width, escape_terminal(arena, row->perf_name), report_colour(report, COLOUR_OFF),
             escape_terminal(arena, text_basename(row->function->file)));
 }
 
@@ -80,7 +80,7 @@ void text_write_profile(const struct report *report, const struct result *result
     int name_width = (int)sizeof "function" - 1;
     vec_each (row, &result->rows)
         if (row->kind == ROW_FUNCTION)
-            name_width = MAX(name_width, (int)MIN(escape_width(row->name), NAME_WIDTH_MAX));
+            name_width = MAX(name_width, (int)MIN(escape_width(row->perf_name), NAME_WIDTH_MAX));
     fprintf(report->out, " Profile of %s: %ju samples, precision %u of %d\n\n",
             escape_terminal(&scratch, profile->event), (uintmax_t)profile->samples, profile->precision,
             PRECISE_MAX);

@@ -26,6 +26,8 @@ const char *comparable_sides(struct arena *arena, const struct result *base, con
     obstacle = obstacle ? obstacle
                         : differs(arena, "machine.architecture", base->machine.architecture,
                                   other->machine.architecture, "");
+    obstacle = obstacle ? obstacle
+                        : differs(arena, "coverage (request.coverage)", base->coverage, other->coverage, "");
     return obstacle ? obstacle
                     : differs(arena, "function (request.within)", base->within, other->within,
                               "the whole command");

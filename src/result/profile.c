@@ -86,10 +86,12 @@ static struct row function_row(struct arena *arena, const struct sample_table *t
         .samples = function->samples,
         .latency = table->has_latency ? (double)function->latency / (double)function->samples : NAN,
     };
+    const char *name = function->name ? demangle(arena, function->name, false) : "[unknown]";
     return (struct row){
         .kind = ROW_FUNCTION,
         .scope = "all",
-        .name = function->name ? demangle(arena, function->name, false) : "[unknown]",
+        .name = function->name ? name : arena_printf(arena, "%s in %s", name, text_basename(details.file)),
+        .perf_name = name,
         .context = context_name(arena, function->context),
         .unit = "%",
         .value = 100 * (double)function->period / (double)MAX(total, 1),

@@ -60,10 +60,11 @@ struct profile_facts {
 
 struct result {
     string_vec command;
-    const char *title;  // what was counted, in perf's words
-    const char *within; // --within's function, or NULL
-    string_vec options; // those that chose the figures, for --baseline to repeat
-    string_vec named;   // the events that -e named
+    const char *title;    // what was counted, in perf's words
+    const char *within;   // --within's function, or NULL
+    const char *coverage; // whose activity was counted, and which part of it
+    string_vec options;   // those that chose the figures, for --baseline to repeat
+    string_vec named;     // the events that -e named
     struct machine_facts machine;
     struct aggregation aggregation;
     const string_vec *notes;

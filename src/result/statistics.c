@@ -163,12 +163,12 @@ static struct estimate difference(struct estimate a, struct estimate b)
                                  (a.variance * a.variance / a.degrees + b.variance * b.variance / b.degrees)};
 }
 
-static bool all_positive(const double_vec *samples)
+static double lowest(const double_vec *samples)
 {
+    double least = INFINITY;
     vec_each (sample, samples)
-        if (*sample <= 0)
-            return false;
-    return true;
+        least = MIN(least, *sample);
+    return least;
 }
 
 static double *transformed(struct arena *arena, const double_vec *samples, bool by_logarithm)
@@ -188,7 +188,7 @@ struct interval statistics_change(const double_vec *base, const double_vec *othe
 {
     struct arena scratch = {0};
     // A busy machine slows both sides by a factor, which logarithms turn into a difference that cancels.
-    const bool by_logarithm = all_positive(base) && all_positive(other);
+    const bool by_logarithm = lowest(base) > 0 && lowest(other) > 0;
     const double *a = transformed(&scratch, base, by_logarithm);
     double *b = transformed(&scratch, other, by_logarithm);
     paired = paired && base->count == other->count;
@@ -201,9 +201,12 @@ struct interval statistics_change(const double_vec *base, const double_vec *othe
                     alpha);
     const double size = by_logarithm ? 1 : fabs(trimmed(&scratch, a, base->count).centre);
     arena_free(&scratch);
-    return (struct interval){as_percent(change.centre, by_logarithm, size),
-                             isinf(change.low) ? -INFINITY : as_percent(change.low, by_logarithm, size),
-                             as_percent(change.high, by_logarithm, size)};
+    // What is never negative cannot fall by more than all of itself.
+    const double least = lowest(other) < 0 || lowest(base) < 0 ? -INFINITY : -100;
+    return (struct interval){MAX(as_percent(change.centre, by_logarithm, size), least),
+                             isinf(change.low) ? -INFINITY
+                                               : MAX(as_percent(change.low, by_logarithm, size), least),
+                             MAX(as_percent(change.high, by_logarithm, size), least)};
 }
 
 size_t statistics_next_look(size_t rounds)

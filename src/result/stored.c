@@ -149,6 +149,7 @@ static bool read_request(struct arena *arena, const json_t *object, struct resul
     struct reader reader = {arena, object, NULL};
     result->options = strings(&reader, "options");
     result->named = strings(&reader, "events");
+    result->coverage = string(&reader, "coverage");
     result->within = optional_string(&reader, "within");
     return check(&reader, "request.", error);
 }
