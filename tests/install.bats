@@ -60,10 +60,10 @@ plain_make() {
     assert_line --index 1 --partial --per-socket
     xstat --completion zsh >_xstat
     run zsh -fc 'zmodload zsh/zpty; zpty shell zsh -fi
-        zpty -w shell "fpath=(. \$fpath); autoload -U compinit; compinit -u -D"
+        zpty -w shell "fpath=($PWD \$fpath); autoload -U compinit; compinit -u -D"
         zpty -w shell "$(printf "xstat --expl\\t -e cs,page-f\\t")"
         zpty -w shell exit; zpty -r shell'
-    assert_output --regexp 'page-faults +type=1'
+    assert_output --regexp 'page-faults.* type=1 config=0x2'
 }
 
 @test "the examples in the docs run" {

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -29,8 +30,12 @@ static struct report report_on(FILE *out, const struct layout *layout)
 {
     const char *no_colour = getenv("NO_COLOR");
     const bool is_terminal = layout == &layout_text && isatty(fileno(out));
+    struct winsize window = {0};
+    if (is_terminal)
+        ioctl(fileno(out), TIOCGWINSZ, &window);
     return (struct report){
         .out = out,
+        .columns = window.ws_col,
         .layout = layout,
         .is_terminal = is_terminal,
         .colour = is_terminal && !(no_colour && *no_colour) && !text_equal(getenv("TERM"), "dumb"),

@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 #include "report/escape.h"
+#include "report/text.h"
+
+enum { TEXT_COLUMN = 25 };
 
 void doctor_write(const struct report *report, const diagnosis_vec *diagnoses)
 {
@@ -14,8 +17,9 @@ void doctor_write(const struct report *report, const diagnosis_vec *diagnoses)
             fprintf(report->out, "%s%s%s%s\n", section ? "\n" : "", report_colour(report, COLOUR_BOLD),
                     diagnosis->section, off);
         section = diagnosis->section;
-        fprintf(report->out, "  %s%-4s%s  %-16s %s\n", report_colour(report, colours[diagnosis->health]),
-                marks[diagnosis->health], off, diagnosis->topic, escape_terminal(&scratch, diagnosis->text));
+        fprintf(report->out, "  %s%-4s%s  %-16s ", report_colour(report, colours[diagnosis->health]),
+                marks[diagnosis->health], off, diagnosis->topic);
+        text_write_wrapped(report, escape_terminal(&scratch, diagnosis->text), TEXT_COLUMN);
     }
     arena_free(&scratch);
 }

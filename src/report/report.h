@@ -16,6 +16,7 @@ struct report {
     bool clear_screen; // --interval-clear
     bool bare_summary; // --no-csv-summary
     bool is_endless;   // -r 0: a whole result for each run
+    size_t columns;    // of the terminal; 0 for no limit
     bool is_terminal, colour, unicode;
     size_t results; // how many have been written, which decides on headers
 };

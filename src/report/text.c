@@ -8,13 +8,24 @@
 #include "base/text.h"
 #include "report/escape.h"
 
+void text_write_wrapped(const struct report *report, const char *text, size_t indent)
+{
+    const size_t room = report->columns > 2 * indent ? report->columns - indent - 1 : SIZE_MAX;
+    for (const char *space; strlen(text) > room && (space = memrchr(text, ' ', room + 1)); text = space + 1)
+        fprintf(report->out, "%.*s\n%*s", (int)(space - text), text, (int)indent, "");
+    fprintf(report->out, "%s\n", text);
+}
+
+// A note's further lines are commands, which must stay whole to be copied.
 void text_write_notes(const struct report *report, const string_vec *notes)
 {
     struct arena scratch = {0};
     vec_each (note, notes) {
         const string_vec lines = text_split(&scratch, *note, "\n");
-        vec_each (line, &lines)
-            fprintf(report->out, " %s\n", escape_terminal(&scratch, *line));
+        fputc(' ', report->out);
+        text_write_wrapped(report, escape_terminal(&scratch, lines.items[0]), 1);
+        for (size_t i = 1; i < lines.count; i++)
+            fprintf(report->out, " %s\n", escape_terminal(&scratch, lines.items[i]));
     }
     arena_free(&scratch);
 }
