@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/describe.h"
 #include "report/progress.h"
 
 enum { FIRST_LOOK = 10, FIRST_LOOK_SIMULATED = 3, FEWEST_ROUNDS = 2, ROUNDS_MAX = 100000, STDERR_TAIL = 800 };
@@ -46,12 +47,12 @@ static void add_stderr_tail(const struct contest *contest, struct error *error)
                      text_trim(contest->options->arena, start, strlen(start)));
 }
 
-static void describe_failure(const struct contest *contest, size_t job, const struct outcome *outcome,
-                             struct error *error)
+static void blame_command(const struct contest *contest, size_t job, const struct outcome *outcome,
+                          struct error *error)
 {
     const struct options *options = contest->options;
     error_set(error, "run %zu of '%.200s' %s, so %s", contest->jobs.items[job]->series.runs + 1,
-              name_of(contest, job), job_describe_failure(options->arena, outcome),
+              name_of(contest, job), describe_failure(options->arena, outcome),
               options_want_verdict(options) ? "nothing can be judged" : "nothing was saved");
     error->status = outcome->timed_out ? EXIT_TIMED_OUT : outcome->exit_status;
     add_stderr_tail(contest, error);
@@ -81,7 +82,7 @@ static bool run_job(struct contest *contest, size_t index, bool is_kept, struct 
     if (ran && (outcome.interrupted_by || !(outcome.exit_status || outcome.timed_out)))
         return true;
     if (ran)
-        describe_failure(contest, index, &outcome, error);
+        blame_command(contest, index, &outcome, error);
     const bool is_commands_fault = ran || error->status != EXIT_XSTAT_FAILED;
     if (is_commands_fault && options_want_verdict(contest->options))
         error->status = EXIT_CANNOT_JUDGE;

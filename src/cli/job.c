@@ -1,13 +1,11 @@
 #include "cli/job.h"
 
-#include <limits.h>
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/option_table.h"
-#include "machine/topology.h"
+#include "cli/describe.h"
+#include "cli/scope.h"
 
 static struct pmu *find_core_type(struct machine *machine, const char *name, struct error *error)
 {
@@ -43,93 +41,6 @@ bool job_resolver(const struct options *options, struct machine *machine, struct
     return !options->core_type || (resolver->core_type = find_core_type(machine, options->core_type, error));
 }
 
-static bool parse_ids(struct job *job, const char *option, const char *list, struct error *error)
-{
-    // Newlines and spaces too, as pgrep and pidof print them.
-    const string_vec words = text_split(job->options->arena, list, "," WHITESPACE);
-    int64_t id = 0;
-    vec_each (word, &words) {
-        if (**word && !option_parse_number(option, *word, 1, INT_MAX, &id, error))
-            return false;
-        if (**word)
-            vec_push(job->options->arena, &job->target.ids, (int)id);
-    }
-    return job->target.ids.count || fail(error, "--%s needs at least one id", option);
-}
-
-static bool parse_cpus(struct job *job, struct error *error)
-{
-    const cpuset *online = topology_online(job->machine);
-    if (!online->count)
-        return fail(error,
-                    "cannot tell which CPUs are online: /sys/devices/system/cpu/online is not readable");
-    job->target.cpus = *online;
-    if (job->options->cpus &&
-        !cpuset_parse(job->options->arena, job->options->cpus, &job->target.cpus, error))
-        return false;
-    vec_each (cpu, &job->target.cpus)
-        if (!cpuset_has(online, *cpu))
-            return fail(error, "CPU %d is not online", *cpu) ||
-                   remedy(error, "the online CPUs are %s", cpuset_format(job->options->arena, online));
-    return job->target.cpus.count || fail(error, "-C needs at least one CPU");
-}
-
-static bool choose_target(struct job *job, bool has_command, struct error *error)
-{
-    const struct options *options = job->options;
-    job->target.no_inherit = options->no_inherit;
-    if (options->pids || options->tids) {
-        if (options->all_cpus || options->cpus)
-            notes_add(&job->notes, "-p and -t choose the tasks, so -a and -C were ignored.");
-        job->target.kind = options->pids ? TARGET_PROCESSES : TARGET_THREADS;
-        return parse_ids(job, options->pids ? "pid" : "tid", options->pids ? options->pids : options->tids,
-                         error);
-    }
-    if (has_command && !options->all_cpus && !options->cpus && !options->cgroups.count &&
-        !options->each_cgroup)
-        return true;
-    job->target.kind = options->per_thread ? TARGET_EVERY_THREAD : TARGET_CPUS;
-    return parse_cpus(job, error);
-}
-
-// Where several are given, perf's order of priority decides.
-static bool choose_aggregation(struct job *job, struct error *error)
-{
-    const struct options *o = job->options;
-    const bool on_cpus = job->target.kind == TARGET_CPUS;
-    const struct {
-        bool is_given;
-        enum aggregation_mode mode;
-        enum topology_level level;
-    } choices[] = {
-        {o->no_aggregation || (o->no_merge && on_cpus), AGGREGATE_CPU, 0},
-        {o->per_thread, AGGREGATE_THREAD, 0},
-        {o->per_core, AGGREGATE_TOPOLOGY, TOPOLOGY_CORE},
-        {o->cache_level != UNSET, AGGREGATE_TOPOLOGY, TOPOLOGY_CACHE},
-        {o->per_cluster, AGGREGATE_TOPOLOGY, TOPOLOGY_CLUSTER},
-        {o->per_die, AGGREGATE_TOPOLOGY, TOPOLOGY_DIE},
-        {o->per_socket, AGGREGATE_TOPOLOGY, TOPOLOGY_SOCKET},
-        {o->per_node, AGGREGATE_TOPOLOGY, TOPOLOGY_NODE},
-        {true, AGGREGATE_ALL, 0},
-    };
-    size_t chosen = 0;
-    while (!choices[chosen].is_given)
-        chosen++;
-    const enum aggregation_mode mode = choices[chosen].mode;
-    job->blank.aggregation = (struct aggregation){
-        .mode = mode,
-        .level = choices[chosen].level,
-        .cache_level = o->cache_level == UNSET ? CACHE_LAST_LEVEL : (unsigned)o->cache_level,
-        .split_devices = o->no_merge || o->no_aggregation,
-        .merge_core_types = o->hybrid_merge,
-        .no_scale = o->no_scale,
-        .show_each_thread = o->show_each_thread,
-        .hide_zeros = o->hide_zeros || job->target.kind == TARGET_EVERY_THREAD,
-    };
-    return on_cpus || mode == AGGREGATE_ALL || mode == AGGREGATE_THREAD ||
-           fail(error, "-A and the --per- options of the topology divide up CPUs, so they need -a or -C");
-}
-
 static bool choose_sampling(struct job *job, struct error *error)
 {
     const struct options *options = job->options;
@@ -151,102 +62,6 @@ static bool choose_sampling(struct job *job, struct error *error)
     return true;
 }
 
-static const char *title_of(const struct job *job)
-{
-    const struct options *options = job->options;
-    if (target_is_attached(&job->target) && job->target.kind != TARGET_EVERY_THREAD)
-        return arena_printf(options->arena, "%s id '%s'", options->pids ? "process" : "thread",
-                            options->pids ? options->pids : options->tids);
-    if (job->target.kind != TARGET_COMMAND)
-        return options->cpus ? arena_printf(options->arena, "'CPU(s) %s'", options->cpus) : "'system wide'";
-    return arena_printf(options->arena, "'%s'",
-                        text_join(options->arena, &job->blank.command, " ", SIZE_MAX));
-}
-
-// Results that differ in this measure different things.
-static const char *coverage_of(const struct job *job)
-{
-    const struct options *options = job->options;
-    struct arena *arena = options->arena;
-    const char *coverage = job->target.kind == TARGET_COMMAND ? "the command"
-                           : job->target.kind == TARGET_CPUS
-                               ? arena_printf(arena, "CPUs %s", cpuset_format(arena, &job->target.cpus))
-                               : "running tasks";
-    if (options->no_inherit)
-        coverage = arena_printf(arena, "%s, without children", coverage);
-    if (options->delay_ms || options->control)
-        coverage = arena_printf(arena, "%s, with a delay of %jd ms%s", coverage, (intmax_t)options->delay_ms,
-                                options->control ? " and --control" : "");
-    vec_each (option, &options->events)
-        if (option->filter)
-            coverage = arena_printf(arena, "%s, %s where %s", coverage, option->list, option->filter);
-    return coverage;
-}
-
-static void describe(struct job *job, char *const *argv)
-{
-    const struct options *options = job->options;
-    struct result *blank = &job->blank;
-    for (; argv && *argv; argv++)
-        vec_push(options->arena, &blank->command, *argv);
-    vec_each (event, &job->selection.events) {
-        if (event->origin == ORIGIN_TYPED)
-            vec_push(options->arena, &blank->named, event->name);
-        if (event->modifiers.precise && event != job->sampling.event)
-            notes_add(
-                &job->notes,
-                "%s was counted without its precision, which changes no count; it matters to --profile.",
-                event->name);
-    }
-    blank->title = title_of(job);
-    blank->coverage = coverage_of(job);
-    blank->within = options->within;
-    blank->options = options->measuring;
-    blank->notes = &job->notes.lines;
-    blank->time = NAN;
-    blank->runs = 1;
-}
-
-static const char *shell_word(struct arena *arena, const char *word)
-{
-    const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
-    if (*word && !word[strspn(word, plain)])
-        return word;
-    char *quoted = arena_alloc(arena, strlen(word) + 1, sizeof "'\\''"), *end = stpcpy(quoted, "'");
-    for (; *word; word++)
-        end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
-    stpcpy(end, "'");
-    return quoted;
-}
-
-static bool lacks_pmu(const struct job *job)
-{
-    vec_each (event, &job->selection.events)
-        if (event->encodings.items[0].kind == PMU_CORE && !event->encodings.items[0].pmu)
-            return true;
-    return false;
-}
-
-// The same command line where that would work; else the plainest that does.
-static const char *simulate_hint(const struct job *job)
-{
-    enum { LONGEST = 400 };
-    const struct options *options = job->options;
-    bool is_covered = !options->events.count;
-    vec_each (event, &job->selection.events)
-        is_covered |= simulation_covers(event->id) && !(event->modifiers.context & ~(unsigned)CONTEXT_USER);
-    const bool is_same = is_covered && !options->interval_ms && !options->delay_ms && !options->control &&
-                         !options->profile && !options->no_inherit;
-    string_vec words = {0};
-    vec_push(options->arena, &words,
-             is_same || options->compare ? "xstat --simulate" : "xstat --simulate --");
-    for (char *const *word = is_same || options->compare ? options->argv + 1 : options->words;
-         *word && words.count < LONGEST; word++)
-        vec_push(options->arena, &words, shell_word(options->arena, *word));
-    const char *hint = text_join(options->arena, &words, " ", SIZE_MAX);
-    return job->target.kind != TARGET_COMMAND ? NULL : strlen(hint) < LONGEST ? hint : "add --simulate";
-}
-
 struct job *job_plan(const struct options *options, struct machine *machine, char *const *argv,
                      struct error *error)
 {
@@ -258,9 +73,10 @@ struct job *job_plan(const struct options *options, struct machine *machine, cha
     if (!job_resolver(options, machine, &job->notes, &job->resolver, error))
         return NULL;
     job->resolver.command = argv ? argv[0] : NULL;
-    if (!choose_target(job, argv || options->explain, error) ||
+    if (!scope_choose_target(options, machine, &job->target, &job->notes, error) ||
         !selection_make(options, &job->resolver, &job->target, &job->selection, error) ||
-        !choose_aggregation(job, error) || (options->profile && !choose_sampling(job, error)))
+        !scope_choose_aggregation(options, &job->target, &job->blank.aggregation, error) ||
+        (options->profile && !choose_sampling(job, error)))
         return NULL;
     const bool can_ask_kernel = machine_is_host(machine) || !options->explain;
     const struct plan_request request = {machine,
@@ -270,7 +86,7 @@ struct job *job_plan(const struct options *options, struct machine *machine, cha
                                          can_ask_kernel ? kernel_fits : NULL,
                                          options->no_multiplex && !options->simulate,
                                          &job->notes};
-    describe(job, argv);
+    describe_job(job, argv);
     job->session = (struct session){
         .machine = machine,
         .plan = plan_make(&request),
@@ -286,7 +102,7 @@ struct job *job_plan(const struct options *options, struct machine *machine, cha
         .stays_put = options->no_affinity,
         .within = job->selection.within,
         .sampling = options->profile ? &job->sampling : NULL,
-        .simulate_hint = argv && lacks_pmu(job) ? simulate_hint(job) : NULL,
+        .simulate_hint = describe_simulation(job),
     };
     if (job->session.plan->pass_count > 1)
         notes_add(&job->notes,
@@ -359,15 +175,4 @@ bool job_counted_anything(const struct result *result)
         typed++;
     }
     return typed < result->named.count || !typed;
-}
-
-const char *job_describe_failure(struct arena *arena, const struct outcome *outcome)
-{
-    if (outcome->timed_out)
-        return "was ended by --timeout";
-    if (!outcome->killed_by)
-        return arena_printf(arena, "exited with status %d", outcome->exit_status);
-    const char *abbreviation = sigabbrev_np(outcome->killed_by);
-    return arena_printf(arena, "was killed by %s%s (%s)", abbreviation ? "SIG" : "a signal",
-                        abbreviation ? abbreviation : "", strsignal(outcome->killed_by));
 }

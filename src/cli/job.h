@@ -39,6 +39,3 @@ struct result job_result(const struct job *job, struct arena *arena);
 
 // False if -e named events and not one of them has a value.
 bool job_counted_anything(const struct result *result);
-
-// "exited with status 3", "was killed by SIGSEGV (Segmentation fault)".
-const char *job_describe_failure(struct arena *arena, const struct outcome *outcome);

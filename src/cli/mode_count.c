@@ -1,7 +1,7 @@
 // Counting: once, repeatedly or by intervals, with or without a profile.
 #include <math.h>
 
-#include "cli/job.h"
+#include "cli/describe.h"
 #include "cli/modes.h"
 #include "result/bottleneck.h"
 #include "result/profile.h"
@@ -55,9 +55,9 @@ static void review_outcome(struct counting *counting, const struct outcome *outc
         notes_add(&job->notes, "Interrupted during %s.", which);
     else if (which && invocation->status)
         notes_add(&job->notes, "Stopped at %s: the command %s.", which,
-                  job_describe_failure(job->options->arena, outcome));
+                  describe_failure(job->options->arena, outcome));
     else if (outcome->killed_by || (outcome->timed_out && has_command))
-        notes_add(&job->notes, "The command %s.", job_describe_failure(job->options->arena, outcome));
+        notes_add(&job->notes, "The command %s.", describe_failure(job->options->arena, outcome));
 }
 
 // A run that was cut short is kept only if there is nothing else to show.

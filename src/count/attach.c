@@ -19,7 +19,8 @@ static bool no_such_task(const struct target *target, pid_t id, struct error *er
            remedy(error, "it may have exited; ps -eL lists processes and their threads");
 }
 
-bool attach_list_threads(struct arena *arena, const struct target *target, int_vec *threads,
+// The target's threads, sorted.
+static bool list_threads(struct arena *arena, const struct target *target, int_vec *threads,
                          struct error *error)
 {
     int_vec ids = target->ids, found = {0};
@@ -69,7 +70,7 @@ static void try_once(struct attempt *attempt)
     int_vec *threads = &attempt->request->tasks, after;
     counters_close(attempt->counters);
     attempt->counters = NULL;
-    attempt->settled = !attach_list_threads(attempt->arena, target, threads, attempt->error);
+    attempt->settled = !list_threads(attempt->arena, target, threads, attempt->error);
     if (attempt->settled)
         return;
     // A traced thread runs on, but stops at its next clone until its tracer goes.
@@ -81,10 +82,9 @@ static void try_once(struct attempt *attempt)
     attempt->counters = counters_open(attempt->request, attempt->error);
     struct error ignored;
     const bool is_whole = attempt->counters && counters_are_whole(attempt->counters);
-    attempt->settled =
-        target->kind != TARGET_PROCESSES ||
-        ((is_whole || attempt->rounds >= 2 * ROUNDS_UNAIDED) &&
-         attach_list_threads(attempt->arena, target, &after, &ignored) && !any_new(threads, &after));
+    attempt->settled = target->kind != TARGET_PROCESSES ||
+                       ((is_whole || attempt->rounds >= 2 * ROUNDS_UNAIDED) &&
+                        list_threads(attempt->arena, target, &after, &ignored) && !any_new(threads, &after));
     attempt->rounds++;
 }
 

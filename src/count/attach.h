@@ -3,10 +3,6 @@
 
 #include "count/counters.h"
 
-// The target's threads, sorted.
-bool attach_list_threads(struct arena *arena, const struct target *target, int_vec *threads,
-                         struct error *error);
-
 // Opens counters on each thread exactly once, however fast threads come and go, and stores their ids in
 // `request->tasks`. NULL on failure.
 struct counters *attach_open(struct arena *arena, struct counters_request *request, struct error *error);

@@ -31,11 +31,6 @@ static bool load(pid_t tid, struct registers *registers)
            vector.iov_len == sizeof(struct user_regs_struct);
 }
 
-bool registers_write(pid_t tid, const struct registers *registers)
-{
-    return store(tid, unpack(registers));
-}
-
 #endif
 
 #if defined(__x86_64__)
@@ -217,21 +212,16 @@ bool registers_repeat_stop(pid_t tid, const struct registers *registers)
 const bool registers_supported = false, registers_need_step = false;
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-#define UNSUPPORTED                                                                                          \
-    {                                                                                                        \
-        abort();                                                                                             \
-    }
-
-bool registers_read(pid_t tid, struct registers *registers) UNSUPPORTED
-    bool registers_write(pid_t tid, const struct registers *registers) UNSUPPORTED struct frame
-    registers_frame(pid_t tid, const struct registers *registers) UNSUPPORTED
-    bool registers_return(pid_t tid, const struct registers *registers) UNSUPPORTED
-    bool registers_call_resolver(pid_t tid, const struct registers *registers, uint64_t resolver,
-                                 uint64_t return_address) UNSUPPORTED uint64_t
-    registers_with_trap(uint64_t code) UNSUPPORTED uint64_t
-    registers_trap_address(const struct registers *registers) UNSUPPORTED
-    bool registers_watch(pid_t tid, uint64_t entry, const struct frame *frame) UNSUPPORTED enum frame_state
-    registers_frame_state(pid_t tid, const struct registers *registers, const struct frame *frame) UNSUPPORTED
-    bool registers_repeat_stop(pid_t tid, const struct registers *registers) UNSUPPORTED
+// clang-format off
+bool registers_read(pid_t tid, struct registers *registers) { abort(); }
+struct frame registers_frame(pid_t tid, const struct registers *registers) { abort(); }
+bool registers_return(pid_t tid, const struct registers *registers) { abort(); }
+bool registers_call_resolver(pid_t tid, const struct registers *registers, uint64_t resolver, uint64_t to) { abort(); }
+uint64_t registers_with_trap(uint64_t code) { abort(); }
+uint64_t registers_trap_address(const struct registers *registers) { abort(); }
+bool registers_watch(pid_t tid, uint64_t entry, const struct frame *frame) { abort(); }
+enum frame_state registers_frame_state(pid_t tid, const struct registers *now, const struct frame *frame) { abort(); }
+bool registers_repeat_stop(pid_t tid, const struct registers *registers) { abort(); }
+// clang-format on
 
 #endif

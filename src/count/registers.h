@@ -25,7 +25,6 @@ enum frame_state {
 };
 
 bool registers_read(pid_t tid, struct registers *registers);
-bool registers_write(pid_t tid, const struct registers *registers);
 
 // These three take the registers at a function's first instruction.
 struct frame registers_frame(pid_t tid, const struct registers *registers);

@@ -2,32 +2,17 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <linux/hw_breakpoint.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "count/image.h"
+#include "count/probe.h"
 #include "count/within.h"
 #include "count/workload.h"
 #include "machine/process.h"
-
-// One symbol's counter, summed over all threads.
-struct probe {
-    size_t counter;
-    bool is_window; // it is --within's function, which has its own breakpoints
-    bool was_placed;
-    int failure;
-    struct reading total;
-};
-
-struct placed_probe {
-    uint64_t address;
-    int fd;
-};
 
 struct task {
     pid_t tid;           // 0 once it is gone
@@ -65,44 +50,6 @@ static struct task *task_for(struct tracer *tracer, pid_t tid)
     return task;
 }
 
-static const struct counter *counter_of(const struct tracer *tracer, const struct probe *probe)
-{
-    return &tracer->request.plan->counters.items[probe->counter];
-}
-
-static void remove_probe(struct probe *probe, struct placed_probe *placed)
-{
-    struct reading reading = {0};
-    if (!placed->address)
-        return;
-    if (!kernel_read_group(placed->fd, 1, &reading))
-        probe->failure = errno;
-    probe->total.value += reading.value;
-    probe->total.enabled += reading.enabled;
-    sys_perf_close(placed->fd);
-    placed->address = 0;
-}
-
-static void place_probe(const struct tracer *tracer, struct probe *probe, struct placed_probe *placed,
-                        pid_t tid, uint64_t address)
-{
-    const struct counter *counter = counter_of(tracer, probe);
-    const struct opening opening = {.place = {tid, ANY_CPU},
-                                    .cgroup_fd = NO_FD,
-                                    .group_fd = NO_FD,
-                                    .name = counter->encoding.label,
-                                    .log = tracer->request.log};
-    struct attr attr = counter->encoding.attr;
-    attr.config[BREAKPOINT_ADDRESS] = address;
-    union kernel_attr full = kernel_attr_from(&attr, &opening);
-    full.fields.disabled = false;
-    const int fd = kernel_open(&full, &opening);
-    if (fd >= 0)
-        *placed = (struct placed_probe){address, fd};
-    else if (fd != -ESRCH)
-        probe->failure = -fd;
-}
-
 // Brings a thread's breakpoints in line with its image. Only --within's need the thread to be stopped.
 static void update_task(struct tracer *tracer, struct task *task, bool is_stopped)
 {
@@ -115,9 +62,9 @@ static void update_task(struct tracer *tracer, struct task *task, bool is_stoppe
         } else if (probe->is_window && task->within.entry != address) {
             ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
         } else if (!probe->is_window && task->placed[i].address != address) {
-            remove_probe(probe, &task->placed[i]);
+            probe_remove(probe, &task->placed[i]);
             if (address)
-                place_probe(tracer, probe, &task->placed[i], task->tid, address);
+                probe_place(probe, &task->placed[i], task->tid, address);
         }
     }
 }
@@ -125,7 +72,7 @@ static void update_task(struct tracer *tracer, struct task *task, bool is_stoppe
 static void clear_task(struct tracer *tracer, struct task *task)
 {
     for (size_t i = 0; i < tracer->probes.count; i++)
-        remove_probe(&tracer->probes.items[i], &task->placed[i]);
+        probe_remove(&tracer->probes.items[i], &task->placed[i]);
     if (tracer->within)
         within_forget(tracer->within, &task->within);
 }
@@ -276,56 +223,6 @@ bool tracer_handle(void *context, pid_t tid, int status)
     return true;
 }
 
-static __attribute__((noinline)) void landmark(void)
-{
-    __asm__ volatile("");
-}
-
-// Opens every breakpoint once on the held child, so that one too many is refused before anything runs.
-static bool rehearse_probes(struct tracer *tracer, struct task *task, struct error *error)
-{
-    static const uint64_t aligned = 0;
-    const struct probe *refused = NULL;
-    for (size_t i = 0; i < tracer->probes.count; i++) {
-        struct probe trial = tracer->probes.items[i];
-        if (!trial.is_window)
-            place_probe(tracer, &trial, &task->placed[i], task->tid, (uintptr_t)&aligned);
-        refused = !refused && trial.failure == ENOSPC ? &tracer->probes.items[i] : refused;
-    }
-    for (size_t i = 0; i < tracer->probes.count; i++)
-        remove_probe(&(struct probe){0}, &task->placed[i]);
-    return !refused || negotiate_fatal(&counter_of(tracer, refused)->encoding.attr,
-                                       plan_counter_name(tracer->request.plan, counter_of(tracer, refused)),
-                                       ENOSPC, 0, error);
-}
-
-// What a hit costs on this machine is measured on xstat itself.
-static void note_cost_of_hits(const struct tracer *tracer, const struct probe *probe)
-{
-    enum { TRIALS = 50, WORTH_MEASURING = 1000 };
-    struct probe trial = *probe;
-    struct placed_probe placed = {0};
-    const struct attr *attr = &counter_of(tracer, probe)->encoding.attr;
-    if (probe->is_window || probe->total.value < WORTH_MEASURING)
-        return;
-    static volatile uint64_t watched;
-    place_probe(tracer, &trial, &placed, OWN_TASK,
-                attr->breakpoint_access == HW_BREAKPOINT_X ? (uintptr_t)landmark : (uintptr_t)&watched);
-    const int64_t start = clock_now_ns();
-    for (uint64_t i = 0; i < TRIALS; i++) {
-        landmark();
-        watched = i;
-    }
-    const double each = (double)(clock_now_ns() - start) / TRIALS, all = each * (double)probe->total.value;
-    remove_probe(&trial, &placed);
-    if (all > (double)probe->total.enabled / 10)
-        notes_add(tracer->request.notes,
-                  "The breakpoint of %s costs some microseconds a hit, which %s the times and kernel counts; "
-                  "its own count is exact.",
-                  counter_of(tracer, probe)->encoding.label,
-                  all > (double)probe->total.enabled / 2 ? "dominates" : "is over a tenth of");
-}
-
 struct tracer *tracer_start(struct arena *arena, const struct counters_request *request, size_t within,
                             pid_t pid, struct error *error)
 {
@@ -348,14 +245,14 @@ struct tracer *tracer_start(struct arena *arena, const struct counters_request *
         if (counter->source != SOURCE_SYMBOL ||
             (counter->event != within && plan->groups.items[counter->group].pass != request->pass))
             continue;
-        vec_push(arena, &tracer->probes, {.counter = i, .is_window = counter->event == within});
+        vec_push(arena, &tracer->probes,
+                 {.request = &tracer->request, .counter = i, .is_window = counter->event == within});
         vec_push(arena, &tracer->images.sites, plan_event_of(plan, counter)->symbol);
     }
     if (within != NO_INDEX)
         tracer->within = within_new(arena, request, plan->events->items[within].symbol->name);
-    struct task *first = task_for(tracer, pid);
-    first->announced = true;
-    if (rehearse_probes(tracer, first, error))
+    task_for(tracer, pid)->announced = true;
+    if (probes_fit(tracer->probes.items, tracer->probes.count, pid, error))
         return tracer;
     tracer_stop(tracer);
     return NULL;
@@ -395,36 +292,6 @@ void tracer_stop(struct tracer *tracer)
             let_go(tracer, *task, 0);
 }
 
-// A 0 must mean that nothing happened, not that nothing could be seen.
-static enum status probe_status(const struct tracer *tracer, const struct probe *probe)
-{
-    const struct counters_request *request = &tracer->request;
-    const struct event *event = plan_event_of(request->plan, counter_of(tracer, probe));
-    const bool is_code = counter_of(tracer, probe)->encoding.attr.breakpoint_access == HW_BREAKPOINT_X;
-    if (probe->failure == EACCES || probe->failure == EPERM) {
-        notes_add(request->notes, "Denied: %s. %s", event->name,
-                  excuses_permission(tracer->arena, request->machine, PARANOID_USER));
-        return STATUS_DENIED;
-    }
-    if (probe->failure) {
-        notes_add(request->notes, "Not supported: %s. The kernel refuses its breakpoint: %s.%s", event->name,
-                  strerror(probe->failure),
-                  is_code ? "" : " It must be aligned, and x86 cannot watch reads alone.");
-        return STATUS_NOT_SUPPORTED;
-    }
-    if (!probe->was_placed)
-        notes_add(request->notes, "Not counted: %s. The command never loaded %s%s.", event->name,
-                  event->symbol->path,
-                  event->symbol->is_ifunc ? ", or its IFUNC could not be resolved there" : "");
-    else if (!probe->total.value && is_code && !symbol_is_reachable(request->machine, event->symbol))
-        notes_add(request->notes,
-                  "Not counted: %s. Nothing in %s calls it, so any calls were inlined; mark it noinline.",
-                  event->name, event->symbol->path);
-    else
-        return STATUS_COUNTED;
-    return STATUS_NOT_COUNTED;
-}
-
 bool tracer_take(struct tracer *tracer, struct counter_readings *readings, struct error *error)
 {
     const struct plan *plan = tracer->request.plan;
@@ -436,16 +303,9 @@ bool tracer_take(struct tracer *tracer, struct counter_readings *readings, struc
     bool complete = true;
     const uint64_t calls = tracer->within ? within_take(tracer->within, readings, &complete) : 0;
     vec_each (probe, &tracer->probes) {
-        const struct counter *counter = counter_of(tracer, probe);
-        if (probe->failure == ENOSPC || probe->failure == EMFILE)
-            return negotiate_fatal(&counter->encoding.attr, plan_counter_name(plan, counter), probe->failure,
-                                   0, error);
-        note_cost_of_hits(tracer, probe);
         probe->total.value = probe->is_window ? calls : probe->total.value;
-        readings_set_single(tracer->arena, &readings[probe->counter], probe->total.value,
-                            probe->total.enabled);
-        readings[probe->counter].context = CONTEXT_USER;
-        readings[probe->counter].status = probe_status(tracer, probe);
+        if (!probe_take(probe, tracer->arena, &readings[probe->counter], error))
+            return false;
     }
     for (size_t i = 0; !complete && i < plan->counters.count; i++)
         readings[i].status = status_has_value(readings[i].status) ? STATUS_NOT_COUNTED : readings[i].status;

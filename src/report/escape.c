@@ -62,11 +62,6 @@ const char *escape_terminal(struct arena *arena, const char *text)
     return escape_unsafe(arena, text, "");
 }
 
-const char *escape_terminal_lines(struct arena *arena, const char *text)
-{
-    return escape_unsafe(arena, text, "\n");
-}
-
 size_t escape_width(const char *text)
 {
     size_t width = 0;

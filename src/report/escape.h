@@ -7,8 +7,7 @@
 
 // Control characters and invalid UTF-8 become \xNN. The text itself is returned if it has none.
 const char *escape_terminal(struct arena *arena, const char *text);
-const char *escape_terminal_lines(struct arena *arena, const char *text); // keeps newlines
-size_t escape_width(const char *text);                                    // in characters
+size_t escape_width(const char *text); // in characters
 
 // Quoted as in RFC 4180 if it holds the separator, a quote or a newline.
 void escape_csv_field(FILE *out, const char *text, const char *separator);

@@ -15,6 +15,18 @@ size_t planner_add_group(struct planner *planner, const char *reason)
     return planner->plan->groups.count - 1;
 }
 
+size_t planner_group_for(struct planner *planner, struct map *groups, const char *key, const char *reason)
+{
+    const size_t group = map_intern_string(planner->arena, groups, key, planner->plan->groups.count);
+    return group == planner->plan->groups.count ? planner_add_group(planner, reason) : group;
+}
+
+bool planner_must_stay_alone(const struct planner *planner, const struct counter *counter)
+{
+    const struct modifiers *modifiers = &plan_event_of(planner->plan, counter)->modifiers;
+    return modifiers->pinned || modifiers->exclusive || modifiers->ungrouped;
+}
+
 const char *planner_cgroup_of(const struct planner *planner, size_t counter)
 {
     const struct event *event = plan_event_of(planner->plan, &planner->plan->counters.items[counter]);
