@@ -133,6 +133,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 @test "malformed JSON names its file and line, and is not read unless a name needs it" {
     printf '[\n{"MetricName": "m",\n"MetricExpr" "1"}]' >bad.json
     refused "bad.json:3:" --tables bad.json -M m
+    echo '[{"MetricExpr": "1"}]' >nameless.json
+    refused "nameless.json, entry 1: a metric has no MetricName" --tables nameless.json -M m
     run xstat --tables bad.json --explain -e cycles
     assert_success
 }

@@ -160,6 +160,8 @@ static bool add_entry(struct tables *tables, const struct table_file *file, json
         if (!table_entry_to_event(tables->arena, entry, file->core_type, &event, error))
             return false;
         index_event(tables, &event);
+    } else if (json_object_get(entry, "MetricExpr")) {
+        return fail(error, "a metric has no MetricName");
     }
     return json_is_object(entry) || fail(error, "expected an object");
 }
