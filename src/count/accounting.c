@@ -100,6 +100,9 @@ void accounting_take(struct accounting *accounting, struct arena *arena, bool wh
                      const struct verdict *verdicts, struct counter_readings *readings)
 {
     const struct plan *plan = accounting->plan;
+    // The command's time starts at its exec: the fork, and any wait for a CPU after it, are xstat's.
+    if (whole_run && accounting->is_whole && accounting->workload->exec_ns)
+        accounting->total.elapsed_ns = accounting->last.elapsed_ns - accounting->workload->exec_ns;
     const struct accounts *accounts = whole_run ? &accounting->total : &accounting->recent;
     for (size_t i = 0; i < plan->counters.count; i++) {
         const struct counter *counter = &plan->counters.items[i];

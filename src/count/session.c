@@ -233,7 +233,7 @@ static bool gather(struct run *run, struct error *error)
 static bool run_pass(struct session *session, struct arena *arena, size_t pass, struct outcome *outcome,
                      struct error *error)
 {
-    struct workload workload = {.gate = -1, .failure = -1};
+    struct workload workload = {.gate = -1, .news = -1};
     struct run run = {.session = session,
                       .arena = arena,
                       .workload = session->command.argv ? &workload : NULL,

@@ -31,16 +31,20 @@ static bool redirect(int from, int to)
 }
 
 static _Noreturn void become_command(const struct command *command, char *const *argv, const int *gate,
-                                     int failure)
+                                     int news)
 {
     char go = 0;
     if (gate[READ_END] >= 0 && (close(gate[WRITE_END]), read(gate[READ_END], &go, 1) != 1))
         _exit(EXIT_XSTAT_FAILED);
     inheritance_restore();
+    // The news is the time, and then an errno if the exec fails.
+    const int64_t now = clock_now_ns();
+    if (write(news, &now, sizeof now) < 0)
+        _exit(EXIT_XSTAT_FAILED);
     if (redirect(command->stdout_fd, STDOUT_FILENO) && redirect(command->stderr_fd, STDERR_FILENO))
         execvp(argv[0], argv);
-    const int cause = errno;
-    _exit(write(failure, &cause, sizeof cause) < 0 ? EXIT_XSTAT_FAILED : EXIT_NOT_FOUND);
+    const int64_t cause = errno;
+    _exit(write(news, &cause, sizeof cause) < 0 ? EXIT_XSTAT_FAILED : EXIT_NOT_FOUND);
 }
 
 static void close_fd(int *fd)
@@ -72,19 +76,19 @@ bool workload_start(struct arena *arena, const struct command *command, bool hel
     *workload = (struct workload){.name = command->argv[0], .pid = -1};
     if (has_children())
         workload->strangers = process_own_children(arena);
-    int gate[2] = {-1, -1}, failure[2] = {-1, -1};
+    int gate[2] = {-1, -1}, news[2] = {-1, -1};
     char **argv = copy_words(command->argv);
     if (argv && prctl(PR_SET_CHILD_SUBREAPER, !command->is_hook) == 0 &&
-        pipe2(failure, O_CLOEXEC | O_NONBLOCK) == 0 && (!held || pipe2(gate, O_CLOEXEC) == 0))
+        pipe2(news, O_CLOEXEC | O_NONBLOCK) == 0 && (!held || pipe2(gate, O_CLOEXEC) == 0))
         workload->pid = _Fork();
     if (workload->pid == 0)
-        become_command(command, argv, gate, failure[WRITE_END]);
+        become_command(command, argv, gate, news[WRITE_END]);
     const int cause = errno;
     free(argv);
     close_fd(&gate[READ_END]);
-    close_fd(&failure[WRITE_END]);
+    close_fd(&news[WRITE_END]);
     workload->gate = gate[WRITE_END];
-    workload->failure = failure[READ_END];
+    workload->news = news[READ_END];
     workload->exited = workload->pid < 0;
     return workload->pid > 0 || fail(error, "cannot start '%.200s': %s", workload->name, strerror(cause));
 }
@@ -141,11 +145,11 @@ size_t workload_signal_all(const struct workload *workload, int signal_number)
 
 bool workload_finish(struct workload *workload, struct error *error)
 {
-    int cause = 0;
-    const bool may_have_failed =
-        WIFEXITED(workload->wait_status) && WEXITSTATUS(workload->wait_status) == EXIT_NOT_FOUND;
-    const bool failed = may_have_failed && read(workload->failure, &cause, sizeof cause) == sizeof cause;
-    close_fd(&workload->failure);
+    int64_t news[2] = {0};
+    const bool failed = workload->news >= 0 && read(workload->news, news, sizeof news) == sizeof news;
+    const int cause = (int)news[1];
+    workload->exec_ns = news[0];
+    close_fd(&workload->news);
     close_fd(&workload->gate);
     if (!failed)
         return true;

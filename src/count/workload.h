@@ -22,7 +22,8 @@ struct usage {
 struct workload {
     const char *name;
     pid_t pid;
-    int gate, failure; // pipes to and from the child, before its exec
+    int gate, news;  // pipes to and from the child, before its exec
+    int64_t exec_ns; // when it called exec; known once it is finished, else 0
     bool exited;
     int wait_status;
     struct usage usage;

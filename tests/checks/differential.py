@@ -8,8 +8,9 @@ WORK = ["taskset", "-c", "0", "work", "syscalls", "100", "threads", "25"]
 
 
 def stat(tool, *arguments):
+    """perf 6.12 adds the PMU to some names under -A."""
     command = ["xstat"] if tool == "xstat" else ["perf", "stat"]
-    return subprocess.run([*command, *arguments], capture_output=True, text=True, stdin=subprocess.DEVNULL).stderr
+    return subprocess.run([*command, *arguments], capture_output=True, text=True, stdin=subprocess.DEVNULL).stderr.replace(" [software]", "")
 
 
 def shape(field):
@@ -45,7 +46,7 @@ def compare_attr(event):
 
 compare_fields(f"-e {CALL}", "200")
 compare_fields(f"-e task-clock,{CALL},faults", "200")
-compare_fields(f"-e {{{CALL},cs}} -r 3", "200")
+compare_fields(f"-e {{{CALL},syscalls:sys_exit_getppid}} -r 3", "200")
 compare_fields(f"-e {CALL} -i", "100")
 compare_fields(f"-e {CALL} --summary", "200")
 compare_fields(f"-e {CALL} --summary --no-csv-summary", "200")
