@@ -38,6 +38,7 @@ demo: all
 
 test:
 	@$(NEED) build test deb
+	@$(NEED) guest || echo "The tests under QEMU will skip."
 	@$(SUBMAKE) $(addprefix build/,$(TESTED)) $(WORKLOADS)
 	@$(SUBMAKE) BUILD=build/sanitized CFLAGS='$(SANITIZERS)' $(addprefix build/sanitized/,$(TESTED))
 	@tests/run

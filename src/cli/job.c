@@ -147,7 +147,7 @@ bool job_run(struct job *job, struct arena *arena, struct outcome *outcome, stru
         return false;
     if (job->session.log)
         log_readings(job, outcome->readings);
-    *tally = tally_make(arena, job->session.plan, &job->units, outcome->readings);
+    *tally = tally_make(arena, job->session.plan, &job->units, outcome->readings, true);
     tally_explain(tally, job->machine, &job->notes);
     return true;
 }

@@ -22,7 +22,7 @@ static bool report_interval(void *context, const struct counter_readings *readin
         return true;
     struct arena scratch = {0};
     const struct tally tally =
-        tally_make(&scratch, counting->job->session.plan, &counting->job->units, readings);
+        tally_make(&scratch, counting->job->session.plan, &counting->job->units, readings, false);
     struct result result = counting->job->blank;
     result.time = seconds;
     result.rows = rows_make(&scratch, &tally, true);

@@ -56,18 +56,26 @@ struct attempt {
     bool settled;
 };
 
-static bool any_new(const int_vec *before, const int_vec *after)
+// A listing can miss a thread while others exit, but the kernel's count is exact. The threads that were
+// listed both before and after it was read were alive then, so if there are as many, there was no other.
+static bool covers_every_thread(struct arena *arena, const struct target *target, const int_vec *attached)
 {
-    vec_each (thread, after)
-        if (!ints_have(before, *thread))
-            return true;
-    return false;
+    vec_each (id, &target->ids) {
+        size_t unmatched = process_thread_count(*id);
+        int_vec now = {0};
+        process_threads(arena, *id, &now);
+        vec_each (thread, &now)
+            unmatched -= unmatched && ints_have(attached, *thread);
+        if (unmatched)
+            return false;
+    }
+    return true;
 }
 
 static void try_once(struct attempt *attempt)
 {
     const struct target *target = attempt->request->plan->target;
-    int_vec *threads = &attempt->request->tasks, after;
+    int_vec *threads = &attempt->request->tasks;
     counters_close(attempt->counters);
     attempt->counters = NULL;
     attempt->settled = !list_threads(attempt->arena, target, threads, attempt->error);
@@ -80,11 +88,15 @@ static void try_once(struct attempt *attempt)
                    PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK);
     *attempt->error = (struct error){0};
     attempt->counters = counters_open(attempt->request, attempt->error);
-    struct error ignored;
+    // Starting them is part of the attempt: a thread born meanwhile could inherit them still stopped.
+    if (attempt->counters && !counters_begin(attempt->counters, attempt->error)) {
+        counters_close(attempt->counters);
+        attempt->counters = NULL;
+    }
     const bool is_whole = attempt->counters && counters_are_whole(attempt->counters);
-    attempt->settled = target->kind != TARGET_PROCESSES ||
-                       ((is_whole || attempt->rounds >= 2 * ROUNDS_UNAIDED) &&
-                        list_threads(attempt->arena, target, &after, &ignored) && !any_new(threads, &after));
+    attempt->settled =
+        target->kind != TARGET_PROCESSES || ((is_whole || attempt->rounds >= 2 * ROUNDS_UNAIDED) &&
+                                             covers_every_thread(attempt->arena, target, threads));
     attempt->rounds++;
 }
 

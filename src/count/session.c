@@ -1,7 +1,7 @@
 #include "count/session.h"
 
 #include <string.h>
-#include <sys/prctl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -128,20 +128,20 @@ static void spoil_kernel_counts(const struct run *run)
     }
 }
 
-// Counters are enabled whenever the command is on a CPU, so they cannot have had less time than its user
+// Counters are enabled whenever the command is on a CPU, so they cannot all have had less time than its user
 // share.
 static bool stopped_midway(const struct run *run)
 {
     const struct plan *plan = run->session->plan;
+    int64_t longest = -1;
     for (size_t i = 0; i < plan->counters.count && run->accounting.is_whole && !run->tracer; i++) {
         const struct counter_readings *readings = &run->outcome->readings[i];
         const struct group *group = &plan->groups.items[plan->counters.items[i].group];
         if (plan->counters.items[i].source == SOURCE_KERNEL && readings->count && group->follows_task &&
-            !group->cpus.count && group->pass == run->accounting.pass)
-            return run->workload->usage.times.user_ns >
-                   (int64_t)readings->values[0].enabled * 11 / 10 + 20 * NS_PER_MS;
+            readings->places->task == OWN_TASK && group->pass == run->accounting.pass)
+            longest = MAX(longest, (int64_t)readings->values[0].enabled);
     }
-    return false;
+    return longest >= 0 && run->workload->usage.times.user_ns > longest * 11 / 10 + 20 * NS_PER_MS;
 }
 
 static void review_command(struct run *run)

@@ -46,14 +46,24 @@ const char *process_name(struct arena *arena, pid_t tid)
     return name ? name : "";
 }
 
-pid_t process_of_thread(pid_t tid)
+static long status_number(pid_t tid, const char *heading)
 {
     struct arena scratch = {0};
-    const char *status = file_read_value(&scratch, arena_printf(&scratch, "/proc/%d/status", tid));
-    const char *line = status ? strstr(status, "\nTgid:") : NULL;
-    const pid_t pid = line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
+    const char *status = file_read(&scratch, arena_printf(&scratch, "/proc/%d/status", tid), SIZE_MAX, NULL);
+    const char *line = status ? strstr(status, heading) : NULL;
+    const long number = line ? strtol(line + strlen(heading), NULL, 10) : 0;
     arena_free(&scratch);
-    return pid;
+    return number;
+}
+
+pid_t process_of_thread(pid_t tid)
+{
+    return (pid_t)status_number(tid, "\nTgid:");
+}
+
+size_t process_thread_count(pid_t pid)
+{
+    return (size_t)status_number(pid, "\nThreads:");
 }
 
 // The fields of a stat file that follow the name, which may itself hold spaces and brackets.

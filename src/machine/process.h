@@ -21,6 +21,7 @@ typedef VEC(struct mapping) mapping_vec;
 bool process_list_all(struct arena *arena, int_vec *pids);
 bool process_threads(struct arena *arena, pid_t pid, int_vec *tids);
 
+size_t process_thread_count(pid_t pid); // 0 if it is gone
 const char *process_name(struct arena *arena, pid_t tid);
 pid_t process_of_thread(pid_t tid); // 0 if it is gone
 bool process_is_alive(pid_t tid);   // a zombie is not

@@ -12,6 +12,13 @@ struct stays {
     VEC(double *) times; // by task, then core type; the total comes last
 };
 
+// What one pass tells of the time that its hardware events had.
+struct clocks {
+    struct stays stays;
+    bool cover_one_span; // all were read after the command had ended
+    double longest_enabled;
+};
+
 static double *stays_of(struct arena *arena, struct stays *stays, pid_t task, size_t types)
 {
     const size_t index = map_intern(arena, &stays->tasks, &task, sizeof task, stays->times.count);
@@ -42,25 +49,59 @@ static struct stays stays_make(struct arena *arena, const struct residency *resi
     return stays;
 }
 
-// The time in which the counter could have run.
-static double eligible_time(const struct plan *plan, const struct stays *stays, const struct group *group,
-                            pid_t task, struct reading reading)
+static double nearly(double time, double running)
 {
-    const size_t index =
-        stays && group->kind == PMU_CORE ? map_find(&stays->tasks, &task, sizeof task) : NO_INDEX;
-    const size_t types = plan->core_types.count;
-    if (index == NO_INDEX || stays->times.items[index][types] <= 0)
-        return (double)reading.enabled;
-    const double *times = stays->times.items[index], running = (double)reading.running;
-    const double whole = plan_group_is_pinned(plan, group) ? times[types] : (double)reading.enabled;
-    double eligible = whole;
-    for (size_t type = 0; type < types; type++)
-        if (plan->core_types.items[type] == group->pmu)
-            eligible *= times[type] / times[types];
-    // A counter that never ran was elsewhere only if the task's time here is too small a part to be sure of.
-    const double slack = running > 0 ? timing_slack_ns + timing_slack_share * eligible
-                                     : MIN(timing_slack_ns + timing_slack_share * whole, whole / 2);
-    return eligible - running < slack ? running : eligible;
+    return time - running < timing_slack_ns + timing_slack_share * time ? running : time;
+}
+
+// Many kernels cut an event's enabled time short if it is off the PMU when its task exits, and a pinned
+// event's stops when it loses its counter. So where other counters covered just the same span, their time
+// stands.
+static uint64_t true_enabled_time(const struct plan *plan, const struct clocks *clocks,
+                                  const struct group *group, const double *stays, struct reading reading)
+{
+    const bool is_pinned = plan->counters.items[group->counters.items[0]].encoding.attr.pinned;
+    double longest = clocks->longest_enabled;
+    if (stays && (is_pinned || clocks->cover_one_span))
+        longest = stays[plan->core_types.count];
+    return MAX(reading.enabled,
+               (uint64_t)(reading.enabled ? nearly(longest, (double)reading.enabled) : longest));
+}
+
+// The time in which the counter could have run.
+static double eligible_time(const struct plan *plan, const struct clocks *clocks, const struct group *group,
+                            pid_t task, struct reading *reading)
+{
+    if (group->kind != PMU_CORE)
+        return (double)reading->enabled;
+    const size_t index = map_find(&clocks->stays.tasks, &task, sizeof task), types = plan->core_types.count;
+    const double *stays = index == NO_INDEX ? NULL : clocks->stays.times.items[index];
+    reading->enabled = true_enabled_time(plan, clocks, group, stays, *reading);
+    const double whole = (double)reading->enabled, running = (double)reading->running;
+    for (size_t type = 0; stays && stays[types] > 0 && type < types; type++) {
+        if (plan->core_types.items[type] != group->pmu)
+            continue;
+        const double here = whole * stays[type] / stays[types];
+        // A counter that never ran was elsewhere if the task's time here is too small a part to be sure of.
+        return running > 0                                               ? nearly(here, running)
+               : here < whole / 2 && nearly(whole, whole - here) < whole ? 0
+                                                                         : here;
+    }
+    return whole;
+}
+
+static struct clocks clocks_make(struct arena *arena, const struct plan *plan, size_t pass, bool is_whole_run,
+                                 const struct counter_readings *readings)
+{
+    struct clocks clocks = {.cover_one_span = is_whole_run && plan->target->kind == TARGET_COMMAND};
+    if (plan->residency)
+        clocks.stays = stays_make(arena, &plan->residency[pass], readings);
+    for (size_t i = 0; clocks.cover_one_span && i < plan->counters.count; i++) {
+        const struct group *group = &plan->groups.items[plan->counters.items[i].group];
+        if (group->kind == PMU_CORE && group->pass == pass && readings[i].count)
+            clocks.longest_enabled = MAX(clocks.longest_enabled, (double)readings[i].values[0].enabled);
+    }
+    return clocks;
 }
 
 static void add_reading(struct total *total, struct reading reading, double eligible, bool scale)
@@ -87,7 +128,7 @@ static void settle(struct total *total, enum status opened, bool scale)
 }
 
 static void tally_counter(struct tally *tally, size_t index, const struct counter_readings *readings,
-                          const struct stays *stays)
+                          const struct clocks *clocks)
 {
     const struct plan *plan = tally->plan;
     const struct units *units = tally->units;
@@ -96,9 +137,9 @@ static void tally_counter(struct tally *tally, size_t index, const struct counte
     const bool scale = !units->aggregation.no_scale;
     const bool by_core = event && event->per_core && units->aggregation.mode == AGGREGATE_CPU;
     for (size_t i = 0; i < readings->count; i++) {
-        const struct reading reading = readings->values[i];
-        const double eligible = eligible_time(plan, stays, &plan->groups.items[counter->group],
-                                              readings->places[i].task, reading);
+        struct reading reading = readings->values[i];
+        const double eligible = eligible_time(plan, clocks, &plan->groups.items[counter->group],
+                                              readings->places[i].task, &reading);
         const size_t first = counter->source == SOURCE_KERNEL ? units_find(units, readings->places[i]) : 0;
         for (size_t unit = first; unit < units->list.count;) {
             add_reading(tally_at(tally, unit, index), reading, eligible, scale);
@@ -116,17 +157,17 @@ static void tally_counter(struct tally *tally, size_t index, const struct counte
 }
 
 struct tally tally_make(struct arena *arena, const struct plan *plan, const struct units *units,
-                        const struct counter_readings *readings)
+                        const struct counter_readings *readings, bool is_whole_run)
 {
     struct tally tally = {plan, units,
                           arena_array(arena, struct total, units->list.count * plan->counters.count),
                           arena_array(arena, unsigned, plan->counters.count)};
-    struct stays *stays = plan->residency ? arena_array(arena, struct stays, plan->pass_count) : NULL;
-    for (size_t pass = 0; stays && pass < plan->pass_count; pass++)
-        stays[pass] = stays_make(arena, &plan->residency[pass], readings);
+    struct clocks *clocks = arena_array(arena, struct clocks, plan->pass_count);
+    for (size_t pass = 0; pass < plan->pass_count; pass++)
+        clocks[pass] = clocks_make(arena, plan, pass, is_whole_run, readings);
     for (size_t i = 0; i < plan->counters.count; i++)
         tally_counter(&tally, i, &readings[i],
-                      stays ? &stays[plan->groups.items[plan->counters.items[i].group].pass] : NULL);
+                      &clocks[plan->groups.items[plan->counters.items[i].group].pass]);
     return tally;
 }
 

@@ -20,7 +20,7 @@ struct tally {
 };
 
 struct tally tally_make(struct arena *arena, const struct plan *plan, const struct units *units,
-                        const struct counter_readings *readings);
+                        const struct counter_readings *readings, bool is_whole_run);
 
 static inline struct total *tally_at(const struct tally *tally, size_t unit, size_t counter)
 {

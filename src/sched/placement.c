@@ -101,7 +101,8 @@ void placement_assign(struct planner *planner)
     bool any_pinned = false;
     vec_each (group, &planner->plan->groups) {
         place_group(planner, group);
-        any_pinned |= group->pmu && plan_group_is_pinned(planner->plan, group);
+        any_pinned |=
+            group->pmu && planner->plan->counters.items[group->counters.items[0]].encoding.attr.pinned;
     }
     if ((planner->plan->core_types.count || any_pinned) && planner->plan->target->kind != TARGET_CPUS)
         add_residency(planner);

@@ -74,11 +74,6 @@ const char *plan_counter_name(const struct plan *plan, const struct counter *cou
     return event && event->encodings.count == 1 ? event->name : counter->encoding.label;
 }
 
-bool plan_group_is_pinned(const struct plan *plan, const struct group *group)
-{
-    return plan->counters.items[group->counters.items[0]].encoding.attr.pinned;
-}
-
 const char *plan_group_name(struct arena *arena, const struct plan *plan, const struct group *group)
 {
     string_vec names = {0};

@@ -72,7 +72,5 @@ const struct event *plan_event_of(const struct plan *plan, const struct counter 
 // Its name, with its PMU where the event spans several.
 const char *plan_counter_name(const struct plan *plan, const struct counter *counter);
 
-bool plan_group_is_pinned(const struct plan *plan, const struct group *group);
-
 // "the group {a,b}", for messages.
 const char *plan_group_name(struct arena *arena, const struct plan *plan, const struct group *group);

@@ -85,7 +85,7 @@ static struct tally tally_of(const struct plan *plan, struct reading *values, si
     static const struct place places[] = {{1, ANY_CPU}, {2, ANY_CPU}, {3, ANY_CPU}};
     const struct units units = units_make(machine_new(&arena, NULL), plan, NULL, (struct aggregation){0});
     const struct counter_readings readings = {.count = count, .places = places, .values = values};
-    return tally_make(&arena, plan, arena_copy(&arena, &units, 1, sizeof units), &readings);
+    return tally_make(&arena, plan, arena_copy(&arena, &units, 1, sizeof units), &readings, false);
 }
 
 START_TEST(each_place_is_scaled_before_the_sum)
@@ -97,6 +97,20 @@ START_TEST(each_place_is_scaled_before_the_sum)
     ck_assert(partly_unseen.totals->value == 150 && partly_unseen.totals->status == STATUS_SCALED);
     ck_assert(tally_of(plan, (struct reading[]){{0, 10, 0}}, 1).totals->status == STATUS_NOT_COUNTED);
     ck_assert(tally_of(plan, (struct reading[]){{0, 0, 0}}, 1).totals->status == STATUS_COUNTED);
+}
+END_TEST
+
+START_TEST(an_enabled_time_that_was_cut_short_is_restored)
+{
+    const struct plan *plan = plan_for("r1,r2,r3", false);
+    const struct units units = units_make(machine_new(&arena, NULL), plan, NULL, (struct aggregation){0});
+    struct counter_readings readings[3] = {0};
+    readings_set_single(&arena, &readings[0], 800, 8000000);
+    readings_set_single(&arena, &readings[1], 200, 2000000);
+    readings_set_single(&arena, &readings[2], 0, 0);
+    const struct total *totals = tally_make(&arena, plan, &units, readings, true).totals;
+    ck_assert(totals[0].status == STATUS_COUNTED && totals[2].status == STATUS_NOT_COUNTED);
+    ck_assert(totals[1].status == STATUS_SCALED && totals[1].value == 800);
 }
 END_TEST
 
@@ -117,5 +131,6 @@ END_TEST
 void add_result_tests(Suite *suite)
 {
     ADD_TESTS(suite, "results", any_plan_keeps_metrics_together_and_passes_within_capacity,
-              each_place_is_scaled_before_the_sum, a_run_that_counted_nothing_spoils_the_mean);
+              each_place_is_scaled_before_the_sum, an_enabled_time_that_was_cut_short_is_restored,
+              a_run_that_counted_nothing_spoils_the_mean);
 }
