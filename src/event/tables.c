@@ -11,12 +11,12 @@
 
 // Parsing a vendor's whole file takes longer than the rest of a run, so a few names are picked out of its
 // text.
-enum { SEARCHED_MAX_BYTES = 16 << 20, PARSED_WHOLE_BYTES = 64 << 10, PICKS_MAX = 48 };
+enum { SEARCHED_MAX_BYTES = 16 << 20, PARSED_WHOLE_BYTES = 64 << 10, SEARCHES_MAX = 8 };
 
 struct source {
     struct table_file file;
     const char *text;
-    size_t size, picks;
+    size_t size, searches;
     bool parsed;
 };
 
@@ -214,12 +214,11 @@ static bool pick_entries(struct tables *tables, const struct source *source, con
 
 static bool needs_parsing(struct tables *tables, struct source *source, const char *quoted)
 {
-    if (!text_of(tables, source))
+    if (!text_of(tables, source) || ++source->searches > SEARCHES_MAX)
         return true;
     if (!strcasestr(source->text, quoted))
         return false;
-    return source->size <= PARSED_WHOLE_BYTES || ++source->picks > PICKS_MAX ||
-           !pick_entries(tables, source, quoted);
+    return source->size <= PARSED_WHOLE_BYTES || !pick_entries(tables, source, quoted);
 }
 
 // Takes in what the files have under a word, or with NULL all that they have.
