@@ -73,18 +73,20 @@ static char **copy_words(char *const *argv)
 bool workload_start(struct arena *arena, const struct command *command, bool held, struct workload *workload,
                     struct error *error)
 {
-    *workload = (struct workload){.name = command->argv[0], .pid = -1};
+    *workload = (struct workload){.name = command->argv[0]};
     if (has_children())
         workload->strangers = process_own_children(arena);
     int gate[2] = {-1, -1}, news[2] = {-1, -1};
     char **argv = copy_words(command->argv);
-    if (argv && prctl(PR_SET_CHILD_SUBREAPER, !command->is_hook) == 0 &&
+    pid_t pid = -1;
+    if (argv && argv[0] && prctl(PR_SET_CHILD_SUBREAPER, !command->is_hook) == 0 &&
         pipe2(news, O_CLOEXEC | O_NONBLOCK) == 0 && (!held || pipe2(gate, O_CLOEXEC) == 0))
-        workload->pid = _Fork();
-    if (workload->pid == 0)
+        pid = _Fork();
+    if (pid == 0)
         become_command(command, argv, gate, news[WRITE_END]);
     const int cause = errno;
     free(argv);
+    workload->pid = pid;
     close_fd(&gate[READ_END]);
     close_fd(&news[WRITE_END]);
     workload->gate = gate[WRITE_END];
