@@ -9,7 +9,7 @@ WORKLOADS=$TOP/build/tests
 PERFMON=$TOP/../shared/perfmon
 GETPPID=syscalls:sys_enter_getppid
 PATH=$(dirname "$XSTAT"):$WORKLOADS:$PATH:/usr/sbin:/sbin
-export LC_ALL=C XDG_DATA_HOME=/nonexistent XDG_DATA_DIRS=/nonexistent
+export LC_ALL=C XDG_DATA_HOME=$BATS_RUN_TMPDIR/data XDG_DATA_DIRS=$BATS_RUN_TMPDIR/data XDG_CONFIG_HOME=$BATS_RUN_TMPDIR/config
 unset XSTAT_TABLES
 
 setup() {

@@ -121,8 +121,8 @@ Bad file descriptor|--log-fd 99
 NAME=LIMIT|--max cs
 could be a change or a level|--max cs=2%
 is not a limit|--min cs=lots
-no folder sys|--sysroot /nonexistent
-cannot read the tables|--tables /nonexistent
+no folder sys|--sysroot missing
+cannot read the tables|--tables missing
 no core type|--cputype huge
 bash, zsh or fish|--completion csh
 END
