@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/modes.h"
-#include "count/inheritance.h"
 #include "machine/pmu.h"
+#include "process/self.h"
 #include "report/escape.h"
 #include "report/text.h"
 
@@ -50,6 +50,8 @@ static bool run_mode(struct invocation *invocation)
         return mode_doctor(invocation);
     if (options->explain)
         return mode_explain(invocation);
+    if (options->report)
+        return mode_report(invocation);
     if (options->diff)
         return mode_diff(invocation);
     return options_want_verdict(options) || options->save ? mode_judge(invocation) : mode_count(invocation);
@@ -68,15 +70,17 @@ static bool run(struct invocation *invocation)
         return fail(error, "the sysroot %s has no folder sys", options->sysroot) ||
                remedy(error, "it must hold copies of a machine's /sys and /proc");
     if (options->simulate)
-        pmu_hide_cores(invocation->machine);
+        invocation->machine = pmu_view_without_cores(invocation->machine);
     // Where no command shares it, the answer is xstat's own output.
     const bool only_inspects = options->list || options->doctor || options->explain;
     options->quiet &= !only_inspects;
-    const int text_fd = only_inspects || options->compare || options->diff ? STDOUT_FILENO : STDERR_FILENO;
+    const int text_fd =
+        only_inspects || options->compare || options->diff || options->report ? STDOUT_FILENO : STDERR_FILENO;
     const bool succeeded = output_open(options, text_fd, &invocation->output, error) && run_mode(invocation);
-    if (invocation->unsaid && output_allows_remarks(&invocation->output, !succeeded && error->cause[0])) {
+    if (invocation->pending_notes &&
+        output_allows_remarks(&invocation->output, !succeeded && error->cause[0])) {
         const struct report remarks = output_stderr();
-        text_write_notes(&remarks, invocation->unsaid);
+        text_write_notes(&remarks, invocation->pending_notes);
     }
     return output_close(&invocation->output, error) && succeeded;
 }
@@ -87,7 +91,7 @@ int main(int argc, char **argv)
         fputs(USAGE "xstat --help lists the options.\n", stderr);
         return EXIT_XSTAT_FAILED;
     }
-    inheritance_reserve_standard_fds();
+    self_reserve_standard_fds();
     static struct arena arena; // lasts as long as the process
     struct options options;
     struct invocation invocation = {.options = &options};
@@ -95,6 +99,6 @@ int main(int argc, char **argv)
     if (!succeeded)
         print_error(&arena, &invocation.error);
     if (invocation.fatal_signal)
-        inheritance_die_of(invocation.fatal_signal);
+        self_die_of(invocation.fatal_signal);
     return invocation.status || succeeded ? invocation.status : invocation.error.status;
 }

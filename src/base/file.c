@@ -92,9 +92,19 @@ bool file_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static bool is_one_inode(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 bool file_is_same(const char *a, const char *b)
 {
     struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && is_one_inode(&first, &second);
+}
+
+bool file_fd_is_same(int a, int b)
+{
+    struct stat first, second;
+    return a == b || (fstat(a, &first) == 0 && fstat(b, &second) == 0 && is_one_inode(&first, &second));
 }

@@ -15,3 +15,4 @@ bool file_list(struct arena *arena, const char *path, string_vec *names);
 
 bool file_is_folder(const char *path);
 bool file_is_same(const char *a, const char *b);
+bool file_fd_is_same(int a, int b);

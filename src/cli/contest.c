@@ -105,7 +105,7 @@ static bool run_round(struct contest *contest, bool keep, struct error *error)
     for (size_t i = 0; i < count && valid && !contest->interrupted_by; i++)
         valid = run_job(contest, order[i], keep, &scratch, &tallies[order[i]], error);
     for (size_t i = 0; i < count && valid && keep && !contest->interrupted_by; i++)
-        series_add(&contest->jobs.items[i]->series, &tallies[i]);
+        series_add(&contest->jobs.items[i]->series, &tallies[i], NULL);
     arena_free(&scratch);
     return valid;
 }
@@ -130,7 +130,7 @@ static bool is_settled(const struct contest *contest, double alpha, bool by_obst
     struct arena scratch = {0};
     const struct comparison comparison = judge(contest, &scratch, alpha);
     const bool settled = by_obstacles_only ? comparison_is_hopeless(&comparison) ||
-                                                 !job_counted_anything(vec_last(&comparison.sides)->result)
+                                                 !result_counted_anything(vec_last(&comparison.sides)->result)
                                            : comparison_is_settled(&comparison);
     arena_free(&scratch);
     return settled;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/job.h"
-#include "result/comparison.h"
+#include "judge/comparison.h"
 
 struct contest {
     const struct options *options;

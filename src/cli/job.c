@@ -1,11 +1,14 @@
 #include "cli/job.h"
 
 #include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "cli/describe.h"
 #include "cli/scope.h"
+#include "machine/identity.h"
 
 static struct pmu *find_core_type(struct machine *machine, const char *name, struct error *error)
 {
@@ -75,7 +78,7 @@ struct job *job_plan(const struct options *options, struct machine *machine, cha
     job->resolver.command = argv ? argv[0] : NULL;
     if (!scope_choose_target(options, machine, &job->target, &job->notes, error) ||
         !selection_make(options, &job->resolver, &job->target, &job->selection, error) ||
-        !scope_choose_aggregation(options, &job->target, &job->blank.aggregation, error) ||
+        !scope_choose_aggregation(options, &job->target, &job->aggregation, error) ||
         (options->profile && !choose_sampling(job, error)))
         return NULL;
     const bool can_ask_kernel = machine_is_host(machine) || !options->explain;
@@ -112,6 +115,19 @@ struct job *job_plan(const struct options *options, struct machine *machine, cha
     return job;
 }
 
+static struct machine_facts result_describe_machine(struct machine *machine)
+{
+    struct utsname system = {0};
+    uname(&system);
+    return (struct machine_facts){
+        .architecture = arena_strdup(machine->arena, system.machine),
+        .kernel = arena_strdup(machine->arena, system.release),
+        .cpu_model = identity_of(machine)->name,
+        .cpu_id = identity_of(machine)->id,
+        .cpus = topology_online(machine)->count,
+    };
+}
+
 bool job_prepare(struct job *job, const struct output *output, bool repeats, struct error *error)
 {
     struct session *session = &job->session;
@@ -122,9 +138,14 @@ bool job_prepare(struct job *job, const struct output *output, bool repeats, str
     if (!control_open(job->options->arena, job->options->control, &session->control, error) ||
         !session_prepare(session, error))
         return false;
-    job->units = units_make(job->machine, session->plan, &session->threads, job->blank.aggregation);
+    job->units = units_make(job->machine, session->plan, &session->threads, job->aggregation);
     if (output->report.layout->needs_machine || job->options->save || options_want_verdict(job->options))
         job->blank.machine = result_describe_machine(job->machine);
+    struct utsname system = {0};
+    uname(&system);
+    job->blank.host = arena_strdup(job->machine->arena, system.nodename);
+    job->blank.started = time(NULL);
+    job->blank.labels = job->options->labels;
     return true;
 }
 
@@ -154,25 +175,7 @@ bool job_run(struct job *job, struct arena *arena, struct outcome *outcome, stru
 
 struct result job_result(const struct job *job, struct arena *arena)
 {
-    struct result result = job->blank;
-    result.rows = series_rows(arena, &job->series);
-    result.runs = job->series.runs;
+    struct result result = series_result(arena, &job->series, &job->blank);
     result.machine.simulator = job->session.simulator;
     return result;
-}
-
-bool job_counted_anything(const struct result *result)
-{
-    // Counting that was never switched on is no failure of xstat's, and neither are zeros that were left out.
-    const struct row *elapsed = result_find_event(result, "duration_time");
-    size_t typed = 0;
-    vec_each (row, &result->rows) {
-        if (row->kind != ROW_EVENT || row->origin != ORIGIN_TYPED)
-            continue;
-        if (status_has_value(row->status) ||
-            (row->status == STATUS_NOT_COUNTED && elapsed && elapsed->value == 0))
-            return true;
-        typed++;
-    }
-    return typed < result->named.count || !typed;
 }

@@ -3,8 +3,8 @@
 
 #include "cli/output.h"
 #include "cli/selection.h"
-#include "count/session.h"
-#include "result/series.h"
+#include "run/benchmark.h"
+#include "tally/series.h"
 
 struct job {
     const struct options *options;
@@ -15,6 +15,7 @@ struct job {
     struct selection selection;
     struct sampling sampling;
     struct session session;
+    struct aggregation aggregation;
     struct units units;
     struct series series;
     struct result blank; // what every result of it shares
@@ -36,6 +37,3 @@ bool job_run(struct job *job, struct arena *arena, struct outcome *outcome, stru
 
 // The mean of the runs in the series.
 struct result job_result(const struct job *job, struct arena *arena);
-
-// False if -e named events and not one of them has a value.
-bool job_counted_anything(const struct result *result);

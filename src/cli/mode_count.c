@@ -3,15 +3,14 @@
 
 #include "cli/describe.h"
 #include "cli/modes.h"
-#include "result/bottleneck.h"
-#include "result/profile.h"
+#include "engine/sample/attribution.h"
+#include "tally/bottleneck.h"
 
 struct counting {
     struct invocation *invocation;
     struct job *job;
     bool is_warming_up;
     bool has_ended; // by a failure of the command, or a signal
-    const struct sample_table *samples;
 };
 
 static bool report_interval(void *context, const struct counter_readings *readings, double seconds,
@@ -23,10 +22,7 @@ static bool report_interval(void *context, const struct counter_readings *readin
     struct arena scratch = {0};
     const struct tally tally =
         tally_make(&scratch, counting->job->session.plan, &counting->job->units, readings, false);
-    struct result result = counting->job->blank;
-    result.time = seconds;
-    result.rows = rows_make(&scratch, &tally, true);
-    rows_prune(&result.rows, result.aggregation.hide_zeros);
+    const struct result result = rows_interval_result(&scratch, &tally, &counting->job->blank, seconds);
     const bool written = output_result(&counting->invocation->output, &result, error);
     arena_free(&scratch);
     return written;
@@ -76,9 +72,11 @@ static bool run_once(struct counting *counting, int64_t number, int64_t total)
                      (which && number > 1 && within_context(&counting->invocation->error, "%s", which));
     if (ran) {
         review_outcome(counting, &outcome, which);
-        counting->samples = outcome.samples;
         if (counting->has_ended ? outcome.has_run && !job->series.runs : !counting->is_warming_up)
-            series_add(&job->series, &tally);
+            series_add(&job->series, &tally,
+                       outcome.samples ? attribution_make(job->machine, outcome.samples,
+                                                          (size_t)job->options->profile, &job->notes)
+                                       : NULL);
     }
     arena_free(&scratch);
     return ran;
@@ -94,16 +92,14 @@ static bool report_runs(struct counting *counting, struct arena *arena)
     struct result result = job_result(job, arena);
     result.is_summary = options->summary;
     bottleneck_note(&result, &job->notes);
-    if (counting->samples)
-        profile_add_rows(job->machine, counting->samples, (size_t)options->profile, &result, &job->notes);
     const bool is_shown = !options->interval_ms || options->summary;
     if (is_shown && !output_result(&invocation->output, &result, &invocation->error)) {
         invocation->status = 0;
         return false;
     }
     if (is_shown && invocation->output.report.layout->has_notes && !options->quiet)
-        invocation->unsaid = NULL;
-    return job_counted_anything(&result) ||
+        invocation->pending_notes = NULL;
+    return result_counted_anything(&result) ||
            fail(&invocation->error, "none of the events named with -e could be counted");
 }
 
@@ -152,11 +148,11 @@ bool mode_count(struct invocation *invocation)
     struct counting counting = {.invocation = invocation, .job = job};
     job->session.listener = (struct listener){report_interval, announce, &counting};
     const bool repeats = (options->repeat != UNSET && options->repeat != 1) || options->warmup > 0;
-    invocation->unsaid = &job->notes.lines;
+    invocation->pending_notes = &job->notes.lines;
     const bool counted =
         job_prepare(job, &invocation->output, repeats, &invocation->error) && count(&counting);
     if (!counted && !job->series.runs)
-        invocation->unsaid = NULL;
+        invocation->pending_notes = NULL;
     session_close(&job->session);
     return counted;
 }

@@ -69,7 +69,7 @@ bool mode_list(struct invocation *invocation)
             notes_add(notes, "Nothing matches '%.100s'.", pattern);
     }
     if (!options->word_count || !entries.count)
-        invocation->unsaid = &notes->lines;
+        invocation->pending_notes = &notes->lines;
     if (!output_begin(&invocation->output, error))
         return false;
     list_write(&invocation->output.report, &entries);

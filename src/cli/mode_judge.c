@@ -132,8 +132,8 @@ static bool conclude(struct invocation *invocation, const struct contest *contes
         return false;
     }
     if (!options_want_verdict(options) && (options->quiet || !invocation->output.report.layout->has_notes))
-        invocation->unsaid = measured->notes;
-    if (!job_counted_anything(measured))
+        invocation->pending_notes = measured->notes;
+    if (!result_counted_anything(measured))
         return fail(&invocation->error, "none of the events named with -e could be counted%s",
                     options->save ? ", so nothing was saved" : "");
     // Replacing a baseline that was not met would let a second try pass.

@@ -70,6 +70,27 @@ static bool add_min(struct options *options, const char *text, struct error *err
     return add_limit(options, text, false, error);
 }
 
+// A key that is given again takes the later value.
+static bool add_label(struct options *options, const char *text, struct error *error)
+{
+    text = text_skip_bom(text);
+    const size_t length = strcspn(text, "=");
+    const char *key = text_trim(options->arena, text, length);
+    if (!text[length] || !*key) {
+        error_set(error, "--label takes KEY=VALUE, not '%.40s'", text);
+        return remedy(error, "for example: --label commit=3f2a9c1");
+    }
+    const char *value = text_trim(options->arena, text + length + 1, strlen(text + length + 1));
+    vec_each (label, &options->labels) {
+        if (text_equal(label->key, key)) {
+            label->value = value;
+            return true;
+        }
+    }
+    vec_push(options->arena, &options->labels, {key, value});
+    return true;
+}
+
 static bool set_budget(struct options *options, const char *text, struct error *error)
 {
     const char *number = text_trim(options->arena, text, strlen(text) - text_ends_with(text, "s"));
@@ -186,6 +207,8 @@ const struct option_spec option_table[] = {
 
     HEADING("Output"),
     {"format", 0, "FORMAT", "csv, tsv, json, markdown, github-benchmark or bencher", TEXT(format)},
+    {"report", 0, NULL, "show the result that FILE stores, in any layout", FLAG(report)},
+    {"label", 0, "KEY=VALUE", "store this with the result; may be repeated", CUSTOM(add_label)},
     {"field-separator", 'x', "SEP", "perf's CSV layout", TEXT(separator)},
     {"json-output", 'j', NULL, "perf's JSON layout", FLAG(json)},
     {"output", 'o', "FILE", "write to FILE", TEXT(output)},

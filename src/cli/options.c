@@ -128,7 +128,7 @@ static bool explain_rejection(struct arena *arena, const struct getopt_tables *t
 // A command's own options start at its name. Modes that take no such command allow options after their words.
 static bool takes_words_anywhere(const struct options *options)
 {
-    return options->compare || options->diff || options->list;
+    return options->compare || options->diff || options->report || options->list;
 }
 
 bool options_parse(struct arena *arena, int argc, char *const *argv, struct options *options,

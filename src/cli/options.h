@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "result/limit.h"
+#include "judge/limit.h"
 
 // One -e, with what followed it.
 struct event_option {
@@ -25,7 +25,7 @@ struct options {
     size_t word_count;
     string_vec measuring; // the options that choose figures, spelled in full
 
-    bool list, explain, doctor, compare, diff, help, version;
+    bool list, explain, doctor, compare, diff, report, help, version;
     const char *completion;
 
     VEC(struct event_option) events;
@@ -54,6 +54,7 @@ struct options {
 
     const char *save, *baseline;
     limit_vec limits;
+    label_vec labels;
     double budget_seconds; // 0 if not given
     bool shell, show_output;
 

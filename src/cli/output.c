@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 enum { BUFFER_BYTES = 64 << 10, NEW_FILE_MODE = 0666 };
@@ -47,13 +48,6 @@ static struct report report_on(FILE *out, const struct layout *layout)
 struct report output_stderr(void)
 {
     return report_on(stderr, &layout_text);
-}
-
-static bool is_same_file(int a, int b)
-{
-    struct stat first, second;
-    return a == b || (fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-                      first.st_ino == second.st_ino);
 }
 
 static bool cannot_write(const struct output *output, struct error *error)
@@ -109,8 +103,8 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
     }
     static char buffer[BUFFER_BYTES];
     setvbuf(out, buffer, _IOFBF, sizeof buffer);
-    output->is_stderr = is_same_file(fd, STDERR_FILENO);
-    output->is_stdout = !layout->is_perf && is_same_file(fd, STDOUT_FILENO);
+    output->is_stderr = file_fd_is_same(fd, STDERR_FILENO);
+    output->is_stdout = !layout->is_perf && file_fd_is_same(fd, STDOUT_FILENO);
     struct report *report = &output->report;
     *report = report_on(out, layout);
     report->separator = text_equal(options->separator, "\\t") ? "\t" : options->separator;

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "event/encode.h"
-#include "event/symbol.h"
+#include "symbols/symbol.h"
 
 static bool parse_access(const struct lookup *lookup, uint32_t *access)
 {

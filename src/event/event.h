@@ -14,6 +14,11 @@ enum event_source {
     SOURCE_PEAK_MEMORY,
 };
 
+static inline bool source_is_perf_event(enum event_source source)
+{
+    return source == SOURCE_KERNEL || source == SOURCE_SYMBOL;
+}
+
 // Why an event is in the list.
 enum event_origin {
     ORIGIN_TYPED,
@@ -33,6 +38,15 @@ struct encoding {
     bool has_native;
     uint64_t native_config;
 };
+
+// The encoding's attr with the PMU's own code in place of the generic one. It must have `has_native`.
+static inline struct attr encoding_native_attr(const struct encoding *encoding)
+{
+    struct attr attr = encoding->attr;
+    attr.type = encoding->pmu->type;
+    attr.config[0] = encoding->native_config;
+    return attr;
+}
 
 struct event {
     const char *name;      // as typed, or as name= gave it
@@ -61,5 +75,5 @@ typedef VEC(struct event) event_vec;
 // Whether xstat measures it without a counter.
 static inline bool event_is_tool(const struct event *event)
 {
-    return event->source >= SOURCE_ELAPSED;
+    return !source_is_perf_event(event->source);
 }

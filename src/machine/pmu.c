@@ -95,10 +95,11 @@ const pmu_vec *pmu_cores(struct machine *machine)
     return cores;
 }
 
-void pmu_hide_cores(struct machine *machine)
+struct machine *pmu_view_without_cores(const struct machine *machine)
 {
-    machine->core_pmus = (pmu_vec){0};
-    machine->core_pmus_known = true;
+    struct machine *view = machine_new(machine->arena, machine->root);
+    view->core_pmus_known = true;
+    return view;
 }
 
 // An instance's suffix is a number, or an address of three or more hex digits.

@@ -37,8 +37,8 @@ struct pmu *pmu_find(struct machine *machine, const char *name); // or NULL
 pmu_vec pmu_all(struct machine *machine);
 const pmu_vec *pmu_cores(struct machine *machine);
 
-// Makes the machine seem to have no core PMU, as a simulated one has none.
-void pmu_hide_cores(struct machine *machine);
+// The same machine as it is without its core PMUs, which is how a simulated command finds it.
+struct machine *pmu_view_without_cores(const struct machine *machine);
 
 // The PMU of that name; else its numbered instances ("imc" is uncore_imc_0, uncore_imc_1) or a glob's
 // matches.

@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "event/builtin.h"
-#include "event/symbol.h"
 #include "machine/identity.h"
+#include "symbols/symbol.h"
 
 // One metric being bound.
 struct binder {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "count/doctor.h"
+#include "doctor/doctor.h"
 #include "report/report.h"
 
 void doctor_write(const struct report *report, const diagnosis_vec *diagnoses);

@@ -4,9 +4,9 @@
 #include <linux/perf_event.h>
 
 #include "base/text.h"
-#include "event/symbol.h"
 #include "report/escape.h"
 #include "sched/ladder.h"
+#include "symbols/symbol.h"
 
 struct writer {
     FILE *out;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "report/number.h"
 
-const char *verdict_heading(enum verdict_kind verdict)
+const char *verdict_heading(enum verdict verdict)
 {
     static const char *const headings[] = {"PASS", "INCONCLUSIVE", "CANNOT JUDGE", "BROKEN"};
     return headings[verdict];

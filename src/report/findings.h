@@ -1,12 +1,12 @@
 // Verdicts in words, for every layout that people read.
 #pragma once
 
-#include "result/comparison.h"
+#include "judge/comparison.h"
 
 // "task-clock: +5.2% (+4.1% to +6.3%) is above the limit of +2%".
 const char *finding_sentence(struct arena *arena, const struct comparison *comparison,
                              const struct finding *finding);
-const char *verdict_heading(enum verdict_kind verdict);
+const char *verdict_heading(enum verdict verdict);
 
 // "+5.2% (+4.1% to +6.3%)"; with a unit, a level and not a change.
 const char *interval_phrase(struct arena *arena, struct interval interval, const char *unit);

@@ -1,7 +1,7 @@
 // A comparison as one result, for the layouts that have only rows.
 #pragma once
 
-#include "result/comparison.h"
+#include "judge/comparison.h"
 
 // The rows of each command of --compare, with the command as their scope, or else the new side's. With
 // `with_changes`, each figure's change and its interval follow as metrics.

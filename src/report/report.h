@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "result/comparison.h"
+#include "judge/comparison.h"
 
 struct report {
     FILE *out;

@@ -1,9 +1,6 @@
 #include "result/result.h"
 
-#include <sys/utsname.h>
-
 #include "base/text.h"
-#include "machine/identity.h"
 
 const char *status_name(enum status status)
 {
@@ -49,15 +46,18 @@ const struct row *result_find_event(const struct result *result, const char *nam
     return NULL;
 }
 
-struct machine_facts result_describe_machine(struct machine *machine)
+bool result_counted_anything(const struct result *result)
 {
-    struct utsname system = {0};
-    uname(&system);
-    return (struct machine_facts){
-        .architecture = arena_strdup(machine->arena, system.machine),
-        .kernel = arena_strdup(machine->arena, system.release),
-        .cpu_model = identity_of(machine)->name,
-        .cpu_id = identity_of(machine)->id,
-        .cpus = topology_online(machine)->count,
-    };
+    // Counting that was never switched on is no failure of xstat's, and neither are zeros that were left out.
+    const struct row *elapsed = result_find_event(result, "duration_time");
+    size_t typed = 0;
+    vec_each (row, &result->rows) {
+        if (row->kind != ROW_EVENT || row->origin != ORIGIN_TYPED)
+            continue;
+        if (status_has_value(row->status) ||
+            (row->status == STATUS_NOT_COUNTED && elapsed && elapsed->value == 0))
+            return true;
+        typed++;
+    }
+    return typed < result->named.count || !typed;
 }

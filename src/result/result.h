@@ -1,7 +1,7 @@
 // What every layout renders.
 #pragma once
 
-#include "result/units.h"
+#include "tally/units.h"
 
 enum row_kind { ROW_EVENT, ROW_METRIC, ROW_FUNCTION };
 
@@ -52,13 +52,22 @@ struct machine_facts {
 };
 
 struct profile_facts {
-    const char *event, *remark;
+    const char *event;
     uint64_t samples;
     unsigned precision;
     bool has_latency;
 };
 
+struct label {
+    const char *key, *value;
+};
+
+typedef VEC(struct label) label_vec;
+
 struct result {
+    int64_t started;  // when measuring began, in seconds since the epoch; 0 if not known
+    const char *host; // or NULL
+    label_vec labels;
     string_vec command;
     const char *title;    // what was counted, in perf's words
     const char *within;   // --within's function, or NULL
@@ -85,4 +94,6 @@ double_vec row_samples(const struct row *row);
 const char *row_label(struct arena *arena, const struct row *row);
 
 const struct row *result_find_event(const struct result *result, const char *name); // or NULL
-struct machine_facts result_describe_machine(struct machine *machine);
+
+// False if -e named events and not one of them has a value.
+bool result_counted_anything(const struct result *result);

@@ -1,4 +1,4 @@
-#include "count/callgrind.h"
+#include "engine/valgrind/callgrind.h"
 #include "fuzz.h"
 
 static void fuzz(struct arena *arena, const char *text, size_t size, struct error *error)

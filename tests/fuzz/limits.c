@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "result/limit.h"
+#include "judge/limit.h"
 
 static void fuzz(struct arena *arena, const char *text, size_t size, struct error *error)
 {

@@ -2,7 +2,7 @@
 #include <linux/perf_event.h>
 #include <sys/param.h>
 
-#include "count/sample_table.h"
+#include "engine/sample/sample_table.h"
 #include "fuzz.h"
 
 static void fuzz(struct arena *arena, const char *text, size_t size, struct error *error)

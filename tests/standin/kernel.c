@@ -15,9 +15,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "count/syscalls.h"
 #include "machine/identity.h"
 #include "machine/pmu.h"
+#include "perf/syscalls.h"
 
 enum { FIRST_FD = 1 << 24, EVENTS_MOST = 1 << 18, TYPES = 64, EXTENSION = 0x10000 };
 

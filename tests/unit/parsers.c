@@ -5,11 +5,11 @@
 
 #include "arch/vendor.h"
 #include "base/text.h"
-#include "count/callgrind.h"
-#include "count/sample_table.h"
-#include "event/demangle.h"
+#include "engine/sample/sample_table.h"
+#include "engine/valgrind/callgrind.h"
 #include "event/syntax.h"
-#include "result/limit.h"
+#include "judge/limit.h"
+#include "symbols/demangle.h"
 
 START_TEST(any_set_of_cpus_survives_its_list_form)
 {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "event/resolve.h"
 #include "metrics/implied.h"
-#include "result/series.h"
+#include "tally/series.h"
 
 enum { COUNTERS = 5 };
 
@@ -19,8 +19,7 @@ static bool fits_five(const struct pmu *pmu, const struct attr *attrs, size_t co
 static const struct plan *plan_for(const char *list, bool no_multiplex)
 {
     static const struct target command = {.kind = TARGET_COMMAND};
-    struct machine *machine = machine_new(&arena, "/nonexistent");
-    pmu_hide_cores(machine);
+    struct machine *machine = pmu_view_without_cores(machine_new(&arena, "/nonexistent"));
     vec_push(&arena, &machine->core_pmus, &core);
     struct notes *notes = arena_new(&arena, struct notes);
     notes->arena = &arena;
@@ -121,8 +120,8 @@ START_TEST(a_run_that_counted_nothing_spoils_the_mean)
     struct series series = {.arena = &arena};
     for (size_t i = 0; i < LENGTH(runs); i++) {
         const struct tally run = tally_of(plan, &runs[i], 1);
-        series_add(&series, &run);
-        const struct row row = series_rows(&arena, &series).items[0];
+        series_add(&series, &run, NULL);
+        const struct row row = series_result(&arena, &series, &(struct result){0}).rows.items[0];
         ck_assert(i < 3 ? row.value == 1002 + 500 * (double)i : row.status == STATUS_NOT_COUNTED);
     }
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "result/statistics.h"
+#include "judge/statistics.h"
 
 #define SAMPLES(...)                                                                                         \
     (&(double_vec){.items = (double[]){__VA_ARGS__}, .count = LENGTH(((double[]){__VA_ARGS__}))})

@@ -1,0 +1,204 @@
+#include "doctor/doctor.h"
+
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "engine/trace/registers.h"
+#include "machine/identity.h"
+#include "machine/process.h"
+#include "machine/topology.h"
+#include "machine/tracefs.h"
+#include "perf/failures.h"
+#include "perf/kernel.h"
+
+enum { COUNTERS_MAX = 32 };
+
+struct doctor {
+    struct machine *machine;
+    struct arena *arena;
+    const char *section;
+    diagnosis_vec found;
+};
+
+PRINTF_LIKE(4, 5)
+static void say(struct doctor *doctor, enum health health, const char *topic, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprintf(doctor->arena, format, arguments);
+    va_end(arguments);
+    vec_push(doctor->arena, &doctor->found, {doctor->section, topic, text, health});
+}
+
+static void describe_machine(struct doctor *doctor)
+{
+    struct machine *machine = doctor->machine;
+    const struct cpu_identity *cpu = identity_of(machine);
+    const char *kernel = machine_read(machine, "/proc/sys/kernel/osrelease");
+    const int paranoid = machine_paranoid(machine);
+    string_vec names = {0};
+    const pmu_vec pmus = pmu_all(machine);
+    vec_each (pmu, &pmus)
+        vec_push(doctor->arena, &names, (*pmu)->name);
+    doctor->section = "Machine";
+    say(doctor, HEALTH_FACT, "CPU", "%s (%s), %zu online", *cpu->name ? cpu->name : "unknown",
+        *cpu->id ? cpu->id : "no id", topology_online(machine)->count);
+    say(doctor, HEALTH_FACT, "kernel", "%s, with perf_event_paranoid %s", kernel ? kernel : "unknown",
+        paranoid == PARANOID_UNKNOWN ? "unknown" : arena_printf(doctor->arena, "%d", paranoid));
+    say(doctor, HEALTH_FACT, "PMUs", "%s", text_join(doctor->arena, &names, ", ", 12));
+}
+
+// Opens up to `most` copies at once; returns how many opened, or minus the errno if none did.
+static int count_openings(const struct attr *attr, struct place place, int most)
+{
+    const struct opening opening = {.place = place, .cgroup_fd = NO_FD, .group_fd = NO_FD};
+    int fds[COUNTERS_MAX] = {0}, opened = 0;
+    while (opened < most && (fds[opened] = kernel_open_counter(attr, &opening)) >= 0)
+        opened++;
+    kernel_close_all(fds, (size_t)opened, false);
+    return opened ? opened : fds[0];
+}
+
+static void try_access(struct doctor *doctor, const char *topic, enum paranoid_level level)
+{
+    const struct attr faults = {.type = PERF_TYPE_SOFTWARE,
+                                .config = {PERF_COUNT_SW_PAGE_FAULTS},
+                                .exclude = level == PARANOID_USER ? EXCLUDE_KERNEL : 0};
+    const cpuset *online = topology_online(doctor->machine);
+    const struct place place = level == PARANOID_CPUS
+                                   ? (struct place){ANY_TASK, online->count ? online->items[0] : 0}
+                                   : (struct place){OWN_TASK, ANY_CPU};
+    const int result = count_openings(&faults, place, 1);
+    if (result > 0)
+        say(doctor, HEALTH_GOOD, topic, "can be counted");
+    else
+        say(doctor, HEALTH_BLOCKED, topic, "%s",
+            result == -EACCES || result == -EPERM ? failures_permission(doctor->arena, doctor->machine, level)
+                                                  : strerror(-result));
+}
+
+// Retired instructions run on every PMU's general counters, and on a fixed one where it has that too.
+static void examine_core(struct doctor *doctor, const struct pmu *pmu)
+{
+    struct attr copies[COUNTERS_MAX];
+    struct pmu_alias alias;
+    struct attr attr = {.type = PERF_TYPE_HARDWARE,
+                        .config = {PERF_COUNT_HW_INSTRUCTIONS},
+                        .exclude = EXCLUDE_KERNEL | EXCLUDE_GUEST};
+    if (pmu_cores(doctor->machine)->count > 1) {
+        const bool is_arm =
+            pmu_alias(doctor->machine, pmu_find(doctor->machine, pmu->name), "inst_retired", &alias);
+        attr.type = pmu->type;
+        attr.config[0] = is_arm ? 0x08 : 0xc0;
+    }
+    const char *cpus =
+        pmu->cpus.count ? arena_printf(doctor->arena, " on CPUs %s", cpuset_format(doctor->arena, &pmu->cpus))
+                        : "";
+    const int opened =
+        machine_is_host(doctor->machine) ? count_openings(&attr, (struct place){OWN_TASK, ANY_CPU}, 1) : 0;
+    size_t fitting = 0;
+    while (opened > 0 && fitting < COUNTERS_MAX &&
+           (copies[fitting] = attr, kernel_fits(pmu, copies, fitting + 1)))
+        fitting++;
+    if (opened > 0)
+        say(doctor, HEALTH_GOOD, "hardware events",
+            "%s%s: %zu counters can count at once, besides any kept for cycles", pmu->name, cpus, fitting);
+    else
+        say(doctor, opened ? HEALTH_BLOCKED : HEALTH_FACT, "hardware events", "%s%s%s%s", pmu->name, cpus,
+            opened ? ": " : "", opened ? strerror(-opened) : "");
+}
+
+static void examine_events(struct doctor *doctor)
+{
+    struct machine *machine = doctor->machine;
+    doctor->section = "Events";
+    if (!pmu_cores(machine)->count)
+        say(doctor, HEALTH_BLOCKED, "hardware events",
+            "%s; --simulate gives instructions, branches and caches", failures_missing_pmu(machine));
+    vec_each (pmu, pmu_cores(machine))
+        examine_core(doctor, *pmu);
+    if (!machine_is_host(machine))
+        return;
+    try_access(doctor, "user space", PARANOID_USER);
+    try_access(doctor, "kernel (:k)", PARANOID_KERNEL);
+    try_access(doctor, "whole CPUs (-a)", PARANOID_CPUS);
+    string_vec tracepoints;
+    struct error unlisted;
+    if (tracefs_match(machine, "*", "*", &tracepoints, &unlisted))
+        say(doctor, HEALTH_GOOD, "tracepoints", "%zu are listed", tracepoints.count);
+    else
+        say(doctor, HEALTH_BLOCKED, "tracepoints", "%s; %s", unlisted.cause, unlisted.remedy);
+}
+
+static void examine_tools(struct doctor *doctor)
+{
+    static const uint64_t watched = 0;
+    const struct attr breakpoint = {
+        .type = PERF_TYPE_BREAKPOINT,
+        .breakpoint_access = HW_BREAKPOINT_W,
+        .exclude = EXCLUDE_KERNEL,
+        .config = {[BREAKPOINT_ADDRESS] = (uintptr_t)&watched, [BREAKPOINT_LENGTH] = sizeof watched}};
+    const int registers = count_openings(&breakpoint, (struct place){OWN_TASK, ANY_CPU}, COUNTERS_MAX);
+    say(doctor, registers > 0 ? HEALTH_GOOD : HEALTH_BLOCKED, "breakpoints", "%s",
+        registers > 0 ? arena_printf(doctor->arena, "%d at once, for mem: and calls:", registers)
+                      : strerror(-registers));
+    const long scope = machine_read_number(doctor->machine, 0, "/proc/sys/kernel/yama/ptrace_scope");
+    if (!registers_supported || scope > 1)
+        say(doctor, HEALTH_WARNING, "calls:, --within", "%s",
+            registers_supported ? "kernel.yama.ptrace_scope above 1 restricts the tracing that they need"
+                                : "need x86-64 or arm64");
+    const char *valgrind = process_find_program(doctor->arena, "valgrind");
+    say(doctor, valgrind ? HEALTH_GOOD : HEALTH_BLOCKED, "--simulate", "%s",
+        valgrind ? "Valgrind is installed" : "needs Valgrind: sudo apt-get install valgrind");
+}
+
+static void examine_noise(struct doctor *doctor)
+{
+    struct machine *machine = doctor->machine;
+    const char *governor = machine_read(machine, "/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
+    const char *huge_pages = machine_read(machine, "/sys/kernel/mm/transparent_hugepage/enabled");
+    const char *load = machine_read(machine, "/proc/loadavg");
+    const bool boosts = machine_read_number(machine, 0, "/sys/devices/system/cpu/cpufreq/boost") ||
+                        !machine_read_number(machine, 1, "/sys/devices/system/cpu/intel_pstate/no_turbo");
+    const struct {
+        bool applies;
+        const char *topic, *text;
+    } sources[] = {
+        {identity_of(machine)->virtualized, "virtual machine",
+         "other guests share the CPUs; prefer --compare to a stored baseline for times"},
+        {load && strtod(load, NULL) >= 0.5, "load", "other programs are running"},
+        {governor && !text_equal(governor, "performance"), "governor",
+         "the frequency follows the load: sudo cpupower frequency-set -g performance"},
+        {boosts, "turbo boost",
+         "the frequency follows the temperature; count cycles or instructions, not time"},
+        {topology_has_smt(machine), "SMT", "a core's other thread competes for it; keep that thread idle"},
+        {pmu_cores(machine)->count > 1, "core types",
+         "speed depends on where the task runs; pin it with taskset"},
+        {machine_has_nmi_watchdog(machine), "NMI watchdog",
+         "it holds one counter: sudo sysctl kernel.nmi_watchdog=0"},
+        {machine_read_number(machine, 0, "/proc/sys/kernel/randomize_va_space") > 0, "ASLR",
+         "page faults and cache misses vary a little; setarch -R COMMAND stops that"},
+        {huge_pages && strstr(huge_pages, "[always]"), "huge pages",
+         "page faults depend on free memory, as transparent huge pages are always on"},
+    };
+    doctor->section = "Noise";
+    const size_t before = doctor->found.count;
+    for (size_t i = 0; i < LENGTH(sources); i++)
+        if (sources[i].applies)
+            say(doctor, HEALTH_WARNING, sources[i].topic, "%s", sources[i].text);
+    if (doctor->found.count == before)
+        say(doctor, HEALTH_GOOD, "none found", "no known source of noise is on");
+}
+
+diagnosis_vec doctor_examine(struct machine *machine)
+{
+    struct doctor doctor = {.machine = machine, .arena = machine->arena};
+    describe_machine(&doctor);
+    examine_events(&doctor);
+    if (machine_is_host(machine))
+        examine_tools(&doctor);
+    examine_noise(&doctor);
+    return doctor.found;
+}

@@ -1,0 +1,102 @@
+#include "engine/sample/rings.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "perf/syscalls.h"
+
+struct queued_record {
+    struct record record;
+    uint64_t sequence;
+};
+
+static size_t page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+// The lock limit is in bytes, so larger pages mean fewer of them.
+size_t rings_bytes(void)
+{
+    return MAX((size_t)RING_PAGES * 4096, page_bytes());
+}
+
+bool rings_add(struct rings *rings, int event_fd, struct error *error)
+{
+    if (!rings->pages.count && (rings->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return fail(error, "cannot wait for samples: %s", strerror(errno));
+    struct perf_event_mmap_page *page = sys_perf_map(event_fd, page_bytes() + rings_bytes());
+    if (!page)
+        return fail(error, "cannot map a buffer for samples: %s", strerror(errno)) ||
+               remedy(error, "other profilers may have used up kernel.perf_event_mlock_kb and ulimit -l");
+    vec_push(rings->arena, &rings->pages, page);
+    // Edge-triggered, because an event whose task has exited stays readable for ever.
+    return epoll_ctl(rings->fd, EPOLL_CTL_ADD, event_fd,
+                     &(struct epoll_event){.events = EPOLLIN | EPOLLET}) == 0 ||
+           fail(error, "cannot wait for samples: %s", strerror(errno));
+}
+
+static void copy_out(const struct perf_event_mmap_page *page, uint64_t position, void *destination,
+                     size_t size)
+{
+    const char *data = (const char *)page + page->data_offset;
+    const size_t start = position % page->data_size, before_wrap = MIN(size, page->data_size - start);
+    memcpy(destination, data + start, before_wrap);
+    memcpy((char *)destination + before_wrap, data, size - before_wrap);
+}
+
+static void read_ring(struct rings *rings, struct perf_event_mmap_page *page)
+{
+    const uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+    unsigned char bytes[UINT16_MAX];
+    struct perf_event_header header;
+    for (uint64_t tail = page->data_tail; tail < head; tail += MAX(header.size, sizeof header)) {
+        struct record record;
+        copy_out(page, tail, &header, sizeof header);
+        copy_out(page, tail, bytes, header.size);
+        if (!record_parse(bytes, header.size, rings->sample_type, &record))
+            continue;
+        if (record.path)
+            record.path = arena_strdup(rings->arena, record.path);
+        vec_push(rings->arena, &rings->queue, {record, rings->sequence++});
+    }
+    __atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct queued_record *a = left, *b = right;
+    return a->record.time != b->record.time ? ORDER(a->record.time, b->record.time)
+                                            : ORDER(a->sequence, b->sequence);
+}
+
+void rings_drain(struct rings *rings, bool is_last)
+{
+    struct epoll_event ready[64];
+    epoll_wait(rings->fd, ready, LENGTH(ready), 0);
+    vec_each (page, &rings->pages)
+        read_ring(rings, *page);
+    if (!rings->queue.count)
+        return;
+    vec_sort(&rings->queue, by_time);
+    // Every ring has now been read after the newest record of the last round was written.
+    const uint64_t safe = is_last ? UINT64_MAX : rings->newest_time;
+    rings->newest_time = vec_last(&rings->queue)->record.time;
+    size_t done = 0;
+    for (; done < rings->queue.count && rings->queue.items[done].record.time <= safe; done++)
+        sample_table_add(rings->table, &rings->queue.items[done].record);
+    rings->queue.count -= done;
+    memmove(rings->queue.items, rings->queue.items + done, rings->queue.count * sizeof *rings->queue.items);
+}
+
+void rings_close(struct rings *rings)
+{
+    vec_each (page, &rings->pages)
+        munmap(*page, page_bytes() + rings_bytes());
+    if (rings->pages.count)
+        close(rings->fd);
+}

@@ -1,0 +1,26 @@
+// The kernel's ring buffers, one for each CPU, read as one stream in the order of time.
+#pragma once
+
+#include "base/error.h"
+#include "engine/sample/sample_table.h"
+
+enum { RING_PAGES = 128 }; // what an unprivileged user may lock for each CPU
+
+struct rings {
+    struct arena *arena;
+    uint64_t sample_type;
+    struct sample_table *table;
+    int fd; // readable when a ring wants draining
+    VEC(struct perf_event_mmap_page *) pages;
+    VEC(struct queued_record) queue;
+    uint64_t newest_time, sequence;
+};
+
+// Gives an event a ring of its own.
+bool rings_add(struct rings *rings, int event_fd, struct error *error);
+
+// Moves records into the table. Until the last call, the newest are held back: another CPU may have older
+// ones.
+void rings_drain(struct rings *rings, bool is_last);
+void rings_close(struct rings *rings);
+size_t rings_bytes(void);

@@ -1,0 +1,158 @@
+#include "engine/trace/image.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "machine/process.h"
+#include "symbols/elf_file.h"
+
+// A loader calls its hook before and after it maps the libraries that a program starts with.
+enum { STARTUP_CALLS = 2 };
+
+static uint64_t loader_base(struct arena *arena, pid_t tid)
+{
+    size_t size = 0;
+    const Elf64_auxv_t *entries =
+        (const void *)file_read(arena, arena_printf(arena, "/proc/%d/auxv", tid), SIZE_MAX, &size);
+    for (size_t i = 0; entries && i < size / sizeof *entries; i++)
+        if (entries[i].a_type == AT_BASE)
+            return entries[i].a_un.a_val;
+    return 0;
+}
+
+// The hook is the empty function that debuggers break on. 0 if the file has none.
+static uint64_t hook_offset(struct image_context *context, struct arena *scratch, const char *loader)
+{
+    size_t offset = map_find_string(&context->hook_offsets, loader);
+    if (offset != NO_INDEX)
+        return offset;
+    offset = 0;
+    struct elf_file *file = elf_file_open(context->machine, loader);
+    const elf_symbol_vec symbols = file ? elf_file_symbols(file, scratch, false) : (elf_symbol_vec){0};
+    vec_each (symbol, &symbols)
+        if (text_equal(symbol->name, "_dl_debug_state"))
+            offset = symbol->address - elf_file_base(file);
+    elf_file_close(file);
+    return map_intern_string(context->arena, &context->hook_offsets, loader, offset);
+}
+
+static void set_hook(struct image_context *context, struct arena *scratch, struct image *image, pid_t tid,
+                     const mapping_vec *mappings)
+{
+    const uint64_t base = loader_base(scratch, tid);
+    vec_each (mapping, mappings) {
+        const uint64_t offset = mapping->start == base ? hook_offset(context, scratch, mapping->path) : 0;
+        if (!offset)
+            continue;
+        image->hook = base + offset;
+        errno = 0;
+        image->hook_code = (uint64_t)ptrace(PTRACE_PEEKTEXT, tid, image->hook, NULL);
+        image->hook_is_set = errno == 0 && ptrace(PTRACE_POKETEXT, tid, image->hook,
+                                                  registers_with_trap(image->hook_code)) == 0;
+    }
+}
+
+void image_remove_hook(struct image *image, pid_t tid)
+{
+    if (image && image->hook_is_set && ptrace(PTRACE_POKETEXT, tid, image->hook, image->hook_code) == 0)
+        image->hook_is_set = false;
+}
+
+// Only the process knows which function its resolver picks, so it is asked. The call returns into the hook's
+// trap.
+static uint64_t call_resolver(const struct image *image, pid_t tid, const struct registers *at_hook,
+                              uint64_t resolver)
+{
+    struct registers after = {0};
+    siginfo_t stop = {0};
+    int deferred = 0;
+    bool running = registers_call_resolver(tid, at_hook, resolver, image->hook);
+    // WNOWAIT leaves an exit for the usual wait.
+    while (running && ptrace(PTRACE_CONT, tid, NULL, NULL) == 0 &&
+           waitid(P_PID, (id_t)tid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) == 0) {
+        running = stop.si_code == CLD_TRAPPED && stop.si_status != SIGTRAP && stop.si_status != SIGSEGV &&
+                  stop.si_status != SIGILL && stop.si_status != SIGBUS;
+        deferred = running ? stop.si_status : deferred;
+    }
+    if (stop.si_code == CLD_TRAPPED)
+        waitpid(tid, NULL, __WALL | WNOHANG);
+    if (deferred)
+        kill(tid, deferred);
+    const bool returned = stop.si_status == SIGTRAP && registers_read(tid, &after) &&
+                          registers_trap_address(&after) == image->hook;
+    return returned ? after.result : 0;
+}
+
+// Where the file's first byte is; a file that is only mapped as data does not count.
+static uint64_t load_address(const mapping_vec *mappings, const char *path)
+{
+    uint64_t base = 0;
+    vec_each (mapping, mappings) {
+        if (!text_equal(mapping->path, path))
+            continue;
+        base = mapping->offset == 0 ? mapping->start : base;
+        if (mapping->executable)
+            return base;
+    }
+    return 0;
+}
+
+// Returns whether every site has an address. `at_hook` is NULL while nothing can be called yet.
+static bool locate_sites(const struct image_context *context, struct image *image, pid_t tid,
+                         const mapping_vec *mappings, const struct registers *at_hook)
+{
+    bool all = true;
+    for (size_t i = 0; i < context->sites.count; i++) {
+        const struct symbol_site *site = context->sites.items[i];
+        const uint64_t base = load_address(mappings, site->path);
+        if (!base || !site->is_ifunc)
+            image->addresses[i] = base ? base + site->offset : 0;
+        else if (!image->addresses[i] && at_hook)
+            image->addresses[i] = call_resolver(image, tid, at_hook, base + site->offset);
+        all &= image->addresses[i] != 0;
+    }
+    return all;
+}
+
+struct image *image_new(struct image_context *context, pid_t tid)
+{
+    struct arena scratch = {0};
+    struct image *image = arena_new(context->arena, struct image);
+    image->addresses = arena_array(context->arena, uint64_t, context->sites.count);
+    const mapping_vec mappings = process_mappings(&scratch, tid);
+    struct registers registers;
+    if (registers_read(tid, &registers) && !locate_sites(context, image, tid, &mappings, NULL))
+        set_hook(context, &scratch, image, tid, &mappings);
+    arena_free(&scratch);
+    return image;
+}
+
+struct image *image_copy(const struct image_context *context, const struct image *image)
+{
+    struct image *copy = arena_copy(context->arena, image, 1, sizeof *image);
+    copy->addresses =
+        arena_copy(context->arena, image->addresses, context->sites.count, sizeof *image->addresses);
+    return copy;
+}
+
+bool image_handle_trap(struct image_context *context, struct image *image, pid_t tid,
+                       const struct registers *registers)
+{
+    if (!image->hook || registers_trap_address(registers) != image->hook)
+        return false;
+    struct arena scratch = {0};
+    const mapping_vec mappings = process_mappings(&scratch, tid);
+    const bool is_relocated = ++image->hook_calls >= STARTUP_CALLS;
+    // What a program starts with is never unloaded, so the hook has done its work.
+    if (locate_sites(context, image, tid, &mappings, is_relocated ? registers : NULL) &&
+        image->hook_calls <= STARTUP_CALLS)
+        image_remove_hook(image, tid);
+    arena_free(&scratch);
+    registers_return(tid, registers);
+    return true;
+}

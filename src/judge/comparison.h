@@ -1,0 +1,73 @@
+// Results side by side, and the verdict on their limits.
+#pragma once
+
+#include "judge/limit.h"
+#include "judge/statistics.h"
+
+// From best to worst. A broken limit is worth knowing even where another cannot be judged.
+enum verdict { VERDICT_PASS, VERDICT_INCONCLUSIVE, VERDICT_CANNOT_JUDGE, VERDICT_BROKEN };
+
+enum direction {
+    DIRECTION_UNCLEAR,
+    DIRECTION_SAME,
+    DIRECTION_BETTER,
+    DIRECTION_WORSE,
+    DIRECTION_HIGHER,
+    DIRECTION_LOWER
+};
+
+// One figure on one side.
+struct measure {
+    const struct row *row; // NULL if the side lacks it
+    bool has_value;
+    struct summary summary;
+    const char *obstacle; // why it cannot be set against the first side, or NULL
+    struct interval change;
+    enum direction direction;
+};
+
+struct compared_figure {
+    const struct row *row; // the first there is
+    const char *label;
+    struct measure *sides;
+    bool is_limited;
+};
+
+struct finding {
+    const struct limit *limit;
+    const struct compared_figure *figure; // NULL if the limit covers nothing
+    size_t side;
+    enum verdict verdict;
+    struct interval interval; // a change for a relative limit, else a level
+    const char *obstacle;     // for VERDICT_CANNOT_JUDGE
+};
+
+struct side {
+    const struct result *result;
+    const char *name;
+};
+
+struct comparison {
+    // The question. With one side, only absolute limits can be judged.
+    VEC(struct side) sides;
+    limit_vec limits;
+    bool paired;
+    double alpha;
+
+    // The answer.
+    VEC(struct compared_figure) figures;
+    VEC(struct finding) findings;
+    enum verdict verdict;
+};
+
+void comparison_judge(struct arena *arena, struct comparison *comparison);
+
+// Whether there are limits and none can be judged, however many runs there are.
+bool comparison_is_hopeless(const struct comparison *comparison);
+
+// False while more runs could still change the verdict or sharpen the main figure.
+bool comparison_is_settled(const struct comparison *comparison);
+
+const char *verdict_name(enum verdict verdict);
+int verdict_exit_status(enum verdict verdict);
+const char *direction_name(enum direction direction);

@@ -1,0 +1,221 @@
+#include "judge/statistics.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "base/real.h"
+
+// A fifth is trimmed from each end.
+enum { TRIM_DIVISOR = 5, BLOCKS = 20 };
+
+struct estimate {
+    double centre;
+    double variance; // of the centre
+    double degrees;
+};
+
+static int ascending(const void *a, const void *b)
+{
+    return ORDER(*(const double *)a, *(const double *)b);
+}
+
+static double *sorted_copy(struct arena *arena, const double *values, size_t count)
+{
+    double *sorted = arena_copy(arena, values, count, sizeof *values);
+    qsort(sorted, count, sizeof *sorted, ascending);
+    return sorted;
+}
+
+// Sums differences from the first value, so that equal values give exactly that value.
+static double mean_of(const double *values, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 1; i < count; i++)
+        sum += values[i] - values[0];
+    return values[0] + sum / (double)count;
+}
+
+static double squared_deviations(const double *values, size_t count)
+{
+    const double mean = mean_of(values, count);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (values[i] - mean) * (values[i] - mean);
+    return sum;
+}
+
+double statistics_noise_percent(const double_vec *samples)
+{
+    const double count = (double)samples->count;
+    const double error = MATH(sqrt)(squared_deviations(samples->items, samples->count) / (count - 1) / count);
+    const double noise = error == 0 ? 0 : 100 * error / fabs(mean_of(samples->items, samples->count));
+    return isfinite(noise) ? noise : NAN;
+}
+
+// Yuen's: the trimmed mean, with its variance from the winsorized values.
+static struct estimate trimmed(struct arena *arena, const double *values, size_t count)
+{
+    double *sorted = sorted_copy(arena, values, count);
+    const size_t cut = count / TRIM_DIVISOR, kept = count - 2 * cut;
+    for (size_t i = 0; i < cut; i++) {
+        sorted[i] = sorted[cut];
+        sorted[count - 1 - i] = sorted[count - 1 - cut];
+    }
+    const double degrees = (double)kept - 1;
+    return (struct estimate){
+        mean_of(sorted + cut, kept),
+        kept > 1 ? squared_deviations(sorted, count) / ((double)kept * degrees) : INFINITY, degrees};
+}
+
+// Runs that follow each other are alike, so a long series counts only as a few blocks of them.
+static struct estimate trimmed_in_blocks(struct arena *arena, const double *values, size_t count)
+{
+    if (count <= BLOCKS)
+        return trimmed(arena, values, count);
+    double centres[BLOCKS];
+    for (size_t i = 0; i < BLOCKS; i++) {
+        const size_t first = i * count / BLOCKS, end = (i + 1) * count / BLOCKS;
+        centres[i] = trimmed(arena, values + first, end - first).centre;
+    }
+    return trimmed(arena, centres, BLOCKS);
+}
+
+static double quantile(const double *sorted, size_t count, double share)
+{
+    const double position = share * (double)(count - 1);
+    const size_t below = (size_t)position;
+    return sorted[below] + (sorted[MIN(below + 1, count - 1)] - sorted[below]) * (position - (double)below);
+}
+
+struct summary statistics_summary(const double_vec *samples)
+{
+    const double normal_quartile_gap = 1.349;
+    struct arena scratch = {0};
+    const size_t count = samples->count, cut = count / TRIM_DIVISOR;
+    const double *sorted = sorted_copy(&scratch, samples->items, count);
+    const struct summary summary = {mean_of(sorted + cut, count - 2 * cut),
+                                    (quantile(sorted, count, 0.75) - quantile(sorted, count, 0.25)) /
+                                        normal_quartile_gap,
+                                    sorted[0], sorted[count - 1]};
+    arena_free(&scratch);
+    return summary;
+}
+
+// The regularized incomplete beta function, by its continued fraction (DLMF 8.17.22) and Lentz's method.
+static double incomplete_beta(double x, double a, double b)
+{
+    enum { TERMS = 2000 };
+    if (x > (a + 1) / (a + b + 2))
+        return 1 - incomplete_beta(1 - x, b, a);
+    double fraction = 1, upper = 1, lower = 0;
+    for (int i = 1; i < TERMS; i++) {
+        const double m = real_whole_part(i / 2.0);
+        const double term = i % 2 ? -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
+                                  : m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m));
+        lower = 1 / (1 + term * lower);
+        upper = 1 + term / upper;
+        fraction *= upper * lower;
+        if (fabs(upper * lower - 1) < 1e-12)
+            break;
+    }
+    int sign = 0;
+    return MATH(exp)(a * MATH(log)(x) + b * MATH(log1p)(-x) + MATH(lgamma_r)(a + b, &sign) -
+                     MATH(lgamma_r)(a, &sign) - MATH(lgamma_r)(b, &sign)) /
+           (a * fraction);
+}
+
+double statistics_t_critical(double alpha, double degrees)
+{
+    double low = 1e-6, high = 1e12;
+    while (high / low > 1 + 1e-7) {
+        const double t = MATH(sqrt)(low * high);
+        if (incomplete_beta(degrees / (degrees + t * t), degrees / 2, 0.5) > alpha)
+            low = t;
+        else
+            high = t;
+    }
+    return high;
+}
+
+static struct interval interval_of(struct estimate estimate, double alpha)
+{
+    const double reach = estimate.variance > 0 && isfinite(estimate.variance)
+                             ? statistics_t_critical(alpha, estimate.degrees) * MATH(sqrt)(estimate.variance)
+                             : estimate.variance;
+    return (struct interval){estimate.centre, estimate.centre - reach, estimate.centre + reach};
+}
+
+struct interval statistics_level(const double_vec *samples, double alpha)
+{
+    struct arena scratch = {0};
+    const struct interval level =
+        interval_of(trimmed_in_blocks(&scratch, samples->items, samples->count), alpha);
+    arena_free(&scratch);
+    return level;
+}
+
+// With Welch's degrees of freedom.
+static struct estimate difference(struct estimate a, struct estimate b)
+{
+    const double variance = a.variance + b.variance;
+    return (struct estimate){b.centre - a.centre, variance,
+                             variance * variance /
+                                 (a.variance * a.variance / a.degrees + b.variance * b.variance / b.degrees)};
+}
+
+static double lowest(const double_vec *samples)
+{
+    double least = INFINITY;
+    vec_each (sample, samples)
+        least = MIN(least, *sample);
+    return least;
+}
+
+static double *transformed(struct arena *arena, const double_vec *samples, bool by_logarithm)
+{
+    double *values = arena_copy(arena, samples->items, samples->count, sizeof *values);
+    for (size_t i = 0; by_logarithm && i < samples->count; i++)
+        values[i] = MATH(log)(values[i]);
+    return values;
+}
+
+static double as_percent(double change, bool is_logarithm, double base)
+{
+    return is_logarithm ? 100 * MATH(expm1)(change) : change == 0 ? 0 : 100 * change / base;
+}
+
+struct interval statistics_change(const double_vec *base, const double_vec *other, bool paired, double alpha)
+{
+    struct arena scratch = {0};
+    // A busy machine slows both sides by a factor, which logarithms turn into a difference that cancels.
+    const bool by_logarithm = lowest(base) > 0 && lowest(other) > 0;
+    const double *a = transformed(&scratch, base, by_logarithm);
+    double *b = transformed(&scratch, other, by_logarithm);
+    paired = paired && base->count == other->count;
+    for (size_t i = 0; paired && i < other->count; i++)
+        b[i] -= a[i];
+    const struct interval change =
+        interval_of(paired ? trimmed(&scratch, b, other->count)
+                           : difference(trimmed_in_blocks(&scratch, a, base->count),
+                                        trimmed_in_blocks(&scratch, b, other->count)),
+                    alpha);
+    const double size = by_logarithm ? 1 : fabs(trimmed(&scratch, a, base->count).centre);
+    arena_free(&scratch);
+    // What is never negative cannot fall by more than all of itself.
+    const double least = lowest(other) < 0 || lowest(base) < 0 ? -INFINITY : -100;
+    return (struct interval){MAX(as_percent(change.centre, by_logarithm, size), least),
+                             isinf(change.low) ? -INFINITY
+                                               : MAX(as_percent(change.low, by_logarithm, size), least),
+                             MAX(as_percent(change.high, by_logarithm, size), least)};
+}
+
+size_t statistics_next_look(size_t rounds)
+{
+    return rounds + (rounds + 1) / 2;
+}
+
+// The last look gets half. The early ones share the other half as 1/2, 1/6, 1/12, …, which add up to 1.
+double statistics_look_alpha(double alpha, size_t look, bool is_last)
+{
+    return alpha / 2 / (is_last ? 1 : (double)(look * (look + 1)));
+}

@@ -1,0 +1,182 @@
+#include "perf/attach.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "machine/process.h"
+
+enum { ROUNDS_UNAIDED = 2, ROUNDS_MAX = 200 };
+
+static bool no_such_task(const struct target *target, pid_t id, struct error *error)
+{
+    return fail(error, "there is no %s %d", target->kind == TARGET_THREADS ? "thread" : "process", id) ||
+           remedy(error, "it may have exited; ps -eL lists processes and their threads");
+}
+
+// The target's threads, sorted.
+static bool list_threads(struct arena *arena, const struct target *target, int_vec *threads,
+                         struct error *error)
+{
+    int_vec ids = target->ids, found = {0};
+    if (target->kind == TARGET_EVERY_THREAD && !process_list_all(arena, &ids))
+        return fail(error, "cannot list processes: %s", strerror(errno));
+    vec_each (id, &ids) {
+        int_vec own = {.items = id, .count = 1};
+        if (target->kind != TARGET_THREADS && !process_threads(arena, *id, &own)) {
+            if (errno != ENOENT && errno != ESRCH)
+                return fail(error, "cannot list the threads of process %d: %s", *id, strerror(errno));
+            continue;
+        }
+        vec_each (thread, &own)
+            vec_push(arena, &found, *thread);
+    }
+    vec_sort(&found, int_compare);
+    *threads = (int_vec){0};
+    vec_each (thread, &found)
+        if (!threads->count || *vec_last(threads) != *thread)
+            vec_push(arena, threads, *thread);
+    return true;
+}
+
+// A thread born while counters are being opened may or may not have inherited them, and nothing tells which.
+// So an attempt stands only if no thread was born during it.
+struct attempt {
+    struct arena *arena;
+    struct counters_request *request;
+    struct counters *counters;
+    struct error *error;
+    unsigned rounds;
+    bool hold_births;
+    bool settled;
+};
+
+// A listing can miss a thread while others exit, but the kernel's count is exact. The threads that were
+// listed both before and after it was read were alive then, so if there are as many, there was no other.
+static bool covers_every_thread(struct arena *arena, const struct target *target, const int_vec *attached)
+{
+    vec_each (id, &target->ids) {
+        size_t unmatched = process_thread_count(*id);
+        int_vec now = {0};
+        process_threads(arena, *id, &now);
+        vec_each (thread, &now)
+            unmatched -= unmatched && ints_have(attached, *thread);
+        if (unmatched)
+            return false;
+    }
+    return true;
+}
+
+static void try_once(struct attempt *attempt)
+{
+    const struct target *target = attempt->request->plan->target;
+    int_vec *threads = &attempt->request->tasks;
+    counters_close(attempt->counters);
+    attempt->counters = NULL;
+    attempt->settled = !list_threads(attempt->arena, target, threads, attempt->error);
+    if (attempt->settled)
+        return;
+    // A traced thread runs on, but stops at its next clone until its tracer goes.
+    vec_each (thread, threads)
+        if (attempt->hold_births)
+            ptrace(PTRACE_SEIZE, *thread, NULL,
+                   PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK);
+    *attempt->error = (struct error){0};
+    attempt->counters = counters_open(attempt->request, attempt->error);
+    // Starting them is part of the attempt: a thread born meanwhile could inherit them still stopped.
+    if (attempt->counters && !counters_begin(attempt->counters, attempt->error)) {
+        counters_close(attempt->counters);
+        attempt->counters = NULL;
+    }
+    const bool is_whole = attempt->counters && counters_are_whole(attempt->counters);
+    attempt->settled =
+        target->kind != TARGET_PROCESSES || ((is_whole || attempt->rounds >= 2 * ROUNDS_UNAIDED) &&
+                                             covers_every_thread(attempt->arena, target, threads));
+    attempt->rounds++;
+}
+
+// Runs as a thread of its own, whose exit lets go of all that it traced without ever stopping them.
+static void *try_holding_births(void *argument)
+{
+    struct attempt *attempt = argument;
+    attempt->hold_births = true;
+    while (!attempt->settled && attempt->rounds < ROUNDS_MAX)
+        try_once(attempt);
+    return NULL;
+}
+
+static bool is_gone(const struct target *target, pid_t id)
+{
+    struct arena scratch = {0};
+    int_vec threads = {.items = &id, .count = 1};
+    bool alive = false;
+    if (target->kind == TARGET_THREADS || process_threads(&scratch, id, &threads))
+        vec_each (thread, &threads)
+            alive = alive || process_is_alive(*thread);
+    arena_free(&scratch);
+    return !alive;
+}
+
+struct counters *attach_open(struct arena *arena, struct counters_request *request, struct error *error)
+{
+    const struct target *target = request->plan->target;
+    vec_each (id, &target->ids) {
+        if (!process_of_thread(*id)) {
+            no_such_task(target, *id, error);
+            return NULL;
+        }
+    }
+    struct attempt attempt = {.arena = arena, .request = request, .error = error};
+    while (!attempt.settled && attempt.rounds < ROUNDS_UNAIDED)
+        try_once(&attempt);
+    pthread_t helper;
+    if (!attempt.settled && pthread_create(&helper, NULL, try_holding_births, &attempt) == 0)
+        pthread_join(helper, NULL);
+    if (!attempt.settled)
+        notes_add(request->notes,
+                  "Threads kept starting while xstat attached, so one of those may be missed. "
+                  "With permission to trace the process, as root has, that cannot happen.");
+    return attempt.counters;
+}
+
+bool exit_watch_open(struct arena *arena, const struct target *target, struct exit_watch *watch,
+                     struct error *error)
+{
+    enum { ONE_THREAD = O_EXCL }; // PIDFD_THREAD, since Linux 6.9
+    *watch = (struct exit_watch){.fd = epoll_create1(EPOLL_CLOEXEC)};
+    if (watch->fd < 0)
+        return fail(error, "cannot watch the target: %s", strerror(errno));
+    vec_each (id, &target->ids) {
+        const int fd = (int)syscall(SYS_pidfd_open, *id, target->kind == TARGET_THREADS ? ONE_THREAD : 0);
+        if (fd >= 0)
+            vec_push(arena, &watch->pidfds, fd);
+        watch->needs_polling |=
+            fd < 0 || epoll_ctl(watch->fd, EPOLL_CTL_ADD, fd,
+                                &(struct epoll_event){.events = EPOLLIN | EPOLLONESHOT}) < 0;
+    }
+    return true;
+}
+
+bool exit_watch_all_gone(const struct target *target, struct exit_watch *watch)
+{
+    struct epoll_event event;
+    while (epoll_wait(watch->fd, &event, 1, 0) > 0)
+        continue;
+    vec_each (id, &target->ids)
+        if (!is_gone(target, *id))
+            return false;
+    return true;
+}
+
+void exit_watch_close(struct exit_watch *watch)
+{
+    vec_each (fd, &watch->pidfds)
+        close(*fd);
+    if (watch->fd >= 0)
+        close(watch->fd);
+}

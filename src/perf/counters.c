@@ -1,0 +1,409 @@
+#include "perf/counters.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "machine/cgroup.h"
+#include "process/self.h"
+
+// Moving to a CPU costs about as much as reading this many groups from afar, each by an interrupt.
+enum { GROUPS_WORTH_A_MOVE = 16 };
+
+// A group in one place.
+struct slot {
+    int leader;
+    int cpu;
+    index_vec members;
+    size_t first;     // its members' cells follow each other from here
+    bool runs_freely; // no exec will start it
+};
+
+struct cell {
+    struct reading last, recent, total;
+    bool is_level; // it is a level, not a count, so it has no differences
+};
+
+struct open_group {
+    index_vec counters;
+    VEC(struct place) places;
+    size_t first; // the cells of its places follow each other from here
+};
+
+struct counters {
+    struct arena arena;
+    struct counters_request request;
+    struct negotiator negotiator;
+    VEC(struct open_group) groups;
+    VEC(struct slot) slots;
+    size_t cell_count;
+    struct cell *cells;
+    struct reading *fresh; // by cell
+    int_vec fds;
+    bool free_running, started, slow_to_close;
+};
+
+static size_t place_count(const struct counters *counters, const struct group *group)
+{
+    return group->follows_task ? counters->request.tasks.count * (group->cpus.count ? group->cpus.count : 1)
+                               : group->cpus.count;
+}
+
+static struct place place_at(const struct counters *counters, const struct group *group, size_t index)
+{
+    const size_t cpus = group->cpus.count ? group->cpus.count : 1;
+    return (struct place){group->follows_task ? counters->request.tasks.items[index / cpus] : ANY_TASK,
+                          group->cpus.count ? group->cpus.items[index % cpus] : ANY_CPU};
+}
+
+static bool is_in_pass(const struct counters *counters, const struct group *group)
+{
+    return group->pass == counters->request.pass &&
+           counters->request.plan->counters.items[group->counters.items[0]].source == SOURCE_KERNEL;
+}
+
+static size_t fds_needed(const struct counters *counters)
+{
+    size_t total = 0;
+    vec_each (group, &counters->request.plan->groups)
+        total += is_in_pass(counters, group) ? group->counters.count * place_count(counters, group) : 0;
+    return total;
+}
+
+static bool add_slot(struct counters *counters, struct open_group *group, struct place place, const int *fds,
+                     struct error *error)
+{
+    const struct plan *plan = counters->request.plan;
+    for (size_t i = 0; i < group->counters.count; i++) {
+        const struct counter *counter = &plan->counters.items[group->counters.items[i]];
+        const struct event *event = plan_event_of(plan, counter);
+        counters->slow_to_close |= counter->encoding.attr.type == PERF_TYPE_TRACEPOINT;
+        if (event && event->filter &&
+            sys_perf_ioctl(fds[i], PERF_EVENT_IOC_SET_FILTER, (uintptr_t)event->filter) < 0)
+            return fail(error, "the kernel rejects the filter '%.200s' for %s: %s", event->filter,
+                        event->name, strerror(errno)) ||
+                   remedy(error, "the tracepoint's format file in tracefs lists its fields");
+    }
+    vec_push(&counters->arena, &group->places, place);
+    vec_push(&counters->arena, &counters->slots,
+             {fds[0], place.cpu, group->counters, counters->cell_count,
+              place.task == ANY_TASK || counters->request.already_running});
+    counters->cell_count += group->counters.count;
+    counters->free_running |= vec_last(&counters->slots)->runs_freely;
+    return true;
+}
+
+static void close_from(struct counters *counters, size_t first)
+{
+    while (counters->fds.count > first)
+        sys_perf_close(counters->fds.items[--counters->fds.count]);
+}
+
+static bool can_skip_task(const struct counters *counters, int failure)
+{
+    const bool is_denied = failure == EACCES || failure == EPERM;
+    return counters->request.attached &&
+           (failure == ESRCH || (is_denied && counters->request.plan->target->kind == TARGET_EVERY_THREAD));
+}
+
+// Opens an accepted group in one more place.
+static bool replicate(struct counters *counters, struct open_group *group, struct opening opening,
+                      struct error *error)
+{
+    const struct plan *plan = counters->request.plan;
+    const size_t first = counters->fds.count;
+    opening.group_fd = NO_FD;
+    vec_each (index, &group->counters) {
+        const struct attr *attr = &counters->negotiator.states[*index].attr;
+        opening.name = plan_counter_name(plan, &plan->counters.items[*index]);
+        const int fd = kernel_open_counter(attr, &opening);
+        if (fd < 0)
+            close_from(counters, first);
+        if (fd < 0 && can_skip_task(counters, -fd))
+            return true;
+        if ((fd == -EACCES || fd == -EPERM) && counters->request.attached)
+            return fail(error, "you may not count task %d: it is another user's, or privileged",
+                        opening.place.task) ||
+                   remedy(error, "run xstat as root");
+        if (fd < 0)
+            return negotiate_fatal(attr, opening.name, -fd, fds_needed(counters), error);
+        vec_push(&counters->arena, &counters->fds, fd);
+        opening.group_fd = counters->fds.items[first];
+    }
+    return add_slot(counters, group, opening.place, counters->fds.items + first, error);
+}
+
+// The first place already has the accepted group, unless that was negotiated elsewhere.
+static bool spread(struct counters *counters, const struct group *planned,
+                   const struct accepted_group *accepted, struct opening opening, bool is_in_place,
+                   struct error *error)
+{
+    struct open_group group = {.counters = accepted->counters, .first = counters->cell_count};
+    if (is_in_place && !add_slot(counters, &group, opening.place, accepted->fds.items, error))
+        return false;
+    for (size_t i = is_in_place; i < place_count(counters, planned); i++) {
+        opening.place = place_at(counters, planned, i);
+        if (!replicate(counters, &group, opening, error))
+            return false;
+    }
+    vec_push(&counters->arena, &counters->groups, group);
+    return true;
+}
+
+static bool open_group(struct counters *counters, const struct group *group, int cgroup_fd,
+                       struct error *error)
+{
+    struct opening opening = {
+        .place = place_at(counters, group, 0),
+        .cgroup_fd = cgroup_fd,
+        .inherit = group->follows_task && counters->request.inherit,
+        .log = counters->request.log,
+    };
+    // A running task may exit or fork at any moment, which would look like the event's fault.
+    const bool is_in_place = !(counters->request.attached && group->follows_task);
+    if (!is_in_place)
+        opening.place.task = OWN_TASK;
+    const size_t first = counters->fds.count;
+    accepted_group_vec accepted = {0};
+    bool valid = negotiate_group(&counters->negotiator, group, opening, &accepted, error);
+    vec_each (piece, &accepted)
+        vec_each (fd, &piece->fds)
+            vec_push(&counters->arena, &counters->fds, *fd);
+    // Closing a tracepoint's only user is slow, and one more disabled group is harmless.
+    if (!is_in_place && counters->request.plan->counters.items[group->counters.items[0]].encoding.attr.type !=
+                            PERF_TYPE_TRACEPOINT)
+        close_from(counters, first);
+    vec_each (piece, &accepted)
+        valid = valid && spread(counters, group, piece, opening, is_in_place, error);
+    return valid;
+}
+
+static bool open_in_cgroup(struct counters *counters, const struct group *group, struct error *error)
+{
+    const char *path = NULL;
+    if (!group->cgroup || group->kind == PMU_UNCORE)
+        return open_group(counters, group, NO_FD, error);
+    if (!cgroup_path(counters->request.machine, group->cgroup, &path, error))
+        return false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 && errno == EMFILE && self_raise_file_limit())
+        fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail(error, "cannot open the cgroup %s: %s", path, strerror(errno));
+    const bool opened = open_group(counters, group, fd, error);
+    close(fd);
+    return opened;
+}
+
+// When a child has a copy of every event of its parent, the kernel may swap the two sets. The command's exec
+// would then use up the enable_on_exec of the originals, and later commands would count nothing. One event
+// that is not inherited prevents the swap; before Linux 6.2 hardware and software events each needed their
+// own.
+static bool prevent_swaps(struct counters *counters, struct error *error)
+{
+    bool anchored[2] = {false};
+    vec_each (group, &counters->groups) {
+        const size_t leader = group->counters.items[0];
+        const bool is_core = counters->request.plan->counters.items[leader].encoding.kind == PMU_CORE;
+        if (anchored[is_core] || group->places.items[0].task != OWN_TASK)
+            continue;
+        const struct attr dummy = {
+            .type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL};
+        const struct opening opening = {.place = {OWN_TASK, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = NO_FD};
+        const int fd =
+            kernel_open_counter(is_core ? &counters->negotiator.states[leader].attr : &dummy, &opening);
+        if (fd < 0)
+            return negotiate_fatal(&dummy, "a placeholder event", -fd, fds_needed(counters), error);
+        vec_push(&counters->arena, &counters->fds, fd);
+        anchored[is_core] = true;
+    }
+    return true;
+}
+
+static int by_cpu(const void *left, const void *right)
+{
+    const struct slot *a = left, *b = right;
+    return a->cpu != b->cpu ? ORDER(a->cpu, b->cpu) : ORDER(a->first, b->first);
+}
+
+static void prepare_cells(struct counters *counters)
+{
+    const struct plan *plan = counters->request.plan;
+    counters->cells = arena_array(&counters->arena, struct cell, counters->cell_count);
+    counters->fresh = arena_array(&counters->arena, struct reading, counters->cell_count);
+    vec_each (group, &counters->groups) {
+        for (size_t i = 0; i < group->places.count * group->counters.count; i++) {
+            const struct event *event =
+                plan_event_of(plan, &plan->counters.items[group->counters.items[i % group->counters.count]]);
+            counters->cells[group->first + i].is_level = event && event->snapshot;
+        }
+    }
+    vec_sort(&counters->slots, by_cpu);
+}
+
+static struct counters *counters_new(const struct counters_request *request)
+{
+    struct arena arena = {0};
+    struct counters *counters = arena_new(&arena, struct counters);
+    *counters = (struct counters){.arena = arena, .request = *request};
+    const struct plan *plan = request->plan;
+    counters->negotiator = (struct negotiator){
+        .arena = &counters->arena,
+        .plan = plan,
+        .states = arena_array(&counters->arena, struct open_state, plan->counters.count),
+        .failures.arena = &counters->arena,
+        .notes = request->notes,
+        .has_rusage = request->has_rusage,
+    };
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct event *event = plan_event_of(plan, &plan->counters.items[i]);
+        counters->negotiator.states[i] =
+            (struct open_state){.context = event ? event->modifiers.context : CONTEXT_ALL,
+                                .attr = plan->counters.items[i].encoding.attr};
+    }
+    return counters;
+}
+
+struct counters *counters_open(const struct counters_request *request, struct error *error)
+{
+    struct counters *counters = counters_new(request);
+    bool opened = true;
+    vec_each (group, &request->plan->groups)
+        if (opened && is_in_pass(counters, group) && place_count(counters, group))
+            opened = open_in_cgroup(counters, group, error);
+    if (!opened || (request->spans_runs && !request->already_running && !prevent_swaps(counters, error))) {
+        counters_close(counters);
+        return NULL;
+    }
+    prepare_cells(counters);
+    failures_explain(&counters->negotiator.failures, request->machine, request->simulate_hint,
+                     request->notes);
+    return counters;
+}
+
+void counters_close(struct counters *counters)
+{
+    if (!counters)
+        return;
+    kernel_close_all(counters->fds.items, counters->fds.count, counters->slow_to_close);
+    struct arena arena = counters->arena;
+    arena_free(&arena);
+}
+
+// Moves xstat to the CPU of a long enough run of slots; `home` gets its own CPUs first.
+static void move_if_worthwhile(const struct counters *counters, const struct slot *slot, cpu_set_t *home,
+                               bool *moved)
+{
+    const size_t left = counters->slots.count - (size_t)(slot - counters->slots.items);
+    if (slot->cpu == ANY_CPU || slot->cpu >= CPU_SETSIZE ||
+        (slot > counters->slots.items && slot[-1].cpu == slot->cpu) || left < GROUPS_WORTH_A_MOVE ||
+        slot[GROUPS_WORTH_A_MOVE - 1].cpu != slot->cpu || counters->request.stays_put ||
+        counters->request.plan->target->kind != TARGET_CPUS ||
+        (!*moved && sched_getaffinity(0, sizeof *home, home) < 0))
+        return;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)slot->cpu, &one);
+    *moved |= sched_setaffinity(0, sizeof one, &one) == 0;
+}
+
+static void add_difference(struct reading *sum, const struct cell *cell, struct reading now)
+{
+    sum->value = cell->is_level ? now.value : sum->value + (now.value - cell->last.value);
+    sum->enabled += now.enabled - cell->last.enabled;
+    sum->running += now.running - cell->last.running;
+}
+
+static bool read_slot(struct counters *counters, const struct slot *slot, struct error *error)
+{
+    if (kernel_read_group(slot->leader, slot->members.count, counters->fresh + slot->first))
+        return true;
+    if (errno != ENODATA)
+        return fail(error, "cannot read a counter: %s", strerror(errno));
+    const struct plan *plan = counters->request.plan;
+    vec_each (member, &slot->members)
+        counters->negotiator.states[*member].status = STATUS_NOT_COUNTED;
+    notes_add(counters->request.notes, "Not counted: %s. It is pinned, and no counter was free for it.",
+              plan_counter_name(plan, &plan->counters.items[slot->members.items[0]]));
+    return true;
+}
+
+bool counters_collect(struct counters *counters, bool keep, struct error *error)
+{
+    cpu_set_t home;
+    bool moved = false, valid = true;
+    vec_each (slot, &counters->slots) {
+        move_if_worthwhile(counters, slot, &home, &moved);
+        valid = valid && read_slot(counters, slot, error);
+    }
+    if (moved)
+        sched_setaffinity(0, sizeof home, &home);
+    for (size_t i = 0; valid && i < counters->cell_count; i++) {
+        struct cell *cell = &counters->cells[i];
+        if (keep) {
+            add_difference(&cell->recent, cell, counters->fresh[i]);
+            add_difference(&cell->total, cell, counters->fresh[i]);
+        }
+        cell->last = counters->fresh[i];
+    }
+    return valid;
+}
+
+void counters_take(struct counters *counters, struct arena *arena, bool whole_run,
+                   struct counter_readings *readings)
+{
+    const struct plan *plan = counters->request.plan;
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct open_state *state = &counters->negotiator.states[i];
+        if (plan->groups.items[plan->counters.items[i].group].pass == counters->request.pass)
+            readings[i] = (struct counter_readings){.status = state->status, .context = state->context};
+    }
+    vec_each (group, &counters->groups) {
+        const struct place *places =
+            arena_copy(arena, group->places.items, group->places.count, sizeof *places);
+        for (size_t member = 0; member < group->counters.count; member++) {
+            struct counter_readings *taken = &readings[group->counters.items[member]];
+            taken->count = group->places.count;
+            taken->places = places;
+            taken->values = arena_array(arena, struct reading, taken->count);
+            for (size_t i = 0; i < taken->count; i++) {
+                struct cell *cell = &counters->cells[group->first + i * group->counters.count + member];
+                taken->values[i] = whole_run ? cell->total : cell->recent;
+                cell->recent = (struct reading){0};
+                cell->total = whole_run ? cell->recent : cell->total;
+            }
+        }
+    }
+}
+
+const struct open_state *counters_states(const struct counters *counters)
+{
+    return counters->negotiator.states;
+}
+
+bool counters_begin(struct counters *counters, struct error *error)
+{
+    if (counters->started)
+        return !counters->free_running || counters_collect(counters, false, error);
+    counters->started = true;
+    vec_each (slot, &counters->slots)
+        if (slot->runs_freely && sys_perf_ioctl(slot->leader, PERF_EVENT_IOC_ENABLE, 0) < 0)
+            return fail(error, "cannot start a counter: %s", strerror(errno));
+    return true;
+}
+
+bool counters_are_whole(struct counters *counters)
+{
+    vec_each (slot, &counters->slots)
+        if (slot->members.count > 1 &&
+            !kernel_read_group(slot->leader, slot->members.count, counters->fresh + slot->first))
+            return false;
+    return true;
+}
+
+bool counters_any_open(const struct counters *counters)
+{
+    return counters->slots.count > 0;
+}

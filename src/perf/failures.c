@@ -1,0 +1,75 @@
+#include "perf/failures.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+#include "machine/identity.h"
+
+enum { NAMES_SHOWN = 4 };
+
+void failures_add(struct open_failures *failures, enum open_failure cause, const char *event_name)
+{
+    string_vec *names = &failures->names[cause];
+    if (map_intern_string(failures->arena, &failures->seen[cause], event_name, names->count) == names->count)
+        vec_push(failures->arena, names, event_name);
+}
+
+const char *failures_missing_pmu(struct machine *machine)
+{
+    return identity_of(machine)->virtualized
+               ? "This virtual machine has no PMU (hardware counters)"
+               : "This machine has no PMU (hardware counters) that its kernel can use";
+}
+
+const char *failures_permission(struct arena *arena, struct machine *machine, enum paranoid_level level)
+{
+    const int paranoid = machine_paranoid(machine);
+    if (paranoid <= (int)level || geteuid() == 0)
+        return "A sandbox or security policy blocks perf_event_open; in a container, add --cap-add PERFMON";
+    return arena_printf(
+        arena, "kernel.perf_event_paranoid is %d; run as root, or: sudo sysctl kernel.perf_event_paranoid=%d",
+        paranoid, level);
+}
+
+static const char *list(const struct open_failures *failures, enum open_failure cause, const char *heading)
+{
+    const string_vec *names = &failures->names[cause];
+    return names->count ? arena_printf(failures->arena, "%s: %s. ", heading,
+                                       text_join(failures->arena, names, ", ", NAMES_SHOWN))
+                        : "";
+}
+
+static void explain_permission(const struct open_failures *failures, struct machine *machine,
+                               struct notes *notes)
+{
+    const enum paranoid_level level = failures->needs[PARANOID_CPUS]     ? PARANOID_CPUS
+                                      : failures->needs[PARANOID_KERNEL] ? PARANOID_KERNEL
+                                                                         : PARANOID_USER;
+    notes_add(notes, "%s%s%s", list(failures, FAILURE_DENIED, "Denied"),
+              list(failures, FAILURE_USER_ONLY, "Counted in user space only"),
+              failures_permission(failures->arena, machine, level));
+}
+
+void failures_explain(const struct open_failures *failures, struct machine *machine,
+                      const char *simulate_hint, struct notes *notes)
+{
+    static const char *const causes[FAILURE_KINDS] = {
+        [FAILURE_NO_SUCH_EVENT] = "This machine's PMU has no such event; xstat --list shows what it has.",
+        [FAILURE_REJECTED] = "The kernel rejects the event's terms or modifiers; -v shows each attempt.",
+        [FAILURE_BUSY] = "Another program holds the PMU exclusively.",
+        [FAILURE_NO_PERF_EVENTS] =
+            "This kernel or sandbox has no perf_event_open; --simulate does not need it.",
+        [FAILURE_UNFILTERABLE] = "Its PMU or clock cannot count one context alone; leave out the modifier.",
+    };
+    if (failures->names[FAILURE_NO_PMU].count)
+        notes_add(notes, "%s%s.%s%s", list(failures, FAILURE_NO_PMU, "Not supported"),
+                  failures_missing_pmu(machine), simulate_hint ? "\nTo count by simulation: " : "",
+                  simulate_hint ? simulate_hint : "");
+    for (enum open_failure cause = 0; cause < FAILURE_KINDS; cause++)
+        if (failures->names[cause].count && causes[cause])
+            notes_add(notes, "%s%s",
+                      list(failures, cause, cause == FAILURE_BUSY ? "Not counted" : "Not supported"),
+                      causes[cause]);
+    if (failures->names[FAILURE_DENIED].count || failures->names[FAILURE_USER_ONLY].count)
+        explain_permission(failures, machine, notes);
+}

@@ -1,0 +1,147 @@
+#include "perf/kernel.h"
+
+#include <errno.h>
+#include <linux/io_uring.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "process/self.h"
+
+// The kernel refuses a group whose reading would be larger.
+enum { GROUP_READ_WORDS = 2048 };
+
+union kernel_attr kernel_attr_from(const struct attr *attr, const struct opening *opening)
+{
+    const bool is_leader = opening->group_fd == NO_FD;
+    union kernel_attr full;
+    memset(&full, 0, sizeof full);
+    full.fields = (struct perf_event_attr){
+        .size = sizeof full.words,
+        .type = attr->type,
+        .config = attr->config[0],
+        .config1 = attr->config[1],
+        .config2 = attr->config[2],
+        .bp_type = attr->breakpoint_access,
+        .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+        .exclude_user = !!(attr->exclude & EXCLUDE_USER),
+        .exclude_kernel = !!(attr->exclude & EXCLUDE_KERNEL),
+        .exclude_hv = !!(attr->exclude & EXCLUDE_HV),
+        .exclude_guest = !!(attr->exclude & EXCLUDE_GUEST),
+        .exclude_host = !!(attr->exclude & EXCLUDE_HOST),
+        .exclude_idle = !!(attr->exclude & EXCLUDE_IDLE),
+        .precise_ip = attr->precise & PRECISE_MAX,
+        .pinned = attr->pinned && is_leader,
+        .exclusive = attr->exclusive && is_leader,
+        .inherit = opening->inherit,
+        .disabled = is_leader,
+        // Always, because Arm leaves a disabled leader without it out of its check that the group fits.
+        .enable_on_exec = is_leader,
+    };
+    full.words[ATTR_CONFIG3_WORD] = attr->config[3];
+    return full;
+}
+
+static void log_attempt(const struct perf_event_attr *attr, const struct opening *opening, int result)
+{
+    fprintf(opening->log,
+            "open %s: type=%u config=%#llx config1=%#llx config2=%#llx exclude_user=%u exclude_kernel=%u "
+            "exclude_guest=%u precise_ip=%u pid=%d cpu=%d%s: %s\n",
+            opening->name, attr->type, attr->config, attr->config1, attr->config2, attr->exclude_user,
+            attr->exclude_kernel, attr->exclude_guest, attr->precise_ip, opening->place.task,
+            opening->place.cpu, opening->group_fd == NO_FD ? "" : " in a group",
+            result < 0 ? strerror(-result) : "ok");
+}
+
+int kernel_open(const union kernel_attr *attr, const struct opening *opening)
+{
+    const bool in_cgroup = opening->cgroup_fd != NO_FD;
+    int result = 0;
+    do {
+        result = sys_perf_open(attr, in_cgroup ? opening->cgroup_fd : opening->place.task, opening->place.cpu,
+                               opening->group_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+        result = result < 0 ? -errno : result;
+    } while (result == -EMFILE && self_raise_file_limit());
+    if (opening->log)
+        log_attempt(&attr->fields, opening, result);
+    return result;
+}
+
+int kernel_open_counter(const struct attr *attr, const struct opening *opening)
+{
+    const union kernel_attr full = kernel_attr_from(attr, opening);
+    return kernel_open(&full, opening);
+}
+
+bool kernel_read_group(int leader, size_t count, struct reading *values)
+{
+    enum { MEMBERS, ENABLED, RUNNING, FIRST_VALUE, RETRIES = 2000 };
+    uint64_t words[FIRST_VALUE + MIN(count, GROUP_READ_WORDS)];
+    ssize_t size = 0;
+    // ECHILD means that a child's copy of the group is half built or half torn down, which passes.
+    for (int tries = 0;
+         (size = sys_perf_read(leader, words, sizeof words)) < 0 && errno == ECHILD && tries < RETRIES;
+         tries++)
+        usleep(50);
+    if (size < 0)
+        return false;
+    if ((size_t)size != (FIRST_VALUE + count) * sizeof *words) {
+        errno = size ? EIO : ENODATA;
+        return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        values[i] = (struct reading){words[FIRST_VALUE + i], words[ENABLED], words[RUNNING]};
+    return true;
+}
+
+// A ring that has the files registered holds the last references, and a kernel worker tears rings down.
+void kernel_close_all(const int *fds, size_t count, bool in_background)
+{
+    struct io_uring_params parameters = {0};
+    const int ring = in_background ? (int)syscall(SYS_io_uring_setup, 1, &parameters) : NO_FD;
+    if (ring >= 0)
+        syscall(SYS_io_uring_register, ring, IORING_REGISTER_FILES, fds, count);
+    // Members before their leaders, which spares the kernel regrouping them.
+    while (count)
+        sys_perf_close(fds[--count]);
+    if (ring >= 0)
+        close(ring);
+}
+
+// A group can pass the kernel's check and still never run, when the NMI watchdog holds a counter.
+static bool runs_when_enabled(int leader, size_t count)
+{
+    struct reading values[GROUP_READ_WORDS] = {0};
+    return sys_perf_ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) < 0 ||
+           !kernel_read_group(leader, count, values) || values[0].running > 0 || values[0].enabled == 0;
+}
+
+bool kernel_fits(const struct pmu *pmu, const struct attr *attrs, size_t count)
+{
+    const bool is_uncore = pmu->kind == PMU_UNCORE;
+    const struct place place = {is_uncore ? ANY_TASK : OWN_TASK,
+                                is_uncore && pmu->cpus.count ? pmu->cpus.items[0] : ANY_CPU};
+    const struct opening alone = {.place = place, .cgroup_fd = NO_FD, .group_fd = NO_FD};
+    struct opening together = alone;
+    struct arena scratch = {0};
+    int_vec fds = {0};
+    bool fits = true;
+    for (size_t i = 0; i < count && fits; i++) {
+        struct attr attr = attrs[i];
+        attr.exclude = is_uncore ? 0 : EXCLUDE_KERNEL | EXCLUDE_GUEST; // what any user may open
+        attr.pinned = attr.exclusive = false;
+        const int fd = kernel_open_counter(&attr, &together);
+        const int lone = fd < 0 && fds.count ? kernel_open_counter(&attr, &alone) : NO_FD;
+        fits = lone < 0;
+        if (fd >= 0 || lone >= 0)
+            vec_push(&scratch, &fds, fd >= 0 ? fd : lone);
+        together.group_fd = fds.count ? fds.items[0] : NO_FD;
+    }
+    const bool is_reachable = !is_uncore && (!pmu->cpus.count || cpuset_has(&pmu->cpus, sched_getcpu()));
+    fits = fits && (!fds.count || !is_reachable || runs_when_enabled(fds.items[0], fds.count));
+    kernel_close_all(fds.items, fds.count, false);
+    arena_free(&scratch);
+    return fits;
+}

@@ -1,0 +1,226 @@
+#include "perf/negotiate.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "event/builtin.h"
+
+bool negotiate_fatal(const struct attr *attr, const char *name, int failure, size_t fds_needed,
+                     struct error *error)
+{
+    struct rlimit limit;
+    if (failure == EMFILE && fds_needed && getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        return fail(error, "too many open files: the counters need %zu, and the limit is %ju", fds_needed,
+                    (uintmax_t)limit.rlim_cur) ||
+               remedy(error, "raise the hard limit (ulimit -Hn), or count fewer events, CPUs or threads");
+    if (failure == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)
+        return fail(error,
+                    "no debug register is left for %s: most CPUs have 4, and each breakpoint takes one",
+                    name) ||
+               remedy(error, "count fewer at once, or add --no-multiplex to run the command once for each 4");
+    return fail(error, "cannot open %s: %s", name, strerror(failure));
+}
+
+static bool is_denial(int result)
+{
+    return result == -EACCES || result == -EPERM;
+}
+
+// Whether a count of user space alone says anything. Switches and most tracepoints happen only in the kernel.
+static bool makes_sense_in_user_space(const struct counter *counter)
+{
+    const struct attr *attr = &counter->encoding.attr;
+    const uint64_t config = attr->config[0];
+    if (attr->type == PERF_TYPE_SOFTWARE)
+        return config != PERF_COUNT_SW_CONTEXT_SWITCHES && config != PERF_COUNT_SW_CPU_MIGRATIONS &&
+               config != PERF_COUNT_SW_CGROUP_SWITCHES;
+    return counter->encoding.kind == PMU_CORE || attr->type == PERF_TYPE_BREAKPOINT;
+}
+
+// Tries the forms of an event that count the same thing, and leaves the last one tried in `attr`.
+static int open_equivalent(const struct counter *counter, unsigned context, struct attr *attr,
+                           const struct opening *opening)
+{
+    const struct encoding *encoding = &counter->encoding;
+    int fd = kernel_open_counter(attr, opening);
+    if ((fd == -ENOENT || fd == -EINVAL) && encoding->has_native && builtin_is_generic(attr)) {
+        attr->type = encoding->pmu->type;
+        attr->config[0] = encoding->native_config;
+        fd = kernel_open_counter(attr, opening);
+    }
+    // Some core PMUs know nothing of guests. A member's EINVAL is more likely about its group.
+    if (fd == -EINVAL && opening->group_fd == NO_FD && attr->exclude & EXCLUDE_GUEST &&
+        !(context & CONTEXT_HOST)) {
+        attr->exclude &= ~(unsigned)EXCLUDE_GUEST;
+        fd = kernel_open_counter(attr, opening);
+    }
+    return fd;
+}
+
+// Where the kernel's side is denied, user space is tried: to count it, or at least to learn the real
+// obstacle.
+static int open_with_fallbacks(const struct counter *counter, struct open_state *state,
+                               const struct opening *opening)
+{
+    const int fd = open_equivalent(counter, state->context, &state->attr, opening);
+    if (!is_denial(fd) || state->attr.exclude & EXCLUDE_KERNEL || opening->place.task == ANY_TASK ||
+        !makes_sense_in_user_space(counter))
+        return fd;
+    struct attr user = state->attr;
+    user.exclude = (user.exclude & ~(unsigned)EXCLUDE_USER) | EXCLUDE_KERNEL | EXCLUDE_HV;
+    const int user_fd = open_equivalent(counter, state->context, &user, opening);
+    if (user_fd >= 0 && state->context & CONTEXT_PRIVILEGE) {
+        sys_perf_close(user_fd);
+        return fd;
+    }
+    state->attr = user;
+    if (user_fd >= 0 && !builtin_is_clock(&user)) // a clock ignores the filter
+        state->context |= CONTEXT_USER;
+    return user_fd;
+}
+
+static void deny(struct negotiator *negotiator, const struct counter *counter, struct open_state *state,
+                 const struct opening *opening)
+{
+    const struct attr *attr = &counter->encoding.attr;
+    if (negotiator->has_rusage && attr->type == PERF_TYPE_SOFTWARE &&
+        attr->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES && !(attr->exclude & EXCLUDE_KERNEL)) {
+        state->switches_by_rusage = true;
+        return;
+    }
+    state->status = STATUS_DENIED;
+    failures_add(&negotiator->failures, FAILURE_DENIED, opening->name);
+    negotiator->failures.needs[opening->place.task == ANY_TASK                            ? PARANOID_CPUS
+                               : attr->exclude & EXCLUDE_KERNEL || builtin_is_clock(attr) ? PARANOID_USER
+                                                                                          : PARANOID_KERNEL] =
+        true;
+}
+
+static enum open_failure classify_failure(const struct counter *counter, int failure)
+{
+    if (counter->encoding.kind == PMU_CORE && !counter->encoding.pmu)
+        return FAILURE_NO_PMU;
+    switch (failure) {
+    case ENOENT:
+    case ENODEV:
+    case ENXIO:
+        return FAILURE_NO_SUCH_EVENT;
+    case EINVAL:
+    case EOPNOTSUPP:
+    case E2BIG:
+        return builtin_is_generic(&counter->encoding.attr) && !(counter->encoding.attr.exclude & EXCLUDE_IDLE)
+                   ? FAILURE_NO_SUCH_EVENT
+                   : FAILURE_REJECTED;
+    case ENOSYS:
+        return FAILURE_NO_PERF_EVENTS;
+    case EBUSY:
+        return FAILURE_BUSY;
+    default:
+        return FAILURE_KINDS;
+    }
+}
+
+// Records why a counter cannot be opened. False if that should end the run.
+static bool refuse(struct negotiator *negotiator, size_t index, int failure, const struct opening *opening,
+                   struct error *error)
+{
+    const struct counter *counter = &negotiator->plan->counters.items[index];
+    struct open_state *state = &negotiator->states[index];
+    const enum open_failure cause = classify_failure(counter, failure);
+    if (cause == FAILURE_KINDS && !is_denial(-failure))
+        return negotiate_fatal(&state->attr, opening->name, failure, negotiator->plan->counters.count, error);
+    if (counter->event == NO_INDEX) {
+        state->status = STATUS_NOT_SUPPORTED;
+    } else if (cause == FAILURE_KINDS) {
+        deny(negotiator, counter, state, opening);
+    } else {
+        state->status = cause == FAILURE_BUSY ? STATUS_NOT_COUNTED : STATUS_NOT_SUPPORTED;
+        failures_add(&negotiator->failures, cause, opening->name);
+    }
+    return true;
+}
+
+static void keep(struct negotiator *negotiator, accepted_group_vec *accepted, size_t index, int fd,
+                 bool leads)
+{
+    const struct event *event = plan_event_of(negotiator->plan, &negotiator->plan->counters.items[index]);
+    if (leads)
+        vec_push(negotiator->arena, accepted, {0});
+    vec_push(negotiator->arena, &vec_last(accepted)->counters, index);
+    vec_push(negotiator->arena, &vec_last(accepted)->fds, fd);
+    if (event && negotiator->states[index].context != event->modifiers.context) {
+        failures_add(&negotiator->failures, FAILURE_USER_ONLY, event->name);
+        negotiator->failures.needs[PARANOID_KERNEL] = true;
+    }
+}
+
+// A strict group counts together or not at all.
+static void abandon(struct negotiator *negotiator, const struct group *group, accepted_group_vec *accepted)
+{
+    const struct accepted_group *partial = vec_last(accepted);
+    size_t fitting = 0, wanted = 0;
+    vec_each (index, &partial->counters)
+        fitting += negotiator->plan->counters.items[*index].encoding.kind != PMU_SOFTWARE;
+    vec_each (index, &group->counters) {
+        wanted += negotiator->plan->counters.items[*index].encoding.kind != PMU_SOFTWARE;
+        if (negotiator->states[*index].status == STATUS_COUNTED)
+            negotiator->states[*index].status = STATUS_NOT_COUNTED;
+    }
+    if (!group->conflict)
+        notes_add(
+            negotiator->notes,
+            "Not counted: %s. Only %zu of its %zu events fit on the PMU at once; split it, or add :W to "
+            "let xstat do so.",
+            plan_group_name(negotiator->arena, negotiator->plan, group),
+            wanted ? fitting : partial->counters.count, wanted ? wanted : group->counters.count);
+    kernel_close_all(partial->fds.items, partial->fds.count, false);
+    accepted->count--;
+}
+
+// Some devices and clocks accept a filter and then ignore it.
+static bool is_unfilterable(const struct counter *counter, const struct open_state *state)
+{
+    return state->context &&
+           (counter->encoding.kind == PMU_UNCORE ||
+            (builtin_is_clock(&state->attr) && state->context != (CONTEXT_USER | CONTEXT_KERNEL)));
+}
+
+bool negotiate_group(struct negotiator *negotiator, const struct group *group, struct opening opening,
+                     accepted_group_vec *accepted, struct error *error)
+{
+    opening.group_fd = NO_FD;
+    vec_each (index, &group->counters) {
+        const struct counter *counter = &negotiator->plan->counters.items[*index];
+        const struct event *event = plan_event_of(negotiator->plan, counter);
+        struct open_state *state = &negotiator->states[*index];
+        const struct open_state asked = *state;
+        opening.name = event ? event->name : counter->encoding.label;
+        if (is_unfilterable(counter, state)) {
+            state->status = STATUS_NOT_SUPPORTED;
+            failures_add(&negotiator->failures, FAILURE_UNFILTERABLE, opening.name);
+            continue;
+        }
+        int fd = open_with_fallbacks(counter, state, &opening);
+        const bool group_is_to_blame =
+            opening.group_fd != NO_FD && (fd == -EINVAL || fd == -E2BIG || fd == -ENOSPC);
+        if (group_is_to_blame) {
+            struct opening alone = opening;
+            alone.group_fd = NO_FD;
+            *state = asked;
+            fd = open_with_fallbacks(counter, state, &alone);
+        }
+        if (fd < 0 && !refuse(negotiator, *index, -fd, &opening, error))
+            return false;
+        if (fd >= 0 && group_is_to_blame && !counter->may_leave) {
+            sys_perf_close(fd);
+            abandon(negotiator, group, accepted);
+            return true;
+        }
+        if (fd >= 0) {
+            keep(negotiator, accepted, *index, fd, group_is_to_blame || opening.group_fd == NO_FD);
+            opening.group_fd = vec_last(accepted)->fds.items[0];
+        }
+    }
+    return true;
+}

@@ -1,0 +1,33 @@
+// What a run, or an interval of one, measured.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/arena.h"
+#include "result/status.h"
+
+enum { ANY_CPU = -1, ANY_TASK = -1, OWN_TASK = 0 };
+
+struct place {
+    pid_t task;
+    int cpu;
+};
+
+struct reading {
+    uint64_t value, enabled, running;
+};
+
+struct counter_readings {
+    enum status status; // whether it could be opened; whether it ran is in the values
+    unsigned context;   // what it really counts
+    size_t count;
+    const struct place *places;
+    struct reading *values;
+};
+
+// A figure that no multiplexing touches, with no place.
+void readings_set_single(struct arena *arena, struct counter_readings *readings, uint64_t value,
+                         uint64_t run_time);
+
+// Adds all its places, unscaled, to `sum`.
+void readings_add_up(const struct counter_readings *readings, struct reading *sum);

@@ -1,0 +1,186 @@
+#include "process/workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/cpuset.h"
+#include "process/self.h"
+
+enum { READ_END, WRITE_END };
+
+static bool has_children(void)
+{
+    siginfo_t info;
+    return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+static bool redirect(int from, int to)
+{
+    return from < 0 || dup2(from, to) >= 0;
+}
+
+static _Noreturn void become_command(const struct command *command, char *const *argv, const int *gate,
+                                     int news)
+{
+    char go = 0;
+    if (gate[READ_END] >= 0 && (close(gate[WRITE_END]), read(gate[READ_END], &go, 1) != 1))
+        _exit(EXIT_XSTAT_FAILED);
+    self_restore();
+    // The news is the time, and then an errno if the exec fails.
+    const int64_t now = clock_now_ns();
+    if (write(news, &now, sizeof now) < 0)
+        _exit(EXIT_XSTAT_FAILED);
+    if (redirect(command->stdout_fd, STDOUT_FILENO) && redirect(command->stderr_fd, STDERR_FILENO))
+        execvp(argv[0], argv);
+    const int64_t cause = errno;
+    _exit(write(news, &cause, sizeof cause) < 0 ? EXIT_XSTAT_FAILED : EXIT_NOT_FOUND);
+}
+
+static void close_fd(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+// In one block from malloc, because a child does not inherit all of an arena. NULL on failure.
+static char **copy_words(char *const *argv)
+{
+    size_t count = 0, bytes = 0;
+    for (; argv[count]; count++)
+        bytes += strlen(argv[count]) + 1;
+    char **copy = calloc(1, (count + 1) * sizeof *copy + bytes);
+    for (size_t i = 0; copy && i < count; i++) {
+        copy[i] = i ? strchr(copy[i - 1], '\0') + 1 : (char *)(copy + count + 1);
+        stpcpy(copy[i], argv[i]);
+    }
+    return copy;
+}
+
+// fork rather than vfork: a vforked child's peak memory starts at xstat's own, which would hide a small
+// command's.
+bool workload_start(struct arena *arena, const struct command *command, bool held, struct workload *workload,
+                    struct error *error)
+{
+    *workload = (struct workload){.name = command->argv[0]};
+    if (has_children())
+        workload->strangers = process_own_children(arena);
+    int gate[2] = {-1, -1}, news[2] = {-1, -1};
+    char **argv = copy_words(command->argv);
+    pid_t pid = -1;
+    if (argv && argv[0] && prctl(PR_SET_CHILD_SUBREAPER, !command->is_hook) == 0 &&
+        pipe2(news, O_CLOEXEC | O_NONBLOCK) == 0 && (!held || pipe2(gate, O_CLOEXEC) == 0))
+        pid = _Fork();
+    if (pid == 0)
+        become_command(command, argv, gate, news[WRITE_END]);
+    const int cause = errno;
+    free(argv);
+    workload->pid = pid;
+    close_fd(&gate[READ_END]);
+    close_fd(&news[WRITE_END]);
+    workload->gate = gate[WRITE_END];
+    workload->news = news[READ_END];
+    workload->exited = workload->pid < 0;
+    return workload->pid > 0 || fail(error, "cannot start '%.200s': %s", workload->name, strerror(cause));
+}
+
+bool workload_release(struct workload *workload, struct error *error)
+{
+    return write(workload->gate, "", 1) == 1 ||
+           fail(error, "cannot start '%.200s': %s", workload->name, strerror(errno));
+}
+
+static int64_t timeval_ns(struct timeval time)
+{
+    return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
+}
+
+static void add_usage(struct usage *usage, const struct rusage *reaped)
+{
+    usage->times.user_ns += timeval_ns(reaped->ru_utime);
+    usage->times.system_ns += timeval_ns(reaped->ru_stime);
+    usage->switches += (uint64_t)(reaped->ru_nvcsw + reaped->ru_nivcsw);
+    usage->peak_bytes = MAX(usage->peak_bytes, (uint64_t)reaped->ru_maxrss * 1024);
+}
+
+bool workload_reap(struct workload *workload, wait_handler *handler, void *context, struct error *error)
+{
+    struct rusage reaped;
+    int status = 0;
+    pid_t pid = 0;
+    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &reaped)) > 0) {
+        const bool is_tracee = handler && handler(context, pid, status);
+        if (WIFSTOPPED(status) || ints_have(&workload->strangers, pid) || (is_tracee && pid != workload->pid))
+            continue;
+        add_usage(&workload->usage, &reaped);
+        if (pid == workload->pid) {
+            workload->exited = true;
+            workload->wait_status = status;
+        }
+    }
+    return pid == 0 || workload->exited ||
+           fail(error, "cannot wait for '%.200s': %s", workload->name, strerror(errno));
+}
+
+size_t workload_signal_all(const struct workload *workload, int signal_number)
+{
+    size_t count = !workload->exited && kill(workload->pid, signal_number) == 0;
+    struct arena scratch = {0};
+    const int_vec children = has_children() ? process_own_children(&scratch) : (int_vec){0};
+    vec_each (child, &children)
+        if (*child != workload->pid && !ints_have(&workload->strangers, *child))
+            count += kill(*child, signal_number) == 0 || signal_number == 0;
+    arena_free(&scratch);
+    return count;
+}
+
+bool workload_finish(struct workload *workload, struct error *error)
+{
+    int64_t news[2] = {0};
+    const bool failed = workload->news >= 0 && read(workload->news, news, sizeof news) == sizeof news;
+    const int cause = (int)news[1];
+    workload->exec_ns = news[0];
+    close_fd(&workload->news);
+    close_fd(&workload->gate);
+    if (!failed)
+        return true;
+    const bool is_missing = cause == ENOENT || cause == ENOTDIR;
+    error_set(error, "cannot run '%.200s': %s", workload->name,
+              is_missing && !strchr(workload->name, '/') ? "command not found" : strerror(cause));
+    if (is_missing && strchr(workload->name, ' '))
+        error_set_remedy(error, "no shell is involved: give the words apart, or use sh -c '...'");
+    error->status = is_missing ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+    return false;
+}
+
+int workload_exit_status(const struct workload *workload)
+{
+    const int status = workload->wait_status;
+    return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+bool workload_escapes_counting(const char *program)
+{
+    struct stat file;
+    struct statvfs mount;
+    if (!program || stat(program, &file) < 0)
+        return false;
+    const bool gains = (file.st_mode & S_ISUID && file.st_uid != getuid()) ||
+                       (file.st_mode & S_ISGID && file.st_gid != getgid()) ||
+                       (getuid() != 0 && getxattr(program, "security.capability", NULL, 0) > 0);
+    if (!gains)
+        return getuid() != 0 && access(program, R_OK) < 0 && errno == EACCES;
+    return prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1 && statvfs(program, &mount) == 0 &&
+           !(mount.f_flag & ST_NOSUID);
+}

@@ -1,0 +1,243 @@
+#include "symbols/elf_file.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/lazy.h"
+
+#define LIBELF "libelf.so.1"
+#define ELF(function) LAZY(LIBELF, function)
+
+struct elf_file {
+    struct machine *machine;
+    Elf *elf;
+    VEC(GElf_Phdr) segments;
+    struct elf_file *debug;
+};
+
+struct elf_file *elf_file_open(struct machine *machine, const char *path)
+{
+    const int fd = lazy_is_available(LIBELF) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return NULL;
+    struct stat status;
+    ELF(elf_version)(EV_CURRENT);
+    Elf *elf =
+        fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? ELF(elf_begin)(fd, ELF_C_READ_MMAP, NULL) : NULL;
+    size_t count = 0;
+    const bool usable = ELF(elf_kind)(elf) == ELF_K_ELF && ELF(elf_cntl)(elf, ELF_C_FDREAD) == 0 &&
+                        ELF(elf_getphdrnum)(elf, &count) == 0;
+    close(fd);
+    if (!usable) {
+        ELF(elf_end)(elf);
+        return NULL;
+    }
+    struct elf_file *file = arena_new(machine->arena, struct elf_file);
+    *file = (struct elf_file){.machine = machine, .elf = elf};
+    GElf_Phdr segment;
+    for (int i = 0; (size_t)i < count && ELF(gelf_getphdr)(elf, i, &segment); i++)
+        vec_push(machine->arena, &file->segments, segment);
+    return file;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    for (; file; file = file->debug)
+        ELF(elf_end)(file->elf);
+}
+
+// The first section of a type after `*section`, which it updates.
+static Elf_Data *next_section(Elf *elf, GElf_Word type, Elf_Scn **section, GElf_Shdr *header)
+{
+    while ((*section = ELF(elf_nextscn)(elf, *section)))
+        if (ELF(gelf_getshdr)(*section, header) && header->sh_type == type)
+            return ELF(elf_getdata)(*section, NULL);
+    return NULL;
+}
+
+static Elf_Data *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
+{
+    Elf_Scn *section = NULL;
+    return next_section(elf, type, &section, header);
+}
+
+static const char *build_id(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    GElf_Nhdr note;
+    Elf_Scn *section = NULL;
+    for (Elf_Data *data; (data = next_section(file->elf, SHT_NOTE, &section, &header));) {
+        for (size_t at = 0, name_at, value_at;
+             (at = ELF(gelf_getnote)(data, at, &note, &name_at, &value_at));) {
+            if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof "GNU" || note.n_descsz < 2)
+                continue;
+            char *hex = arena_alloc(file->machine->arena, (size_t)note.n_descsz + 1, 2);
+            for (size_t i = 0; i < note.n_descsz; i++)
+                snprintf(hex + 2 * i, 3, "%02x", ((const unsigned char *)data->d_buf)[value_at + i]);
+            return hex;
+        }
+    }
+    return NULL;
+}
+
+enum { VERSION_INDEX_MASK = 0x7fff, VERSION_HIDDEN = 0x8000, VERSIONS_MAX = 1024 };
+
+// The names of the versions that the file defines and needs, by index.
+static void read_version_names(Elf *elf, const char **names)
+{
+    GElf_Shdr header = {0};
+    GElf_Verdef defined = {.vd_next = 1};
+    GElf_Verdaux name;
+    Elf_Data *data = find_section(elf, SHT_GNU_verdef, &header);
+    for (size_t at = 0; defined.vd_next && ELF(gelf_getverdef)(data, (int)at, &defined);
+         at += defined.vd_next)
+        if (defined.vd_ndx < VERSIONS_MAX && ELF(gelf_getverdaux)(data, (int)(at + defined.vd_aux), &name))
+            names[defined.vd_ndx] = ELF(elf_strptr)(elf, header.sh_link, name.vda_name);
+
+    GElf_Verneed library = {.vn_next = 1};
+    data = find_section(elf, SHT_GNU_verneed, &header);
+    for (size_t at = 0, steps = 0; library.vn_next && ELF(gelf_getverneed)(data, (int)at, &library);
+         at += library.vn_next) {
+        GElf_Vernaux needed = {.vna_next = 1};
+        for (size_t sub = at + library.vn_aux;
+             needed.vna_next && ELF(gelf_getvernaux)(data, (int)sub, &needed); sub += needed.vna_next)
+            if (++steps < VERSIONS_MAX && needed.vna_other < VERSIONS_MAX)
+                names[needed.vna_other] = ELF(elf_strptr)(elf, header.sh_link, needed.vna_name);
+    }
+}
+
+static bool classify(const GElf_Sym *raw, enum symbol_kind *kind)
+{
+    const int type = GELF_ST_TYPE(raw->st_info);
+    *kind = raw->st_shndx == SHN_UNDEF ? SYMBOL_IMPORT
+            : type == STT_GNU_IFUNC    ? SYMBOL_IFUNC
+            : type == STT_TLS          ? SYMBOL_THREAD_LOCAL
+            : type == STT_OBJECT       ? SYMBOL_VARIABLE
+                                       : SYMBOL_FUNCTION;
+    // Hand-written assembly often leaves its functions without a type.
+    const bool is_label = type == STT_NOTYPE && GELF_ST_BIND(raw->st_info) != STB_LOCAL;
+    return raw->st_shndx != SHN_ABS && (*kind != SYMBOL_FUNCTION || type == STT_FUNC || is_label);
+}
+
+static size_t symbol_count(Elf *elf, GElf_Word type)
+{
+    GElf_Shdr header;
+    const Elf_Data *data = find_section(elf, type, &header);
+    return data ? data->d_size / ELF(gelf_fsize)(elf, ELF_T_SYM, 1, EV_CURRENT) : 0;
+}
+
+// `symbols` has room for them.
+static void add_symbols(Elf *elf, GElf_Word type, elf_symbol_vec *symbols)
+{
+    GElf_Shdr header, unused;
+    Elf_Data *data = find_section(elf, type, &header);
+    Elf_Data *versions = type == SHT_DYNSYM ? find_section(elf, SHT_GNU_versym, &unused) : NULL;
+    const char *version_names[VERSIONS_MAX] = {0};
+    if (versions)
+        read_version_names(elf, version_names);
+    GElf_Sym raw;
+    for (int i = 1; data && symbols->count < symbols->capacity && ELF(gelf_getsym)(data, i, &raw); i++) {
+        struct elf_symbol symbol = {
+            .name = ELF(elf_strptr)(elf, header.sh_link, raw.st_name),
+            .address = raw.st_value,
+            .size = raw.st_size,
+            .is_global = GELF_ST_BIND(raw.st_info) != STB_LOCAL,
+        };
+        GElf_Versym version = 0;
+        if (versions && ELF(gelf_getversym)(versions, i, &version) &&
+            (version & VERSION_INDEX_MASK) < VERSIONS_MAX && version > VER_NDX_GLOBAL) {
+            symbol.version = version_names[version & VERSION_INDEX_MASK];
+            symbol.is_old_version = version & VERSION_HIDDEN;
+        }
+        // .symtab repeats .dynsym's versioned names as "name@VERSION".
+        if (symbol.name && *symbol.name && classify(&raw, &symbol.kind) && !strchr(symbol.name, '@'))
+            symbols->items[symbols->count++] = symbol;
+    }
+}
+
+elf_symbol_vec elf_file_symbols(struct elf_file *file, struct arena *arena, bool use_debug_file)
+{
+    const char *id =
+        use_debug_file && !file->debug && !symbol_count(file->elf, SHT_SYMTAB) ? build_id(file) : NULL;
+    if (id)
+        file->debug = elf_file_open(
+            file->machine, machine_path(file->machine, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2));
+    Elf *full = file->debug ? file->debug->elf : file->elf;
+    elf_symbol_vec symbols = {.capacity =
+                                  symbol_count(file->elf, SHT_DYNSYM) + symbol_count(full, SHT_SYMTAB)};
+    symbols.items = arena_array(arena, struct elf_symbol, symbols.capacity);
+    add_symbols(file->elf, SHT_DYNSYM, &symbols);
+    add_symbols(full, SHT_SYMTAB, &symbols);
+    return symbols;
+}
+
+const char *elf_file_interpreter(const struct elf_file *file)
+{
+    vec_each (segment, &file->segments) {
+        const Elf_Data *data = segment->p_type == PT_INTERP
+                                   ? ELF(elf_getdata_rawchunk)(file->elf, (int64_t)segment->p_offset,
+                                                               segment->p_filesz, ELF_T_BYTE)
+                                   : NULL;
+        if (data && data->d_buf)
+            return arena_strndup(file->machine->arena, data->d_buf, data->d_size);
+    }
+    return NULL;
+}
+
+uint64_t elf_file_base(const struct elf_file *file)
+{
+    vec_each (segment, &file->segments)
+        if (segment->p_type == PT_LOAD)
+            return segment->p_vaddr - segment->p_offset;
+    return 0;
+}
+
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+    vec_each (segment, &file->segments) {
+        if (segment->p_type == PT_LOAD && offset >= segment->p_offset &&
+            offset - segment->p_offset < segment->p_filesz) {
+            *address = offset - segment->p_offset + segment->p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+// Whether the four bytes at `place` could be a relative call, jump or load of the address, or the address
+// itself.
+static bool word_leads_to(GElf_Half machine, uint32_t word, uint64_t place, uint64_t address)
+{
+    enum { ARM_BRANCH_MASK = 0x7c000000, ARM_BRANCH = 0x14000000, ARM_OFFSET_MASK = 0x03ffffff };
+    if (machine == EM_AARCH64)
+        return (word & ARM_BRANCH_MASK) == ARM_BRANCH &&
+               (word & ARM_OFFSET_MASK) == ((address - place) / 4 & ARM_OFFSET_MASK);
+    return word == (uint32_t)(address - place - sizeof word) || word == address;
+}
+
+bool elf_file_refers_to(const struct elf_file *file, uint64_t address)
+{
+    GElf_Ehdr identity;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         ELF(gelf_getehdr)(file->elf, &identity) && (section = ELF(elf_nextscn)(file->elf, section));) {
+        const Elf_Data *data = ELF(gelf_getshdr)(section, &header) && header.sh_flags & SHF_ALLOC
+                                   ? ELF(elf_rawdata)(section, NULL)
+                                   : NULL;
+        if (!data || !data->d_buf)
+            continue;
+        if (memmem(data->d_buf, data->d_size, &address, sizeof address))
+            return true;
+        for (size_t at = 0; header.sh_flags & SHF_EXECINSTR && at + sizeof(uint32_t) <= data->d_size; at++) {
+            uint32_t word = 0;
+            memcpy(&word, (const char *)data->d_buf + at, sizeof word);
+            if (word_leads_to(identity.e_machine, word, header.sh_addr + at, address))
+                return true;
+        }
+    }
+    return false;
+}

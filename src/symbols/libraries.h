@@ -1,0 +1,8 @@
+// The ELF files that a command is made of.
+#pragma once
+
+#include "machine/machine.h"
+
+// The command's own file (a script's interpreter), then the libraries that it starts with, as real paths.
+bool libraries_of_command(struct machine *machine, const char *command, string_vec *paths,
+                          struct error *error);

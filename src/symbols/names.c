@@ -1,0 +1,134 @@
+#include "symbols/names.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "symbols/elf_file.h"
+
+// A query, at its address as linked.
+struct located {
+    uint64_t address;
+    struct name_query *query;
+    struct elf_symbol best; // it has no name until one is found
+};
+
+typedef VEC(struct located) located_vec;
+
+static int by_address(const void *a, const void *b)
+{
+    return ORDER(((const struct located *)a)->address, ((const struct located *)b)->address);
+}
+
+// There are far fewer queries than symbols, so the queries are sorted and the symbols only walked.
+static size_t first_at_or_after(const located_vec *sorted, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = sorted->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (sorted->items[middle].address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// Of aliases, the one that a programmer would call: exported, and with the fewest leading underscores.
+static bool is_better(const struct elf_symbol *symbol, const struct elf_symbol *best)
+{
+    if (!best->name)
+        return true;
+    if (symbol->address != best->address)
+        return symbol->address > best->address;
+    if (symbol->is_global != best->is_global)
+        return symbol->is_global;
+    return strspn(symbol->name, "_") < strspn(best->name, "_");
+}
+
+static void offer(const struct elf_symbol *symbol, const located_vec *sorted)
+{
+    for (size_t i = first_at_or_after(sorted, symbol->address);
+         i < sorted->count && sorted->items[i].address - symbol->address < symbol->size; i++)
+        if (is_better(symbol, &sorted->items[i].best))
+            sorted->items[i].best = *symbol;
+}
+
+// An overlay file system changes an inode's upper bits.
+static bool has_inode(const char *path, uint64_t inode)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && (!inode || (uint32_t)status.st_ino == (uint32_t)inode);
+}
+
+void names_in_file(struct arena *arena, struct machine *machine, const char *path, uint64_t inode,
+                   const name_query_vec *queries)
+{
+    struct elf_file *file = has_inode(path, inode) ? elf_file_open(machine, path) : NULL;
+    if (!file)
+        return;
+    struct arena scratch = {0};
+    located_vec sorted = {0};
+    uint64_t address = 0;
+    vec_each (query, queries)
+        if (elf_file_address_of(file, query->place, &address))
+            vec_push(&scratch, &sorted, {.address = address, .query = query});
+    vec_sort(&sorted, by_address);
+    const elf_symbol_vec symbols = elf_file_symbols(file, &scratch, true);
+    vec_each (symbol, &symbols)
+        if (symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_IFUNC)
+            offer(symbol, &sorted);
+    vec_each (located, &sorted)
+        if (located->best.name)
+            located->query->name = arena_strdup(arena, located->best.name);
+    arena_free(&scratch);
+    elf_file_close(file);
+}
+
+enum { KERNEL_NAME_BYTES = 128 };
+
+// Gives each query the last symbol between it and the query before it. The kernel's own symbols come first
+// and in order; modules' follow in any order, each with its name in brackets. The file is slow to produce, so
+// reading stops once the last query has been passed.
+static void read_kernel_symbols(struct arena *arena, FILE *symbols, const located_vec *sorted)
+{
+    char *names = arena_alloc(arena, sorted->count, KERNEL_NAME_BYTES);
+    char line[1024];
+    while (fgets(line, sizeof line, symbols)) {
+        char *rest = NULL;
+        const uint64_t address = strtoull(line, &rest, 16);
+        if (strlen(rest) < sizeof " T x" - 1 || !strchr("tTwW", rest[1]))
+            continue;
+        if (!address) // hidden from this user
+            return;
+        const size_t next = first_at_or_after(sorted, address);
+        if (next == sorted->count && !strchr(rest, '[') && sorted->items[0].best.name)
+            return;
+        if (next == sorted->count || address < sorted->items[next].best.address)
+            continue;
+        char *name = names + next * KERNEL_NAME_BYTES;
+        snprintf(name, KERNEL_NAME_BYTES, "%.*s", (int)strcspn(rest + 3, "\t\n"), rest + 3);
+        sorted->items[next].best = (struct elf_symbol){.name = name, .address = address};
+    }
+}
+
+void names_in_kernel(struct arena *arena, struct machine *machine, const name_query_vec *queries)
+{
+    FILE *symbols = queries->count ? fopen(machine_path(machine, "/proc/kallsyms"), "re") : NULL;
+    if (!symbols)
+        return;
+    struct arena scratch = {0};
+    located_vec sorted = {0};
+    vec_each (query, queries)
+        vec_push(&scratch, &sorted, {.address = query->place, .query = query});
+    vec_sort(&sorted, by_address);
+    read_kernel_symbols(&scratch, symbols, &sorted);
+    fclose(symbols);
+    const char *name = NULL;
+    vec_each (located, &sorted) {
+        if (located->best.name)
+            name = arena_strdup(arena, located->best.name);
+        located->query->name = name;
+    }
+    arena_free(&scratch);
+}

@@ -1,0 +1,17 @@
+// Finds the functions that places in code belong to. Callers ask for many places at once, because reading a
+// file's symbols costs far more than any one look-up.
+#pragma once
+
+#include "machine/machine.h"
+
+struct name_query {
+    uint64_t place;   // an offset in a file, or an address in the kernel
+    const char *name; // the answer, as the linker has it; stays NULL if there is none
+};
+
+typedef VEC(struct name_query) name_query_vec;
+
+// A nonzero `inode` is that of the file that was mapped; one that has replaced it gives no names.
+void names_in_file(struct arena *arena, struct machine *machine, const char *path, uint64_t inode,
+                   const name_query_vec *queries);
+void names_in_kernel(struct arena *arena, struct machine *machine, const name_query_vec *queries);

@@ -1,0 +1,246 @@
+#include "symbols/symbol.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "symbols/demangle.h"
+#include "symbols/elf_file.h"
+#include "symbols/libraries.h"
+
+enum { CANDIDATES_SHOWN = 8 };
+
+struct search {
+    struct arena *arena;
+    struct machine *machine;
+    const char *name;
+    const char *word; // the name's last identifier, which a mangled name must hold
+    uint64_t address; // nonzero if the name is an address
+    bool is_code;
+    const char *version; // the one that the command imports
+    string_vec files;
+    string_vec copies; // specialised copies that the compiler made, such as "parse.constprop.0"
+};
+
+static const char *last_identifier(struct arena *arena, const char *name)
+{
+    size_t end = strcspn(name, "(<"), start = end;
+    while (start && (isalnum((unsigned char)name[start - 1]) || name[start - 1] == '_'))
+        start--;
+    const char *word = arena_strndup(arena, name + start, end - start);
+    return text_equal(word, "operator") || text_equal(word, "new") || text_equal(word, "delete") ? "" : word;
+}
+
+static bool is_mangled(const char *name)
+{
+    return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
+static bool is_named(const struct search *search, const struct elf_symbol *symbol)
+{
+    if (search->address)
+        return symbol->address == search->address;
+    if (strcmp(symbol->name, search->name) == 0)
+        return true;
+    if (!is_mangled(symbol->name) || !strstr(symbol->name, search->word) || strstr(symbol->name, ".cold"))
+        return false;
+    struct arena scratch = {0};
+    const bool same =
+        text_equal(demangle(&scratch, symbol->name, false), search->name) ||
+        (strchr(search->name, '(') && text_equal(demangle(&scratch, symbol->name, true), search->name));
+    arena_free(&scratch);
+    return same;
+}
+
+static bool is_wanted_kind(const struct search *search, const struct elf_symbol *symbol)
+{
+    return search->is_code ? symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_IFUNC
+                           : symbol->kind == SYMBOL_VARIABLE || symbol->kind == SYMBOL_THREAD_LOCAL;
+}
+
+static bool is_wanted_version(const struct search *search, const struct elf_symbol *symbol)
+{
+    return search->version && symbol->version ? text_equal(symbol->version, search->version)
+                                              : !symbol->is_old_version;
+}
+
+static bool is_copy(const struct search *search, const struct elf_symbol *symbol)
+{
+    const size_t length = strlen(search->name);
+    return strncmp(symbol->name, search->name, length) == 0 &&
+           (text_starts_with(symbol->name + length, ".constprop") ||
+            text_starts_with(symbol->name + length, ".isra") ||
+            text_starts_with(symbol->name + length, ".part"));
+}
+
+// The matches at distinct addresses.
+static elf_symbol_vec collect(struct search *search, const elf_symbol_vec *symbols, bool locals_too)
+{
+    elf_symbol_vec matches = {0};
+    struct map addresses = {0};
+    vec_each (symbol, symbols) {
+        if (symbol->kind == SYMBOL_IMPORT && symbol->version && !search->version && is_named(search, symbol))
+            search->version = arena_strdup(search->arena, symbol->version);
+        if (!is_wanted_kind(search, symbol) || !(locals_too || symbol->is_global))
+            continue;
+        if (is_copy(search, symbol))
+            vec_push(search->arena, &search->copies, arena_strdup(search->arena, symbol->name));
+        else if (is_named(search, symbol) && is_wanted_version(search, symbol) &&
+                 map_intern(search->arena, &addresses, &symbol->address, sizeof symbol->address,
+                            matches.count) == matches.count)
+            vec_push(search->arena, &matches, *symbol);
+    }
+    return matches;
+}
+
+static bool ambiguous(const struct search *search, const char *path, const elf_symbol_vec *matches,
+                      struct error *error)
+{
+    string_vec lines = {0};
+    vec_each (match, matches)
+        vec_push(search->arena, &lines,
+                 arena_printf(search->arena, "%.100s  (%#jx)", demangle(search->arena, match->name, true),
+                              (uintmax_t)match->address));
+    return fail(error, "'%.200s' is ambiguous: %s has %zu of that name", search->name, path,
+                matches->count) ||
+           remedy(error, "give one in full%s:\n  %s", search->is_code ? ", or its address" : "",
+                  text_join(search->arena, &lines, "\n  ", CANDIDATES_SHOWN));
+}
+
+static bool take_match(const struct search *search, const char *path, const struct elf_file *file,
+                       const elf_symbol_vec *matches, struct symbol_site *site, struct error *error)
+{
+    const struct elf_symbol *symbol = matches->items;
+    if (matches->count > 1)
+        return ambiguous(search, path, matches, error);
+    if (symbol->kind == SYMBOL_THREAD_LOCAL)
+        return fail(error, "%.200s is thread-local, so it has no one address to watch", search->name);
+    *site = (struct symbol_site){
+        .name = search->name,
+        .linker_name = arena_strdup(search->arena, symbol->name),
+        .path = path,
+        .address = symbol->address,
+        .offset = symbol->address - elf_file_base(file),
+        .size = symbol->size,
+        .is_ifunc = symbol->kind == SYMBOL_IFUNC,
+    };
+    return true;
+}
+
+// Succeeds, and leaves the site without a path, if the file has no such symbol.
+static bool search_file(struct search *search, const char *path, bool locals_too, struct symbol_site *site,
+                        struct error *error)
+{
+    struct elf_file *file = elf_file_open(search->machine, path);
+    if (!file)
+        return fail(error, "%s is not an ELF file that can be read", path);
+    struct arena scratch = {0};
+    const elf_symbol_vec symbols = elf_file_symbols(file, &scratch, locals_too);
+    const elf_symbol_vec matches = collect(search, &symbols, locals_too);
+    const bool valid = !matches.count || take_match(search, path, file, &matches, site, error);
+    arena_free(&scratch);
+    elf_file_close(file);
+    return valid;
+}
+
+// A short word is in too many names to say anything by itself.
+static bool resembles(const struct search *search, const char *name)
+{
+    enum { TELLING_LENGTH = 4 };
+    return strlen(search->word) >= TELLING_LENGTH || text_starts_with(name, search->name);
+}
+
+static void add_similar(const struct search *search, const char *path, string_vec *similar)
+{
+    struct elf_file *file = elf_file_open(search->machine, path);
+    struct arena scratch = {0};
+    const elf_symbol_vec symbols = file ? elf_file_symbols(file, &scratch, false) : (elf_symbol_vec){0};
+    struct nearest nearest = {.typed = search->name};
+    vec_each (symbol, &symbols) {
+        if (!is_wanted_kind(search, symbol))
+            continue;
+        if (!*search->word || !strstr(symbol->name, search->word))
+            nearest_offer(&nearest, symbol->name);
+        else if (similar->count < CANDIDATES_SHOWN &&
+                 resembles(search, demangle(&scratch, symbol->name, true)))
+            vec_push(search->arena, similar, demangle(search->arena, symbol->name, true));
+    }
+    if (nearest.best)
+        vec_push(search->arena, similar, arena_strdup(search->arena, nearest.best));
+    arena_free(&scratch);
+    elf_file_close(file);
+}
+
+static bool not_found(const struct search *search, struct error *error)
+{
+    string_vec similar = {0}, distinct = {0};
+    struct map seen = {0};
+    vec_each (path, &search->files)
+        add_similar(search, *path, &similar);
+    vec_each (name, &similar)
+        if (map_intern_string(search->arena, &seen, *name, distinct.count) == distinct.count)
+            vec_push(search->arena, &distinct, *name);
+    error_set(error, "no %s '%.200s' in %s%s", search->is_code ? "function" : "variable", search->name,
+              search->files.items[0], search->files.count > 1 ? " or its libraries" : "");
+    return remedy(error,
+                  "%s%s%sit may have been inlined or stripped; if another file has it, write NAME@FILE",
+                  distinct.count ? "candidates: " : "",
+                  text_join(search->arena, &distinct, ", ", CANDIDATES_SHOWN), distinct.count ? "\n" : "");
+}
+
+// FILE is a path, or the start of the name of one of the command's libraries.
+static bool choose_files(struct search *search, const char *command, const char *file, struct error *error)
+{
+    char real[PATH_MAX];
+    if (file && realpath(file, real)) {
+        vec_push(search->arena, &search->files, arena_strdup(search->arena, real));
+        return true;
+    }
+    string_vec all;
+    if (!libraries_of_command(search->machine, command, &all, error))
+        return false;
+    vec_each (path, &all)
+        if (!file || text_starts_with(text_basename(*path), file))
+            vec_push(search->arena, &search->files, *path);
+    return search->files.count ||
+           fail(error, "'%.200s' is neither a file nor a library that %s starts with", file, command);
+}
+
+bool symbol_locate(struct machine *machine, const char *command, const char *text, bool is_code,
+                   struct symbol_site *site, struct notes *notes, struct error *error)
+{
+    struct arena *arena = machine->arena;
+    const char *file = strchr(text, '@');
+    struct search search = {.arena = arena, .machine = machine, .is_code = is_code};
+    search.name = text_trim(arena, text, strcspn(text, "@"));
+    search.word = last_identifier(arena, search.name);
+    text_to_u64(search.name, &search.address);
+    if (!command)
+        return fail(error, "a symbol can be counted only in a command that xstat starts");
+    if (!choose_files(&search, command, file ? file + 1 : NULL, error))
+        return false;
+    // The loader's order first; what a library keeps to itself only if no file exports the name.
+    *site = (struct symbol_site){0};
+    for (size_t step = 0; step < 2 * search.files.count && !site->path; step++) {
+        const bool locals_too = step == 0 || step > search.files.count;
+        if (step != search.files.count &&
+            !search_file(&search,
+                         search.files.items[step < search.files.count ? step : step - search.files.count],
+                         locals_too, site, error))
+            return false;
+    }
+    if (site->path && search.copies.count)
+        notes_add(notes, "Calls that the compiler sent straight to %s are not counted as calls of %s.",
+                  text_join(arena, &search.copies, ", ", CANDIDATES_SHOWN), search.name);
+    return site->path || not_found(&search, error);
+}
+
+bool symbol_is_reachable(struct machine *machine, const struct symbol_site *site)
+{
+    struct elf_file *file = elf_file_open(machine, site->path);
+    const bool reachable = file && elf_file_refers_to(file, site->address);
+    elf_file_close(file);
+    return reachable;
+}

@@ -1,0 +1,139 @@
+#include "tally/figure.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+
+static const struct group *group_of(const struct plan *plan, size_t counter)
+{
+    return &plan->groups.items[plan->counters.items[counter].group];
+}
+
+struct figure figure_of_counters(const struct tally *tally, size_t unit, const index_vec *counters,
+                                 const struct pmu *part)
+{
+    const struct plan *plan = tally->plan;
+    struct figure figure = {.is_absent = true};
+    size_t summed = 0, elsewhere = 0;
+    vec_each (index, counters) {
+        const struct total *total = tally_at(tally, unit, *index);
+        const struct counter *counter = &plan->counters.items[*index];
+        const struct group *group = group_of(plan, *index);
+        figure.context |= tally->contexts[*index];
+        if ((part && group->pmu != part && counter->source != SOURCE_ELAPSED) ||
+            (!total->places && status_has_value(total->status)))
+            continue;
+        figure.value += total->value * plan->events->items[counter->event].scale;
+        figure.enabled += total->enabled;
+        figure.running += total->running;
+        figure.places += total->places;
+        figure.status = total->elsewhere ? figure.status : MAX(figure.status, total->status);
+        figure.is_absent = false;
+        // On CPUs of one type, every event is that type's.
+        if (plan->core_types.count && group->kind == PMU_CORE && counters->count == 1 &&
+            tally->units->aggregation.mode != AGGREGATE_CPU)
+            figure.core_type = group->pmu;
+        summed++;
+        elsewhere += total->elsewhere;
+    }
+    if (summed == elsewhere)
+        figure.status = STATUS_NOT_COUNTED;
+    figure.running_percent = figure.enabled > 0 ? 100 * figure.running / figure.enabled : 100;
+    return figure;
+}
+
+static enum alarm alarm_of(const struct metric_definition *definition, double value, double threshold)
+{
+    if (!isnan(threshold))
+        return threshold != 0 ? ALARM_HIGH : ALARM_GOOD;
+    for (unsigned i = 0; i < METRIC_ALARMS; i++)
+        if (definition->alarms[i] > 0 && value > definition->alarms[i])
+            return ALARM_HIGH - i;
+    return ALARM_NONE;
+}
+
+// Gathers what a metric's operands have in common, and whether they may be combined at all.
+struct agreement {
+    struct figure figure;
+    bool has_context, has_core_type;
+    bool contexts_differ, core_types_differ;
+    enum status worst;
+    const struct group *group; // of the last operand on a PMU
+    bool groups_differ;
+};
+
+static void agree(struct agreement *agreement, const struct figure *operand, const struct operand *binding,
+                  const struct event *event, const struct group *group)
+{
+    struct figure *figure = &agreement->figure;
+    agreement->worst = MAX(agreement->worst, operand->status);
+    figure->is_absent |= operand->is_absent;
+    figure->places = MAX(figure->places, operand->places);
+    if (status_has_value(operand->status))
+        figure->status = MAX(figure->status, operand->status);
+    if (operand->status == STATUS_SCALED)
+        figure->running_percent = MIN(figure->running_percent, operand->running_percent);
+    if (event_is_tool(event) || event->symbol)
+        return;
+    if (!binding->has_own_context) {
+        agreement->contexts_differ |= agreement->has_context && figure->context != operand->context;
+        figure->context = operand->context;
+        agreement->has_context = true;
+    }
+    agreement->core_types_differ |= agreement->has_core_type && figure->core_type != operand->core_type;
+    figure->core_type = agreement->core_types_differ ? NULL : operand->core_type;
+    agreement->has_core_type = true;
+    if (group->pmu) {
+        agreement->groups_differ |=
+            agreement->group && agreement->group->pmu == group->pmu && agreement->group != group;
+        agreement->group = group;
+    }
+}
+
+// What nobody asked for is shown only if its operands cover the same CPUs and the same time.
+static bool is_sound(const struct agreement *agreement, const struct metric *metric)
+{
+    const bool took_turns = agreement->groups_differ && agreement->figure.status == STATUS_SCALED;
+    return !agreement->contexts_differ &&
+           (metric->requested || !(agreement->core_types_differ || took_turns));
+}
+
+struct figure figure_of_metric(struct arena *arena, const struct tally *tally, size_t unit, size_t index,
+                               const struct pmu *part, enum alarm *alarm)
+{
+    const struct plan *plan = tally->plan;
+    const struct metric *metric = &plan->metrics->items[index];
+    const struct program *program = metric->program;
+    struct agreement agreement = {.figure = {.context = metric->context, .running_percent = 100}};
+    double *operands = arena_array(arena, double, program->operands.count);
+    for (size_t i = 0; i < program->operands.count; i++) {
+        const index_vec *counters = &plan->operand_counters[index][i];
+        operands[i] = NAN;
+        if (metric->operands[i].event == NO_INDEX) {
+            agreement.worst =
+                i < program->value_operands ? MAX(agreement.worst, STATUS_NOT_SUPPORTED) : agreement.worst;
+            continue;
+        }
+        const struct event *event = &plan->events->items[metric->operands[i].event];
+        const struct figure operand = figure_of_counters(tally, unit, counters, part);
+        const bool is_in_seconds = event_is_tool(event) && event->source != SOURCE_PEAK_MEMORY;
+        if (status_has_value(operand.status))
+            operands[i] = is_in_seconds ? operand.value / NS_PER_SECOND : operand.value;
+        if (i < program->value_operands)
+            agree(&agreement, &operand, &metric->operands[i], event, group_of(plan, counters->items[0]));
+    }
+    const double *values = program_run(arena, program, operands);
+    struct figure figure = agreement.figure;
+    figure.value = values[program->value] * (metric->definition->scale > 0 ? metric->definition->scale : 1);
+    if (isfinite(figure.value) && is_sound(&agreement, metric))
+        *alarm = alarm_of(metric->definition, figure.value,
+                          program->threshold == NO_INDEX ? NAN : values[program->threshold]);
+    else if (!status_has_value(agreement.worst))
+        figure.status = agreement.worst;
+    else
+        figure.status = agreement.contexts_differ ? STATUS_DENIED : STATUS_NOT_COUNTED;
+    if (agreement.contexts_differ)
+        figure.context = metric->context;
+    return figure;
+}

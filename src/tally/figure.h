@@ -1,0 +1,21 @@
+// One number in one unit: the sum of some counters, or a metric over such sums.
+#pragma once
+
+#include "result/result.h"
+#include "tally/tally.h"
+
+struct figure {
+    double value;
+    enum status status;
+    unsigned context;
+    double enabled, running, running_percent;
+    unsigned places;
+    bool is_absent;              // none of its counters is in the unit
+    const struct pmu *core_type; // the one core type that it is confined to, or NULL
+};
+
+// With `part`, only the counters on that PMU.
+struct figure figure_of_counters(const struct tally *tally, size_t unit, const index_vec *counters,
+                                 const struct pmu *part);
+struct figure figure_of_metric(struct arena *arena, const struct tally *tally, size_t unit, size_t index,
+                               const struct pmu *part, enum alarm *alarm);

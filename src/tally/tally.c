@@ -1,0 +1,238 @@
+#include "tally/tally.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+// The clocks of a task's events are read at slightly different moments. A turn off the PMU lasts far longer.
+static const double timing_slack_ns = 50e3, timing_slack_share = 0.002;
+
+// How long each task ran on each core type, in one pass.
+struct stays {
+    struct map tasks;
+    VEC(double *) times; // by task, then core type; the total comes last
+};
+
+// What one pass tells of the time that its hardware events had.
+struct clocks {
+    struct stays stays;
+    bool cover_one_span; // all were read after the command had ended
+    double longest_enabled;
+};
+
+static double *stays_of(struct arena *arena, struct stays *stays, pid_t task, size_t types)
+{
+    const size_t index = map_intern(arena, &stays->tasks, &task, sizeof task, stays->times.count);
+    if (index == stays->times.count)
+        vec_push(arena, &stays->times, arena_array(arena, double, types + 1));
+    return stays->times.items[index];
+}
+
+static struct stays stays_make(struct arena *arena, const struct residency *residency,
+                               const struct counter_readings *readings)
+{
+    struct stays stays = {0};
+    const size_t types = residency->by_type.count;
+    for (size_t type = 0; type <= types; type++) {
+        const size_t counter = type < types ? residency->by_type.items[type] : residency->total;
+        for (size_t i = 0; counter != NO_INDEX && i < readings[counter].count; i++)
+            stays_of(arena, &stays, readings[counter].places[i].task, types)[type] +=
+                (double)readings[counter].values[i].running;
+    }
+    vec_each (times, &stays.times) {
+        double rest = (*times)[types];
+        for (size_t type = 0; type < types; type++)
+            rest -= (*times)[type];
+        for (size_t type = 0; type < types; type++)
+            if (residency->by_type.items[type] == NO_INDEX)
+                (*times)[type] = MAX(rest, 0);
+    }
+    return stays;
+}
+
+static double nearly(double time, double running)
+{
+    return time - running < timing_slack_ns + timing_slack_share * time ? running : time;
+}
+
+// Many kernels cut an event's enabled time short if it is off the PMU when its task exits, and a pinned
+// event's stops when it loses its counter. So where other counters covered just the same span, their time
+// stands.
+static uint64_t true_enabled_time(const struct plan *plan, const struct clocks *clocks,
+                                  const struct group *group, const double *stays, struct reading reading)
+{
+    const bool is_pinned = plan->counters.items[group->counters.items[0]].encoding.attr.pinned;
+    double longest = clocks->longest_enabled;
+    if (stays && (is_pinned || clocks->cover_one_span))
+        longest = stays[plan->core_types.count];
+    return MAX(reading.enabled,
+               (uint64_t)(reading.enabled ? nearly(longest, (double)reading.enabled) : longest));
+}
+
+// The time in which the counter could have run.
+static double eligible_time(const struct plan *plan, const struct clocks *clocks, const struct group *group,
+                            pid_t task, struct reading *reading)
+{
+    if (group->kind != PMU_CORE)
+        return (double)reading->enabled;
+    const size_t index = map_find(&clocks->stays.tasks, &task, sizeof task), types = plan->core_types.count;
+    const double *stays = index == NO_INDEX ? NULL : clocks->stays.times.items[index];
+    reading->enabled = true_enabled_time(plan, clocks, group, stays, *reading);
+    const double whole = (double)reading->enabled, running = (double)reading->running;
+    for (size_t type = 0; stays && stays[types] > 0 && type < types; type++) {
+        if (plan->core_types.items[type] != group->pmu)
+            continue;
+        const double here = whole * stays[type] / stays[types];
+        // A counter that never ran was elsewhere if the task's time here is too small a part to be sure of.
+        return running > 0                                               ? nearly(here, running)
+               : here < whole / 2 && nearly(whole, whole - here) < whole ? 0
+                                                                         : here;
+    }
+    return whole;
+}
+
+static struct clocks clocks_make(struct arena *arena, const struct plan *plan, size_t pass, bool is_whole_run,
+                                 const struct counter_readings *readings)
+{
+    struct clocks clocks = {.cover_one_span = is_whole_run && plan->target->kind == TARGET_COMMAND};
+    if (plan->residency)
+        clocks.stays = stays_make(arena, &plan->residency[pass], readings);
+    for (size_t i = 0; clocks.cover_one_span && i < plan->counters.count; i++) {
+        const struct group *group = &plan->groups.items[plan->counters.items[i].group];
+        if (group->kind == PMU_CORE && group->pass == pass && readings[i].count)
+            clocks.longest_enabled = MAX(clocks.longest_enabled, (double)readings[i].values[0].enabled);
+    }
+    return clocks;
+}
+
+static void add_reading(struct total *total, struct reading reading, double eligible, bool scale)
+{
+    const double running = (double)reading.running;
+    total->value +=
+        (double)reading.value * (scale && running > 0 && running < eligible ? eligible / running : 1);
+    total->enabled += MAX(eligible, running);
+    total->running += running;
+    total->unseen += running > 0 ? 0 : eligible;
+    total->elsewhere |= reading.enabled > 0 && eligible == 0;
+    total->places++;
+}
+
+static void settle(struct total *total, enum status opened, bool scale)
+{
+    total->elsewhere &= total->enabled == 0;
+    total->status = opened;
+    if (opened != STATUS_COUNTED || (total->running >= total->enabled && !total->elsewhere))
+        return;
+    total->status = total->running > 0 ? STATUS_SCALED : STATUS_NOT_COUNTED;
+    if (scale && total->running > 0)
+        total->value *= total->enabled / (total->enabled - total->unseen);
+}
+
+static void tally_counter(struct tally *tally, size_t index, const struct counter_readings *readings,
+                          const struct clocks *clocks)
+{
+    const struct plan *plan = tally->plan;
+    const struct units *units = tally->units;
+    const struct counter *counter = &plan->counters.items[index];
+    const struct event *event = plan_event_of(plan, counter);
+    const bool scale = !units->aggregation.no_scale;
+    const bool by_core = event && event->per_core && units->aggregation.mode == AGGREGATE_CPU;
+    for (size_t i = 0; i < readings->count; i++) {
+        struct reading reading = readings->values[i];
+        const double eligible = eligible_time(plan, clocks, &plan->groups.items[counter->group],
+                                              readings->places[i].task, &reading);
+        const size_t first = counter->source == SOURCE_KERNEL ? units_find(units, readings->places[i]) : 0;
+        for (size_t unit = first; unit < units->list.count;) {
+            add_reading(tally_at(tally, unit, index), reading, eligible, scale);
+            // Wall time is the same for every unit.
+            unit = counter->source == SOURCE_ELAPSED ? unit + 1
+                   : by_core                         ? units->list.items[unit].next_sibling
+                                                     : first;
+            if (unit == first)
+                break;
+        }
+    }
+    for (size_t unit = 0; unit < units->list.count; unit++)
+        settle(tally_at(tally, unit, index), readings->status, scale);
+    tally->contexts[index] = readings->context;
+}
+
+struct tally tally_make(struct arena *arena, const struct plan *plan, const struct units *units,
+                        const struct counter_readings *readings, bool is_whole_run)
+{
+    struct tally tally = {plan, units,
+                          arena_array(arena, struct total, units->list.count * plan->counters.count),
+                          arena_array(arena, unsigned, plan->counters.count)};
+    struct clocks *clocks = arena_array(arena, struct clocks, plan->pass_count);
+    for (size_t pass = 0; pass < plan->pass_count; pass++)
+        clocks[pass] = clocks_make(arena, plan, pass, is_whole_run, readings);
+    for (size_t i = 0; i < plan->counters.count; i++)
+        tally_counter(&tally, i, &readings[i],
+                      &clocks[plan->groups.items[plan->counters.items[i].group].pass]);
+    return tally;
+}
+
+void tally_add_to_mean(struct arena *arena, struct tally *mean, size_t runs, const struct tally *run)
+{
+    const size_t count = run->units->list.count * run->plan->counters.count;
+    if (!runs) {
+        *mean = (struct tally){
+            run->plan, run->units, arena_copy(arena, run->totals, count, sizeof *run->totals),
+            arena_copy(arena, run->contexts, run->plan->counters.count, sizeof *run->contexts)};
+        return;
+    }
+    const double weight = 1 / (double)(runs + 1);
+    for (size_t i = 0; i < count; i++) {
+        struct total *total = &mean->totals[i];
+        const struct total *added = &run->totals[i];
+        total->value += (added->value - total->value) * weight;
+        total->enabled += (added->enabled - total->enabled) * weight;
+        total->running += (added->running - total->running) * weight;
+        // A run spent on other core types adds a true zero.
+        total->status = total->elsewhere   ? added->status
+                        : added->elsewhere ? total->status
+                                           : MAX(total->status, added->status);
+        total->elsewhere &= added->elsewhere;
+    }
+}
+
+static void explain_group(const struct tally *tally, const struct group *group, struct machine *machine,
+                          struct notes *notes)
+{
+    const struct plan *plan = tally->plan;
+    struct total sum = {0};
+    bool is_one_of_several = false;
+    vec_each (counter, &group->counters) {
+        const struct event *event = plan_event_of(plan, &plan->counters.items[*counter]);
+        struct total member = {0};
+        is_one_of_several |= event && event->encodings.count > 1;
+        for (size_t unit = 0; unit < tally->units->list.count; unit++) {
+            member.enabled += tally_at(tally, unit, *counter)->enabled;
+            member.running += tally_at(tally, unit, *counter)->running;
+            member.elsewhere |= tally_at(tally, unit, *counter)->elsewhere;
+        }
+        sum = member.running == 0 && (member.enabled > 0 || member.elsewhere) ? member : sum;
+    }
+    struct arena scratch = {0};
+    if (sum.enabled > 0)
+        notes_add(notes,
+                  "Not counted: %s. It was opened but never got a turn on the PMU: %s. --no-multiplex gives "
+                  "each event a run of its own.",
+                  plan_group_name(&scratch, plan, group),
+                  machine_has_nmi_watchdog(machine)
+                      ? "the NMI watchdog holds a counter (sudo sysctl kernel.nmi_watchdog=0), or the run "
+                        "was too short"
+                      : "the run was too short to take turns, or others hold the counters");
+    else if (sum.elsewhere && !is_one_of_several)
+        notes_add(notes, "Not counted: %s. The task never ran on its CPUs (%s).",
+                  plan_group_name(&scratch, plan, group), cpuset_format(&scratch, &group->pmu->cpus));
+    arena_free(&scratch);
+}
+
+void tally_explain(const struct tally *tally, struct machine *machine, struct notes *notes)
+{
+    enum { EXPLAINED_MAX = 3 };
+    const size_t before = notes->lines.count;
+    vec_each (group, &tally->plan->groups)
+        if (group->pmu && notes->lines.count < before + EXPLAINED_MAX)
+            explain_group(tally, group, machine, notes);
+}

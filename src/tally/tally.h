@@ -1,0 +1,34 @@
+// Readings, corrected for multiplexing and summed by unit.
+#pragma once
+
+#include "tally/units.h"
+
+struct total {
+    double value;
+    double enabled, running; // nanoseconds; time on another core type is in neither
+    double unseen;           // the part of `enabled` in places where the counter never ran
+    unsigned places;
+    enum status status;
+    bool elsewhere; // the task ran, but never on this counter's core type
+};
+
+struct tally {
+    const struct plan *plan;
+    const struct units *units;
+    struct total *totals; // by unit, then counter
+    unsigned *contexts;   // by counter
+};
+
+struct tally tally_make(struct arena *arena, const struct plan *plan, const struct units *units,
+                        const struct counter_readings *readings, bool is_whole_run);
+
+static inline struct total *tally_at(const struct tally *tally, size_t unit, size_t counter)
+{
+    return &tally->totals[unit * tally->plan->counters.count + counter];
+}
+
+// Makes `mean`, which covers `runs` runs, cover one more. A zeroed one covers none.
+void tally_add_to_mean(struct arena *arena, struct tally *mean, size_t runs, const struct tally *run);
+
+// Says why groups that were opened counted nothing.
+void tally_explain(const struct tally *tally, struct machine *machine, struct notes *notes);

@@ -1,0 +1,93 @@
+#include "tally/units.h"
+
+#include "base/text.h"
+#include "machine/process.h"
+
+// The target's CPUs, and those that devices are read from.
+static cpuset counted_cpus(struct arena *arena, const struct plan *plan)
+{
+    bool used[CPUSET_MAX_CPUS] = {false};
+    vec_each (cpu, &plan->target->cpus)
+        used[*cpu] = true;
+    vec_each (group, &plan->groups)
+        vec_each (cpu, &group->cpus)
+            used[*cpu] = true;
+    cpuset cpus = {0};
+    for (int cpu = 0; cpu < CPUSET_MAX_CPUS; cpu++)
+        if (used[cpu])
+            vec_push(arena, &cpus, cpu);
+    return cpus;
+}
+
+static void add_unit(struct arena *arena, struct units *units, int number, const char *id)
+{
+    map_intern(arena, &units->index, &number, sizeof number, units->list.count);
+    vec_push(arena, &units->list, {.id = id, .next_sibling = units->list.count});
+}
+
+static void add_cpus(struct machine *machine, const struct plan *plan, struct units *units)
+{
+    const cpuset cpus = counted_cpus(machine->arena, plan);
+    bool needs_cores = false;
+    vec_each (event, plan->events)
+        needs_cores |= event->per_core;
+    struct map cores = {0};
+    vec_each (cpu, &cpus) {
+        add_unit(machine->arena, units, *cpu, arena_printf(machine->arena, "CPU%d", *cpu));
+        if (!needs_cores)
+            continue;
+        struct unit *added = vec_last(&units->list);
+        added->core = topology_id(machine, *cpu, TOPOLOGY_CORE, CACHE_LAST_LEVEL);
+        const size_t index = units->list.count - 1,
+                     first = map_intern_string(machine->arena, &cores, added->core, index);
+        // The ring runs downwards, so the core's first unit is the one whose next is not below it.
+        added->next_sibling = units->list.items[first].next_sibling;
+        units->list.items[first].next_sibling = index;
+    }
+}
+
+static void add_topology(struct machine *machine, const struct plan *plan, struct units *units)
+{
+    struct arena *arena = machine->arena;
+    const cpuset cpus = counted_cpus(arena, plan);
+    string_vec ids = {0};
+    vec_each (cpu, &cpus)
+        vec_push(arena, &ids,
+                 topology_id(machine, *cpu, units->aggregation.level, units->aggregation.cache_level));
+    string_vec sorted = {.items = arena_copy(arena, ids.items, ids.count, sizeof *ids.items),
+                         .count = ids.count};
+    vec_sort(&sorted, text_compare);
+    struct map by_id = {0};
+    vec_each (id, &sorted)
+        if (map_intern_string(arena, &by_id, *id, units->list.count) == units->list.count)
+            vec_push(arena, &units->list, {.id = *id});
+    for (size_t i = 0; i < ids.count; i++)
+        map_intern(arena, &units->index, &cpus.items[i], sizeof *cpus.items,
+                   map_find_string(&by_id, ids.items[i]));
+}
+
+struct units units_make(struct machine *machine, const struct plan *plan, const int_vec *threads,
+                        struct aggregation aggregation)
+{
+    struct arena *arena = machine->arena;
+    struct units units = {.aggregation = aggregation};
+    if (aggregation.mode == AGGREGATE_ALL)
+        vec_push(arena, &units.list, {.id = "all"});
+    else if (aggregation.mode == AGGREGATE_CPU)
+        add_cpus(machine, plan, &units);
+    else if (aggregation.mode == AGGREGATE_TOPOLOGY)
+        add_topology(machine, plan, &units);
+    else
+        vec_each (thread, threads)
+            add_unit(arena, &units, *thread,
+                     arena_printf(arena, "%s-%d", process_name(arena, *thread), *thread));
+    return units;
+}
+
+size_t units_find(const struct units *units, struct place place)
+{
+    if (units->aggregation.mode == AGGREGATE_ALL)
+        return 0;
+    const int number = units->aggregation.mode == AGGREGATE_THREAD ? place.task : place.cpu;
+    return map_find(&units->index, &number, sizeof number);
+}

@@ -1,0 +1,37 @@
+// The units that counts are summed over: everything, a CPU, a thread, a core, …
+#pragma once
+
+#include "machine/topology.h"
+#include "perf/readings.h"
+#include "sched/plan.h"
+
+enum aggregation_mode { AGGREGATE_ALL, AGGREGATE_CPU, AGGREGATE_THREAD, AGGREGATE_TOPOLOGY };
+
+struct aggregation {
+    enum aggregation_mode mode;
+    enum topology_level level;
+    unsigned cache_level;
+    bool split_devices;    // a row for each instance of an uncore PMU
+    bool merge_core_types; // no row for each core type
+    bool no_scale;
+    bool show_each_thread; // a percore event's total stands on each of the core's CPUs
+    bool hide_zeros;
+};
+
+struct unit {
+    const char *id;
+    const char *core;    // by CPU only: its core's id, if any event is percore
+    size_t next_sibling; // by CPU only: a ring of the core's units
+};
+
+struct units {
+    struct aggregation aggregation;
+    VEC(struct unit) list;
+    struct map index; // a CPU or thread number, to its unit
+};
+
+struct units units_make(struct machine *machine, const struct plan *plan, const int_vec *threads,
+                        struct aggregation aggregation);
+
+// NO_INDEX for a place in no unit.
+size_t units_find(const struct units *units, struct place place);
