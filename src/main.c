@@ -7,10 +7,9 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/modes.h"
-#include "machine/pmu.h"
-#include "process/self.h"
+#include "process/fds.h"
+#include "process/signals.h"
 #include "report/escape.h"
-#include "report/text.h"
 
 #define VERSION "0.1.0"
 
@@ -37,8 +36,9 @@ static bool print_about(const struct options *options, struct error *error)
         puts("xstat " VERSION);
     else if (!completion_write(stdout, options->completion, error))
         return false;
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           fail(error, "cannot write to the output: %s", strerror(errno));
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return fail(error, "cannot write to the output: %s", strerror(errno));
+    return true;
 }
 
 static bool run_mode(struct invocation *invocation)
@@ -57,31 +57,32 @@ static bool run_mode(struct invocation *invocation)
     return options_want_verdict(options) || options->save ? mode_judge(invocation) : mode_count(invocation);
 }
 
+static bool check_sysroot(const struct options *options, struct error *error)
+{
+    if (!options->sysroot || file_is_folder(arena_printf(options->arena, "%s/sys", options->sysroot)))
+        return true;
+    error_set(error, "the sysroot %s has no folder sys", options->sysroot);
+    return remedy(error, "it must hold copies of a machine's /sys and /proc");
+}
+
+// Text goes to stdout where no command's output shares it.
+static int text_fd_of(const struct options *options)
+{
+    const bool is_own = options->list || options->doctor || options->explain || options->compare ||
+                        options->diff || options->report;
+    return is_own ? STDOUT_FILENO : STDERR_FILENO;
+}
+
 static bool run(struct invocation *invocation)
 {
-    struct options *options = invocation->options;
+    const struct options *options = invocation->options;
     struct error *error = &invocation->error;
     if (options->help || options->version || options->completion)
         return print_about(options, error);
-    if (!options_check(options, error))
+    if (!options_check(options, error) || !check_sysroot(options, error))
         return false;
-    invocation->machine = machine_new(options->arena, options->sysroot);
-    if (options->sysroot && !file_is_folder(machine_path(invocation->machine, "/sys")))
-        return fail(error, "the sysroot %s has no folder sys", options->sysroot) ||
-               remedy(error, "it must hold copies of a machine's /sys and /proc");
-    if (options->simulate)
-        invocation->machine = pmu_view_without_cores(invocation->machine);
-    // Where no command shares it, the answer is xstat's own output.
-    const bool only_inspects = options->list || options->doctor || options->explain;
-    options->quiet &= !only_inspects;
-    const int text_fd =
-        only_inspects || options->compare || options->diff || options->report ? STDOUT_FILENO : STDERR_FILENO;
-    const bool succeeded = output_open(options, text_fd, &invocation->output, error) && run_mode(invocation);
-    if (invocation->pending_notes &&
-        output_allows_remarks(&invocation->output, !succeeded && error->cause[0])) {
-        const struct report remarks = output_stderr();
-        text_write_notes(&remarks, invocation->pending_notes);
-    }
+    const bool succeeded =
+        output_open(options, text_fd_of(options), &invocation->output, error) && run_mode(invocation);
     return output_close(&invocation->output, error) && succeeded;
 }
 
@@ -91,7 +92,7 @@ int main(int argc, char **argv)
         fputs(USAGE "xstat --help lists the options.\n", stderr);
         return EXIT_XSTAT_FAILED;
     }
-    self_reserve_standard_fds();
+    fds_reserve_standard();
     static struct arena arena; // lasts as long as the process
     struct options options;
     struct invocation invocation = {.options = &options};
@@ -99,6 +100,6 @@ int main(int argc, char **argv)
     if (!succeeded)
         print_error(&arena, &invocation.error);
     if (invocation.fatal_signal)
-        self_die_of(invocation.fatal_signal);
+        signals_die_of(invocation.fatal_signal);
     return invocation.status || succeeded ? invocation.status : invocation.error.status;
 }

@@ -27,30 +27,38 @@ static bool copy_for_each(struct arena *arena, const string_vec *cgroups, event_
     return true;
 }
 
-// A -G serves the -e options before it; if the first -G comes before any -e, each serves those after it.
-static bool assign_in_order(const struct options *options, const index_vec *ends, event_vec *events,
-                            string_vec *used, struct error *error)
+// How many events there are up to the last that a -G serves. It serves the -e options before it; but if the
+// first -G comes before any -e, each serves those after it.
+static size_t end_of_served(const struct options *options, const struct cgroup_option *option,
+                            const index_vec *ends, const event_vec *events)
 {
-    const bool leads = options->cgroups.items[0].events_before == 0;
+    size_t lists = option->events_before;
+    if (options->cgroups.items[0].events_before == 0)
+        lists = option == vec_last(&options->cgroups) ? ends->count : option[1].events_before;
+    // Where it is the only one and serves every -e, it also serves the events of -d.
+    if (options->cgroups.count == 1 && lists == ends->count)
+        return events->count;
+    return lists ? ends->items[lists - 1] : 0;
+}
+
+static bool assign_in_order(struct arena *arena, const struct options *options, const index_vec *ends,
+                            event_vec *events, string_vec *used, struct error *error)
+{
     size_t next = 0;
     vec_each (option, &options->cgroups) {
-        const string_vec names = text_split(options->arena, option->list, ",");
-        const bool is_last = option == vec_last(&options->cgroups);
-        const size_t lists = !leads ? option->events_before : is_last ? ends->count : option[1].events_before;
-        // Where it is the only one and follows every -e, it also serves the events of -d.
-        const size_t end = options->cgroups.count == 1 && lists == ends->count ? events->count
-                           : lists                                             ? ends->items[lists - 1]
-                                                                               : 0;
-        if (names.count > 1 && names.count > end - next)
-            return fail(error, "-G names %zu cgroups for %zu events", names.count, end - next) ||
-                   remedy(error, "to count every event in each, use --for-each-cgroup");
+        const string_vec names = text_split(arena, option->list, ",");
+        const size_t end = end_of_served(options, option, ends, events);
+        if (names.count > 1 && names.count > end - next) {
+            error_set(error, "-G names %zu cgroups for %zu events", names.count, end - next);
+            return remedy(error, "to count every event in each, use --for-each-cgroup");
+        }
         for (size_t i = 0; next < end && (names.count == 1 || i < names.count); i++, next++) {
             const char *name = names.items[names.count == 1 ? 0 : i];
             events->items[next].cgroup = *name && !event_is_tool(&events->items[next]) ? name : NULL;
         }
         vec_each (name, &names)
             if (**name)
-                vec_push(options->arena, used, *name);
+                vec_push(arena, used, *name);
     }
     return true;
 }
@@ -68,17 +76,17 @@ static string_vec distinct(struct arena *arena, const string_vec *names)
 bool cgroups_assign(const struct options *options, struct machine *machine, const index_vec *ends,
                     event_vec *events, string_vec *used, struct error *error)
 {
-    struct arena *arena = options->arena;
+    struct arena *arena = machine->arena;
+    const char *each = options->each_cgroup;
     // With no -e to pair them with, the names of -G each get every event.
-    const char *each = options->each_cgroup                          ? options->each_cgroup
-                       : options->cgroups.count == 1 && !ends->count ? options->cgroups.items[0].list
-                                                                     : NULL;
+    if (options->cgroups.count == 1 && !ends->count)
+        each = options->cgroups.items[0].list;
     const string_vec patterns = each ? text_split(arena, each, ",") : (string_vec){0};
     string_vec names = {0};
     vec_each (pattern, &patterns)
         if (!cgroup_expand(machine, *pattern, &names, error))
             return false;
-    if (!each && options->cgroups.count && !assign_in_order(options, ends, events, &names, error))
+    if (!each && options->cgroups.count && !assign_in_order(arena, options, ends, events, &names, error))
         return false;
     *used = distinct(arena, &names);
     const char *path = NULL;

@@ -1,7 +1,9 @@
-// -G and --for-each-cgroup.
+// -G and --for-each-cgroup. The first pairs names with events by their places on the command line, as perf
+// does; the second counts every event in each cgroup.
 #pragma once
 
 #include "cli/options.h"
+#include "event/event.h"
 
 // Gives events their cgroups, copying them where they are counted in several. `ends` holds how many events
 // there were after each -e. `used` gets the cgroups that metrics are computed in; NULL stands for none.

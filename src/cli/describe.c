@@ -2,30 +2,37 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
 
 #include "base/text.h"
+#include "machine/identity.h"
+#include "machine/topology.h"
 
-static const char *title_of(const struct job *job)
+static const char *title_of(struct arena *arena, const struct options *options, const struct target *target,
+                            const string_vec *command)
 {
-    const struct options *options = job->options;
-    if (target_is_attached(&job->target) && job->target.kind != TARGET_EVERY_THREAD)
-        return arena_printf(options->arena, "%s id '%s'", options->pids ? "process" : "thread",
-                            options->pids ? options->pids : options->tids);
-    if (job->target.kind != TARGET_COMMAND)
-        return options->cpus ? arena_printf(options->arena, "'CPU(s) %s'", options->cpus) : "'system wide'";
-    return arena_printf(options->arena, "'%s'",
-                        text_join(options->arena, &job->blank.command, " ", SIZE_MAX));
+    if (target->kind == TARGET_PROCESSES)
+        return arena_printf(arena, "process id '%s'", options->pids);
+    if (target->kind == TARGET_THREADS)
+        return arena_printf(arena, "thread id '%s'", options->tids);
+    if (target->kind == TARGET_COMMAND)
+        return arena_printf(arena, "'%s'", text_join(arena, command, " ", SIZE_MAX));
+    return options->cpus ? arena_printf(arena, "'CPU(s) %s'", options->cpus) : "'system wide'";
+}
+
+static const char *target_in_words(struct arena *arena, const struct target *target)
+{
+    if (target->kind == TARGET_CPUS)
+        return arena_printf(arena, "CPUs %s", cpuset_format(arena, &target->cpus));
+    return target->kind == TARGET_COMMAND ? "the command" : "running tasks";
 }
 
 // Results that differ in this measure different things.
-static const char *coverage_of(const struct job *job)
+static const char *coverage_of(struct arena *arena, const struct options *options,
+                               const struct target *target)
 {
-    const struct options *options = job->options;
-    struct arena *arena = options->arena;
-    const char *coverage = job->target.kind == TARGET_COMMAND ? "the command"
-                           : job->target.kind == TARGET_CPUS
-                               ? arena_printf(arena, "CPUs %s", cpuset_format(arena, &job->target.cpus))
-                               : "running tasks";
+    const char *coverage = target_in_words(arena, target);
     if (options->no_inherit)
         coverage = arena_printf(arena, "%s, without children", coverage);
     if (options->delay_ms || options->control)
@@ -37,32 +44,58 @@ static const char *coverage_of(const struct job *job)
     return coverage;
 }
 
-void describe_job(struct job *job, char *const *argv)
+static void describe_machine(struct machine *machine, struct result *result)
 {
-    const struct options *options = job->options;
-    struct result *blank = &job->blank;
-    for (; argv && *argv; argv++)
-        vec_push(options->arena, &blank->command, *argv);
-    vec_each (event, &job->selection.events) {
+    struct utsname system = {0};
+    uname(&system);
+    result->host = arena_strdup(machine->arena, system.nodename);
+    result->machine = (struct machine_facts){
+        .architecture = arena_strdup(machine->arena, system.machine),
+        .kernel = arena_strdup(machine->arena, system.release),
+        .cpu_model = identity_of(machine)->name,
+        .cpu_id = identity_of(machine)->id,
+        .cpus = topology_online(machine)->count,
+    };
+}
+
+struct result describe_results(const struct options *options, const struct setup *setup, bool with_machine)
+{
+    struct arena *arena = setup->machine->arena;
+    const struct plan *plan = setup->plan;
+    struct result result = {
+        .started = time(NULL),
+        .labels = options->labels,
+        .coverage = coverage_of(arena, options, plan->target),
+        .within = options->within,
+        .options = options_choosing_figures(arena, options),
+        .notes = &setup->notes->lines,
+        .time = NAN,
+        .runs = 1,
+    };
+    for (char *const *word = setup->command.argv; word && *word; word++)
+        vec_push(arena, &result.command, *word);
+    vec_each (event, plan->events)
         if (event->origin == ORIGIN_TYPED)
-            vec_push(options->arena, &blank->named, event->name);
-        if (event->modifiers.precise && event != job->sampling.event)
+            vec_push(arena, &result.named, event->name);
+    result.title = title_of(arena, options, plan->target, &result.command);
+    if (with_machine)
+        describe_machine(setup->machine, &result);
+    return result;
+}
+
+void describe_surprises(const event_vec *events, const struct event *profiled, struct notes *notes)
+{
+    vec_each (event, events) {
+        if (event->modifiers.precise && event != profiled)
             notes_add(
-                &job->notes,
+                notes,
                 "%s was counted without its precision, which changes no count; it matters to --profile.",
                 event->name);
         if (event->modifiers.context == CONTEXT_USER &&
             (text_equal(event->id, "context-switches") || text_equal(event->id, "cpu-migrations")))
-            notes_add(&job->notes,
+            notes_add(notes,
                       "Switches and migrations happen in the kernel, so user space always has 0 of them.");
     }
-    blank->title = title_of(job);
-    blank->coverage = coverage_of(job);
-    blank->within = options->within;
-    blank->options = options->measuring;
-    blank->notes = &job->notes.lines;
-    blank->time = NAN;
-    blank->runs = 1;
 }
 
 static const char *shell_word(struct arena *arena, const char *word)
@@ -77,33 +110,41 @@ static const char *shell_word(struct arena *arena, const char *word)
     return quoted;
 }
 
-static bool lacks_pmu(const struct job *job)
+static bool lacks_pmu(const struct plan *plan)
 {
-    vec_each (event, &job->selection.events)
+    vec_each (event, plan->events)
         if (event->encodings.items[0].kind == PMU_CORE && !event->encodings.items[0].pmu)
             return true;
     return false;
 }
 
+static bool would_simulate_as_typed(const struct options *options, const struct plan *plan,
+                                    const demand_vec *demands)
+{
+    const struct engine *simulator = engine_to_lead(true, demands);
+    if (engine_unmet(simulator, demands))
+        return false;
+    vec_each (counter, &plan->counters)
+        if (counter->encoding.kind == PMU_CORE && simulator->covers(plan, counter))
+            return true;
+    return !options->events.count;
+}
+
 // The same command line where that would work; else the plainest that does.
-const char *describe_simulation(const struct job *job)
+const char *describe_simulation(const struct options *options, const struct setup *setup,
+                                const demand_vec *demands)
 {
     enum { LONGEST = 400 };
-    const struct options *options = job->options;
-    if (!options->word_count || job->target.kind != TARGET_COMMAND || !lacks_pmu(job))
+    struct arena *arena = setup->machine->arena;
+    if (!options->word_count || setup->plan->target->kind != TARGET_COMMAND || !lacks_pmu(setup->plan))
         return NULL;
-    bool is_covered = !options->events.count;
-    vec_each (event, &job->selection.events)
-        is_covered |= simulation_covers(event->id) && !(event->modifiers.context & ~(unsigned)CONTEXT_USER);
-    const bool is_same = is_covered && !options->interval_ms && !options->delay_ms && !options->control &&
-                         !options->profile && !options->no_inherit;
+    const bool keeps_options = options->compare || would_simulate_as_typed(options, setup->plan, demands);
     string_vec words = {0};
-    vec_push(options->arena, &words,
-             is_same || options->compare ? "xstat --simulate" : "xstat --simulate --");
-    for (char *const *word = is_same || options->compare ? options->argv + 1 : options->words;
+    vec_push(arena, &words, keeps_options ? "xstat --simulate" : "xstat --simulate --");
+    for (char *const *word = keeps_options ? options->argv + 1 : options->words;
          *word && words.count < LONGEST; word++)
-        vec_push(options->arena, &words, shell_word(options->arena, *word));
-    const char *hint = text_join(options->arena, &words, " ", SIZE_MAX);
+        vec_push(arena, &words, shell_word(arena, *word));
+    const char *hint = text_join(arena, &words, " ", SIZE_MAX);
     return strlen(hint) < LONGEST ? hint : "add --simulate";
 }
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/job.h"
 #include "cli/modes.h"
+#include "metrics/library.h"
 #include "report/doctor.h"
 #include "report/explain.h"
 #include "report/list.h"
@@ -12,16 +12,21 @@
 
 static bool contains(const char *text, const char *pattern)
 {
-    return text && (strpbrk(pattern, "*?[") ? fnmatch(pattern, text, FNM_CASEFOLD) == 0
-                                            : strcasestr(text, pattern) != NULL);
+    if (!text)
+        return false;
+    if (strpbrk(pattern, "*?["))
+        return fnmatch(pattern, text, FNM_CASEFOLD) == 0;
+    return strcasestr(text, pattern) != NULL;
 }
 
 static bool is_kind(const struct catalog_entry *entry, const char *pattern)
 {
-    const char *kind = text_equal(pattern, "hw")        ? "hardware"
-                       : text_equal(pattern, "sw")      ? "software"
-                       : text_equal(pattern, "metrics") ? "metric"
-                                                        : pattern;
+    static const char *const short_forms[][2] = {
+        {"hw", "hardware"}, {"sw", "software"}, {"metrics", "metric"}};
+    const char *kind = pattern;
+    for (size_t i = 0; i < LENGTH(short_forms); i++)
+        if (text_equal(pattern, short_forms[i][0]))
+            kind = short_forms[i][1];
     return strcasecmp(entry->kind, kind) == 0;
 }
 
@@ -46,78 +51,85 @@ static catalog matching(struct arena *arena, const catalog *all, const char *pat
     return found;
 }
 
-bool mode_list(struct invocation *invocation)
+static bool list_everything(const struct options *options, struct notes *notes, catalog *entries,
+                            struct error *error)
 {
-    const struct options *options = invocation->options;
-    struct notes *notes = arena_new(options->arena, struct notes);
-    notes->arena = options->arena;
     struct resolver resolver;
-    catalog entries = {0};
-    struct error *error = &invocation->error;
-    if (!job_resolver(options, invocation->machine, notes, &resolver, error) ||
-        !catalog_add_events(&resolver, &entries, error))
+    if (!request_resolver(options, machine_new(options->arena, options->sysroot), notes, &resolver, error))
+        return false;
+    if (!catalog_add_events(&resolver, entries, error))
         return false;
     const struct library *library = library_new(&resolver, &options->metric_definitions, true, error);
     if (!library)
         return false;
-    library_add_to_catalog(library, &entries);
+    library_add_to_catalog(library, entries);
+    return true;
+}
+
+bool mode_list(struct invocation *invocation)
+{
+    const struct options *options = invocation->options;
+    struct error *error = &invocation->error;
+    struct notes notes = {.arena = options->arena};
+    catalog entries = {0};
+    if (!list_everything(options, &notes, &entries, error))
+        return false;
     if (options->word_count) {
         const char *pattern = text_trim(options->arena, options->words[0], strlen(options->words[0]));
         const catalog named = matching(options->arena, &entries, pattern, is_named);
         entries = named.count ? named : matching(options->arena, &entries, pattern, is_described);
         if (!entries.count)
-            notes_add(notes, "Nothing matches '%.100s'.", pattern);
+            notes_add(&notes, "Nothing matches '%.100s'.", pattern);
     }
-    if (!options->word_count || !entries.count)
-        invocation->pending_notes = &notes->lines;
     if (!output_begin(&invocation->output, error))
         return false;
     list_write(&invocation->output.report, &entries);
-    return output_flush(&invocation->output, error);
+    if (!output_flush(&invocation->output, error))
+        return false;
+    if (!options->word_count || !entries.count)
+        mode_write_remarks(invocation, &notes.lines);
+    return true;
 }
 
-// Opens and closes each pass, which adds to the notes whatever the kernel would refuse.
-static void rehearse(struct job *job)
+static void rehearse(const struct request *request)
 {
-    int own = OWN_TASK;
-    struct error error = {0};
-    struct counters_request request = {.machine = job->machine,
-                                       .plan = job->session.plan,
-                                       .tasks = {.items = &own, .count = 1},
-                                       .has_rusage = true,
-                                       .notes = &job->notes,
-                                       .log = job->session.log};
-    for (; request.pass < request.plan->pass_count && !error.status; request.pass++)
-        counters_close(counters_open(&request, &error));
-    if (error.status)
-        notes_add(&job->notes, "This would fail: %s.", error.cause);
+    const struct setup *setup = &request->setup;
+    const struct engine *lead = request_lead(request);
+    if (!lead->rehearse)
+        return;
+    if (machine_is_host(setup->machine))
+        lead->rehearse(setup);
+    else
+        notes_add(setup->notes, "Another machine's kernel cannot be asked, so its PMUs are taken to have the "
+                                "usual number of counters.");
+}
+
+static bool explain(struct invocation *invocation, const struct request *request)
+{
+    const struct report *report = &invocation->output.report;
+    if (!output_begin(&invocation->output, &invocation->error))
+        return false;
+    rehearse(request);
+    explain_write(report, request);
+    if (request->header.notes->count)
+        fputc('\n', report->out);
+    text_write_notes(report, request->header.notes);
+    return output_flush(&invocation->output, &invocation->error);
 }
 
 bool mode_explain(struct invocation *invocation)
 {
-    const struct options *options = invocation->options;
-    const struct report *report = &invocation->output.report;
-    struct job *job = job_plan(options, invocation->machine, options->word_count ? options->words : NULL,
-                               &invocation->error);
-    if (!job || !output_begin(&invocation->output, &invocation->error))
-        return false;
-    if (!machine_is_host(job->machine))
-        notes_add(&job->notes, "Another machine's kernel cannot be asked, so its PMUs are taken to have the "
-                               "usual number of counters.");
-    else if (!options->simulate)
-        rehearse(job);
-    explain_write_plan(report, job->session.plan);
-    if (options->profile)
-        explain_write_sampling(report, job->machine, job->sampling.event);
-    if (job->notes.lines.count)
-        fputc('\n', report->out);
-    text_write_notes(report, &job->notes.lines);
-    return output_flush(&invocation->output, &invocation->error);
+    const struct subject subject = mode_subject(invocation);
+    const struct request *request = request_make(invocation->options, &subject, &invocation->error);
+    const bool explained = request && explain(invocation, request);
+    request_free(request);
+    return explained;
 }
 
 bool mode_doctor(struct invocation *invocation)
 {
-    const diagnosis_vec diagnoses = doctor_examine(invocation->machine);
+    const struct options *options = invocation->options;
+    const diagnosis_vec diagnoses = doctor_examine(machine_new(options->arena, options->sysroot));
     if (!output_begin(&invocation->output, &invocation->error))
         return false;
     doctor_write(&invocation->output.report, &diagnoses);

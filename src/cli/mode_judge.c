@@ -7,8 +7,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/contest.h"
 #include "cli/modes.h"
+#include "cli/trial.h"
 #include "report/text.h"
 #include "result/stored.h"
 
@@ -35,82 +35,88 @@ static char *const *split_command(const struct options *options, const char *tex
     return argv.items;
 }
 
-static bool add_jobs(struct invocation *invocation, struct contest *contest)
+// A command that --compare was given twice is told apart by its place.
+static const char *name_of_command(const struct options *options, size_t index)
 {
-    const struct options *options = invocation->options;
-    struct error *error = &invocation->error;
-    const bool discards = options->compare && !options->show_output;
-    const int nowhere = discards ? open("/dev/null", O_WRONLY | O_CLOEXEC) : NO_FD;
-    contest->captured_stderr = discards ? memfd_create("stderr", MFD_CLOEXEC) : NO_FD;
-    if (discards && (nowhere < 0 || contest->captured_stderr < 0))
+    for (size_t i = 0; i < index; i++)
+        if (text_equal(options->words[i], options->words[index]))
+            return arena_printf(options->arena, "%s #%zu", options->words[index], index + 1);
+    return options->words[index];
+}
+
+static bool discards_output(const struct options *options)
+{
+    return options->compare && !options->show_output;
+}
+
+// stderr is kept, to show the last words of a command that fails.
+static bool set_output_aside(struct command *command, struct error *error)
+{
+    command->stdout_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    command->stderr_fd = memfd_create("stderr", MFD_CLOEXEC);
+    if (command->stdout_fd < 0 || command->stderr_fd < 0)
         return fail(error, "cannot set the commands' output aside: %m");
-    contest->shows_progress = discards && !options->quiet && !options->verbose && isatty(STDERR_FILENO);
-    for (size_t i = 0; i < (options->compare ? options->word_count : 1); i++) {
-        char *const *argv =
-            options->compare ? split_command(options, options->words[i], error) : options->words;
-        struct job *job = argv ? job_plan(options, invocation->machine, argv, error) : NULL;
-        if (!job)
-            return false;
-        job->session.command = (struct command){argv, nowhere, contest->captured_stderr, false};
-        vec_push(options->arena, &contest->jobs, job);
-        if (!job_prepare(job, &invocation->output, true, error))
+    return true;
+}
+
+// `trial->count` says how many must be closed, even on failure.
+static bool open_benchmarks(struct invocation *invocation, struct trial *trial)
+{
+    const struct options *options = trial->options;
+    struct error *error = &invocation->error;
+    struct subject subject = mode_subject(invocation);
+    subject.repeats = subject.describes_machine = true;
+    if (discards_output(options) && !set_output_aside(&subject.command, error))
+        return false;
+    const size_t count = options->compare ? options->word_count : 1;
+    trial->benchmarks = arena_array(options->arena, struct benchmark, count);
+    for (size_t i = 0; i < count; i++) {
+        if (options->compare) {
+            subject.name = name_of_command(options, i);
+            subject.command.argv = split_command(options, options->words[i], error);
+        }
+        const struct request *request = subject.command.argv ? request_make(options, &subject, error) : NULL;
+        if (!request || !benchmark_open(&trial->benchmarks[trial->count++], request, error))
             return false;
     }
     return true;
 }
 
-static bool add_stored_side(struct invocation *invocation, const char *path, struct comparison *comparison)
+static void close_benchmarks(const struct trial *trial)
+{
+    for (size_t i = 0; i < trial->count; i++) {
+        benchmark_close(&trial->benchmarks[i]);
+        request_free(trial->benchmarks[i].request);
+    }
+}
+
+static bool load_side(struct invocation *invocation, const char *path, struct side *side)
 {
     struct arena *arena = invocation->options->arena;
     struct result *result = arena_new(arena, struct result);
-    if (!stored_load(arena, path, result, &invocation->error))
-        return false;
-    if (!comparison->sides.count && !comparison->limits.count)
-        comparison->limits = limit_defaults(arena, result);
-    vec_push(arena, &comparison->sides, {result, path});
-    return true;
+    *side = (struct side){result, path};
+    return stored_load(arena, path, result, &invocation->error);
 }
 
-// Unless the command line chooses its own figures, the baseline's are measured again.
-static bool adopt_baseline(struct invocation *invocation, struct comparison *question)
+static bool write_comparison(struct output *output, const struct comparison *comparison, struct error *error)
 {
-    struct options *options = invocation->options;
-    const bool chooses_events = options->events.count > 0;
-    if (!add_stored_side(invocation, options->baseline, question))
+    const struct layout *layout = output->report.layout;
+    if (!output_begin(output, error))
         return false;
-    if (chooses_events && !options->limits.count)
-        question->limits = (limit_vec){0};
-    const string_vec *stored = &question->sides.items[0].result->options;
-    string_vec missing = {0};
-    vec_each (option, stored) {
-        bool is_given = false;
-        vec_each (given, &options->measuring)
-            is_given |= text_equal(*given, *option) ||
-                        (text_starts_with(*given, "--within") && text_starts_with(*option, "--within"));
-        if (!is_given)
-            vec_push(options->arena, &missing, *option);
-    }
-    return chooses_events ||
-           (options_replay(&missing, options, &invocation->error) &&
-            options_check(options, &invocation->error)) ||
-           within_context(&invocation->error, "%s", options->baseline);
+    if (layout->write_comparison)
+        layout->write_comparison(&output->report, comparison);
+    else
+        report_write(&output->report, vec_last(&comparison->sides)->result);
+    return output_flush(output, error);
 }
 
 static bool report_verdict(struct invocation *invocation, const struct comparison *comparison)
 {
     struct output *output = &invocation->output;
     const struct layout *layout = output->report.layout;
+    if (!output->is_quiet && !write_comparison(output, comparison, &invocation->error))
+        return false;
     invocation->status = verdict_exit_status(comparison->verdict);
-    if (!output->is_quiet) {
-        if (!output_begin(output, &invocation->error))
-            return false;
-        if (layout->write_comparison)
-            layout->write_comparison(&output->report, comparison);
-        else
-            report_write(&output->report, vec_last(&comparison->sides)->result);
-        if (!output_flush(output, &invocation->error))
-            return false;
-    }
     // A log should say why a job failed, even when the report went to a file or a program.
     const bool is_said = layout == &layout_text && !output->is_quiet && !output->path;
     const bool has_failed = comparison->verdict != VERDICT_PASS;
@@ -121,60 +127,117 @@ static bool report_verdict(struct invocation *invocation, const struct compariso
     return true;
 }
 
-static bool conclude(struct invocation *invocation, const struct contest *contest)
+// Replacing a baseline that was not met would let a second try pass.
+static bool is_to_be_saved(const struct options *options, const struct trial_result *result)
+{
+    const enum verdict verdict = result->comparison.verdict;
+    if (!options->save || result->interrupted_by || verdict == VERDICT_CANNOT_JUDGE)
+        return false;
+    return verdict == VERDICT_PASS || !options->baseline || !file_is_same(options->save, options->baseline);
+}
+
+static bool save(struct invocation *invocation, const struct trial_result *result)
 {
     const struct options *options = invocation->options;
-    const struct comparison *answer = &contest->answer;
-    const struct result *measured = vec_last(&answer->sides)->result;
-    if (options_want_verdict(options) ? !report_verdict(invocation, answer)
-                                      : !output_result(&invocation->output, measured, &invocation->error)) {
-        invocation->status = 0;
-        return false;
-    }
-    if (!options_want_verdict(options) && (options->quiet || !invocation->output.report.layout->has_notes))
-        invocation->pending_notes = measured->notes;
+    const struct result *measured = vec_last(&result->comparison.sides)->result;
     if (!result_counted_anything(measured))
         return fail(&invocation->error, "none of the events named with -e could be counted%s",
                     options->save ? ", so nothing was saved" : "");
-    // Replacing a baseline that was not met would let a second try pass.
-    const bool keeps_baseline = answer->verdict != VERDICT_PASS && options->save && options->baseline &&
-                                file_is_same(options->save, options->baseline);
-    if (!options->save || contest->interrupted_by || answer->verdict == VERDICT_CANNOT_JUDGE ||
-        keeps_baseline || output_save(options->save, measured, &invocation->error))
+    if (is_to_be_saved(options, result) && !output_save(options->save, measured, &invocation->error)) {
+        invocation->status = 0;
+        return false;
+    }
+    return true;
+}
+
+static bool conclude(struct invocation *invocation, const struct trial_result *result)
+{
+    const struct options *options = invocation->options;
+    if (options_want_verdict(options))
+        return report_verdict(invocation, &result->comparison) && save(invocation, result);
+    const struct result *measured = vec_last(&result->comparison.sides)->result;
+    if (!output_result(&invocation->output, measured, &invocation->error))
+        return false;
+    const bool saved = save(invocation, result);
+    if (options->quiet || !invocation->output.report.layout->has_notes)
+        mode_write_remarks(invocation, measured->notes);
+    return saved;
+}
+
+// Without limits, a baseline holds the events that were named: now, or else when it was saved.
+static limit_vec limits_of(const struct invocation *invocation, const struct trial *trial)
+{
+    const struct options *typed = invocation->options;
+    if (typed->limits.count || !trial->baseline)
+        return typed->limits;
+    return limit_defaults(typed->arena, typed->events.count ? &trial->benchmarks->request->header
+                                                            : trial->baseline->result);
+}
+
+static bool measure_and_judge(struct invocation *invocation, struct trial *trial)
+{
+    const struct options *options = trial->options;
+    if (!open_benchmarks(invocation, trial))
+        return false;
+    trial->limits = limits_of(invocation, trial);
+    trial->shows_progress =
+        discards_output(options) && !options->quiet && !options->verbose && isatty(STDERR_FILENO);
+    struct trial_result result;
+    const bool ran = trial_run(trial, options->arena, &result, &invocation->error);
+    invocation->fatal_signal = result.interrupted_by;
+    if (!ran)
+        return false;
+    if (result.comparison.sides.count && !conclude(invocation, &result))
+        return false;
+    if (result.interrupted_by && options->save)
+        return fail(&invocation->error, "interrupted, so nothing was saved");
+    return true;
+}
+
+// Unless the command line chooses its own events, the baseline's figures are measured again.
+static bool options_for_baseline(const struct options *typed, const struct side *baseline,
+                                 struct options *options, struct error *error)
+{
+    if (typed->events.count)
         return true;
-    invocation->status = 0;
-    return false;
+    if (!options_with_stored(typed, &baseline->result->options, options, error) ||
+        !options_check(options, error))
+        return within_context(error, "%s", baseline->name);
+    return true;
 }
 
 bool mode_judge(struct invocation *invocation)
 {
-    const struct options *options = invocation->options;
-    struct contest contest = {.options = options, .question.limits = options->limits};
-    bool valid = (!options->save || output_check_save(options->save, &invocation->error)) &&
-                 (!options->baseline || adopt_baseline(invocation, &contest.question)) &&
-                 add_jobs(invocation, &contest);
-    if (valid && options->baseline && !contest.question.limits.count)
-        contest.question.limits = limit_defaults(options->arena, &contest.jobs.items[0]->blank);
-    valid = valid && contest_run(&contest, &invocation->error) &&
-            (!contest.answer.sides.count || conclude(invocation, &contest));
-    invocation->fatal_signal = contest.interrupted_by;
-    if (valid && contest.interrupted_by && options->save)
-        valid = fail(&invocation->error, "interrupted, so nothing was saved");
-    vec_each (job, &contest.jobs)
-        session_close(&(*job)->session);
-    return valid;
+    const struct options *typed = invocation->options;
+    if (typed->save && !output_check_save(typed->save, &invocation->error))
+        return false;
+    struct options options = *typed;
+    struct side baseline;
+    struct trial trial = {.options = &options};
+    if (typed->baseline) {
+        if (!load_side(invocation, typed->baseline, &baseline))
+            return false;
+        if (!options_for_baseline(typed, &baseline, &options, &invocation->error))
+            return false;
+        trial.baseline = &baseline;
+    }
+    const bool judged = measure_and_judge(invocation, &trial);
+    close_benchmarks(&trial);
+    return judged;
 }
 
 bool mode_diff(struct invocation *invocation)
 {
     const struct options *options = invocation->options;
     struct comparison comparison = {.limits = options->limits, .alpha = STATISTICS_ALPHA};
-    if (!add_stored_side(invocation, options->words[0], &comparison) ||
-        !add_stored_side(invocation, options->words[1], &comparison))
-        return false;
+    for (size_t i = 0; i < options->word_count; i++) {
+        struct side side;
+        if (!load_side(invocation, options->words[i], &side))
+            return false;
+        vec_push(options->arena, &comparison.sides, side);
+    }
+    if (!comparison.limits.count)
+        comparison.limits = limit_defaults(options->arena, comparison.sides.items[0].result);
     comparison_judge(options->arena, &comparison);
-    if (report_verdict(invocation, &comparison))
-        return true;
-    invocation->status = 0;
-    return false;
+    return report_verdict(invocation, &comparison);
 }

@@ -1,15 +1,15 @@
-// What xstat can be asked to do. Each returns false, with the error set, if xstat itself failed.
+// The modes: the things that xstat can be asked to do. Each is a list of stages, and returns false, with the
+// error set, if xstat itself failed.
 #pragma once
 
 #include "cli/output.h"
+#include "cli/request.h"
 
 struct invocation {
-    struct options *options;
-    struct machine *machine;
+    const struct options *options;
     struct output output;
-    int status;                      // a status other than 0 comes before the error's
-    int fatal_signal;                // to die of, once all is reported; or 0
-    const string_vec *pending_notes; // notes that no report has shown, or NULL
+    int status;       // a status other than 0 comes before the error's
+    int fatal_signal; // to die of, once all is reported; or 0
     struct error error;
 };
 
@@ -20,3 +20,10 @@ bool mode_report(struct invocation *invocation);
 bool mode_list(struct invocation *invocation);
 bool mode_explain(struct invocation *invocation);
 bool mode_doctor(struct invocation *invocation);
+
+// The command that follows the options, if there is one.
+struct subject mode_subject(const struct invocation *invocation);
+
+// Writes notes that no report holds to stderr, unless they would get among its rows. Any error is already
+// set.
+void mode_write_remarks(const struct invocation *invocation, const string_vec *notes);

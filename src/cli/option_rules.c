@@ -1,7 +1,8 @@
-// Which options go together.
+// Which options go together. What an engine cannot do is refused by its abilities, in engine/table.c.
 #include "cli/options.h"
 
 #include "base/file.h"
+#include "cli/option_table.h"
 #include "report/report.h"
 
 struct rule {
@@ -28,14 +29,16 @@ static bool has_relative_limit(const struct options *options)
 static bool check_modes(const struct options *o, struct error *error)
 {
     const bool judges = options_want_verdict(o) || o->save;
-    const int modes = o->list + o->doctor + o->compare + o->diff + (o->baseline != NULL) + (o->profile > 0);
+    const int modes =
+        o->list + o->doctor + o->compare + o->diff + o->report + (o->baseline != NULL) + (o->profile > 0);
     const struct rule rules[] = {
-        {modes > 1, "choose one of --list, --doctor, --compare, --diff, --baseline and --profile"},
+        {modes > 1, "choose one of --list, --doctor, --compare, --diff, --report, --baseline and --profile"},
         {o->list && o->word_count > 1, "--list takes one pattern"},
         {o->doctor && o->word_count, "--doctor takes no command"},
         {o->compare && o->word_count < 2,
          "--compare needs at least two commands, each in quotes: --compare 'gzip -1 f' 'gzip -9 f'"},
         {o->diff && o->word_count != 2, "--diff takes two files: --diff OLD NEW"},
+        {o->report && o->word_count != 1, "--report takes one file: --report FILE"},
         {(o->compare || o->diff) && (o->save || o->explain),
          "--save and --explain do not go with --compare or --diff"},
         {(o->compare || o->diff) && (o->separator || o->json),
@@ -58,9 +61,6 @@ static bool check_counting(const struct options *o, struct error *error)
 {
     const bool has_command = o->word_count || o->explain, is_attached = o->pids || o->tids;
     const bool has_cgroups = o->cgroups.count || o->each_cgroup;
-    const bool has_target = is_attached || o->all_cpus || o->cpus || has_cgroups;
-    const bool has_windows = o->interval_ms || o->delay_ms || o->control;
-    const bool repeats = (o->repeat != UNSET && o->repeat != 1) || o->warmup > 0;
     const struct rule rules[] = {
         {o->all_user && o->all_kernel, "choose one of --all-user and --all-kernel"},
         {o->pids && o->tids, "choose one of -p and -t"},
@@ -70,7 +70,7 @@ static bool check_counting(const struct options *o, struct error *error)
         {o->per_thread && !is_attached && !o->all_cpus, "--per-thread needs -p, -t or -a"},
         {o->no_events && (o->events.count || o->metrics.count || o->metric_definitions.count),
          "-n counts nothing, so it does not go with -e, -M or --metric"},
-        {repeats && !has_command, "-r and --warmup need a command"},
+        {options_repeat(o) && !has_command, "-r and --warmup need a command"},
         {o->table && o->repeat < 2, "--table needs -r 2 or more"},
         {(o->interval_count || o->interval_clear) && !o->interval_ms,
          "--interval-count and --interval-clear need -I"},
@@ -78,34 +78,30 @@ static bool check_counting(const struct options *o, struct error *error)
          "choose one of --timeout and -I; --interval-count limits intervals"},
         {o->no_multiplex && (!has_command || is_attached || o->interval_ms),
          "--no-multiplex reruns a command, so it needs one, and does not go with -p, -t or -I"},
-        {(o->simulate || o->within) && (!has_command || has_target || has_windows || o->profile),
-         "--simulate and --within count one whole command: no -a, -C, -p, -t, -G, -I, -D, --control or "
-         "--profile"},
-        {o->simulate && o->no_inherit,
-         "--simulate always counts threads and children, so it does not go with -i"},
-        {o->profile && (repeats || has_windows || has_cgroups || o->no_multiplex),
-         "--profile samples one whole run: no -r, -I, -D, -G, --control or --no-multiplex"},
     };
     return check_rules(rules, LENGTH(rules), error);
 }
 
 static bool overwrites_a_result(const struct options *o)
 {
-    return o->diff ? file_is_same(o->output, o->words[0]) || file_is_same(o->output, o->words[1])
-                   : o->baseline && file_is_same(o->output, o->baseline);
+    for (size_t i = 0; (o->diff || o->report) && i < o->word_count; i++)
+        if (file_is_same(o->output, o->words[i]))
+            return true;
+    return o->baseline && file_is_same(o->output, o->baseline);
 }
 
 static bool check_output(const struct options *o, struct error *error)
 {
     const struct layout *layout = o->format ? layout_find(o->format) : NULL;
-    if (o->format && !layout)
-        return fail(error, "unknown format '%.40s'", o->format) ||
-               remedy(error, "the formats are %s", layout_names(o->arena, ", "));
+    if (o->format && !layout) {
+        error_set(error, "unknown format '%.40s'", o->format);
+        return remedy(error, "the formats are %s", layout_names(o->arena, ", "));
+    }
     const struct rule rules[] = {
         {(o->separator != NULL) + o->json + (o->format != NULL) > 1, "choose one of -x, -j and --format"},
         {o->separator && !*o->separator, "-x needs a separator that is not empty"},
         {o->separator && o->big_num && !o->no_big_num, "-B groups digits, which -x cannot hold"},
-        {o->output && overwrites_a_result(o), "-o would overwrite the stored result that is being judged"},
+        {o->output && overwrites_a_result(o), "-o would overwrite the stored result that is being read"},
         {o->list && (o->separator || o->json), "--list has no -x or -j; it has --format=json, csv and tsv"},
         {o->output && o->log_fd != UNSET, "choose one of -o and --log-fd"},
         {layout && !layout->can_stream && (o->interval_ms || o->repeat == 0),
@@ -117,7 +113,23 @@ static bool check_output(const struct options *o, struct error *error)
     return check_rules(rules, LENGTH(rules), error);
 }
 
+// A stored result is shown as it was measured, so an option that would be ignored is refused.
+static bool check_report(const struct options *options, struct error *error)
+{
+    vec_each (given, &options->given) {
+        if (given->spec->shapes_output)
+            continue;
+        error_set(error, "--report measures nothing, so it does not go with --%s", given->spec->name);
+        return remedy(error, "it takes the options that choose a layout and where it goes");
+    }
+    return true;
+}
+
 bool options_check(const struct options *options, struct error *error)
 {
-    return check_modes(options, error) && check_counting(options, error) && check_output(options, error);
+    if (!check_modes(options, error))
+        return false;
+    if (!(options->report ? check_report(options, error) : check_counting(options, error)))
+        return false;
+    return check_output(options, error);
 }

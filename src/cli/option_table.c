@@ -4,15 +4,17 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "machine/topology.h"
 
 bool option_parse_number(const char *name, const char *text, int64_t min, int64_t max, int64_t *value,
                          struct error *error)
 {
     char *end = NULL;
     *value = strtoll(text, &end, 10);
-    return (end != text && !end[strspn(end, WHITESPACE)] && *value >= min && *value <= max) ||
-           fail(error, "--%s takes a whole number from %jd to %jd, not '%.40s'", name, (intmax_t)min,
-                (intmax_t)max, text);
+    if (end == text || end[strspn(end, WHITESPACE)] || *value < min || *value > max)
+        return fail(error, "--%s takes a whole number from %jd to %jd, not '%.40s'", name, (intmax_t)min,
+                    (intmax_t)max, text);
+    return true;
 }
 
 static bool add_events(struct options *options, const char *list, struct error *error)
@@ -42,8 +44,10 @@ static bool set_cache_level(struct options *options, const char *level, struct e
 {
     enum { DEEPEST = 4 };
     options->cache_level = CACHE_LAST_LEVEL;
-    return !level || option_parse_number("per-cache", level + (level[0] == 'L' || level[0] == 'l'), 1,
-                                         DEEPEST, &options->cache_level, error);
+    if (!level)
+        return true;
+    return option_parse_number("per-cache", level + (level[0] == 'L' || level[0] == 'l'), 1, DEEPEST,
+                               &options->cache_level, error);
 }
 
 static bool set_profile(struct options *options, const char *top, struct error *error)
@@ -94,9 +98,10 @@ static bool add_label(struct options *options, const char *text, struct error *e
 static bool set_budget(struct options *options, const char *text, struct error *error)
 {
     const char *number = text_trim(options->arena, text, strlen(text) - text_ends_with(text, "s"));
-    return (text_to_double(number, &options->budget_seconds) && options->budget_seconds > 0 &&
-            options->budget_seconds < 1e9) ||
-           fail(error, "--budget takes a number of seconds above 0, not '%.40s'", text);
+    double *seconds = &options->budget_seconds;
+    if (!text_to_double(number, seconds) || *seconds <= 0 || *seconds >= 1e9)
+        return fail(error, "--budget takes a number of seconds above 0, not '%.40s'", text);
+    return true;
 }
 
 #define FIELD(option_kind, field) .kind = (option_kind), .offset = offsetof(struct options, field)
@@ -115,6 +120,7 @@ static bool set_budget(struct options *options, const char *text, struct error *
         option, short_form, value, reason, .kind = OPTION_REFUSED                                            \
     }
 #define FIGURES .chooses_figures = true
+#define SHOWS .shapes_output = true
 
 #define NO_BPF "xstat does not count through BPF"
 #define NO_TPEBS "xstat does not sample Intel's retirement latency"
@@ -144,7 +150,7 @@ const struct option_spec option_table[] = {
     {"topdown", 0, NULL, "show where the pipeline's slots go", FLAG(topdown), FIGURES},
     {"td-level", 0, "N", "go down to this top-down level", NUMBER(topdown_level, 0, 6), FIGURES},
     {"transaction", 'T', NULL, "show the metrics of transactional memory", FLAG(transaction), FIGURES},
-    {"metric-only", 0, NULL, "show metrics and no counts", FLAG(metric_only)},
+    {"metric-only", 0, NULL, "show metrics and no counts", FLAG(metric_only), SHOWS},
     {"metric-no-group", 0, NULL, "do not group a metric's events", FLAG(metric_no_group)},
     {"metric-no-merge", 0, NULL, "do not share events between metrics", FLAG(metric_no_merge)},
     {"metric-no-threshold", 0, NULL, "do not add events for thresholds", FLAG(metric_no_threshold)},
@@ -176,7 +182,7 @@ const struct option_spec option_table[] = {
     HEADING("Runs and time"),
     {"repeat", 'r', "N", "run N times and show the mean; 0 runs for ever", NUMBER(repeat, 0, INT_MAX)},
     {"warmup", 0, "N", "first run N times without keeping the counts", NUMBER(warmup, 0, INT_MAX)},
-    {"table", 0, NULL, "with -r, list each run's wall time", FLAG(table)},
+    {"table", 0, NULL, "with -r, list each run's wall time", FLAG(table), SHOWS},
     {"pre", 0, "CMD", "run this shell command before each run", TEXT(pre)},
     {"post", 0, "CMD", "run this shell command after each run", TEXT(post)},
     {"sync", 'S', NULL, "flush file systems before each run", FLAG(sync)},
@@ -187,7 +193,7 @@ const struct option_spec option_table[] = {
     {"interval-count", 0, "N", "stop after N intervals", NUMBER(interval_count, 0, INT_MAX)},
     {"interval-clear", 0, NULL, "clear the screen before each interval", FLAG(interval_clear)},
     {"summary", 0, NULL, "show the totals after the intervals", FLAG(summary)},
-    {"no-csv-summary", 0, NULL, "leave the word summary out of -x rows", FLAG(no_csv_summary)},
+    {"no-csv-summary", 0, NULL, "leave the word summary out of -x rows", FLAG(no_csv_summary), SHOWS},
 
     HEADING("Profile"),
     {"profile", 0, "[N]", "after the counts, show the top N functions (10)", CUSTOM(set_profile)},
@@ -206,18 +212,18 @@ const struct option_spec option_table[] = {
     {"budget", 0, "SECONDS", "without -r, repeat for at most this long (10)", CUSTOM(set_budget)},
 
     HEADING("Output"),
-    {"format", 0, "FORMAT", "csv, tsv, json, markdown, github-benchmark or bencher", TEXT(format)},
-    {"report", 0, NULL, "show the result that FILE stores, in any layout", FLAG(report)},
+    {"format", 0, "FORMAT", "csv, tsv, json, markdown, github-benchmark or bencher", TEXT(format), SHOWS},
+    {"report", 0, NULL, "show the result that FILE stores, in any layout", FLAG(report), SHOWS},
     {"label", 0, "KEY=VALUE", "store this with the result; may be repeated", CUSTOM(add_label)},
-    {"field-separator", 'x', "SEP", "perf's CSV layout", TEXT(separator)},
-    {"json-output", 'j', NULL, "perf's JSON layout", FLAG(json)},
-    {"output", 'o', "FILE", "write to FILE", TEXT(output)},
-    {"append", 0, NULL, "add to the end of that file", FLAG(append)},
-    {"log-fd", 0, "N", "write to this file descriptor", NUMBER(log_fd, 0, INT_MAX)},
-    {"big-num", 'B', NULL, "group digits as the locale does (the default in text)", FLAG(big_num)},
-    {"no-big-num", 0, NULL, "do not group digits", FLAG(no_big_num)},
+    {"field-separator", 'x', "SEP", "perf's CSV layout", TEXT(separator), SHOWS},
+    {"json-output", 'j', NULL, "perf's JSON layout", FLAG(json), SHOWS},
+    {"output", 'o', "FILE", "write to FILE", TEXT(output), SHOWS},
+    {"append", 0, NULL, "add to the end of that file", FLAG(append), SHOWS},
+    {"log-fd", 0, "N", "write to this file descriptor", NUMBER(log_fd, 0, INT_MAX), SHOWS},
+    {"big-num", 'B', NULL, "group digits as the locale does (the default in text)", FLAG(big_num), SHOWS},
+    {"no-big-num", 0, NULL, "do not group digits", FLAG(no_big_num), SHOWS},
     {"hide-zero-events", 0, NULL, "leave out events that counted 0", FLAG(hide_zeros)},
-    {"verbose", 'v', NULL, "show each attempt to open an event, raw counts and notes", COUNTED(verbose)},
+    {"verbose", 'v', NULL, "show each attempt to open an event, raw counts and notes", COUNTED(verbose), SHOWS},
     {"quiet", 0, NULL, "show nothing but errors", FLAG(quiet)},
 
     HEADING("Finding out"),

@@ -1,4 +1,5 @@
-// The one table of options, which feeds getopt, --help and the completions.
+// The one table of options, which feeds getopt, --help and the completions. A row says how its option is
+// stored in struct options, or names a function that does it.
 #pragma once
 
 #include "cli/options.h"
@@ -23,7 +24,8 @@ struct option_spec {
     size_t offset;
     int64_t min, max;
     bool (*handle)(struct options *options, const char *argument, struct error *error);
-    bool chooses_figures;
+    bool shapes_output;   // it changes only how a result is shown, so --report takes it
+    bool chooses_figures; // a result stores it, and --baseline repeats it
 };
 
 // Ends with an entry that has no name.

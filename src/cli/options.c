@@ -22,6 +22,13 @@ static const struct option_spec *find_named(const char *name, size_t length)
     return NULL;
 }
 
+static int argument_kind(const struct option_spec *spec)
+{
+    if (!spec->argument)
+        return no_argument;
+    return spec->argument[0] == '[' ? optional_argument : required_argument;
+}
+
 static struct getopt_tables make_tables(struct arena *arena)
 {
     struct getopt_tables tables = {.shorts = "+:", .longs.capacity = 2 * option_table_length};
@@ -29,11 +36,8 @@ static struct getopt_tables make_tables(struct arena *arena)
     char *letters = tables.shorts + strlen(tables.shorts);
     for (const struct option_spec *spec = option_table; spec->name; spec++) {
         const int code = FIRST_LONG + 2 * (int)(spec - option_table);
-        const int takes = !spec->argument            ? no_argument
-                          : spec->argument[0] == '[' ? optional_argument
-                                                     : required_argument;
         if (spec->kind != OPTION_HEADING)
-            vec_push(arena, &tables.longs, {spec->name, takes, NULL, code});
+            vec_push(arena, &tables.longs, {spec->name, argument_kind(spec), NULL, code});
         if (spec->letter)
             letters = stpcpy(letters, (char[]){spec->letter, spec->argument ? ':' : '\0', '\0'});
     }
@@ -61,17 +65,21 @@ static const struct option_spec *spec_of(int code)
     return NULL;
 }
 
-static bool apply(struct options *options, const struct option_spec *spec, const char *argument, bool negated,
-                  struct error *error)
+static bool refuse(const struct option_spec *spec, struct error *error)
 {
+    error_set(error, "--%s is not supported", spec->name);
+    return remedy(error, "%s", spec->help);
+}
+
+static bool apply(struct options *options, struct given_option given, struct error *error)
+{
+    const struct option_spec *spec = given.spec;
+    const char *argument = given.argument;
     void *field = (char *)options + spec->offset;
-    if (spec->chooses_figures && !negated)
-        vec_push(options->arena, &options->measuring,
-                 arena_printf(options->arena, "--%s%s%s", spec->name, argument ? "=" : "",
-                              argument ? argument : ""));
+    vec_push(options->arena, &options->given, given);
     switch (spec->kind) {
     case OPTION_FLAG:
-        *(bool *)field = !negated;
+        *(bool *)field = !given.negated;
         return true;
     case OPTION_COUNTED:
         ++*(int64_t *)field;
@@ -87,7 +95,7 @@ static bool apply(struct options *options, const struct option_spec *spec, const
     case OPTION_CUSTOM:
         return spec->handle(options, argument, error);
     default:
-        return fail(error, "--%s is not supported", spec->name) || remedy(error, "%s", spec->help);
+        return refuse(spec, error);
     }
 }
 
@@ -102,12 +110,14 @@ static bool unknown_long_option(struct arena *arena, const struct getopt_tables 
         if (text_starts_with(known->name, name))
             vec_push(arena, &matches, known->name);
     }
-    if (matches.count > 1)
-        return fail(error, "the option --%s is ambiguous", name) ||
-               remedy(error, "it could be --%s", text_join(arena, &matches, ", --", 8));
+    if (matches.count > 1) {
+        error_set(error, "the option --%s is ambiguous", name);
+        return remedy(error, "it could be --%s", text_join(arena, &matches, ", --", 8));
+    }
     error_set(error, "unknown option --%.100s", name);
-    return nearest.best ? remedy(error, "did you mean --%s?", nearest.best)
-                        : remedy(error, "xstat --help lists the options");
+    if (nearest.best)
+        return remedy(error, "did you mean --%s?", nearest.best);
+    return remedy(error, "xstat --help lists the options");
 }
 
 static bool explain_rejection(struct arena *arena, const struct getopt_tables *tables, int code,
@@ -115,14 +125,15 @@ static bool explain_rejection(struct arena *arena, const struct getopt_tables *t
 {
     const struct option_spec *spec = spec_of(optopt);
     if (spec && spec->kind == OPTION_REFUSED)
-        return apply(&(struct options){0}, spec, NULL, false, error);
+        return refuse(spec, error);
     if (spec && code == ':')
         return fail(error, "--%s needs a value: %s", spec->name, spec->argument);
     if (spec)
         return fail(error, "--%s takes no value", spec->name);
-    if (optopt)
-        return fail(error, "unknown option -%c", optopt) || remedy(error, "xstat --help lists the options");
-    return unknown_long_option(arena, tables, word, error);
+    if (!optopt)
+        return unknown_long_option(arena, tables, word, error);
+    error_set(error, "unknown option -%c", optopt);
+    return remedy(error, "xstat --help lists the options");
 }
 
 // A command's own options start at its name. Modes that take no such command allow options after their words.
@@ -131,48 +142,128 @@ static bool takes_words_anywhere(const struct options *options)
     return options->compare || options->diff || options->report || options->list;
 }
 
+static struct options no_options(struct arena *arena, char *const *argv, char *const *words)
+{
+    return (struct options){.arena = arena,
+                            .argv = argv,
+                            .words = words,
+                            .cache_level = UNSET,
+                            .repeat = UNSET,
+                            .warmup = UNSET,
+                            .log_fd = UNSET};
+}
+
 bool options_parse(struct arena *arena, int argc, char *const *argv, struct options *options,
                    struct error *error)
 {
     const struct getopt_tables tables = make_tables(arena);
     char **words = arena_array(arena, char *, (size_t)argc + 1);
-    *options = (struct options){.arena = arena,
-                                .argv = argv,
-                                .words = words,
-                                .cache_level = UNSET,
-                                .repeat = UNSET,
-                                .warmup = UNSET,
-                                .log_fd = UNSET};
+    *options = no_options(arena, argv, words);
     opterr = 0;
     optind = 0;
     for (int start = 1; start < argc; start = optind) {
         const int code = getopt_long(argc, argv, tables.shorts, tables.longs.items, NULL);
         if (code == '?' || code == ':')
             return explain_rejection(arena, &tables, code, argv[start], error);
-        if (code != -1 &&
-            !apply(options, spec_of(code), optarg, code >= FIRST_LONG && (code - FIRST_LONG) % 2, error))
-            return false;
-        if (code == -1 && optind == start && takes_words_anywhere(options))
+        if (code != -1) {
+            const bool negated = code >= FIRST_LONG && (code - FIRST_LONG) % 2;
+            if (!apply(options, (struct given_option){spec_of(code), optarg, negated}, error))
+                return false;
+        } else if (optind == start && takes_words_anywhere(options)) {
             words[options->word_count++] = argv[optind++];
-        else if (code == -1)
+        } else {
             while (optind < argc)
                 words[options->word_count++] = argv[optind++];
+        }
+    }
+    // Where nothing runs, the answer is all that there is to show.
+    if (options->list || options->doctor || options->explain)
+        options->quiet = false;
+    return true;
+}
+
+// Whether one option's value would replace the other's.
+static bool set_same_field(const struct option_spec *a, const struct option_spec *b)
+{
+    const bool has_one_value = a->kind == OPTION_FLAG || a->kind == OPTION_TEXT || a->kind == OPTION_NUMBER;
+    return has_one_value && a->kind == b->kind && a->offset == b->offset;
+}
+
+static bool is_in_force(const struct options *options, const struct given_option *given)
+{
+    if (!set_same_field(given->spec, given->spec))
+        return true;
+    for (const struct given_option *later = given + 1; later <= vec_last(&options->given); later++)
+        if (set_same_field(given->spec, later->spec))
+            return false;
+    return !given->negated;
+}
+
+string_vec options_choosing_figures(struct arena *arena, const struct options *options)
+{
+    string_vec words = {0};
+    vec_each (given, &options->given) {
+        if (!given->spec->chooses_figures || !is_in_force(options, given))
+            continue;
+        vec_push(arena, &words,
+                 given->argument ? arena_printf(arena, "--%s=%s", given->spec->name, given->argument)
+                                 : arena_printf(arena, "--%s", given->spec->name));
+    }
+    return words;
+}
+
+static bool parse_stored(const char *word, struct given_option *given, struct error *error)
+{
+    const char *equals = strchr(word, '=');
+    const struct option_spec *spec =
+        text_starts_with(word, "--") ? find_named(word + 2, strcspn(word + 2, "=")) : NULL;
+    if (!spec || !spec->chooses_figures || !equals != !spec->argument)
+        return fail(error, "damaged: request.options holds '%.100s', which chooses no figures", word);
+    *given = (struct given_option){.spec = spec, .argument = equals ? equals + 1 : NULL};
+    return true;
+}
+
+static bool is_overridden(const struct options *typed, const struct given_option *stored)
+{
+    vec_each (given, &typed->given)
+        if (set_same_field(given->spec, stored->spec) ||
+            (given->spec == stored->spec && text_equal(given->argument, stored->argument)))
+            return true;
+    return false;
+}
+
+bool options_with_stored(const struct options *typed, const string_vec *stored, struct options *merged,
+                         struct error *error)
+{
+    *merged = no_options(typed->arena, typed->argv, typed->words);
+    merged->word_count = typed->word_count;
+    vec_each (given, &typed->given)
+        if (!apply(merged, *given, error))
+            return false;
+    vec_each (word, stored) {
+        struct given_option given;
+        if (!parse_stored(*word, &given, error))
+            return false;
+        if (!is_overridden(typed, &given) && !apply(merged, given, error))
+            return false;
     }
     return true;
 }
 
-bool options_replay(const string_vec *stored, struct options *options, struct error *error)
+bool options_name_target(const struct options *options)
 {
-    vec_each (word, stored) {
-        const char *equals = strchr(*word, '=');
-        const struct option_spec *spec =
-            text_starts_with(*word, "--") ? find_named(*word + 2, strcspn(*word + 2, "=")) : NULL;
-        if (!spec || !spec->chooses_figures || !equals != !spec->argument)
-            return fail(error, "damaged: request.options holds '%.100s', which chooses no figures", *word);
-        if (!apply(options, spec, equals ? equals + 1 : NULL, false, error))
-            return false;
-    }
-    return true;
+    return options->all_cpus || options->cpus || options->pids || options->tids || options->cgroups.count ||
+           options->each_cgroup;
+}
+
+bool options_have_windows(const struct options *options)
+{
+    return options->interval_ms || options->delay_ms || options->control;
+}
+
+bool options_repeat(const struct options *options)
+{
+    return (options->repeat != UNSET && options->repeat != 1) || options->warmup > 0;
 }
 
 bool options_want_verdict(const struct options *options)

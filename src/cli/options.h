@@ -1,4 +1,5 @@
-// The command line, parsed.
+// The command line, parsed. Options are values: nothing changes them after parsing, and a baseline's stored
+// options give new ones.
 #pragma once
 
 #include "base/error.h"
@@ -15,6 +16,13 @@ struct cgroup_option {
     size_t events_before; // how many -e came before it
 };
 
+// One option as it stood on the command line.
+struct given_option {
+    const struct option_spec *spec;
+    const char *argument; // or NULL
+    bool negated;
+};
+
 // Numbers that were not given.
 #define UNSET INT64_MIN
 
@@ -23,7 +31,7 @@ struct options {
     char *const *argv;
     char *const *words; // what follows the options; ends with NULL
     size_t word_count;
-    string_vec measuring; // the options that choose figures, spelled in full
+    VEC(struct given_option) given;
 
     bool list, explain, doctor, compare, diff, report, help, version;
     const char *completion;
@@ -66,11 +74,20 @@ struct options {
 bool options_parse(struct arena *arena, int argc, char *const *argv, struct options *options,
                    struct error *error);
 
-// Applies options that a baseline stored. Any that does more than choose figures is refused.
-bool options_replay(const string_vec *stored, struct options *options, struct error *error);
+// The options in force that choose figures, spelled in full, for a result to store.
+string_vec options_choosing_figures(struct arena *arena, const struct options *options);
+
+// The typed options, with those of a stored result that they do not override. A stored option that does more
+// than choose figures is refused.
+bool options_with_stored(const struct options *typed, const string_vec *stored, struct options *merged,
+                         struct error *error);
 
 // Refuses combinations that make no sense.
 bool options_check(const struct options *options, struct error *error);
 
 // Whether the exit status is a verdict.
 bool options_want_verdict(const struct options *options);
+
+bool options_name_target(const struct options *options);  // -a, -C, -p, -t or a cgroup
+bool options_have_windows(const struct options *options); // -I, -D or --control
+bool options_repeat(const struct options *options);       // -r or --warmup asks for more than one run

@@ -5,19 +5,22 @@
 #include "base/text.h"
 #include "cli/option_table.h"
 
-static bool parse_ids(const struct options *options, struct target *target, const char *option,
-                      const char *list, struct error *error)
+static bool parse_ids(struct arena *arena, struct target *target, const char *option, const char *list,
+                      struct error *error)
 {
     // Newlines and spaces too, as pgrep and pidof print them.
-    const string_vec words = text_split(options->arena, list, "," WHITESPACE);
-    int64_t id = 0;
+    const string_vec words = text_split(arena, list, "," WHITESPACE);
     vec_each (word, &words) {
-        if (**word && !option_parse_number(option, *word, 1, INT_MAX, &id, error))
+        int64_t id = 0;
+        if (!**word)
+            continue;
+        if (!option_parse_number(option, *word, 1, INT_MAX, &id, error))
             return false;
-        if (**word)
-            vec_push(options->arena, &target->ids, (int)id);
+        vec_push(arena, &target->ids, (int)id);
     }
-    return target->ids.count || fail(error, "--%s needs at least one id", option);
+    if (!target->ids.count)
+        return fail(error, "--%s needs at least one id", option);
+    return true;
 }
 
 static bool parse_cpus(const struct options *options, struct machine *machine, struct target *target,
@@ -28,32 +31,56 @@ static bool parse_cpus(const struct options *options, struct machine *machine, s
         return fail(error,
                     "cannot tell which CPUs are online: /sys/devices/system/cpu/online is not readable");
     target->cpus = *online;
-    if (options->cpus && !cpuset_parse(options->arena, options->cpus, &target->cpus, error))
+    if (options->cpus && !cpuset_parse(machine->arena, options->cpus, &target->cpus, error))
         return false;
-    vec_each (cpu, &target->cpus)
-        if (!cpuset_has(online, *cpu))
-            return fail(error, "CPU %d is not online", *cpu) ||
-                   remedy(error, "the online CPUs are %s", cpuset_format(options->arena, online));
-    return target->cpus.count || fail(error, "-C needs at least one CPU");
+    vec_each (cpu, &target->cpus) {
+        if (cpuset_has(online, *cpu))
+            continue;
+        error_set(error, "CPU %d is not online", *cpu);
+        return remedy(error, "the online CPUs are %s", cpuset_format(machine->arena, online));
+    }
+    if (!target->cpus.count)
+        return fail(error, "-C needs at least one CPU");
+    return true;
 }
 
 bool scope_choose_target(const struct options *options, struct machine *machine, struct target *target,
                          struct notes *notes, struct error *error)
 {
-    const bool has_command = options->word_count || options->explain;
-    target->no_inherit = options->no_inherit;
-    if (options->pids || options->tids) {
-        if (options->all_cpus || options->cpus)
-            notes_add(notes, "-p and -t choose the tasks, so -a and -C were ignored.");
-        target->kind = options->pids ? TARGET_PROCESSES : TARGET_THREADS;
-        return parse_ids(options, target, options->pids ? "pid" : "tid",
-                         options->pids ? options->pids : options->tids, error);
+    *target = (struct target){.kind = TARGET_COMMAND, .no_inherit = options->no_inherit};
+    if ((options->pids || options->tids) && (options->all_cpus || options->cpus))
+        notes_add(notes, "-p and -t choose the tasks, so -a and -C were ignored.");
+    if (options->pids) {
+        target->kind = TARGET_PROCESSES;
+        return parse_ids(machine->arena, target, "pid", options->pids, error);
     }
-    if (has_command && !options->all_cpus && !options->cpus && !options->cgroups.count &&
-        !options->each_cgroup)
+    if (options->tids) {
+        target->kind = TARGET_THREADS;
+        return parse_ids(machine->arena, target, "tid", options->tids, error);
+    }
+    if ((options->word_count || options->explain) && !options_name_target(options))
         return true;
     target->kind = options->per_thread ? TARGET_EVERY_THREAD : TARGET_CPUS;
     return parse_cpus(options, machine, target, error);
+}
+
+// As perf does when only devices are counted; also when a metric would divide a device's count by one task's.
+struct target scope_widen_for_devices(struct machine *machine, const struct target *target,
+                                      const event_vec *events)
+{
+    bool any_device = false, any_other = false, metric_needs_device = false;
+    vec_each (event, events) {
+        const bool is_device = event->encodings.items[0].kind == PMU_UNCORE;
+        any_device |= is_device;
+        any_other |= !is_device && !event_is_tool(event);
+        metric_needs_device |= is_device && event->origin != ORIGIN_TYPED;
+    }
+    struct target widened = *target;
+    if (target->kind == TARGET_COMMAND && (metric_needs_device || (any_device && !any_other))) {
+        widened.kind = TARGET_CPUS;
+        widened.cpus = *topology_online(machine);
+    }
+    return widened;
 }
 
 // Where several are given, perf's order of priority decides.
@@ -90,6 +117,7 @@ bool scope_choose_aggregation(const struct options *options, const struct target
         .show_each_thread = options->show_each_thread,
         .hide_zeros = options->hide_zeros || target->kind == TARGET_EVERY_THREAD,
     };
-    return on_cpus || mode == AGGREGATE_ALL || mode == AGGREGATE_THREAD ||
-           fail(error, "-A and the --per- options of the topology divide up CPUs, so they need -a or -C");
+    if (!on_cpus && (mode == AGGREGATE_CPU || mode == AGGREGATE_TOPOLOGY))
+        return fail(error, "-A and the --per- options of the topology divide up CPUs, so they need -a or -C");
+    return true;
 }

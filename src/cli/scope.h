@@ -1,9 +1,16 @@
-// From options to whose activity is counted, and how it is divided up.
+// From options to the target, whose activity is counted, and to the aggregation, which says how that activity
+// is divided into rows.
 #pragma once
 
 #include "cli/options.h"
+#include "tally/units.h"
 
 bool scope_choose_target(const struct options *options, struct machine *machine, struct target *target,
                          struct notes *notes, struct error *error);
+
+// The target that these events are counted on: a device cannot be counted for one task.
+struct target scope_widen_for_devices(struct machine *machine, const struct target *target,
+                                      const event_vec *events);
+
 bool scope_choose_aggregation(const struct options *options, const struct target *target,
                               struct aggregation *aggregation, struct error *error);

@@ -10,8 +10,9 @@
 
 struct selector {
     const struct options *options;
+    const struct engine *lead;
     struct resolver *resolver;
-    struct target *target;
+    const struct target *target;
     struct selection *selection;
     struct error *error;
 };
@@ -21,22 +22,30 @@ static bool add(const struct selector *selector, const char *list, enum event_or
     return resolve_list(selector->resolver, list, origin, &selector->selection->events, selector->error);
 }
 
+static bool set_filter(const struct selector *selector, size_t first, const char *filter)
+{
+    const event_vec *events = &selector->selection->events;
+    for (struct event *event = events->items + first; event < events->items + events->count; event++) {
+        if (event->encodings.items[0].attr.type != PERF_TYPE_TRACEPOINT) {
+            error_set(selector->error, "--filter is for tracepoints, and %s is not one", event->name);
+            return remedy(selector->error, "give the tracepoints an -e of their own");
+        }
+        event->filter = filter;
+    }
+    return true;
+}
+
 // `ends` gets how many events there are after each -e.
 static bool add_typed(const struct selector *selector, index_vec *ends)
 {
-    event_vec *events = &selector->selection->events;
+    const event_vec *events = &selector->selection->events;
     vec_each (option, &selector->options->events) {
         const size_t first = events->count;
         if (!add(selector, option->list, ORIGIN_TYPED))
             return false;
+        if (option->filter && !set_filter(selector, first, option->filter))
+            return false;
         vec_push(selector->resolver->arena, ends, events->count);
-        for (struct event *event = events->items + first;
-             option->filter && event < events->items + events->count; event++) {
-            if (event->encodings.items[0].attr.type != PERF_TYPE_TRACEPOINT)
-                return fail(selector->error, "--filter is for tracepoints, and %s is not one", event->name) ||
-                       remedy(selector->error, "give the tracepoints an -e of their own");
-            event->filter = option->filter;
-        }
     }
     return true;
 }
@@ -64,14 +73,16 @@ static bool any_core_has(const struct selector *selector, const char *alias)
 static bool add_default_set(const struct selector *selector)
 {
     static const char *const stalls[] = {"stalled-cycles-frontend", "stalled-cycles-backend"};
-    if (selector->options->simulate)
-        return add(selector, "instructions", ORIGIN_DEFAULT);
-    bool added =
-        add(selector, selector->target->kind == TARGET_CPUS ? "cpu-clock" : "task-clock", ORIGIN_DEFAULT) &&
-        add(selector, "context-switches,cpu-migrations,page-faults,cycles", ORIGIN_DEFAULT);
+    if (selector->lead->default_events)
+        return add(selector, selector->lead->default_events, ORIGIN_DEFAULT);
+    if (!add(selector, selector->target->kind == TARGET_CPUS ? "cpu-clock" : "task-clock", ORIGIN_DEFAULT))
+        return false;
+    if (!add(selector, "context-switches,cpu-migrations,page-faults,cycles", ORIGIN_DEFAULT))
+        return false;
     for (size_t i = 0; i < LENGTH(stalls); i++)
-        added = added && (!any_core_has(selector, stalls[i]) || add(selector, stalls[i], ORIGIN_DEFAULT));
-    return added && add(selector, "instructions,branches,branch-misses", ORIGIN_DEFAULT);
+        if (any_core_has(selector, stalls[i]) && !add(selector, stalls[i], ORIGIN_DEFAULT))
+            return false;
+    return add(selector, "instructions,branches,branch-misses", ORIGIN_DEFAULT);
 }
 
 static bool add_details(const struct selector *selector)
@@ -87,22 +98,26 @@ static bool add_details(const struct selector *selector)
     return true;
 }
 
-// Under Valgrind, or with a stop at every call, these would not be the program's own.
+// Another event that name= gave the same name is not it.
+static bool has_tool_event(const struct selector *selector, const char *name)
+{
+    vec_each (event, &selector->selection->events)
+        if (event_is_tool(event) && text_equal(event->id, name) && text_equal(event->name, name))
+            return true;
+    return false;
+}
+
 static bool add_footer(const struct selector *selector)
 {
     static const char *const names[] = {"duration_time", "user_time", "system_time", "peak_memory"};
     const struct options *options = selector->options;
+    if (!engine_has(selector->lead, ENGINE_KEEPS_TIME))
+        return true;
     const bool shows_totals = !options->interval_ms || options->summary;
-    const size_t count = options->simulate || options->within                       ? 0
-                         : selector->target->kind == TARGET_COMMAND && shows_totals ? LENGTH(names)
-                                                                                    : 1;
-    for (size_t i = 0; i < count; i++) {
-        bool is_there = false;
-        vec_each (event, &selector->selection->events)
-            is_there |= text_equal(event->name, names[i]);
-        if (!is_there && !add(selector, names[i], ORIGIN_FOOTER))
+    const size_t count = selector->target->kind == TARGET_COMMAND && shows_totals ? LENGTH(names) : 1;
+    for (size_t i = 0; i < count; i++)
+        if (!has_tool_event(selector, names[i]) && !add(selector, names[i], ORIGIN_FOOTER))
             return false;
-    }
     return true;
 }
 
@@ -112,12 +127,14 @@ static bool request_topdown(const struct selector *selector, struct requester *r
     requester->origin = ORIGIN_HIDDEN;
     for (size_t level = 1; level <= levels; level++) {
         const char *group = arena_printf(selector->resolver->arena, "TopdownL%zu", level);
-        if (!library_select(requester->library, group).count)
-            return fail(selector->error, "this machine has no events for top-down level %zu", level) ||
-                   remedy(selector->error, "%s",
-                          level > 1 ? "lower --td-level, or add the vendor's metrics with --tables"
-                                    : "it takes the PMU of an Intel core, an AMD Zen 4 or 5, or an Arm core "
-                                      "that counts stalled slots");
+        if (!library_select(requester->library, group).count) {
+            error_set(selector->error, "this machine has no events for top-down level %zu", level);
+            if (level > 1)
+                return remedy(selector->error, "lower --td-level, or add the vendor's metrics with --tables");
+            return remedy(selector->error,
+                          "it takes the PMU of an Intel core, an AMD Zen 4 or 5, or an Arm core "
+                          "that counts stalled slots");
+        }
         if (!request_list(requester, group, selector->error))
             return false;
     }
@@ -137,11 +154,11 @@ static bool request_transactions(const struct selector *selector, struct request
                         selector->error);
 }
 
-static bool was_asked_by_name(const struct options *options, const struct library *library,
-                              const struct metric_definition *definition)
+static bool was_asked_by_name(struct arena *arena, const struct options *options,
+                              const struct library *library, const struct metric_definition *definition)
 {
     vec_each (list, &options->metrics) {
-        const string_vec items = text_split(options->arena, *list, ",:");
+        const string_vec items = text_split(arena, *list, ",:");
         vec_each (item, &items)
             if (library_find(library, *item, NULL) == definition)
                 return true;
@@ -149,9 +166,26 @@ static bool was_asked_by_name(const struct options *options, const struct librar
     return false;
 }
 
+static bool request_named(const struct selector *selector, struct requester *requester)
+{
+    const struct options *options = selector->options;
+    const definition_list own = library_user_metrics(requester->library);
+    vec_each (definition, &own) {
+        if (was_asked_by_name(selector->resolver->arena, options, requester->library, *definition))
+            continue;
+        if (!request_definition(requester, *definition, CONTEXT_ALL, selector->error))
+            return false;
+    }
+    vec_each (list, &options->metrics)
+        if (!request_list(requester, *list, selector->error))
+            return false;
+    return true;
+}
+
 static bool add_requested(const struct selector *selector, const string_vec *cgroups)
 {
     const struct options *options = selector->options;
+    struct machine *machine = selector->resolver->machine;
     // Like perf, the default set has top-down where a register gives it for free.
     const bool topdown_is_free =
         uses_default_set(options) && !options->within && any_core_has(selector, "slots");
@@ -159,13 +193,14 @@ static bool add_requested(const struct selector *selector, const string_vec *cgr
         return true;
     const struct library *library =
         library_new(selector->resolver, &options->metric_definitions, !topdown_is_free, selector->error);
+    if (!library)
+        return false;
     struct requester requester = {
         .resolver = selector->resolver,
         .library = library,
-        .constants = {.machine = selector->resolver->machine,
+        .constants = {.machine = machine,
                       .on_cpus = selector->target->kind == TARGET_CPUS,
-                      .core_wide = selector->target->cpus.count ==
-                                   topology_online(selector->resolver->machine)->count},
+                      .core_wide = selector->target->cpus.count == topology_online(machine)->count},
         .events = &selector->selection->events,
         .metrics = &selector->selection->metrics,
         .cgroups = *cgroups,
@@ -174,84 +209,55 @@ static bool add_requested(const struct selector *selector, const string_vec *cgr
         .no_merge = options->metric_no_merge,
         .no_threshold = options->metric_no_threshold,
     };
-    if (!library)
+    if (!request_named(selector, &requester))
         return false;
-    const definition_list own = library_user_metrics(library);
-    vec_each (definition, &own)
-        if (!was_asked_by_name(options, library, *definition) &&
-            !request_definition(&requester, *definition, CONTEXT_ALL, selector->error))
-            return false;
-    vec_each (list, &options->metrics)
-        if (!request_list(&requester, *list, selector->error))
-            return false;
-    return (!options->transaction || request_transactions(selector, &requester)) &&
-           (!(options->topdown || options->topdown_level ||
-              (topdown_is_free && library_select(library, "TopdownL1").count)) ||
-            request_topdown(selector, &requester));
-}
-
-// As perf does when only devices are counted; also when a metric would divide a device's count by one task's.
-static void widen_for_devices(const struct selector *selector)
-{
-    bool any_device = false, any_other = false, metric_needs_device = false;
-    vec_each (event, &selector->selection->events) {
-        const bool is_device = event->encodings.items[0].kind == PMU_UNCORE;
-        any_device |= is_device;
-        any_other |= !is_device && !event_is_tool(event);
-        metric_needs_device |= is_device && event->origin != ORIGIN_TYPED;
-    }
-    if (selector->target->kind != TARGET_COMMAND || !(metric_needs_device || (any_device && !any_other)) ||
-        selector->options->simulate || selector->options->within)
-        return;
-    selector->target->kind = TARGET_CPUS;
-    selector->target->cpus = *topology_online(selector->resolver->machine);
+    if (options->transaction && !request_transactions(selector, &requester))
+        return false;
+    if (options->topdown || options->topdown_level ||
+        (topdown_is_free && library_select(library, "TopdownL1").count))
+        return request_topdown(selector, &requester);
+    return true;
 }
 
 static bool add_within(const struct selector *selector)
 {
     struct selection *selection = selector->selection;
-    if (!selector->options->within)
-        return true;
-    const size_t first = selection->events.count;
+    selection->within = selection->events.count;
     if (!add(selector, arena_printf(selector->resolver->arena, "calls:%s", selector->options->within),
              ORIGIN_DEFAULT))
         return false;
-    selection->within = first;
-    return selection->events.count == first + 1 || fail(selector->error, "--within takes one function");
-}
-
-static bool check_symbols(const struct selector *selector)
-{
-    const struct options *options = selector->options;
-    const struct selection *selection = selector->selection;
-    for (size_t i = 0; i < selection->events.count; i++) {
-        const struct event *event = &selection->events.items[i];
-        if (event->symbol && (selector->target->kind != TARGET_COMMAND || options->interval_ms ||
-                              options->delay_ms || options->control))
-            return fail(selector->error,
-                        "%s counts one whole command: no -a, -C, -p, -t, -G, -I, -D or --control",
-                        event->name);
-    }
+    if (selection->events.count != selection->within + 1)
+        return fail(selector->error, "--within takes one function");
     return true;
 }
 
-bool selection_make(const struct options *options, struct resolver *resolver, struct target *target,
-                    struct selection *selection, struct error *error)
+bool selection_make(const struct options *options, const struct engine *lead, struct resolver *resolver,
+                    const struct target *target, struct selection *selection, struct error *error)
 {
-    const struct selector selector = {options, resolver, target, selection, error};
+    const struct selector selector = {options, lead, resolver, target, selection, error};
     *selection = (struct selection){.within = NO_INDEX};
     index_vec ends = {0};
     string_vec cgroups = {0};
-    if (!add_typed(&selector, &ends) || (uses_default_set(options) && !add_default_set(&selector)) ||
-        !add_details(&selector))
+    if (!add_typed(&selector, &ends))
         return false;
-    vec_each (event, &selection->events)
-        event->group = options->one_group ? 0 : event->group;
-    if (!cgroups_assign(options, resolver->machine, &ends, &selection->events, &cgroups, error) ||
-        !add_within(&selector) || !add_requested(&selector, &cgroups))
+    if (uses_default_set(options) && !add_default_set(&selector))
         return false;
-    widen_for_devices(&selector);
-    if (!add_footer(&selector) || !check_symbols(&selector))
+    if (!add_details(&selector))
+        return false;
+    if (options->one_group)
+        vec_each (event, &selection->events)
+            event->group = 0;
+    if (!cgroups_assign(options, resolver->machine, &ends, &selection->events, &cgroups, error))
+        return false;
+    if (options->within && !add_within(&selector))
+        return false;
+    return add_requested(&selector, &cgroups);
+}
+
+bool selection_complete(const struct options *options, const struct engine *lead, struct resolver *resolver,
+                        const struct target *target, struct selection *selection, struct error *error)
+{
+    if (!add_footer(&(struct selector){options, lead, resolver, target, selection, error}))
         return false;
     implied_add(resolver->machine, &selection->events, selection->within, &selection->metrics);
     return true;

@@ -1,7 +1,9 @@
-// From options to the events and metrics that will be measured.
+// From options to the events and metrics that will be measured. It takes two steps, because the events that
+// were asked for can widen the target, and the target decides which times and sizes are added to them.
 #pragma once
 
 #include "cli/options.h"
+#include "engine/engine.h"
 #include "metrics/request.h"
 
 struct selection {
@@ -10,6 +12,10 @@ struct selection {
     size_t within; // the event that counts the calls of --within's function, or NO_INDEX
 };
 
-// May widen the target: devices cannot be counted for one task.
-bool selection_make(const struct options *options, struct resolver *resolver, struct target *target,
-                    struct selection *selection, struct error *error);
+// What was asked for, or else the leading engine's default set.
+bool selection_make(const struct options *options, const struct engine *lead, struct resolver *resolver,
+                    const struct target *target, struct selection *selection, struct error *error);
+
+// Adds what every result has unasked: the times, peak memory, and the metrics that the events imply.
+bool selection_complete(const struct options *options, const struct engine *lead, struct resolver *resolver,
+                        const struct target *target, struct selection *selection, struct error *error);

@@ -1,13 +1,9 @@
 #include "perf/attach.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "machine/process.h"
 
@@ -15,8 +11,8 @@ enum { ROUNDS_UNAIDED = 2, ROUNDS_MAX = 200 };
 
 static bool no_such_task(const struct target *target, pid_t id, struct error *error)
 {
-    return fail(error, "there is no %s %d", target->kind == TARGET_THREADS ? "thread" : "process", id) ||
-           remedy(error, "it may have exited; ps -eL lists processes and their threads");
+    error_set(error, "there is no %s %d", target->kind == TARGET_THREADS ? "thread" : "process", id);
+    return remedy(error, "it may have exited; ps -eL lists processes and their threads");
 }
 
 // The target's threads, sorted.
@@ -110,18 +106,6 @@ static void *try_holding_births(void *argument)
     return NULL;
 }
 
-static bool is_gone(const struct target *target, pid_t id)
-{
-    struct arena scratch = {0};
-    int_vec threads = {.items = &id, .count = 1};
-    bool alive = false;
-    if (target->kind == TARGET_THREADS || process_threads(&scratch, id, &threads))
-        vec_each (thread, &threads)
-            alive = alive || process_is_alive(*thread);
-    arena_free(&scratch);
-    return !alive;
-}
-
 struct counters *attach_open(struct arena *arena, struct counters_request *request, struct error *error)
 {
     const struct target *target = request->plan->target;
@@ -142,41 +126,4 @@ struct counters *attach_open(struct arena *arena, struct counters_request *reque
                   "Threads kept starting while xstat attached, so one of those may be missed. "
                   "With permission to trace the process, as root has, that cannot happen.");
     return attempt.counters;
-}
-
-bool exit_watch_open(struct arena *arena, const struct target *target, struct exit_watch *watch,
-                     struct error *error)
-{
-    enum { ONE_THREAD = O_EXCL }; // PIDFD_THREAD, since Linux 6.9
-    *watch = (struct exit_watch){.fd = epoll_create1(EPOLL_CLOEXEC)};
-    if (watch->fd < 0)
-        return fail(error, "cannot watch the target: %s", strerror(errno));
-    vec_each (id, &target->ids) {
-        const int fd = (int)syscall(SYS_pidfd_open, *id, target->kind == TARGET_THREADS ? ONE_THREAD : 0);
-        if (fd >= 0)
-            vec_push(arena, &watch->pidfds, fd);
-        watch->needs_polling |=
-            fd < 0 || epoll_ctl(watch->fd, EPOLL_CTL_ADD, fd,
-                                &(struct epoll_event){.events = EPOLLIN | EPOLLONESHOT}) < 0;
-    }
-    return true;
-}
-
-bool exit_watch_all_gone(const struct target *target, struct exit_watch *watch)
-{
-    struct epoll_event event;
-    while (epoll_wait(watch->fd, &event, 1, 0) > 0)
-        continue;
-    vec_each (id, &target->ids)
-        if (!is_gone(target, *id))
-            return false;
-    return true;
-}
-
-void exit_watch_close(struct exit_watch *watch)
-{
-    vec_each (fd, &watch->pidfds)
-        close(*fd);
-    if (watch->fd >= 0)
-        close(watch->fd);
 }

@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 #include "machine/cgroup.h"
-#include "process/self.h"
+#include "perf/fallback.h"
+#include "process/fds.h"
 
 // Moving to a CPU costs about as much as reading this many groups from afar, each by an interrupt.
 enum { GROUPS_WORTH_A_MOVE = 16 };
@@ -47,8 +48,9 @@ struct counters {
 
 static size_t place_count(const struct counters *counters, const struct group *group)
 {
-    return group->follows_task ? counters->request.tasks.count * (group->cpus.count ? group->cpus.count : 1)
-                               : group->cpus.count;
+    if (!group->follows_task)
+        return group->cpus.count;
+    return counters->request.tasks.count * (group->cpus.count ? group->cpus.count : 1);
 }
 
 static struct place place_at(const struct counters *counters, const struct group *group, size_t index)
@@ -80,11 +82,8 @@ static bool add_slot(struct counters *counters, struct open_group *group, struct
         const struct counter *counter = &plan->counters.items[group->counters.items[i]];
         const struct event *event = plan_event_of(plan, counter);
         counters->slow_to_close |= counter->encoding.attr.type == PERF_TYPE_TRACEPOINT;
-        if (event && event->filter &&
-            sys_perf_ioctl(fds[i], PERF_EVENT_IOC_SET_FILTER, (uintptr_t)event->filter) < 0)
-            return fail(error, "the kernel rejects the filter '%.200s' for %s: %s", event->filter,
-                        event->name, strerror(errno)) ||
-                   remedy(error, "the tracepoint's format file in tracefs lists its fields");
+        if (event && !negotiate_filter(fds[i], event, error))
+            return false;
     }
     vec_push(&counters->arena, &group->places, place);
     vec_push(&counters->arena, &counters->slots,
@@ -101,11 +100,16 @@ static void close_from(struct counters *counters, size_t first)
         sys_perf_close(counters->fds.items[--counters->fds.count]);
 }
 
-static bool can_skip_task(const struct counters *counters, int failure)
+// True if the task is to be left out, as one that has exited is.
+static bool handle_failed_copy(const struct counters *counters, const struct attr *attr,
+                               const struct opening *opening, int result, struct error *error)
 {
-    const bool is_denied = failure == EACCES || failure == EPERM;
-    return counters->request.attached &&
-           (failure == ESRCH || (is_denied && counters->request.plan->target->kind == TARGET_EVERY_THREAD));
+    if (!counters->request.attached || (result != -ESRCH && !fallback_is_denial(result)))
+        return negotiate_fatal(attr, opening->name, -result, fds_needed(counters), error);
+    if (result == -ESRCH || counters->request.plan->target->kind == TARGET_EVERY_THREAD)
+        return true;
+    error_set(error, "you may not count task %d: it is another user's, or privileged", opening->place.task);
+    return remedy(error, "run xstat as root");
 }
 
 // Opens an accepted group in one more place.
@@ -119,16 +123,10 @@ static bool replicate(struct counters *counters, struct open_group *group, struc
         const struct attr *attr = &counters->negotiator.states[*index].attr;
         opening.name = plan_counter_name(plan, &plan->counters.items[*index]);
         const int fd = kernel_open_counter(attr, &opening);
-        if (fd < 0)
+        if (fd < 0) {
             close_from(counters, first);
-        if (fd < 0 && can_skip_task(counters, -fd))
-            return true;
-        if ((fd == -EACCES || fd == -EPERM) && counters->request.attached)
-            return fail(error, "you may not count task %d: it is another user's, or privileged",
-                        opening.place.task) ||
-                   remedy(error, "run xstat as root");
-        if (fd < 0)
-            return negotiate_fatal(attr, opening.name, -fd, fds_needed(counters), error);
+            return handle_failed_copy(counters, attr, &opening, fd, error);
+        }
         vec_push(&counters->arena, &counters->fds, fd);
         opening.group_fd = counters->fds.items[first];
     }
@@ -167,7 +165,7 @@ static bool open_group(struct counters *counters, const struct group *group, int
         opening.place.task = OWN_TASK;
     const size_t first = counters->fds.count;
     accepted_group_vec accepted = {0};
-    bool valid = negotiate_group(&counters->negotiator, group, opening, &accepted, error);
+    const bool negotiated = negotiate_group(&counters->negotiator, group, opening, &accepted, error);
     vec_each (piece, &accepted)
         vec_each (fd, &piece->fds)
             vec_push(&counters->arena, &counters->fds, *fd);
@@ -175,9 +173,12 @@ static bool open_group(struct counters *counters, const struct group *group, int
     if (!is_in_place && counters->request.plan->counters.items[group->counters.items[0]].encoding.attr.type !=
                             PERF_TYPE_TRACEPOINT)
         close_from(counters, first);
+    if (!negotiated)
+        return false;
     vec_each (piece, &accepted)
-        valid = valid && spread(counters, group, piece, opening, is_in_place, error);
-    return valid;
+        if (!spread(counters, group, piece, opening, is_in_place, error))
+            return false;
+    return true;
 }
 
 static bool open_in_cgroup(struct counters *counters, const struct group *group, struct error *error)
@@ -188,7 +189,7 @@ static bool open_in_cgroup(struct counters *counters, const struct group *group,
     if (!cgroup_path(counters->request.machine, group->cgroup, &path, error))
         return false;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 && errno == EMFILE && self_raise_file_limit())
+    if (fd < 0 && errno == EMFILE && fds_raise_limit())
         fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail(error, "cannot open the cgroup %s: %s", path, strerror(errno));
@@ -266,20 +267,29 @@ static struct counters *counters_new(const struct counters_request *request)
     return counters;
 }
 
+static bool open_groups(struct counters *counters, struct error *error)
+{
+    const struct counters_request *request = &counters->request;
+    vec_each (group, &request->plan->groups) {
+        if (!is_in_pass(counters, group) || !place_count(counters, group))
+            continue;
+        if (!open_in_cgroup(counters, group, error))
+            return false;
+    }
+    if (request->spans_runs && !request->already_running)
+        return prevent_swaps(counters, error);
+    return true;
+}
+
 struct counters *counters_open(const struct counters_request *request, struct error *error)
 {
     struct counters *counters = counters_new(request);
-    bool opened = true;
-    vec_each (group, &request->plan->groups)
-        if (opened && is_in_pass(counters, group) && place_count(counters, group))
-            opened = open_in_cgroup(counters, group, error);
-    if (!opened || (request->spans_runs && !request->already_running && !prevent_swaps(counters, error))) {
+    if (!open_groups(counters, error)) {
         counters_close(counters);
         return NULL;
     }
     prepare_cells(counters);
-    failures_explain(&counters->negotiator.failures, request->machine, request->simulate_hint,
-                     request->notes);
+    failures_explain(&counters->negotiator.failures, request->machine, request->no_pmu_hint, request->notes);
     return counters;
 }
 
@@ -292,20 +302,26 @@ void counters_close(struct counters *counters)
     arena_free(&arena);
 }
 
-// Moves xstat to the CPU of a long enough run of slots; `home` gets its own CPUs first.
-static void move_if_worthwhile(const struct counters *counters, const struct slot *slot, cpu_set_t *home,
-                               bool *moved)
+// Whether the slot is the first of a long enough run of them on one CPU.
+static bool is_worth_a_move(const struct counters *counters, const struct slot *slot)
 {
+    if (counters->request.no_affinity || counters->request.plan->target->kind != TARGET_CPUS)
+        return false;
+    if (slot->cpu == ANY_CPU || slot->cpu >= CPU_SETSIZE)
+        return false;
     const size_t left = counters->slots.count - (size_t)(slot - counters->slots.items);
-    if (slot->cpu == ANY_CPU || slot->cpu >= CPU_SETSIZE ||
-        (slot > counters->slots.items && slot[-1].cpu == slot->cpu) || left < GROUPS_WORTH_A_MOVE ||
-        slot[GROUPS_WORTH_A_MOVE - 1].cpu != slot->cpu || counters->request.stays_put ||
-        counters->request.plan->target->kind != TARGET_CPUS ||
-        (!*moved && sched_getaffinity(0, sizeof *home, home) < 0))
+    const bool is_first = slot == counters->slots.items || slot[-1].cpu != slot->cpu;
+    return is_first && left >= GROUPS_WORTH_A_MOVE && slot[GROUPS_WORTH_A_MOVE - 1].cpu == slot->cpu;
+}
+
+// Before the first move, `home` gets xstat's own CPUs.
+static void move_to(int cpu, cpu_set_t *home, bool *moved)
+{
+    if (!*moved && sched_getaffinity(0, sizeof *home, home) < 0)
         return;
     cpu_set_t one;
     CPU_ZERO(&one);
-    CPU_SET((size_t)slot->cpu, &one);
+    CPU_SET((size_t)cpu, &one);
     *moved |= sched_setaffinity(0, sizeof one, &one) == 0;
 }
 
@@ -335,8 +351,11 @@ bool counters_collect(struct counters *counters, bool keep, struct error *error)
     cpu_set_t home;
     bool moved = false, valid = true;
     vec_each (slot, &counters->slots) {
-        move_if_worthwhile(counters, slot, &home, &moved);
-        valid = valid && read_slot(counters, slot, error);
+        if (is_worth_a_move(counters, slot))
+            move_to(slot->cpu, &home, &moved);
+        valid = read_slot(counters, slot, error);
+        if (!valid)
+            break;
     }
     if (moved)
         sched_setaffinity(0, sizeof home, &home);
@@ -358,7 +377,8 @@ void counters_take(struct counters *counters, struct arena *arena, bool whole_ru
     for (size_t i = 0; i < plan->counters.count; i++) {
         const struct open_state *state = &counters->negotiator.states[i];
         if (plan->groups.items[plan->counters.items[i].group].pass == counters->request.pass)
-            readings[i] = (struct counter_readings){.status = state->status, .context = state->context};
+            readings[i] = (struct counter_readings){
+                .status = state->status, .context = state->context, .left_to_rusage = state->left_to_rusage};
     }
     vec_each (group, &counters->groups) {
         const struct place *places =
@@ -376,11 +396,6 @@ void counters_take(struct counters *counters, struct arena *arena, bool whole_ru
             }
         }
     }
-}
-
-const struct open_state *counters_states(const struct counters *counters)
-{
-    return counters->negotiator.states;
 }
 
 bool counters_begin(struct counters *counters, struct error *error)

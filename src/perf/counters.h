@@ -1,4 +1,5 @@
-// One pass of a plan, open on its CPUs and tasks.
+// One pass of a plan, open on its CPUs and tasks. The counters are never stopped: a run, an interval or a
+// window is the difference between two readings.
 #pragma once
 
 #include "perf/negotiate.h"
@@ -9,12 +10,12 @@ struct counters_request {
     size_t pass;
     int_vec tasks; // OWN_TASK stands for the command that xstat is about to start
     bool inherit;
-    bool attached;        // the tasks are running, and any of them may be gone
-    bool already_running; // else the tasks' next exec starts them
-    bool spans_runs;      // they will stay open for further commands
-    bool stays_put;       // xstat must not move to a CPU to read its counters
-    bool has_rusage;
-    const char *simulate_hint;
+    bool attached;           // the tasks are running, and any of them may be gone
+    bool already_running;    // else the tasks' next exec starts them
+    bool spans_runs;         // they will stay open for further commands
+    bool no_affinity;        // xstat must not move to a CPU to read its counters
+    bool has_rusage;         // resource usage will cover just what the counters do
+    const char *no_pmu_hint; // a command line that needs no PMU, or NULL
     struct notes *notes;
     FILE *log;
 };
@@ -33,8 +34,6 @@ bool counters_collect(struct counters *counters, bool keep, struct error *error)
 // last call that had it.
 void counters_take(struct counters *counters, struct arena *arena, bool whole_run,
                    struct counter_readings *readings);
-
-const struct open_state *counters_states(const struct counters *counters);
 
 // False if a child was forked while a group was being opened, and so has only part of it.
 bool counters_are_whole(struct counters *counters);

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "process/self.h"
+#include "process/fds.h"
 
 // The kernel refuses a group whose reading would be larger.
 enum { GROUP_READ_WORDS = 2048 };
@@ -63,7 +63,7 @@ int kernel_open(const union kernel_attr *attr, const struct opening *opening)
         result = sys_perf_open(attr, in_cgroup ? opening->cgroup_fd : opening->place.task, opening->place.cpu,
                                opening->group_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
         result = result < 0 ? -errno : result;
-    } while (result == -EMFILE && self_raise_file_limit());
+    } while (result == -EMFILE && fds_raise_limit());
     if (opening->log)
         log_attempt(&attr->fields, opening, result);
     return result;

@@ -5,26 +5,32 @@
 #include <sys/resource.h>
 
 #include "event/builtin.h"
+#include "perf/fallback.h"
 
 bool negotiate_fatal(const struct attr *attr, const char *name, int failure, size_t fds_needed,
                      struct error *error)
 {
     struct rlimit limit;
-    if (failure == EMFILE && fds_needed && getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        return fail(error, "too many open files: the counters need %zu, and the limit is %ju", fds_needed,
-                    (uintmax_t)limit.rlim_cur) ||
-               remedy(error, "raise the hard limit (ulimit -Hn), or count fewer events, CPUs or threads");
-    if (failure == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)
-        return fail(error,
-                    "no debug register is left for %s: most CPUs have 4, and each breakpoint takes one",
-                    name) ||
-               remedy(error, "count fewer at once, or add --no-multiplex to run the command once for each 4");
+    if (failure == EMFILE && fds_needed && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        error_set(error, "too many open files: the counters need %zu, and the limit is %ju", fds_needed,
+                  (uintmax_t)limit.rlim_cur);
+        return remedy(error, "raise the hard limit (ulimit -Hn), or count fewer events, CPUs or threads");
+    }
+    if (failure == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT) {
+        error_set(error, "no debug register is left for %s: most CPUs have 4, and each breakpoint takes one",
+                  name);
+        return remedy(error, "count fewer at once, or add --no-multiplex to run the command once for each 4");
+    }
     return fail(error, "cannot open %s: %s", name, strerror(failure));
 }
 
-static bool is_denial(int result)
+bool negotiate_filter(int fd, const struct event *event, struct error *error)
 {
-    return result == -EACCES || result == -EPERM;
+    if (!event->filter || sys_perf_ioctl(fd, PERF_EVENT_IOC_SET_FILTER, (uintptr_t)event->filter) >= 0)
+        return true;
+    error_set(error, "the kernel rejects the filter '%.200s' for %s: %s", event->filter, event->name,
+              strerror(errno));
+    return remedy(error, "the tracepoint's format file in tracefs lists its fields");
 }
 
 // Whether a count of user space alone says anything. Switches and most tracepoints happen only in the kernel.
@@ -38,46 +44,32 @@ static bool makes_sense_in_user_space(const struct counter *counter)
     return counter->encoding.kind == PMU_CORE || attr->type == PERF_TYPE_BREAKPOINT;
 }
 
-// Tries the forms of an event that count the same thing, and leaves the last one tried in `attr`.
-static int open_equivalent(const struct counter *counter, unsigned context, struct attr *attr,
-                           const struct opening *opening)
+static int open_for_counting(const struct fallback *fallback, const struct attr *attr)
 {
-    const struct encoding *encoding = &counter->encoding;
-    int fd = kernel_open_counter(attr, opening);
-    if ((fd == -ENOENT || fd == -EINVAL) && encoding->has_native && builtin_is_generic(attr)) {
-        attr->type = encoding->pmu->type;
-        attr->config[0] = encoding->native_config;
-        fd = kernel_open_counter(attr, opening);
-    }
-    // Some core PMUs know nothing of guests. A member's EINVAL is more likely about its group.
-    if (fd == -EINVAL && opening->group_fd == NO_FD && attr->exclude & EXCLUDE_GUEST &&
-        !(context & CONTEXT_HOST)) {
-        attr->exclude &= ~(unsigned)EXCLUDE_GUEST;
-        fd = kernel_open_counter(attr, opening);
-    }
-    return fd;
+    return kernel_open_counter(attr, fallback->opening);
 }
 
-// Where the kernel's side is denied, user space is tried: to count it, or at least to learn the real
-// obstacle.
 static int open_with_fallbacks(const struct counter *counter, struct open_state *state,
                                const struct opening *opening)
 {
-    const int fd = open_equivalent(counter, state->context, &state->attr, opening);
-    if (!is_denial(fd) || state->attr.exclude & EXCLUDE_KERNEL || opening->place.task == ANY_TASK ||
-        !makes_sense_in_user_space(counter))
-        return fd;
-    struct attr user = state->attr;
-    user.exclude = (user.exclude & ~(unsigned)EXCLUDE_USER) | EXCLUDE_KERNEL | EXCLUDE_HV;
-    const int user_fd = open_equivalent(counter, state->context, &user, opening);
-    if (user_fd >= 0 && state->context & CONTEXT_PRIVILEGE) {
-        sys_perf_close(user_fd);
-        return fd;
-    }
-    state->attr = user;
-    if (user_fd >= 0 && !builtin_is_clock(&user)) // a clock ignores the filter
+    const struct fallback fallback = {.encoding = &counter->encoding,
+                                      .context = state->context,
+                                      .opening = opening,
+                                      .user_space_is_useful = makes_sense_in_user_space(counter),
+                                      .open = open_for_counting};
+    const int fd = fallback_open(&fallback, &state->attr);
+    // A clock ignores the filter.
+    if (fd >= 0 && fallback_left_out_kernel(&counter->encoding, &state->attr) &&
+        !builtin_is_clock(&state->attr))
         state->context |= CONTEXT_USER;
-    return user_fd;
+    return fd;
+}
+
+static enum paranoid_level level_needed(const struct attr *attr, struct place place)
+{
+    if (place.task == ANY_TASK)
+        return PARANOID_CPUS;
+    return attr->exclude & EXCLUDE_KERNEL || builtin_is_clock(attr) ? PARANOID_USER : PARANOID_KERNEL;
 }
 
 static void deny(struct negotiator *negotiator, const struct counter *counter, struct open_state *state,
@@ -86,15 +78,12 @@ static void deny(struct negotiator *negotiator, const struct counter *counter, s
     const struct attr *attr = &counter->encoding.attr;
     if (negotiator->has_rusage && attr->type == PERF_TYPE_SOFTWARE &&
         attr->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES && !(attr->exclude & EXCLUDE_KERNEL)) {
-        state->switches_by_rusage = true;
+        state->left_to_rusage = true;
         return;
     }
     state->status = STATUS_DENIED;
     failures_add(&negotiator->failures, FAILURE_DENIED, opening->name);
-    negotiator->failures.needs[opening->place.task == ANY_TASK                            ? PARANOID_CPUS
-                               : attr->exclude & EXCLUDE_KERNEL || builtin_is_clock(attr) ? PARANOID_USER
-                                                                                          : PARANOID_KERNEL] =
-        true;
+    negotiator->failures.needs[level_needed(attr, opening->place)] = true;
 }
 
 static enum open_failure classify_failure(const struct counter *counter, int failure)
@@ -128,7 +117,7 @@ static bool refuse(struct negotiator *negotiator, size_t index, int failure, con
     const struct counter *counter = &negotiator->plan->counters.items[index];
     struct open_state *state = &negotiator->states[index];
     const enum open_failure cause = classify_failure(counter, failure);
-    if (cause == FAILURE_KINDS && !is_denial(-failure))
+    if (cause == FAILURE_KINDS && !fallback_is_denial(-failure))
         return negotiate_fatal(&state->attr, opening->name, failure, negotiator->plan->counters.count, error);
     if (counter->event == NO_INDEX) {
         state->status = STATUS_NOT_SUPPORTED;

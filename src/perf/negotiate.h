@@ -1,16 +1,17 @@
-// Finds out, in one place, what the kernel will count of a planned group, and in what form.
+// Finds out what the kernel will count of a planned group, and in what form, by opening it in one place. What
+// it accepts there is then opened unchanged in all the others.
 #pragma once
 
 #include "perf/failures.h"
 #include "perf/kernel.h"
 #include "sched/plan.h"
 
-// What became of a counter.
+// What became of a counter when it was opened.
 struct open_state {
     enum status status;
     unsigned context;
-    struct attr attr;        // as the kernel took it
-    bool switches_by_rusage; // denied, but the command's resource usage holds the same figure
+    struct attr attr;    // as the kernel took it
+    bool left_to_rusage; // denied, but the command's resource usage holds the same figure
 };
 
 // Counters that the kernel accepted as one group, with their fds.
@@ -37,3 +38,6 @@ bool negotiate_group(struct negotiator *negotiator, const struct group *group, s
 // Describes a failure to open that no fallback can help. `fds_needed` may be 0 if unknown.
 bool negotiate_fatal(const struct attr *attr, const char *name, int failure, size_t fds_needed,
                      struct error *error);
+
+// Gives an open event its --filter, if it has one.
+bool negotiate_filter(int fd, const struct event *event, struct error *error);

@@ -1,4 +1,5 @@
-// What a run, or an interval of one, measured.
+// A reading is what one counter gave in one place, a CPU or a task, over a run or an interval: the raw count,
+// and how long it was enabled and on the PMU. Every engine gives its counts in this form.
 #pragma once
 
 #include <sys/types.h>
@@ -18,8 +19,9 @@ struct reading {
 };
 
 struct counter_readings {
-    enum status status; // whether it could be opened; whether it ran is in the values
-    unsigned context;   // what it really counts
+    enum status status;  // whether it could be opened; whether it ran is in the values
+    unsigned context;    // what it really counts
+    bool left_to_rusage; // the counter was denied, but the command's resource usage holds the same figure
     size_t count;
     const struct place *places;
     struct reading *values;

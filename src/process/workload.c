@@ -15,7 +15,8 @@
 
 #include "base/clock.h"
 #include "base/cpuset.h"
-#include "process/self.h"
+#include "process/fds.h"
+#include "process/signals.h"
 
 enum { READ_END, WRITE_END };
 
@@ -31,20 +32,24 @@ static bool redirect(int from, int to)
 }
 
 static _Noreturn void become_command(const struct command *command, char *const *argv, const int *gate,
-                                     int news)
+                                     int exec_report)
 {
-    char go = 0;
-    if (gate[READ_END] >= 0 && (close(gate[WRITE_END]), read(gate[READ_END], &go, 1) != 1))
-        _exit(EXIT_XSTAT_FAILED);
-    self_restore();
-    // The news is the time, and then an errno if the exec fails.
+    if (gate[READ_END] >= 0) {
+        char go = 0;
+        close(gate[WRITE_END]);
+        if (read(gate[READ_END], &go, 1) != 1)
+            _exit(EXIT_XSTAT_FAILED);
+    }
+    fds_restore_limit();
+    signals_restore();
+    // The child reports when it calls exec, and then an errno if that fails.
     const int64_t now = clock_now_ns();
-    if (write(news, &now, sizeof now) < 0)
+    if (write(exec_report, &now, sizeof now) < 0)
         _exit(EXIT_XSTAT_FAILED);
     if (redirect(command->stdout_fd, STDOUT_FILENO) && redirect(command->stderr_fd, STDERR_FILENO))
         execvp(argv[0], argv);
     const int64_t cause = errno;
-    _exit(write(news, &cause, sizeof cause) < 0 ? EXIT_XSTAT_FAILED : EXIT_NOT_FOUND);
+    _exit(write(exec_report, &cause, sizeof cause) < 0 ? EXIT_XSTAT_FAILED : EXIT_NOT_FOUND);
 }
 
 static void close_fd(int *fd)
@@ -69,36 +74,47 @@ static char **copy_words(char *const *argv)
 }
 
 // fork rather than vfork: a vforked child's peak memory starts at xstat's own, which would hide a small
-// command's.
+// command's. `gate` is NULL for a child that is not held.
+static pid_t fork_with_pipes(const struct command *command, int *exec_report, int *gate)
+{
+    if (prctl(PR_SET_CHILD_SUBREAPER, !command->is_hook) < 0)
+        return -1;
+    if (pipe2(exec_report, O_CLOEXEC | O_NONBLOCK) < 0)
+        return -1;
+    if (gate && pipe2(gate, O_CLOEXEC) < 0)
+        return -1;
+    return _Fork();
+}
+
 bool workload_start(struct arena *arena, const struct command *command, bool held, struct workload *workload,
                     struct error *error)
 {
     *workload = (struct workload){.name = command->argv[0]};
     if (has_children())
-        workload->strangers = process_own_children(arena);
-    int gate[2] = {-1, -1}, news[2] = {-1, -1};
+        workload->earlier_children = process_own_children(arena);
+    int gate[2] = {-1, -1}, exec_report[2] = {-1, -1};
     char **argv = copy_words(command->argv);
-    pid_t pid = -1;
-    if (argv && argv[0] && prctl(PR_SET_CHILD_SUBREAPER, !command->is_hook) == 0 &&
-        pipe2(news, O_CLOEXEC | O_NONBLOCK) == 0 && (!held || pipe2(gate, O_CLOEXEC) == 0))
-        pid = _Fork();
+    const pid_t pid = argv && argv[0] ? fork_with_pipes(command, exec_report, held ? gate : NULL) : -1;
     if (pid == 0)
-        become_command(command, argv, gate, news[WRITE_END]);
+        become_command(command, argv, gate, exec_report[WRITE_END]);
     const int cause = errno;
     free(argv);
     workload->pid = pid;
     close_fd(&gate[READ_END]);
-    close_fd(&news[WRITE_END]);
+    close_fd(&exec_report[WRITE_END]);
     workload->gate = gate[WRITE_END];
-    workload->news = news[READ_END];
+    workload->exec_report = exec_report[READ_END];
     workload->exited = workload->pid < 0;
-    return workload->pid > 0 || fail(error, "cannot start '%.200s': %s", workload->name, strerror(cause));
+    if (pid < 0)
+        return fail(error, "cannot start '%.200s': %s", workload->name, strerror(cause));
+    return true;
 }
 
 bool workload_release(struct workload *workload, struct error *error)
 {
-    return write(workload->gate, "", 1) == 1 ||
-           fail(error, "cannot start '%.200s': %s", workload->name, strerror(errno));
+    if (write(workload->gate, "", 1) != 1)
+        return fail(error, "cannot start '%.200s': %s", workload->name, strerror(errno));
+    return true;
 }
 
 static int64_t timeval_ns(struct timeval time)
@@ -120,8 +136,9 @@ bool workload_reap(struct workload *workload, wait_handler *handler, void *conte
     int status = 0;
     pid_t pid = 0;
     while ((pid = wait4(-1, &status, WNOHANG | __WALL, &reaped)) > 0) {
-        const bool is_tracee = handler && handler(context, pid, status);
-        if (WIFSTOPPED(status) || ints_have(&workload->strangers, pid) || (is_tracee && pid != workload->pid))
+        const bool is_tracee = handler(context, pid, status);
+        if (WIFSTOPPED(status) || ints_have(&workload->earlier_children, pid) ||
+            (is_tracee && pid != workload->pid))
             continue;
         add_usage(&workload->usage, &reaped);
         if (pid == workload->pid) {
@@ -129,8 +146,9 @@ bool workload_reap(struct workload *workload, wait_handler *handler, void *conte
             workload->wait_status = status;
         }
     }
-    return pid == 0 || workload->exited ||
-           fail(error, "cannot wait for '%.200s': %s", workload->name, strerror(errno));
+    if (pid < 0 && !workload->exited)
+        return fail(error, "cannot wait for '%.200s': %s", workload->name, strerror(errno));
+    return true;
 }
 
 size_t workload_signal_all(const struct workload *workload, int signal_number)
@@ -139,7 +157,7 @@ size_t workload_signal_all(const struct workload *workload, int signal_number)
     struct arena scratch = {0};
     const int_vec children = has_children() ? process_own_children(&scratch) : (int_vec){0};
     vec_each (child, &children)
-        if (*child != workload->pid && !ints_have(&workload->strangers, *child))
+        if (*child != workload->pid && !ints_have(&workload->earlier_children, *child))
             count += kill(*child, signal_number) == 0 || signal_number == 0;
     arena_free(&scratch);
     return count;
@@ -147,11 +165,12 @@ size_t workload_signal_all(const struct workload *workload, int signal_number)
 
 bool workload_finish(struct workload *workload, struct error *error)
 {
-    int64_t news[2] = {0};
-    const bool failed = workload->news >= 0 && read(workload->news, news, sizeof news) == sizeof news;
-    const int cause = (int)news[1];
-    workload->exec_ns = news[0];
-    close_fd(&workload->news);
+    int64_t exec_report[2] = {0};
+    const bool failed = workload->exec_report >= 0 &&
+                        read(workload->exec_report, exec_report, sizeof exec_report) == sizeof exec_report;
+    const int cause = (int)exec_report[1];
+    workload->exec_ns = exec_report[0];
+    close_fd(&workload->exec_report);
     close_fd(&workload->gate);
     if (!failed)
         return true;
@@ -170,7 +189,7 @@ int workload_exit_status(const struct workload *workload)
     return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-bool workload_escapes_counting(const char *program)
+bool workload_gains_privilege(const char *program)
 {
     struct stat file;
     struct statvfs mount;

@@ -1,4 +1,5 @@
-// Starting the command, and reaping it and whatever it leaves behind.
+// A workload is one start of the command, or of a hook. xstat adopts a command's orphans, so it reaps every
+// process that the command leaves behind, and knows when one has outlived it.
 #pragma once
 
 #include <sys/types.h>
@@ -22,12 +23,12 @@ struct usage {
 struct workload {
     const char *name;
     pid_t pid;
-    int gate, news;  // pipes to and from the child, before its exec
-    int64_t exec_ns; // when it called exec; known once it is finished, else 0
+    int gate, exec_report; // pipes to and from the child, before its exec
+    int64_t exec_ns;       // when it called exec; known once it is finished, else 0
     bool exited;
     int wait_status;
     struct usage usage;
-    int_vec strangers; // children that xstat had before, which are none of the command's
+    int_vec earlier_children; // children that xstat had before, which are none of the command's
 };
 
 // With `held`, the child waits before its exec until it is released.
@@ -38,7 +39,7 @@ bool workload_release(struct workload *workload, struct error *error);
 // Gets each change of state, and returns true for those of traced tasks that are not xstat's own children.
 typedef bool wait_handler(void *context, pid_t pid, int status);
 
-// Reaps what is ready, without waiting. The handler may be NULL.
+// Reaps what is ready, without waiting.
 bool workload_reap(struct workload *workload, wait_handler *handler, void *context, struct error *error);
 
 // Signals the command and the descendants that xstat has adopted; returns how many there were.
@@ -50,5 +51,5 @@ bool workload_finish(struct workload *workload, struct error *error);
 // As a shell reports it.
 int workload_exit_status(const struct workload *workload);
 
-// Whether the kernel stops counting when this program is executed, because it gains privilege.
-bool workload_escapes_counting(const char *program);
+// Whether executing this program gains privilege or hides its memory, at which the kernel stops counting it.
+bool workload_gains_privilege(const char *program);

@@ -38,9 +38,11 @@ static void write_details(struct writer *writer, const struct counter *counter, 
 {
     FILE *out = writer->out;
     const struct encoding *encoding = &counter->encoding;
-    if (encoding->has_native)
-        fprintf(out, "      on a kernel that refuses that: type=%u config=0x%jx\n", encoding->pmu->type,
-                (uintmax_t)encoding->native_config);
+    if (encoding->has_native) {
+        const struct attr native = encoding_native_attr(encoding);
+        fprintf(out, "      on a kernel that refuses that: type=%u config=0x%jx\n", native.type,
+                (uintmax_t)native.config[0]);
+    }
     if (encoding->kind == PMU_CORE && !encoding->pmu)
         fputs("      this machine has no PMU for it\n", out);
     if (!event)
@@ -56,18 +58,22 @@ static void write_details(struct writer *writer, const struct counter *counter, 
         fprintf(out, "      filter: %s\n", escape_terminal(&writer->arena, event->filter));
 }
 
-static void write_counter(struct writer *writer, const struct counter *counter)
+static void write_name(struct writer *writer, const struct counter *counter)
 {
-    const struct event *event = plan_event_of(writer->plan, counter);
     fprintf(writer->out, "  %s%-30s%s ", report_colour(writer->report, COLOUR_BOLD),
             escape_terminal(&writer->arena, plan_counter_name(writer->plan, counter)),
             report_colour(writer->report, COLOUR_OFF));
-    if (counter->source >= SOURCE_ELAPSED) {
+}
+
+static void write_counter(struct writer *writer, const struct counter *counter)
+{
+    write_name(writer, counter);
+    if (!source_is_perf_event(counter->source)) {
         fputs("from the kernel's accounting or clock; no counter\n", writer->out);
         return;
     }
     write_attr(writer->out, &counter->encoding.attr);
-    write_details(writer, counter, event);
+    write_details(writer, counter, plan_event_of(writer->plan, counter));
 }
 
 static void write_group(struct writer *writer, const struct group *group, size_t number)
@@ -112,9 +118,17 @@ static void write_metric(struct writer *writer, const struct metric *metric)
             escape_terminal(&writer->arena, text_join(&writer->arena, &events, ", ", SIZE_MAX)));
 }
 
-void explain_write_plan(const struct report *report, const struct plan *plan)
+static void write_metrics(struct writer *writer)
 {
-    struct writer writer = {.out = report->out, .report = report, .plan = plan};
+    vec_each (metric, writer->plan->metrics)
+        write_metric(writer, metric);
+    if (writer->plan->metrics->count)
+        fputc('\n', writer->out);
+}
+
+static void write_plan(struct writer *writer)
+{
+    const struct plan *plan = writer->plan;
     size_t shown = 0;
     bool excludes_guests = false;
     vec_each (group, &plan->groups) {
@@ -123,30 +137,57 @@ void explain_write_plan(const struct report *report, const struct plan *plan)
         excludes_guests |= leader->encoding.attr.exclude & EXCLUDE_GUEST && event &&
                            !(event->modifiers.context & CONTEXT_HOST);
         if (!event || event->origin != ORIGIN_FOOTER)
-            write_group(&writer, group, ++shown);
+            write_group(writer, group, ++shown);
     }
-    vec_each (metric, plan->metrics)
-        write_metric(&writer, metric);
-    fprintf(report->out, "%s%zu group%s in %zu pass%s; the first event of a group leads it.\n",
-            plan->metrics->count ? "\n" : "", shown, shown == 1 ? "" : "s", plan->pass_count,
-            plan->pass_count == 1 ? "" : "es");
+    write_metrics(writer);
+    fprintf(writer->out, "%zu group%s in %zu pass%s; the first event of a group leads it.\n", shown,
+            shown == 1 ? "" : "s", plan->pass_count, plan->pass_count == 1 ? "" : "es");
     if (excludes_guests)
         fputs("Core events leave out guests in every context, so that user and kernel add up to all.\n",
-              report->out);
-    arena_free(&writer.arena);
+              writer->out);
 }
 
-void explain_write_sampling(const struct report *report, struct machine *machine, const struct event *event)
+static void write_sampling(struct writer *writer, struct machine *machine, const struct event *event)
 {
     vec_each (encoding, &event->encodings) {
         const struct ladder ladder = ladder_make(machine, &event->modifiers, encoding);
-        fprintf(report->out, "\nsampling %s: the first of these that the kernel accepts\n",
-                escape_terminal(machine->arena, event->encodings.count > 1 ? encoding->label : event->name));
+        fprintf(writer->out, "\nsampling %s: the first of these that the kernel accepts\n",
+                escape_terminal(&writer->arena, event->encodings.count > 1 ? encoding->label : event->name));
         if (ladder.obstacle)
-            fprintf(report->out, "  why %s: %s\n", ladder.count ? "not precise" : "refused", ladder.obstacle);
+            fprintf(writer->out, "  why %s: %s\n", ladder.count ? "not precise" : "refused", ladder.obstacle);
         for (size_t i = 0; i < ladder.count; i++) {
-            fputs("  ", report->out);
-            write_attr(report->out, &ladder.rungs[i]);
+            fputs("  ", writer->out);
+            write_attr(writer->out, &ladder.rungs[i]);
         }
     }
+}
+
+static void write_simulation(struct writer *writer, const struct engine *engine)
+{
+    const struct plan *plan = writer->plan;
+    fprintf(writer->out, "engine %s: simulates the command's user space\n", engine->name);
+    vec_each (counter, &plan->counters) {
+        if (counter->event == NO_INDEX)
+            continue;
+        write_name(writer, counter);
+        fprintf(writer->out, "%s\n",
+                engine->covers(plan, counter) ? engine->explain(plan, counter) : "not supported");
+    }
+    fputc('\n', writer->out);
+    write_metrics(writer);
+    fputs("No perf event is opened.\n", writer->out);
+}
+
+void explain_write(const struct report *report, const struct request *request)
+{
+    const struct setup *setup = &request->setup;
+    struct writer writer = {.out = report->out, .report = report, .plan = setup->plan};
+    if (engine_has(request_lead(request), ENGINE_SIMULATES)) {
+        write_simulation(&writer, request_lead(request));
+    } else {
+        write_plan(&writer);
+        if (setup->profiling.top)
+            write_sampling(&writer, setup->machine, setup->profiling.event);
+    }
+    arena_free(&writer.arena);
 }

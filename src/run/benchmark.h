@@ -1,65 +1,46 @@
-// Runs a command, or waits, while a plan's counters count; as often as asked.
+// A benchmark is a request being carried out: its engines, and the series of the runs that have been kept. A
+// run is one measurement of it, which starts the command once for each pass of the plan, between the hooks.
 #pragma once
 
-#include "engine/sample/sampler.h"
-#include "engine/valgrind/valgrind.h"
-#include "perf/counters.h"
+#include "engine/set.h"
 #include "process/control.h"
-#include "process/workload.h"
+#include "run/outcome.h"
+#include "run/request.h"
+#include "tally/series.h"
 
-enum { DELAY_UNTIL_TOLD = -1 };
-
-struct timing {
-    int64_t delay_ms, interval_ms, timeout_ms; // 0 for none
-    uint64_t interval_count;
-};
-
-// Hears of a run while it lasts. `interval` returns false to end the run.
-struct listener {
-    bool (*interval)(void *context, const struct counter_readings *readings, double seconds,
-                     struct error *error);
-    void (*switched)(void *context, bool enabled);
-    void *context;
-};
-
-struct session {
-    struct machine *machine;
-    const struct plan *plan;
-    struct notes *notes;
-    FILE *log;
-    struct command command; // argv is NULL if there is none
-    struct timing timing;
+struct benchmark {
+    const struct request *request;
+    struct engine_set engines;
     struct control control;
-    struct listener listener;
-    const char *pre, *post;
-    bool sync, repeats;
-    bool simulate, stays_put;
-    size_t within;                   // the event that counts the calls of --within's function, or NO_INDEX
-    const struct sampling *sampling; // or NULL
-    const char *simulate_hint;
-
-    // Set by session_prepare and by runs.
     int signal_fd;
-    off_t stdin_offset;
-    bool escapes; // the command gains privilege, and the kernel stops counting it
-    struct counters *counters;
-    int_vec threads;
+    off_t stdin_offset;   // where each run's input starts; negative if it cannot be rewound
+    bool gains_privilege; // the command's program does
+    int_vec threads;      // of a target that was already running
+    struct units units;
+    struct arena series_arena;
+    struct series series;
     const char *simulator;
 };
 
-struct outcome {
-    struct counter_readings *readings; // by counter
-    int exit_status;                   // the command's, as a shell reports it
-    int killed_by;                     // the signal that ended the command, or 0
-    int interrupted_by;                // the signal that xstat itself got, or 0
-    bool interrupted_from_terminal;
-    bool timed_out;
-    bool has_run; // false if xstat was interrupted in a hook before it
-    bool left_survivors;
-    const struct sample_table *samples; // or NULL
+struct run {
+    struct outcome outcome;
+    struct measurement measurement;
+    struct tally tally;
 };
 
-// Opens what can be opened before the first run, so that the target's threads are known.
-bool session_prepare(struct session *session, struct error *error);
-bool session_run(struct session *session, struct arena *arena, struct outcome *outcome, struct error *error);
-void session_close(struct session *session);
+// Opens what can be opened before the first run. Close it even if this fails.
+bool benchmark_open(struct benchmark *benchmark, const struct request *request, struct error *error);
+void benchmark_close(struct benchmark *benchmark);
+
+// Runs once. What `run` points to is in `arena`. A command that fails is an outcome, not an error.
+bool benchmark_run(struct benchmark *benchmark, const struct listener *listener, struct arena *arena,
+                   struct run *run, struct error *error);
+
+// Lets go of whatever another child of xstat would inherit.
+void benchmark_make_way(struct benchmark *benchmark);
+
+void benchmark_keep(struct benchmark *benchmark, const struct run *run);
+void benchmark_forget_runs(struct benchmark *benchmark);
+
+// The mean of the runs that were kept, of which there must be one. It lasts until they are forgotten.
+struct result benchmark_result(const struct benchmark *benchmark, struct arena *arena);

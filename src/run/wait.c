@@ -4,133 +4,175 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "perf/attach.h"
+#include "process/exit_watch.h"
+#include "tally/rows.h"
 
 #define GRACE_NS (1000 * NS_PER_MS)
 #define POLLING_NS (20 * NS_PER_MS)
 
-enum source { SIGNALS, CONTROL, TARGET, SAMPLES, DUMPS, SOURCES };
+enum { SIGNALS, CONTROL, TARGET, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
 
 // Counters never stop: while counting is off, what they count is read and thrown away.
-static bool collect(struct run *run, struct error *error)
+static bool collect(struct waiter *waiter, struct error *error)
 {
-    struct counters *counters = run->session->counters;
-    accounting_collect(&run->accounting, clock_now_ns(), run->enabled);
-    return !counters || counters_collect(counters, run->enabled, error);
+    waiter->collected_ns = clock_now_ns();
+    waiter->kept_in_interval |= waiter->enabled;
+    waiter->kept_in_pass |= waiter->enabled;
+    return engines_collect(waiter->engines, waiter->collected_ns, waiter->enabled, error);
 }
 
-void run_take(struct run *run, struct arena *arena, bool whole_run, struct counter_readings *readings)
+// Zeros from a time in which counting was never on are no counts. The wall time of 0 is true.
+static void mark_not_counted(const struct launch *launch, struct counter_readings *readings)
 {
-    struct counters *counters = run->session->counters;
-    if (!counters)
-        return;
-    counters_take(counters, arena, whole_run, readings);
-    accounting_take(&run->accounting, arena, whole_run, counters_states(counters), readings);
+    const struct plan *plan = launch->setup->plan;
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct counter *counter = &plan->counters.items[i];
+        if (launch_has_counter(launch, counter) && counter->source != SOURCE_ELAPSED &&
+            status_has_value(readings[i].status))
+            readings[i].status = STATUS_NOT_COUNTED;
+    }
 }
 
-static void announce(const struct run *run)
+bool wait_take(struct waiter *waiter, struct arena *arena, bool whole_run, struct measurement *measurement,
+               struct error *error)
 {
-    const struct listener *listener = &run->session->listener;
-    if (listener->switched)
-        listener->switched(listener->context, run->enabled);
-}
-
-bool run_begin(struct run *run, struct error *error)
-{
-    const struct timing *timing = &run->session->timing;
-    struct counters *counters = run->session->counters;
-    if (timing->delay_ms)
-        announce(run);
-    const int64_t now = clock_now_ns();
-    accounting_collect(&run->accounting, now, false);
-    run->enabled = timing->delay_ms == 0;
-    run->origin_ns = now + (timing->delay_ms > 0 ? timing->delay_ms * NS_PER_MS : 0);
-    run->enable_at = timing->delay_ms > 0 ? run->origin_ns : 0;
-    run->interval_at = timing->interval_ms ? run->origin_ns + timing->interval_ms * NS_PER_MS : 0;
-    run->timeout_at = timing->timeout_ms ? run->origin_ns + timing->timeout_ms * NS_PER_MS : 0;
-    return !counters || counters_begin(counters, error);
-}
-
-// Reports what has been collected since the last interval.
-static bool report_interval(struct run *run, struct error *error)
-{
-    const struct session *session = run->session;
-    if (!run->interval_at)
-        return true;
-    struct arena scratch = {0};
-    struct counter_readings *readings =
-        arena_array(&scratch, struct counter_readings, session->plan->counters.count);
-    run_take(run, &scratch, false, readings);
-    const double seconds = (double)(run->accounting.last.elapsed_ns - run->origin_ns) / NS_PER_SECOND;
-    const bool reported =
-        seconds <= 0 || session->listener.interval(session->listener.context, readings, seconds, error);
-    arena_free(&scratch);
-    if (++run->intervals == session->timing.interval_count)
-        run->interval_at = 0;
-    return reported;
-}
-
-static bool switch_counting(struct run *run, bool enabled, struct error *error)
-{
-    run->enable_at = 0;
-    if (!collect(run, error))
+    if (!engines_take(waiter->engines, arena, whole_run, measurement, error))
         return false;
-    run->enabled = enabled;
-    announce(run);
+    if (!(whole_run ? waiter->kept_in_pass : waiter->kept_in_interval))
+        mark_not_counted(waiter->launch, measurement->readings);
+    waiter->kept_in_interval = false;
     return true;
 }
 
-static bool obey_control(struct run *run, struct error *error)
+static void announce(const struct waiter *waiter)
 {
-    struct control *control = &run->session->control;
-    control_receive(control);
-    for (enum control_command command; (command = control_next(control)) != CONTROL_NONE;) {
-        if (command == CONTROL_UNKNOWN)
-            notes_add(run->session->notes,
-                      "--control got a line that is not enable, disable or ping, and ignored it.");
-        if ((command == CONTROL_ENABLE || command == CONTROL_DISABLE) &&
-            !(switch_counting(run, command == CONTROL_ENABLE, error) && report_interval(run, error)))
+    const struct listener *listener = waiter->listener;
+    if (listener->switched)
+        listener->switched(listener->context, waiter->enabled);
+}
+
+bool wait_begin(struct waiter *waiter, struct error *error)
+{
+    const struct timing *timing = &waiter->request->timing;
+    if (timing->delay_ms)
+        announce(waiter);
+    const int64_t now = clock_now_ns();
+    waiter->enabled = timing->delay_ms == 0;
+    waiter->origin_ns = now + (timing->delay_ms > 0 ? timing->delay_ms * NS_PER_MS : 0);
+    waiter->enable_at = timing->delay_ms > 0 ? waiter->origin_ns : 0;
+    waiter->interval_at = timing->interval_ms ? waiter->origin_ns + timing->interval_ms * NS_PER_MS : 0;
+    waiter->timeout_at = timing->timeout_ms ? waiter->origin_ns + timing->timeout_ms * NS_PER_MS : 0;
+    return engines_begin(waiter->engines, now, error);
+}
+
+static bool tell_interval(struct waiter *waiter, struct arena *arena, struct error *error)
+{
+    const struct request *request = waiter->request;
+    const struct listener *listener = waiter->listener;
+    struct measurement measurement = measurement_new(arena, request->setup.plan);
+    if (!wait_take(waiter, arena, false, &measurement, error))
+        return false;
+    const double seconds = (double)(waiter->collected_ns - waiter->origin_ns) / NS_PER_SECOND;
+    if (seconds <= 0 || !listener->interval)
+        return true;
+    const struct tally tally =
+        tally_make(arena, request->setup.plan, waiter->units, measurement.readings, false);
+    const struct result result = rows_interval_result(arena, &tally, &request->header, seconds);
+    return listener->interval(listener->context, &result, error);
+}
+
+// Ends an interval, if there are intervals, with what has been collected since the last.
+static bool end_interval(struct waiter *waiter, struct error *error)
+{
+    if (!waiter->interval_at)
+        return true;
+    struct arena scratch = {0};
+    const bool told = tell_interval(waiter, &scratch, error);
+    arena_free(&scratch);
+    if (++waiter->intervals == waiter->request->timing.interval_count)
+        waiter->interval_at = 0;
+    return told;
+}
+
+static bool switch_counting(struct waiter *waiter, bool enabled, struct error *error)
+{
+    waiter->enable_at = 0;
+    if (!collect(waiter, error))
+        return false;
+    waiter->enabled = enabled;
+    announce(waiter);
+    return true;
+}
+
+static bool obey(struct waiter *waiter, enum control_command command, struct error *error)
+{
+    if (command == CONTROL_UNKNOWN)
+        notes_add(waiter->request->setup.notes,
+                  "--control got a line that is not enable, disable or ping, and ignored it.");
+    if (command != CONTROL_ENABLE && command != CONTROL_DISABLE)
+        return true;
+    if (!switch_counting(waiter, command == CONTROL_ENABLE, error))
+        return false;
+    return end_interval(waiter, error);
+}
+
+static bool receive_control(struct waiter *waiter, struct error *error)
+{
+    control_receive(waiter->control);
+    for (enum control_command command; (command = control_next(waiter->control)) != CONTROL_NONE;) {
+        if (!obey(waiter, command, error))
             return false;
-        control_acknowledge(control);
+        control_acknowledge(waiter->control);
     }
     return true;
 }
 
-static void end_command(struct run *run, int signal_number)
+static void end_command(struct waiter *waiter, int signal_number)
 {
-    run->ending_signal = signal_number;
-    run->kill_at = clock_now_ns() + GRACE_NS;
-    workload_signal_all(run->workload, signal_number);
+    waiter->ending_signal = signal_number;
+    waiter->kill_at = clock_now_ns() + GRACE_NS;
+    workload_signal_all(waiter->workload, signal_number);
 }
 
-static bool reap(struct run *run, struct error *error)
+static bool reap(struct waiter *waiter, struct error *error)
 {
-    const bool was_running = !run->workload->exited;
-    if (!workload_reap(run->workload, run->tracer ? tracer_handle : NULL, run->tracer, error))
+    struct workload *workload = waiter->workload;
+    const bool was_running = !workload->exited;
+    if (!workload_reap(workload, engines_child_changed, waiter->engines, error))
         return false;
     // Orphans come to xstat as their parents die.
-    if (run->ending_signal && run->workload->exited && (was_running || run->ending_signal == SIGKILL))
-        workload_signal_all(run->workload, run->ending_signal);
+    if (waiter->ending_signal && workload->exited && (was_running || waiter->ending_signal == SIGKILL))
+        workload_signal_all(workload, waiter->ending_signal);
     return true;
 }
 
-static bool receive_signal(struct run *run, struct error *error)
+static void forward_signal(const struct waiter *waiter, const struct signalfd_siginfo *info)
+{
+    const struct workload *workload = waiter->workload;
+    const bool is_from_terminal = info->ssi_code == SI_KERNEL && info->ssi_signo != SIGHUP;
+    waiter->outcome->interrupted_by = (int)info->ssi_signo;
+    waiter->outcome->interrupted_from_terminal = is_from_terminal;
+    if (!workload || workload->exited)
+        return;
+    // The terminal signals the whole foreground group, so a command in that group has had its own.
+    if (!is_from_terminal || getpgid(workload->pid) != getpgrp())
+        kill(workload->pid, (int)info->ssi_signo);
+}
+
+static bool receive_signal(struct waiter *waiter, struct error *error)
 {
     struct signalfd_siginfo info;
-    if (read(run->session->signal_fd, &info, sizeof info) != sizeof info)
-        return errno == EINTR || fail(error, "cannot read a signal: %s", strerror(errno));
-    if (info.ssi_signo == SIGCHLD)
-        return !run->workload || reap(run, error);
-    // The terminal signals the whole foreground group, so the command has had its own.
-    run->outcome->interrupted_by = (int)info.ssi_signo;
-    run->outcome->interrupted_from_terminal = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
-    if (run->workload && !run->workload->exited &&
-        !(run->outcome->interrupted_from_terminal && getpgid(run->workload->pid) == getpgrp()))
-        kill(run->workload->pid, (int)info.ssi_signo);
+    if (read(waiter->signal_fd, &info, sizeof info) != sizeof info)
+        return errno == EINTR ? true : fail(error, "cannot read a signal: %s", strerror(errno));
+    if (info.ssi_signo != SIGCHLD)
+        forward_signal(waiter, &info);
+    else if (waiter->workload)
+        return reap(waiter, error);
     return true;
 }
 
@@ -139,113 +181,123 @@ static bool is_due(int64_t deadline, int64_t now)
     return deadline && deadline <= now;
 }
 
-static bool meet_deadlines(struct run *run, struct error *error)
+static bool meet_deadlines(struct waiter *waiter, struct error *error)
 {
-    const int64_t now = clock_now_ns(), period = run->session->timing.interval_ms * NS_PER_MS;
-    if (is_due(run->enable_at, now) && !switch_counting(run, true, error))
+    const int64_t now = clock_now_ns(), period = waiter->request->timing.interval_ms * NS_PER_MS;
+    if (is_due(waiter->enable_at, now) && !switch_counting(waiter, true, error))
         return false;
-    if (is_due(run->kill_at, now))
-        end_command(run, SIGKILL);
-    if (is_due(run->timeout_at, now)) {
-        run->timeout_at = 0;
-        run->outcome->timed_out = true;
-        if (run->workload)
-            end_command(run, SIGTERM);
+    if (is_due(waiter->kill_at, now))
+        end_command(waiter, SIGKILL);
+    if (is_due(waiter->timeout_at, now)) {
+        waiter->timeout_at = 0;
+        waiter->is_out_of_time = true;
+        waiter->outcome->timed_out = waiter->workload != NULL;
+        if (waiter->workload)
+            end_command(waiter, SIGTERM);
     }
-    if (!is_due(run->interval_at, now))
+    if (!is_due(waiter->interval_at, now))
         return true;
     // Deadlines stay on the grid, so lateness never adds up.
-    run->interval_at += ((now - run->interval_at) / period + 1) * period;
-    return collect(run, error) && report_interval(run, error);
+    waiter->interval_at += ((now - waiter->interval_at) / period + 1) * period;
+    if (!collect(waiter, error))
+        return false;
+    return end_interval(waiter, error);
 }
 
-static bool sleep_until_needed(const struct run *run, struct pollfd *sources, bool is_polling,
-                               struct error *error)
+static bool sleep_until_needed(const struct waiter *waiter, const struct exit_watch *watch,
+                               struct pollfd *fds, struct error *error)
 {
     const int64_t now = clock_now_ns();
-    const int64_t deadlines[] = {run->enable_at, run->interval_at, run->timeout_at, run->kill_at,
-                                 is_polling ? now + POLLING_NS : 0};
+    const int64_t deadlines[] = {waiter->enable_at, waiter->interval_at, waiter->timeout_at, waiter->kill_at,
+                                 watch->needs_polling ? now + POLLING_NS : 0};
     int64_t wait = INT64_MAX;
     for (size_t i = 0; i < LENGTH(deadlines); i++)
         if (deadlines[i] && deadlines[i] - now < wait)
-            wait = deadlines[i] > now ? deadlines[i] - now : 0;
+            wait = MAX(deadlines[i] - now, 0);
     const struct timespec timeout = {wait / NS_PER_SECOND, wait % NS_PER_SECOND};
-    for (size_t i = 0; i < SOURCES; i++)
-        sources[i] = (struct pollfd){sources[i].fd, POLLIN, 0};
-    return ppoll(sources, SOURCES, wait == INT64_MAX ? NULL : &timeout, NULL) >= 0 || errno == EINTR ||
-           fail(error, "cannot wait: %s", strerror(errno));
+    fds[SIGNALS] = (struct pollfd){waiter->signal_fd, POLLIN, 0};
+    fds[CONTROL] = (struct pollfd){waiter->control ? waiter->control->fd : -1, POLLIN, 0};
+    fds[TARGET] = (struct pollfd){watch->fd, POLLIN, 0};
+    for (size_t i = 0; i < ENGINES_MAX; i++)
+        fds[FIRST_ENGINE + i] = (struct pollfd){engines_fd(waiter->engines, i), POLLIN, 0};
+    if (ppoll(fds, FIRST_ENGINE + waiter->engines->count, wait == INT64_MAX ? NULL : &timeout, NULL) < 0 &&
+        errno != EINTR)
+        return fail(error, "cannot wait: %s", strerror(errno));
+    return true;
 }
 
-static bool is_over(const struct run *run)
+static bool is_over(const struct waiter *waiter)
 {
-    if (run->workload)
-        return run->workload->exited && !(run->ending_signal && workload_signal_all(run->workload, 0));
-    return run->outcome->interrupted_by || run->outcome->timed_out ||
-           (run->session->timing.interval_count && !run->interval_at);
+    if (!waiter->workload)
+        return waiter->outcome->interrupted_by || waiter->is_out_of_time ||
+               (waiter->request->timing.interval_count && !waiter->interval_at);
+    // A command that xstat is ending is over only when its orphans are gone too.
+    return waiter->workload->exited && !(waiter->ending_signal && workload_signal_all(waiter->workload, 0));
 }
 
-static bool wait_for_end(struct run *run, bool is_counted, struct exit_watch *watch, struct error *error)
+static bool wait_for_end(struct waiter *waiter, struct exit_watch *watch, struct error *error)
 {
-    const struct target *target = run->session->plan->target;
-    struct pollfd sources[SOURCES] = {
-        [SIGNALS].fd = run->session->signal_fd,
-        [TARGET].fd = watch ? watch->fd : NO_FD,
-        [SAMPLES].fd = run->sampler ? sampler_fd(run->sampler) : NO_FD,
-        [DUMPS].fd = run->simulation ? simulation_fd(run->simulation) : NO_FD,
-    };
-    const bool is_polling = watch && watch->needs_polling;
-    while (!is_over(run)) {
-        sources[CONTROL].fd = is_counted ? run->session->control.fd : NO_FD;
-        if (!sleep_until_needed(run, sources, is_polling, error) ||
-            (sources[SIGNALS].revents && !receive_signal(run, error)) ||
-            (sources[CONTROL].revents && !obey_control(run, error)))
+    struct pollfd fds[POLLED_FDS];
+    while (!is_over(waiter)) {
+        if (!sleep_until_needed(waiter, watch, fds, error))
             return false;
-        if (sources[SAMPLES].revents)
-            sampler_drain(run->sampler);
-        if (sources[DUMPS].revents)
-            simulation_drain(run->simulation);
-        if ((sources[TARGET].revents || is_polling) && exit_watch_all_gone(target, watch))
+        if (fds[SIGNALS].revents && !receive_signal(waiter, error))
+            return false;
+        if (fds[CONTROL].revents && !receive_control(waiter, error))
+            return false;
+        for (size_t i = 0; i < ENGINES_MAX; i++)
+            if (fds[FIRST_ENGINE + i].revents)
+                engines_drain(waiter->engines, i);
+        if ((fds[TARGET].revents || watch->needs_polling) &&
+            exit_watch_all_gone(waiter->request->setup.plan->target, watch))
             return true;
-        if (!is_over(run) && !meet_deadlines(run, error))
+        if (!is_over(waiter) && !meet_deadlines(waiter, error))
             return false;
     }
     return true;
 }
 
-bool run_wait(struct run *run, struct error *error)
+// Without a command, a pass ends when the target has.
+static bool wait_for_target(struct waiter *waiter, struct exit_watch *watch, struct error *error)
 {
-    const struct target *target = run->session->plan->target;
-    const bool ends_with_target = !run->workload && target->ids.count;
-    struct exit_watch watch = {.fd = NO_FD};
-    // With nothing to count and no command, waiting would only delay the bad news.
-    const bool is_pointless = !run->workload && !counters_any_open(run->session->counters) &&
-                              !run->timeout_at &&
-                              run->session->plan->counters.items[0].source == SOURCE_KERNEL;
-    const bool waited =
-        is_pointless || ((!ends_with_target || exit_watch_open(run->arena, target, &watch, error)) &&
-                         wait_for_end(run, true, ends_with_target ? &watch : NULL, error));
-    exit_watch_close(&watch);
-    return waited && collect(run, error) && report_interval(run, error);
+    const struct target *target = waiter->request->setup.plan->target;
+    // With nothing to count, waiting would only delay the bad news.
+    if (waiter->launch->counts_nothing && !waiter->timeout_at)
+        return true;
+    if (target->ids.count && !exit_watch_open(waiter->launch->arena, target, watch, error))
+        return false;
+    return wait_for_end(waiter, watch, error);
 }
 
-bool run_wait_uncounted(struct run *run, struct error *error)
+bool wait_for_pass(struct waiter *waiter, struct error *error)
 {
-    if (wait_for_end(run, false, NULL, error))
+    struct exit_watch watch = {.fd = -1};
+    const bool waited =
+        waiter->workload ? wait_for_end(waiter, &watch, error) : wait_for_target(waiter, &watch, error);
+    exit_watch_close(&watch);
+    if (!waited || !collect(waiter, error))
+        return false;
+    return end_interval(waiter, error);
+}
+
+bool wait_for_hook(struct waiter *waiter, struct error *error)
+{
+    if (wait_for_end(waiter, &(struct exit_watch){.fd = -1}, error))
         return true;
-    run_abort(run);
+    wait_abort(waiter);
     return false;
 }
 
 // It leans on nothing that may just have failed.
-void run_abort(struct run *run)
+void wait_abort(struct waiter *waiter)
 {
     struct error ignored;
-    end_command(run, SIGTERM);
-    for (reap(run, &ignored); !is_over(run); reap(run, &ignored)) {
-        if (is_due(run->kill_at, clock_now_ns())) {
-            if (run->ending_signal == SIGKILL)
+    end_command(waiter, SIGTERM);
+    for (reap(waiter, &ignored); !is_over(waiter); reap(waiter, &ignored)) {
+        if (is_due(waiter->kill_at, clock_now_ns())) {
+            if (waiter->ending_signal == SIGKILL)
                 return;
-            end_command(run, SIGKILL);
+            end_command(waiter, SIGKILL);
         }
         usleep(1000);
     }

@@ -1,37 +1,47 @@
-// The wait at the heart of a run: for the command, signals, deadlines and whatever must be drained meanwhile.
+// The wait at the heart of a pass: one poll for the command, signals, --control, deadlines and whatever an
+// engine must drain meanwhile. It also decides where intervals and windows begin and end, and tells the
+// engines.
 #pragma once
 
-#include "engine/trace/tracer.h"
-#include "engine/usage.h"
-#include "run/benchmark.h"
+#include "engine/set.h"
+#include "process/control.h"
+#include "run/outcome.h"
+#include "run/request.h"
 
-struct run {
-    struct session *session;
-    struct arena *arena;
+struct waiter {
+    // Set by the caller.
+    const struct request *request;
+    const struct units *units;
+    const struct listener *listener;
+    struct engine_set *engines; // empty for a hook
+    struct control *control;    // NULL for a hook
+    struct workload *workload;  // or NULL
+    const struct launch *launch;
     struct outcome *outcome;
-    struct workload *workload; // these four may be NULL
-    struct tracer *tracer;
-    struct sampler *sampler;
-    struct simulation *simulation;
-    struct accounting accounting;
+    int signal_fd;
 
     bool enabled;
-    int64_t origin_ns; // when intervals start from
+    bool kept_in_interval, kept_in_pass; // counting was on at some time
+    int64_t origin_ns;                   // when intervals start from
+    int64_t collected_ns;
     uint64_t intervals;
     int64_t enable_at, interval_at, timeout_at, kill_at; // 0 for never
-    int ending_signal;                                   // what xstat is ending the command with, or 0
+    bool is_out_of_time;
+    int ending_signal; // what xstat is ending the command with, or 0
 };
 
 // Starts the clocks, just before the command starts.
-bool run_begin(struct run *run, struct error *error);
+bool wait_begin(struct waiter *waiter, struct error *error);
 
-// Returns when the command or the target has ended, with the counters collected.
-bool run_wait(struct run *run, struct error *error);
+// Returns when the command or the target has ended, with the engines' counts collected.
+bool wait_for_pass(struct waiter *waiter, struct error *error);
 
-// For a hook: only forwards signals.
-bool run_wait_uncounted(struct run *run, struct error *error);
+// Only forwards signals.
+bool wait_for_hook(struct waiter *waiter, struct error *error);
 
 // Ends the command and reaps it, after a failure.
-void run_abort(struct run *run);
+void wait_abort(struct waiter *waiter);
 
-void run_take(struct run *run, struct arena *arena, bool whole_run, struct counter_readings *readings);
+// Stores what the engines kept in the whole pass, or in the last interval.
+bool wait_take(struct waiter *waiter, struct arena *arena, bool whole_run, struct measurement *measurement,
+               struct error *error);

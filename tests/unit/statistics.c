@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "judge/statistics.h"
+#include "judge/stopping.h"
 
 #define SAMPLES(...)                                                                                         \
     (&(double_vec){.items = (double[]){__VA_ARGS__}, .count = LENGTH(((double[]){__VA_ARGS__}))})
@@ -71,33 +71,60 @@ START_TEST(intervals_cover_the_truth_95_times_in_100)
 }
 END_TEST
 
-// Whether a contest of up to 100 rounds, which stops as soon as it can, finds a change wholly beyond `limit`.
-static bool finds_change(double truth, double limit)
+enum { ROUNDS = 100 };
+
+// Two commands, timed in turns, and the limit on the second.
+struct timings {
+    double samples[2][ROUNDS];
+    size_t rounds;
+    limit_vec limits;
+};
+
+static struct comparison judge_timings(void *context, struct arena *scratch, double alpha)
 {
-    enum { ROUNDS = 100 };
-    double a[ROUNDS], b[ROUNDS];
-    for (size_t rounds = 1, look = 1, look_at = 10; rounds <= ROUNDS; rounds++) {
-        a[rounds - 1] = noisy(100);
-        b[rounds - 1] = noisy(100 + truth);
-        if (rounds != look_at && rounds != ROUNDS)
-            continue;
-        const struct interval change =
-            statistics_change(&(double_vec){a, rounds, ROUNDS}, &(double_vec){b, rounds, ROUNDS}, true,
-                              statistics_look_alpha(STATISTICS_ALPHA, look++, rounds == ROUNDS));
-        if (change.low > limit || change.high < -limit)
-            return true;
-        look_at = statistics_next_look(look_at);
+    struct timings *timings = context;
+    struct comparison comparison = {.limits = timings->limits, .paired = true, .alpha = alpha};
+    for (size_t side = 0; side < 2; side++) {
+        struct result *result = arena_new(scratch, struct result);
+        vec_push(scratch, &result->rows,
+                 {.kind = ROW_EVENT,
+                  .scope = "all",
+                  .name = "duration_time",
+                  .context = "all",
+                  .unit = "ns",
+                  .samples = {.items = timings->samples[side], .count = timings->rounds}});
+        vec_push(scratch, &comparison.sides, {result, "command"});
     }
-    return false;
+    comparison_judge(scratch, &comparison);
+    return comparison;
 }
 
+// The verdict when the stopping rule ends a trial whose rounds take a second each, with a budget for 100.
+static enum verdict verdict_on(double true_change, const char *limit_text)
+{
+    struct arena scratch = {0};
+    struct timings timings = {.limits = {.items = &(struct limit){0}, .count = 1}};
+    ck_assert(limit_parse(&scratch, limit_text, true, timings.limits.items, &error));
+    struct stopping stopping = stopping_new(0, ROUNDS, false);
+    do {
+        ck_assert_uint_lt(timings.rounds, ROUNDS);
+        timings.samples[0][timings.rounds] = noisy(100);
+        timings.samples[1][timings.rounds++] = noisy(100 + true_change);
+    } while (!stopping_is_due(&stopping, (struct progress){timings.rounds, (double)timings.rounds, 1},
+                              judge_timings, &timings));
+    const enum verdict verdict = judge_timings(&timings, &scratch, stopping.alpha).verdict;
+    arena_free(&scratch);
+    return verdict;
+}
+
+// With the truth right on the limit, any verdict but "inconclusive" is a false one.
 START_TEST(stopping_early_does_not_inflate_false_alarms)
 {
     enum { TRIALS = 1000 };
     int alarms = 0, catches = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
-        alarms += finds_change(0, 0);
-        catches += finds_change(5, 2);
+        alarms += verdict_on(0, "duration_time=0%") != VERDICT_INCONCLUSIVE;
+        catches += verdict_on(5, "duration_time=+2%") == VERDICT_BROKEN;
     }
     ck_assert_int_le(alarms, TRIALS * 5 / 100);
     ck_assert_int_ge(catches, TRIALS * 99 / 100);

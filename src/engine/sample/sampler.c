@@ -4,10 +4,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "engine/sample/attribution.h"
 #include "engine/sample/rings.h"
 #include "event/builtin.h"
 #include "machine/process.h"
 #include "machine/topology.h"
+#include "perf/fallback.h"
 #include "perf/negotiate.h"
 #include "sched/ladder.h"
 
@@ -16,7 +18,7 @@ enum { USUAL_FREQUENCY = 1999 };
 
 struct sampler {
     struct arena *arena;
-    const struct sampling *sampling;
+    const struct setup *setup;
     const struct target *target;
     int_vec tasks;
     struct rings rings;
@@ -24,26 +26,33 @@ struct sampler {
     bool slow_to_close;
 };
 
-// Occurrences of a software event, tracepoint or breakpoint are all taken; clocks and hardware go by
-// frequency.
-static void set_rate(const struct sampling *sampling, const struct event *event, struct perf_event_attr *attr)
+// Occurrences of a software event, tracepoint or breakpoint are all taken. Clocks and hardware go by
+// frequency, for which the period is 0.
+static uint64_t period_of(const struct profiling *profiling, const struct event *event)
 {
+    if (profiling->period || profiling->frequency)
+        return profiling->period;
+    if (event->period)
+        return event->period;
     const struct encoding *first = event->encodings.items;
-    const bool is_occurrence = first->kind == PMU_SOFTWARE && !builtin_is_clock(&first->attr);
-    const uint64_t period = sampling->period      ? sampling->period
-                            : sampling->frequency ? 0
-                            : event->period       ? event->period
-                                                  : is_occurrence;
-    const uint64_t limit = (uint64_t)machine_read_number(sampling->machine, USUAL_FREQUENCY,
+    return first->kind == PMU_SOFTWARE && !builtin_is_clock(&first->attr);
+}
+
+static void set_rate(const struct setup *setup, const struct event *event, struct perf_event_attr *attr)
+{
+    attr->sample_period = period_of(&setup->profiling, event);
+    if (attr->sample_period)
+        return;
+    const uint64_t asked = setup->profiling.frequency;
+    const uint64_t limit = (uint64_t)machine_read_number(setup->machine, USUAL_FREQUENCY,
                                                          "/proc/sys/kernel/perf_event_max_sample_rate");
-    if (sampling->frequency > limit)
-        notes_add(sampling->notes,
-                  "Sampled at %ju Hz, the most that kernel.perf_event_max_sample_rate allows.",
+    if (asked > limit)
+        notes_add(setup->notes, "Sampled at %ju Hz, the most that kernel.perf_event_max_sample_rate allows.",
                   (uintmax_t)limit);
-    attr->freq = !period;
-    attr->sample_period =
-        period ? period : MIN(limit, sampling->frequency ? sampling->frequency : USUAL_FREQUENCY);
-    attr->sample_type |= period ? 0 : PERF_SAMPLE_PERIOD;
+    const uint64_t frequency = asked ? asked : USUAL_FREQUENCY;
+    attr->freq = true;
+    attr->sample_freq = MIN(limit, frequency);
+    attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
 static union kernel_attr sampling_attr(const struct sampler *sampler, const struct event *event,
@@ -60,78 +69,92 @@ static union kernel_attr sampling_attr(const struct sampler *sampler, const stru
     fields->watermark = true;
     fields->wakeup_watermark = (uint32_t)(rings_bytes() / 4);
     fields->disabled = sampler->target->kind == TARGET_COMMAND;
-    set_rate(sampler->sampling, event, fields);
+    set_rate(sampler->setup, event, fields);
     return full;
 }
 
-// Steps down the ladder until the kernel accepts, and stores the attr that it took. Returns 0 or minus the
-// errno.
-static int descend(const struct sampler *sampler, const struct event *event, const struct ladder *ladder,
-                   const struct opening *opening, union kernel_attr *accepted)
+// One event being tried for sampling, and the last form of it that the kernel was offered.
+struct attempt {
+    const struct sampler *sampler;
+    const struct event *event;
+    struct ladder ladder;
+    union kernel_attr attr;
+};
+
+// Steps down the ladder of precisions until the kernel accepts.
+static int open_most_precise(const struct fallback *fallback, const struct attr *attr)
 {
+    struct attempt *attempt = fallback->owner;
+    struct modifiers modifiers = attempt->event->modifiers;
+    struct encoding encoding = *fallback->encoding;
+    encoding.attr = *attr;
+    if (fallback_left_out_kernel(fallback->encoding, attr))
+        modifiers.context = context_with_privilege(modifiers.context, CONTEXT_USER);
+    attempt->ladder = ladder_make(attempt->sampler->setup->machine, &modifiers, &encoding);
     int result = -EOPNOTSUPP;
-    for (size_t i = 0; i < ladder->count && result < 0 && result != -EACCES && result != -EPERM; i++) {
-        *accepted = sampling_attr(sampler, event, &ladder->rungs[i], ladder->has_weights, opening);
-        result = kernel_open(accepted, opening);
+    for (size_t i = 0; i < attempt->ladder.count && result < 0 && !fallback_is_denial(result); i++) {
+        attempt->attr = sampling_attr(attempt->sampler, attempt->event, &attempt->ladder.rungs[i],
+                                      attempt->ladder.has_weights, fallback->opening);
+        result = kernel_open(&attempt->attr, fallback->opening);
     }
-    if (result >= 0)
-        sys_perf_close(result);
-    return MIN(result, 0);
+    return result;
 }
 
-static bool explain_refusal(const struct sampler *sampler, const struct event *event,
-                            const struct encoding *encoding, const struct ladder *ladder, int failure,
+static enum paranoid_level level_needed(const struct sampler *sampler, const struct encoding *encoding)
+{
+    if (sampler->target->kind == TARGET_CPUS)
+        return PARANOID_CPUS;
+    return encoding->attr.exclude & EXCLUDE_USER ? PARANOID_KERNEL : PARANOID_USER;
+}
+
+static bool explain_refusal(const struct attempt *attempt, const struct encoding *encoding, int result,
                             struct error *error)
 {
-    struct machine *machine = sampler->sampling->machine;
-    if (encoding->kind == PMU_CORE && !encoding->pmu)
-        return fail(error, "cannot sample %s. %s", event->name, failures_missing_pmu(machine)) ||
-               remedy(error, "leave out -e to sample cpu-clock");
-    if (!ladder->count)
-        return fail(error, "cannot sample %s precisely: %s", event->name, ladder->obstacle) ||
-               remedy(error, "leave out the filter, or write P for as much precision as it allows");
-    if (failure == EACCES || failure == EPERM)
-        return fail(error, "you may not sample %s", event->name) ||
-               remedy(error, "%s",
-                      failures_permission(sampler->arena, machine,
-                                          sampler->target->kind == TARGET_CPUS    ? PARANOID_CPUS
-                                          : encoding->attr.exclude & EXCLUDE_USER ? PARANOID_KERNEL
-                                                                                  : PARANOID_USER));
-    error_set(error, "the kernel cannot sample %s: %s", event->name, strerror(failure));
-    return event->modifiers.precise &&
-           remedy(error, "write P in place of p, for as much precision as it has");
+    const struct sampler *sampler = attempt->sampler;
+    const struct event *event = attempt->event;
+    struct machine *machine = sampler->setup->machine;
+    if (encoding->kind == PMU_CORE && !encoding->pmu) {
+        error_set(error, "cannot sample %s. %s", event->name, failures_missing_pmu(machine));
+        return remedy(error, "leave out -e to sample cpu-clock");
+    }
+    if (!attempt->ladder.count) {
+        error_set(error, "cannot sample %s precisely: %s", event->name, attempt->ladder.obstacle);
+        return remedy(error, "leave out the filter, or write P for as much precision as it allows");
+    }
+    if (fallback_is_denial(result)) {
+        error_set(error, "you may not sample %s", event->name);
+        return remedy(error, "%s",
+                      failures_permission(sampler->arena, machine, level_needed(sampler, encoding)));
+    }
+    error_set(error, "the kernel cannot sample %s: %s", event->name, strerror(-result));
+    if (event->modifiers.precise)
+        error_set_remedy(error, "write P in place of p, for as much precision as it has");
+    return false;
 }
 
-static bool negotiate(struct sampler *sampler, const struct event *event, const struct encoding *asked,
+static bool negotiate(struct sampler *sampler, const struct event *event, const struct encoding *encoding,
                       const struct opening *opening, union kernel_attr *accepted, struct error *error)
 {
-    struct machine *machine = sampler->sampling->machine;
-    struct encoding encoding = *asked;
-    struct modifiers modifiers = event->modifiers;
-    struct ladder ladder = ladder_make(machine, &modifiers, &encoding);
-    int result = descend(sampler, event, &ladder, opening, accepted);
-    if ((result == -EACCES || result == -EPERM) && !(modifiers.context & CONTEXT_PRIVILEGE) &&
-        opening->place.task != ANY_TASK) {
-        modifiers.context |= CONTEXT_USER;
-        encoding.attr.exclude |= context_exclude_bits(CONTEXT_USER);
-        ladder = ladder_make(machine, &modifiers, &encoding);
-        result = descend(sampler, event, &ladder, opening, accepted);
-    }
-    if (result == -ENOENT && encoding.has_native && encoding.pmu) {
-        encoding.attr.type = encoding.pmu->type;
-        encoding.attr.config[0] = encoding.native_config;
-        ladder = ladder_make(machine, &modifiers, &encoding);
-        result = descend(sampler, event, &ladder, opening, accepted);
-    }
-    if (result < 0)
-        return explain_refusal(sampler, event, &encoding, &ladder, -result, error);
-    if (modifiers.context != event->modifiers.context)
-        notes_add(sampler->sampling->notes, "Sampled in user space only: you may not sample the kernel.");
-    if (ladder.obstacle)
-        notes_add(sampler->sampling->notes, "The samples are not precise: %s.", ladder.obstacle);
+    struct attempt attempt = {.sampler = sampler, .event = event};
+    const struct fallback fallback = {.encoding = encoding,
+                                      .context = event->modifiers.context,
+                                      .opening = opening,
+                                      .user_space_is_useful = !(event->modifiers.context & CONTEXT_PRIVILEGE),
+                                      .open = open_most_precise,
+                                      .owner = &attempt};
+    struct attr attr = encoding->attr;
+    const int fd = fallback_open(&fallback, &attr);
+    if (fd < 0)
+        return explain_refusal(&attempt, encoding, fd, error);
+    sys_perf_close(fd);
+    if (fallback_left_out_kernel(encoding, &attr))
+        notes_add(sampler->setup->notes, "Sampled in user space only: you may not sample the kernel.");
+    if (attempt.ladder.obstacle)
+        notes_add(sampler->setup->notes, "The samples are not precise: %s.", attempt.ladder.obstacle);
+    *accepted = attempt.attr;
     struct sample_table *table = sampler->rings.table;
     table->precision = MIN(table->precision, accepted->fields.precise_ip);
-    table->has_latency = ladder.has_weights;
+    table->has_latency = attempt.ladder.has_weights;
     sampler->rings.sample_type = accepted->fields.sample_type;
     return true;
 }
@@ -150,8 +173,8 @@ static bool open_on_cpu(struct sampler *sampler, const struct event *event, cons
             return fail(error, "cannot sample %s on CPU %d: %s", event->name, opening.place.cpu,
                         strerror(-fd));
         vec_push(sampler->arena, &sampler->fds, fd);
-        if (event->filter && sys_perf_ioctl(fd, PERF_EVENT_IOC_SET_FILTER, (uintptr_t)event->filter) < 0)
-            return fail(error, "the kernel rejects the filter for %s: %s", event->name, strerror(errno));
+        if (!negotiate_filter(fd, event, error))
+            return false;
         if (ring != NO_FD && sys_perf_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)ring) < 0)
             return fail(error, "cannot share a buffer for samples: %s", strerror(errno));
         if (ring == NO_FD && !rings_add(&sampler->rings, fd, error))
@@ -165,11 +188,12 @@ static bool open_event(struct sampler *sampler, const struct event *event, struc
 {
     const struct target *target = sampler->target;
     const cpuset *all =
-        target->kind == TARGET_CPUS ? &target->cpus : topology_online(sampler->sampling->machine);
+        target->kind == TARGET_CPUS ? &target->cpus : topology_online(sampler->setup->machine);
     sampler->rings.table->event = event->name;
-    if (event->source != SOURCE_KERNEL || event->encodings.items[0].kind == PMU_UNCORE)
-        return fail(error, "%s cannot be sampled: it does not happen at an address in a task", event->name) ||
-               remedy(error, "put an event that can be sampled first in -e");
+    if (event->source != SOURCE_KERNEL || event->encodings.items[0].kind == PMU_UNCORE) {
+        error_set(error, "%s cannot be sampled: it does not happen at an address in a task", event->name);
+        return remedy(error, "put an event that can be sampled first in -e");
+    }
     vec_each (encoding, &event->encodings) {
         const cpuset cpus = encoding->pmu && encoding->pmu->cpus.count
                                 ? cpuset_intersect(sampler->arena, all, &encoding->pmu->cpus)
@@ -182,76 +206,119 @@ static bool open_event(struct sampler *sampler, const struct event *event, struc
             .group_fd = NO_FD,
             .inherit = target->kind != TARGET_CPUS && !target->no_inherit,
             .name = arena_printf(sampler->arena, "%s for sampling", event->name),
-            .log = sampler->sampling->log,
+            .log = sampler->setup->log,
         };
         union kernel_attr attr = {0};
         if (!negotiate(sampler, event, encoding, &opening, &attr, error))
             return false;
         opening.log = NULL;
         sampler->slow_to_close = attr.fields.type == PERF_TYPE_TRACEPOINT;
-        vec_each (cpu, &cpus)
-            if (opening.place.cpu = *cpu, !open_on_cpu(sampler, event, &attr, opening, error))
+        vec_each (cpu, &cpus) {
+            opening.place.cpu = *cpu;
+            if (!open_on_cpu(sampler, event, &attr, opening, error))
                 return false;
+        }
     }
-    return sampler->fds.count || fail(error, "there is nothing to sample %s on", event->name);
+    if (!sampler->fds.count)
+        return fail(error, "there is nothing to sample %s on", event->name);
+    return true;
 }
 
 static bool open_event_or_substitute(struct sampler *sampler, struct error *error)
 {
-    const struct sampling *sampling = sampler->sampling;
-    if (open_event(sampler, sampling->event, error))
+    const struct profiling *profiling = &sampler->setup->profiling;
+    if (open_event(sampler, profiling->event, error))
         return true;
-    if (!sampling->substitute || sampler->fds.count)
+    if (!profiling->substitute || sampler->fds.count)
         return false;
     *error = (struct error){0};
     sampler->rings.table->remark =
-        sampling->event->encodings.items[0].pmu ? "cycles cannot be sampled here" : "there is no PMU";
-    return open_event(sampler, sampling->substitute, error);
+        profiling->event->encodings.items[0].pmu ? "cycles cannot be sampled here" : "there is no PMU";
+    return open_event(sampler, profiling->substitute, error);
 }
 
-struct sampler *sampler_open(const struct sampling *sampling, const struct target *target,
-                             const int_vec *tasks, struct error *error)
+static bool open_on(struct sampler *sampler, const int_vec *tasks, struct error *error)
 {
-    struct arena *arena = sampling->machine->arena;
+    vec_each (task, tasks)
+        vec_push(sampler->arena, &sampler->tasks, *task);
+    if (!open_event_or_substitute(sampler, error))
+        return false;
+    vec_each (id, &sampler->target->ids)
+        sample_table_meet(sampler->rings.table, process_of_thread(*id));
+    return true;
+}
+
+static bool prepare(void *context, struct launch *launch, struct error *error)
+{
+    struct sampler *sampler = context;
+    struct arena *arena = launch->arena;
+    const struct target *target = launch->setup->plan->target;
     struct sample_table *table = arena_new(arena, struct sample_table);
     *table = (struct sample_table){
         .arena = arena, .precision = PRECISE_MAX, .knows_live_processes = target->kind != TARGET_COMMAND};
-    struct sampler *sampler = arena_new(arena, struct sampler);
     *sampler = (struct sampler){
-        .arena = arena, .sampling = sampling, .target = target, .rings = {.arena = arena, .table = table}};
-    vec_each (task, tasks)
-        vec_push(arena, &sampler->tasks, target->kind == TARGET_CPUS ? ANY_TASK : *task);
-    if (!open_event_or_substitute(sampler, error)) {
-        sampler_close(sampler);
-        return NULL;
+        .arena = arena, .setup = launch->setup, .target = target, .rings = {.arena = arena, .table = table}};
+    if (setup_opens_on_child(launch->setup)) {
+        launch->is_held = true;
+        return true;
     }
-    vec_each (id, &target->ids)
-        sample_table_meet(table, process_of_thread(*id));
-    return sampler;
+    if (target_is_attached(target))
+        return open_on(sampler, launch->threads, error);
+    int task = target->kind == TARGET_CPUS ? ANY_TASK : OWN_TASK;
+    return open_on(sampler, &(int_vec){.items = &task, .count = 1}, error);
 }
 
-int sampler_fd(const struct sampler *sampler)
+static bool spawned(void *context, pid_t held, struct error *error)
 {
+    struct sampler *sampler = context;
+    if (!setup_opens_on_child(sampler->setup))
+        return true;
+    return open_on(sampler, &(int_vec){.items = &held, .count = 1}, error);
+}
+
+static int ready_fd(const void *context)
+{
+    const struct sampler *sampler = context;
     return sampler->rings.fd;
 }
 
-void sampler_drain(struct sampler *sampler)
+static void drain(void *context)
 {
+    struct sampler *sampler = context;
     rings_drain(&sampler->rings, false);
 }
 
-const struct sample_table *sampler_finish(struct sampler *sampler)
+static bool take(void *context, struct arena *arena, bool whole_run, struct measurement *measurement,
+                 struct error *error)
 {
+    (void)arena, (void)whole_run, (void)error;
+    struct sampler *sampler = context;
+    const struct setup *setup = sampler->setup;
     vec_each (fd, &sampler->fds)
         sys_perf_ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
     rings_drain(&sampler->rings, true);
-    return sampler->rings.table;
+    measurement->profile =
+        attribution_make(setup->machine, sampler->rings.table, setup->profiling.top, setup->notes);
+    return true;
 }
 
-void sampler_close(struct sampler *sampler)
+static void finish(void *context)
 {
-    if (!sampler)
-        return;
+    struct sampler *sampler = context;
     rings_close(&sampler->rings);
     kernel_close_all(sampler->fds.items, sampler->fds.count, sampler->slow_to_close);
 }
+
+const struct engine engine_sampler = {
+    .name = "sampler",
+    .abilities =
+        ENGINE_GIVES_FUNCTIONS | ENGINE_PROFILE | ENGINE_WHOLE_CPUS | ENGINE_ATTACHES | ENGINE_NO_INHERIT,
+    .restriction = "--profile samples one whole run",
+    .state_size = sizeof(struct sampler),
+    .prepare = prepare,
+    .spawned = spawned,
+    .fd = ready_fd,
+    .drain = drain,
+    .take = take,
+    .finish = finish,
+};

@@ -68,8 +68,9 @@ void probe_remove(struct probe *probe, struct placed_probe *placed)
 
 static bool had_room(const struct probe *probe, struct error *error)
 {
-    return (probe->failure != ENOSPC && probe->failure != EMFILE) ||
-           negotiate_fatal(&counter_of(probe)->encoding.attr, event_of(probe)->name, probe->failure, 0,
+    if (probe->failure != ENOSPC && probe->failure != EMFILE)
+        return true;
+    return negotiate_fatal(&counter_of(probe)->encoding.attr, event_of(probe)->name, probe->failure, 0,
                            error);
 }
 

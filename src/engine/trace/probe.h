@@ -1,4 +1,6 @@
-// The counter of a calls: or mem: event: a breakpoint on each thread, summed over all.
+// A probe is the counter of one calls: or mem:NAME event. It is a hardware breakpoint on each thread, opened
+// as a perf event so that the kernel counts the hits without stopping the thread, and summed over all
+// threads.
 #pragma once
 
 #include "perf/counters.h"

@@ -149,7 +149,7 @@ static void review_program(const struct tracer *tracer, const struct task *task)
     snprintf(link, sizeof link, "/proc/%d/exe", task->tid);
     if (readlink(link, program, sizeof program - 1) < 0)
         return;
-    if (geteuid() != 0 && workload_escapes_counting(program))
+    if (geteuid() != 0 && workload_gains_privilege(program))
         notes_add(tracer->request.notes,
                   "%s ran without the privilege that it usually gains, because it was traced.", program);
     for (size_t i = 0; i < tracer->probes.count && !task->image->hook; i++)
@@ -193,6 +193,13 @@ static bool handle_trap(struct tracer *tracer, struct task *task)
     return true;
 }
 
+static int signal_to_deliver(struct tracer *tracer, struct task *task, int signal_number)
+{
+    if (signal_number == SIGTRAP && handle_trap(tracer, task))
+        return 0;
+    return signal_number;
+}
+
 static void handle_stop(struct tracer *tracer, struct task *task, int signal_number, int event)
 {
     const bool is_job_control = event == PTRACE_EVENT_STOP && signal_number != SIGTRAP;
@@ -205,13 +212,11 @@ static void handle_stop(struct tracer *tracer, struct task *task, int signal_num
     else if (is_job_control && !tracer->letting_go)
         ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
     else
-        resume(tracer, task,
-               event || (signal_number == SIGTRAP && handle_trap(tracer, task)) ? 0 : signal_number);
+        resume(tracer, task, event ? 0 : signal_to_deliver(tracer, task, signal_number));
 }
 
-bool tracer_handle(void *context, pid_t tid, int status)
+bool tracer_handle(struct tracer *tracer, pid_t tid, int status)
 {
-    struct tracer *tracer = context;
     const size_t index = map_find(&tracer->task_index, &tid, sizeof tid);
     if (WIFSTOPPED(status)) {
         handle_stop(tracer, task_for(tracer, tid), WSTOPSIG(status), status >> 16);

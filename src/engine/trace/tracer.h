@@ -1,4 +1,5 @@
-// Follows the command's threads and children with ptrace, to put breakpoints where its symbols are loaded.
+// Follows the command's threads and children with ptrace, to put breakpoints where its symbols are loaded. A
+// failure is kept until the end: the tracer lets the command go, and the command runs on untraced.
 #pragma once
 
 #include "perf/counters.h"
@@ -7,8 +8,8 @@
 struct tracer *tracer_start(struct arena *arena, const struct counters_request *request, size_t within,
                             pid_t pid, struct error *error);
 
-// A wait_handler.
-bool tracer_handle(void *context, pid_t tid, int status);
+// Takes each change of state that wait gives. False if the task is not one that it traces.
+bool tracer_handle(struct tracer *tracer, pid_t tid, int status);
 
 // After the command's exit: lets go of the survivors and stores what was counted.
 bool tracer_take(struct tracer *tracer, struct counter_readings *readings, struct error *error);

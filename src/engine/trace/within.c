@@ -37,12 +37,12 @@ struct within *within_new(struct arena *arena, const struct counters_request *re
 
 static bool watch(const struct within_thread *thread, pid_t tid, struct error *error)
 {
-    if (registers_watch(tid, thread->stepping ? 0 : thread->entry,
-                        thread->inside && !thread->stepping ? &thread->frame : NULL) ||
-        errno == ESRCH)
+    const uint64_t entry = thread->stepping ? 0 : thread->entry;
+    const struct frame *frame = thread->inside && !thread->stepping ? &thread->frame : NULL;
+    if (registers_watch(tid, entry, frame) || errno == ESRCH)
         return true;
-    return fail(error, "--within cannot set its two breakpoints: %s", strerror(errno)) ||
-           remedy(error, "count at most two calls: or mem: events beside it, or add --simulate");
+    error_set(error, "--within cannot set its two breakpoints: %s", strerror(errno));
+    return remedy(error, "count at most two calls: or mem: events beside it, or add --simulate");
 }
 
 bool within_arm(struct within_thread *thread, pid_t tid, uint64_t entry, struct error *error)

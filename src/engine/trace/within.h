@@ -1,4 +1,5 @@
-// --within: sums what each thread's counters count between a function's entry and its return.
+// --within: sums what each thread's counters count between a function's entry and its return. The thread
+// stops at both, so the cost of a stop is measured first, and taken out of the sums at the end.
 #pragma once
 
 #include "engine/trace/registers.h"

@@ -1,0 +1,197 @@
+#include "cli/request.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/demands.h"
+#include "cli/describe.h"
+#include "cli/scope.h"
+#include "cli/selection.h"
+#include "perf/kernel.h"
+
+// A request, with all that it points to.
+struct owner {
+    struct request request;
+    struct arena arena;
+    struct notes notes;
+    struct resolver resolver;
+    struct target target;
+    struct selection selection;
+};
+
+static struct pmu *find_core_type(struct machine *machine, const char *name, struct error *error)
+{
+    const char *suffix = arena_printf(machine->arena, "_%s", text_lower(machine->arena, name));
+    string_vec known = {0};
+    vec_each (pmu, pmu_cores(machine)) {
+        if (strcasecmp((*pmu)->name, name) == 0 || text_ends_with((*pmu)->name, suffix))
+            return *pmu;
+        vec_push(machine->arena, &known, (*pmu)->name);
+    }
+    error_set(error, "this machine has no core type '%.100s'", name);
+    error_set_remedy(error, "it has %s",
+                     known.count ? text_join(machine->arena, &known, ", ", SIZE_MAX) : "no core PMU");
+    return NULL;
+}
+
+static unsigned privilege_of(const struct options *options)
+{
+    if (options->all_user)
+        return CONTEXT_USER;
+    return options->all_kernel ? CONTEXT_KERNEL : CONTEXT_ALL;
+}
+
+bool request_resolver(const struct options *options, struct machine *machine, struct notes *notes,
+                      struct resolver *resolver, struct error *error)
+{
+    *resolver = (struct resolver){
+        .arena = machine->arena,
+        .machine = machine,
+        .tables = tables_new(machine, &options->tables),
+        .notes = notes,
+        .privilege = privilege_of(options),
+    };
+    vec_each (path, &options->tables)
+        if (access(*path, R_OK) < 0)
+            return fail(error, "cannot read the tables in %s: %m", *path);
+    if (!options->core_type)
+        return true;
+    resolver->core_type = find_core_type(machine, options->core_type, error);
+    return resolver->core_type != NULL;
+}
+
+// The first event of -e is the one that is profiled.
+static bool choose_profiling(const struct options *options, struct owner *owner, struct error *error)
+{
+    struct profiling *profiling = &owner->request.setup.profiling;
+    *profiling = (struct profiling){.top = (size_t)options->profile,
+                                    .event = owner->selection.events.items,
+                                    .frequency = (uint64_t)options->frequency,
+                                    .period = (uint64_t)options->period};
+    if (options->events.count)
+        return true;
+    event_vec defaults = {0};
+    if (!resolve_list(&owner->resolver, "cycles:P,cpu-clock", ORIGIN_DEFAULT, &defaults, error))
+        return false;
+    defaults.items[0].name = defaults.items[0].stem;
+    profiling->event = &defaults.items[0];
+    profiling->substitute = &defaults.items[1];
+    return true;
+}
+
+static bool choose_events(const struct options *options, const struct engine *lead, struct owner *owner,
+                          struct error *error)
+{
+    struct request *request = &owner->request;
+    struct machine *machine = request->setup.machine;
+    struct target typed = {0};
+    if (!request_resolver(options, machine, &owner->notes, &owner->resolver, error))
+        return false;
+    owner->resolver.command = request->setup.command.argv ? request->setup.command.argv[0] : NULL;
+    if (!scope_choose_target(options, machine, &typed, &owner->notes, error))
+        return false;
+    if (!selection_make(options, lead, &owner->resolver, &typed, &owner->selection, error))
+        return false;
+    owner->target = engine_has(lead, ENGINE_WHOLE_CPUS)
+                        ? scope_widen_for_devices(machine, &typed, &owner->selection.events)
+                        : typed;
+    if (!selection_complete(options, lead, &owner->resolver, &owner->target, &owner->selection, error))
+        return false;
+    if (!scope_choose_aggregation(options, &owner->target, &request->aggregation, error))
+        return false;
+    return !options->profile || choose_profiling(options, owner, error);
+}
+
+static const struct plan *make_plan(const struct options *options, const struct engine *lead,
+                                    struct owner *owner)
+{
+    struct machine *machine = owner->request.setup.machine;
+    const bool opens_events = !engine_has(lead, ENGINE_SIMULATES);
+    const bool can_ask_kernel = opens_events && (machine_is_host(machine) || !options->explain);
+    return plan_make(&(struct plan_request){.machine = machine,
+                                            .events = &owner->selection.events,
+                                            .metrics = &owner->selection.metrics,
+                                            .target = &owner->target,
+                                            .fits = can_ask_kernel ? kernel_fits : NULL,
+                                            .no_multiplex = options->no_multiplex && opens_events,
+                                            .notes = &owner->notes});
+}
+
+static bool choose_engines(const struct options *options, const struct engine *lead, struct owner *owner,
+                           struct error *error)
+{
+    struct request *request = &owner->request;
+    const demand_vec demands = demands_of(request->arena, options, owner->target.kind != TARGET_COMMAND);
+    request->engines = engines_for(request->arena, lead, request->setup.plan, options->profile > 0);
+    vec_each (engine, &request->engines)
+        if (!engine_check(*engine, &demands, error))
+            return false;
+    request->setup.no_pmu_hint = describe_simulation(options, &request->setup, &demands);
+    return true;
+}
+
+static bool build(const struct options *options, const struct subject *subject, struct owner *owner,
+                  struct error *error)
+{
+    struct request *request = &owner->request;
+    struct setup *setup = &request->setup;
+    const demand_vec demands =
+        demands_of(request->arena, options, !subject->command.argv && !options->explain);
+    const struct engine *lead = engine_to_lead(options->simulate, &demands);
+    if (!engine_check(lead, &demands, error))
+        return false;
+    setup->machine = machine_new(request->arena, options->sysroot);
+    if (engine_has(lead, ENGINE_SIMULATES))
+        setup->machine = pmu_view_without_cores(setup->machine);
+    if (!choose_events(options, lead, owner, error))
+        return false;
+    describe_surprises(&owner->selection.events, setup->profiling.event, setup->notes);
+    setup->plan = make_plan(options, lead, owner);
+    setup->within = owner->selection.within;
+    setup->repeats = subject->repeats || setup->plan->pass_count > 1;
+    setup->is_whole_command =
+        owner->target.kind == TARGET_COMMAND && !options->no_inherit && !options_have_windows(options);
+    if (setup->plan->pass_count > 1)
+        notes_add(setup->notes,
+                  "Each run takes %zu passes of the command, so that no event is multiplexed; the times are "
+                  "the first pass's.",
+                  setup->plan->pass_count);
+    request->header = describe_results(options, setup, subject->describes_machine);
+    request->name =
+        subject->name ? subject->name : text_join(request->arena, &request->header.command, " ", SIZE_MAX);
+    return choose_engines(options, lead, owner, error);
+}
+
+const struct request *request_make(const struct options *options, const struct subject *subject,
+                                   struct error *error)
+{
+    struct arena arena = {0};
+    struct owner *owner = arena_new(&arena, struct owner);
+    owner->arena = arena;
+    owner->notes.arena = &owner->arena;
+    owner->request = (struct request){
+        .arena = &owner->arena,
+        .setup = {.command = subject->command,
+                  .no_affinity = options->no_affinity,
+                  .notes = &owner->notes,
+                  .log = options->verbose ? stderr : NULL},
+        .timing = {options->delay_ms, options->interval_ms, options->timeout_ms,
+                   (uint64_t)options->interval_count, options->control},
+        .pre = options->pre,
+        .post = options->post,
+        .sync = options->sync,
+    };
+    if (build(options, subject, owner, error))
+        return &owner->request;
+    request_free(&owner->request);
+    return NULL;
+}
+
+void request_free(const struct request *request)
+{
+    if (!request)
+        return;
+    struct arena arena = *request->arena;
+    arena_free(&arena);
+}

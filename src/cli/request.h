@@ -1,0 +1,24 @@
+// Makes the request for one benchmark from the options: the engines, the target, the events and metrics, and
+// their plan. Nothing is opened or started.
+#pragma once
+
+#include "cli/options.h"
+#include "event/resolve.h"
+#include "run/request.h"
+
+// What differs between the benchmarks of one command line.
+struct subject {
+    const char *name;       // NULL to go by the command
+    struct command command; // argv is NULL if there is none
+    bool repeats;
+    bool describes_machine; // its results will be stored, judged, or shown with the machine's facts
+};
+
+// NULL on failure. The options and the subject's strings must outlast the request.
+const struct request *request_make(const struct options *options, const struct subject *subject,
+                                   struct error *error);
+void request_free(const struct request *request); // takes NULL
+
+// Where the options say that names of events and metrics are to be looked up.
+bool request_resolver(const struct options *options, struct machine *machine, struct notes *notes,
+                      struct resolver *resolver, struct error *error);

@@ -1,0 +1,142 @@
+#include "cli/trial.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/describe.h"
+#include "cli/output.h"
+#include "report/progress.h"
+#include "run/loop.h"
+
+#define REDRAW_NS (100 * NS_PER_MS)
+
+enum { STDERR_TAIL = 800 };
+
+struct state {
+    const struct trial *trial;
+    struct stopping stopping;
+    int64_t start_ns;
+    int64_t drawn_ns; // when the progress bar was, or 0
+};
+
+static struct comparison judge(void *context, struct arena *arena, double alpha)
+{
+    const struct trial *trial = ((const struct state *)context)->trial;
+    struct comparison comparison = {
+        .limits = trial->limits, .paired = trial->options->compare, .alpha = alpha};
+    if (trial->baseline)
+        vec_push(arena, &comparison.sides, *trial->baseline);
+    for (size_t i = 0; i < trial->count; i++) {
+        const struct result result = benchmark_result(&trial->benchmarks[i], arena);
+        vec_push(arena, &comparison.sides,
+                 {arena_copy(arena, &result, 1, sizeof result), trial->benchmarks[i].request->name});
+    }
+    comparison_judge(arena, &comparison);
+    return comparison;
+}
+
+static void show_progress(struct state *state, struct progress progress)
+{
+    const int64_t now = clock_now_ns();
+    if (!state->trial->shows_progress || now - state->drawn_ns < REDRAW_NS)
+        return;
+    const struct report terminal = output_stderr();
+    const double total = stopping_expected_seconds(&state->stopping, progress);
+    progress_draw(&terminal, progress.rounds, progress.seconds / total, total - progress.seconds);
+    state->drawn_ns = now;
+}
+
+static enum loop_step after_round(void *context, size_t rounds, int64_t round_ns, struct error *error)
+{
+    (void)error;
+    struct state *state = context;
+    const struct progress progress = {.rounds = rounds,
+                                      .seconds = (double)(clock_now_ns() - state->start_ns) / NS_PER_SECOND,
+                                      .last_round_seconds = (double)round_ns / NS_PER_SECOND};
+    if (stopping_is_due(&state->stopping, progress, judge, state))
+        return LOOP_ENOUGH;
+    show_progress(state, progress);
+    return LOOP_GO_ON;
+}
+
+static void add_stderr_tail(const struct request *request, struct error *error)
+{
+    const int captured = request->setup.command.stderr_fd;
+    char tail[STDERR_TAIL + 1] = "";
+    const off_t size = captured < 0 ? 0 : lseek(captured, 0, SEEK_END);
+    if (size <= 0 || pread(captured, tail, STDERR_TAIL, MAX(size - STDERR_TAIL, 0)) <= 0)
+        return;
+    const char *start = size > STDERR_TAIL && strchr(tail, '\n') ? strchr(tail, '\n') + 1 : tail;
+    error_set_remedy(error, "the end of its stderr:\n%s", text_trim(request->arena, start, strlen(start)));
+}
+
+static bool blame_survivors(const struct request *request, struct error *error)
+{
+    error_set(error, "descendants of '%.200s' outlived it, so its counts are not whole and cannot be judged",
+              request->name);
+    error->status = EXIT_CANNOT_JUDGE;
+    return remedy(error, "make it wait for them, or start what must stay running in --pre");
+}
+
+static bool blame_command(const struct trial *trial, const struct loop_end *end, struct error *error)
+{
+    const struct benchmark *benchmark = &trial->benchmarks[end->benchmark];
+    const struct request *request = benchmark->request;
+    const bool wants_verdict = options_want_verdict(trial->options);
+    if (end->outcome.left_survivors && trial->limits.count && !end->is_warmup)
+        return blame_survivors(request, error);
+    error_set(error, "run %zu of '%.200s' %s, so %s", benchmark->series.runs + 1, request->name,
+              describe_failure(request->arena, &end->outcome),
+              wants_verdict ? "nothing can be judged" : "nothing was saved");
+    add_stderr_tail(request, error);
+    if (wants_verdict)
+        error->status = EXIT_CANNOT_JUDGE;
+    else
+        error->status = end->outcome.timed_out ? EXIT_TIMED_OUT : end->outcome.exit_status;
+    return false;
+}
+
+static size_t warmups_of(const struct options *options, bool is_exact)
+{
+    if (options->warmup != UNSET)
+        return (size_t)options->warmup;
+    return !is_exact && (options->compare || options->repeat == UNSET);
+}
+
+bool trial_run(const struct trial *trial, struct arena *arena, struct trial_result *result,
+               struct error *error)
+{
+    const struct options *options = trial->options;
+    const bool is_exact = engine_has(request_lead(trial->benchmarks->request), ENGINE_SIMULATES);
+    const size_t fixed_rounds = options->repeat == UNSET ? 0 : (size_t)options->repeat;
+    struct state state = {.trial = trial,
+                          .stopping = stopping_new(fixed_rounds, options->budget_seconds, is_exact),
+                          .start_ns = clock_now_ns()};
+    const struct loop loop = {.benchmarks = trial->benchmarks,
+                              .count = trial->count,
+                              .warmups = warmups_of(options, is_exact),
+                              .needs_whole_command = trial->limits.count > 0,
+                              .listener.context = &state,
+                              .after_round = after_round};
+    struct loop_end end;
+    const bool ran = loop_run(&loop, &end, error);
+    if (state.drawn_ns) {
+        const struct report terminal = output_stderr();
+        progress_erase(&terminal);
+    }
+    *result = (struct trial_result){.interrupted_by = end.outcome.interrupted_by};
+    if (!ran) {
+        // A command that cannot be started is the command's fault, not xstat's.
+        if (error->status != EXIT_XSTAT_FAILED && options_want_verdict(options))
+            error->status = EXIT_CANNOT_JUDGE;
+        return false;
+    }
+    if (!end.is_clean && !result->interrupted_by)
+        return blame_command(trial, &end, error);
+    if (trial->benchmarks->series.runs)
+        result->comparison = judge(&state, arena, state.stopping.alpha);
+    return true;
+}

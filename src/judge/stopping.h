@@ -1,0 +1,33 @@
+// When to stop repeating. Looking at the samples again and again would raise the chance of a false verdict,
+// so the rule looks only at growing intervals, and shares its alpha among the looks; docs/statistics.md gives
+// the method.
+#pragma once
+
+#include "judge/comparison.h"
+
+// Judges the runs so far, with intervals that miss the truth with probability `alpha`.
+typedef struct comparison judge_function(void *context, struct arena *arena, double alpha);
+
+struct stopping {
+    size_t fixed_rounds; // from -r; 0 if the rule decides
+    double budget_seconds;
+    size_t fewest_rounds; // before the budget can end it
+    size_t next_look, looks;
+    double slowest_round_seconds;
+    double alpha; // what the final intervals must use
+};
+
+// `budget_seconds` is 0 for the usual one. Counts that repeat exactly need fewer rounds.
+struct stopping stopping_new(size_t fixed_rounds, double budget_seconds, bool is_exact);
+
+struct progress {
+    size_t rounds;
+    double seconds, last_round_seconds;
+};
+
+// Call after each round.
+bool stopping_is_due(struct stopping *stopping, struct progress progress, judge_function *judge,
+                     void *context);
+
+// How long it will have taken at most, by the pace so far.
+double stopping_expected_seconds(const struct stopping *stopping, struct progress progress);

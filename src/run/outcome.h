@@ -1,0 +1,27 @@
+// How one run ended, and who hears of it while it lasts.
+#pragma once
+
+#include "base/error.h"
+#include "result/result.h"
+
+struct outcome {
+    int exit_status;    // the command's, as a shell reports it
+    int killed_by;      // the signal that ended the command, or 0
+    int interrupted_by; // the signal that xstat itself got, or 0
+    bool interrupted_from_terminal;
+    bool timed_out;      // --timeout ended the command
+    bool has_run;        // false if xstat was interrupted in a hook before it
+    bool left_survivors; // descendants outlived the command
+};
+
+static inline bool outcome_is_clean(const struct outcome *outcome)
+{
+    return !outcome->exit_status && !outcome->timed_out && !outcome->interrupted_by;
+}
+
+// Either function may be NULL.
+struct listener {
+    bool (*interval)(void *context, const struct result *result, struct error *error); // false ends the run
+    void (*switched)(void *context, bool enabled);
+    void *context;
+};
