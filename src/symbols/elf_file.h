@@ -17,6 +17,11 @@ struct elf_symbol {
 
 typedef VEC(struct elf_symbol) elf_symbol_vec;
 
+static inline bool elf_symbol_is_code(const struct elf_symbol *symbol)
+{
+    return symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_IFUNC;
+}
+
 // NULL if the file is missing, is not ELF, or is too damaged to read.
 struct elf_file *elf_file_open(struct machine *machine, const char *path);
 void elf_file_close(struct elf_file *file);

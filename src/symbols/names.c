@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "symbols/elf_file.h"
+#include "symbols/symtab.h"
 
 // A query, at its address as linked.
 struct located {
@@ -64,25 +64,22 @@ static bool has_inode(const char *path, uint64_t inode)
 void names_in_file(struct arena *arena, struct machine *machine, const char *path, uint64_t inode,
                    const name_query_vec *queries)
 {
-    struct elf_file *file = has_inode(path, inode) ? elf_file_open(machine, path) : NULL;
-    if (!file)
+    struct symtab symtab;
+    if (!has_inode(path, inode) || !symtab_open(&symtab, machine, path, true))
         return;
-    struct arena scratch = {0};
     located_vec sorted = {0};
     uint64_t address = 0;
     vec_each (query, queries)
-        if (elf_file_address_of(file, query->place, &address))
-            vec_push(&scratch, &sorted, {.address = address, .query = query});
+        if (elf_file_address_of(symtab.file, query->place, &address))
+            vec_push(&symtab.scratch, &sorted, {.address = address, .query = query});
     vec_sort(&sorted, by_address);
-    const elf_symbol_vec symbols = elf_file_symbols(file, &scratch, true);
-    vec_each (symbol, &symbols)
-        if (symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_IFUNC)
+    vec_each (symbol, &symtab.symbols)
+        if (elf_symbol_is_code(symbol))
             offer(symbol, &sorted);
     vec_each (located, &sorted)
         if (located->best.name)
             located->query->name = arena_strdup(arena, located->best.name);
-    arena_free(&scratch);
-    elf_file_close(file);
+    symtab_close(&symtab);
 }
 
 enum { KERNEL_NAME_BYTES = 128 };

@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
-#include "symbols/elf_file.h"
 #include "symbols/libraries.h"
+#include "symbols/symtab.h"
 
 enum { CANDIDATES_SHOWN = 8 };
 
@@ -56,8 +56,9 @@ static bool is_named(const struct search *search, const struct elf_symbol *symbo
 
 static bool is_wanted_kind(const struct search *search, const struct elf_symbol *symbol)
 {
-    return search->is_code ? symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_IFUNC
-                           : symbol->kind == SYMBOL_VARIABLE || symbol->kind == SYMBOL_THREAD_LOCAL;
+    if (search->is_code)
+        return elf_symbol_is_code(symbol);
+    return symbol->kind == SYMBOL_VARIABLE || symbol->kind == SYMBOL_THREAD_LOCAL;
 }
 
 static bool is_wanted_version(const struct search *search, const struct elf_symbol *symbol)
@@ -109,7 +110,7 @@ static bool ambiguous(const struct search *search, const char *path, const elf_s
                   text_join(search->arena, &lines, "\n  ", CANDIDATES_SHOWN));
 }
 
-static bool take_match(const struct search *search, const char *path, const struct elf_file *file,
+static bool take_match(const struct search *search, const char *path, const struct symtab *symtab,
                        const elf_symbol_vec *matches, struct symbol_site *site, struct error *error)
 {
     const struct elf_symbol *symbol = matches->items;
@@ -122,7 +123,7 @@ static bool take_match(const struct search *search, const char *path, const stru
         .linker_name = arena_strdup(search->arena, symbol->name),
         .path = path,
         .address = symbol->address,
-        .offset = symbol->address - elf_file_base(file),
+        .offset = symtab_offset(symtab, symbol),
         .size = symbol->size,
         .is_ifunc = symbol->kind == SYMBOL_IFUNC,
     };
@@ -133,16 +134,30 @@ static bool take_match(const struct search *search, const char *path, const stru
 static bool search_file(struct search *search, const char *path, bool locals_too, struct symbol_site *site,
                         struct error *error)
 {
-    struct elf_file *file = elf_file_open(search->machine, path);
-    if (!file)
+    struct symtab symtab;
+    if (!symtab_open(&symtab, search->machine, path, locals_too))
         return fail(error, "%s is not an ELF file that can be read", path);
-    struct arena scratch = {0};
-    const elf_symbol_vec symbols = elf_file_symbols(file, &scratch, locals_too);
-    const elf_symbol_vec matches = collect(search, &symbols, locals_too);
-    const bool valid = !matches.count || take_match(search, path, file, &matches, site, error);
-    arena_free(&scratch);
-    elf_file_close(file);
+    const elf_symbol_vec matches = collect(search, &symtab.symbols, locals_too);
+    bool valid = true;
+    if (matches.count)
+        valid = take_match(search, path, &symtab, &matches, site, error);
+    symtab_close(&symtab);
     return valid;
+}
+
+// The loader's order first: the command's own symbols, then what its libraries export. A library's local
+// symbols count only if no file exports the name.
+static bool search_files(struct search *search, struct symbol_site *site, struct error *error)
+{
+    const string_vec *files = &search->files;
+    *site = (struct symbol_site){0};
+    for (size_t i = 0; i < files->count && !site->path; i++)
+        if (!search_file(search, files->items[i], i == 0, site, error))
+            return false;
+    for (size_t i = 1; i < files->count && !site->path; i++)
+        if (!search_file(search, files->items[i], true, site, error))
+            return false;
+    return true;
 }
 
 // A short word is in too many names to say anything by itself.
@@ -154,23 +169,22 @@ static bool resembles(const struct search *search, const char *name)
 
 static void add_similar(const struct search *search, const char *path, string_vec *similar)
 {
-    struct elf_file *file = elf_file_open(search->machine, path);
-    struct arena scratch = {0};
-    const elf_symbol_vec symbols = file ? elf_file_symbols(file, &scratch, false) : (elf_symbol_vec){0};
+    struct symtab symtab;
+    if (!symtab_open(&symtab, search->machine, path, false))
+        return;
     struct nearest nearest = {.typed = search->name};
-    vec_each (symbol, &symbols) {
+    vec_each (symbol, &symtab.symbols) {
         if (!is_wanted_kind(search, symbol))
             continue;
         if (!*search->word || !strstr(symbol->name, search->word))
             nearest_offer(&nearest, symbol->name);
         else if (similar->count < CANDIDATES_SHOWN &&
-                 resembles(search, demangle(&scratch, symbol->name, true)))
+                 resembles(search, demangle(&symtab.scratch, symbol->name, true)))
             vec_push(search->arena, similar, demangle(search->arena, symbol->name, true));
     }
     if (nearest.best)
         vec_push(search->arena, similar, arena_strdup(search->arena, nearest.best));
-    arena_free(&scratch);
-    elf_file_close(file);
+    symtab_close(&symtab);
 }
 
 static bool not_found(const struct search *search, struct error *error)
@@ -221,20 +235,27 @@ bool symbol_locate(struct machine *machine, const char *command, const char *tex
         return fail(error, "a symbol can be counted only in a command that xstat starts");
     if (!choose_files(&search, command, file ? file + 1 : NULL, error))
         return false;
-    // The loader's order first; what a library keeps to itself only if no file exports the name.
-    *site = (struct symbol_site){0};
-    for (size_t step = 0; step < 2 * search.files.count && !site->path; step++) {
-        const bool locals_too = step == 0 || step > search.files.count;
-        if (step != search.files.count &&
-            !search_file(&search,
-                         search.files.items[step < search.files.count ? step : step - search.files.count],
-                         locals_too, site, error))
-            return false;
-    }
-    if (site->path && search.copies.count)
+    if (!search_files(&search, site, error))
+        return false;
+    if (!site->path)
+        return not_found(&search, error);
+    if (search.copies.count)
         notes_add(notes, "Calls that the compiler sent straight to %s are not counted as calls of %s.",
                   text_join(arena, &search.copies, ", ", CANDIDATES_SHOWN), search.name);
-    return site->path || not_found(&search, error);
+    return true;
+}
+
+uint64_t symbol_offset(struct machine *machine, const char *path, const char *linker_name)
+{
+    struct symtab symtab;
+    if (!symtab_open(&symtab, machine, path, false))
+        return 0;
+    uint64_t offset = 0;
+    vec_each (symbol, &symtab.symbols)
+        if (text_equal(symbol->name, linker_name))
+            offset = symtab_offset(&symtab, symbol);
+    symtab_close(&symtab);
+    return offset;
 }
 
 bool symbol_is_reachable(struct machine *machine, const struct symbol_site *site)

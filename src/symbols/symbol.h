@@ -18,5 +18,7 @@ struct symbol_site {
 bool symbol_locate(struct machine *machine, const char *command, const char *text, bool is_code,
                    struct symbol_site *site, struct notes *notes, struct error *error);
 
+// The `offset` of the symbol with exactly that linker name; 0 if the file cannot be read or has none.
+uint64_t symbol_offset(struct machine *machine, const char *path, const char *linker_name);
 // False for a function that nothing in its file can reach, as when every call of it was inlined.
 bool symbol_is_reachable(struct machine *machine, const struct symbol_site *site);

@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "machine/process.h"
-#include "symbols/elf_file.h"
 
 // A loader calls its hook before and after it maps the libraries that a program starts with.
 enum { STARTUP_CALLS = 2 };
@@ -26,18 +25,12 @@ static uint64_t loader_base(struct arena *arena, pid_t tid)
 }
 
 // The hook is the empty function that debuggers break on. 0 if the file has none.
-static uint64_t hook_offset(struct image_context *context, struct arena *scratch, const char *loader)
+static uint64_t hook_offset(struct image_context *context, const char *loader)
 {
     size_t offset = map_find_string(&context->hook_offsets, loader);
     if (offset != NO_INDEX)
         return offset;
-    offset = 0;
-    struct elf_file *file = elf_file_open(context->machine, loader);
-    const elf_symbol_vec symbols = file ? elf_file_symbols(file, scratch, false) : (elf_symbol_vec){0};
-    vec_each (symbol, &symbols)
-        if (text_equal(symbol->name, "_dl_debug_state"))
-            offset = symbol->address - elf_file_base(file);
-    elf_file_close(file);
+    offset = symbol_offset(context->machine, loader, "_dl_debug_state");
     return map_intern_string(context->arena, &context->hook_offsets, loader, offset);
 }
 
@@ -46,7 +39,7 @@ static void set_hook(struct image_context *context, struct arena *scratch, struc
 {
     const uint64_t base = loader_base(scratch, tid);
     vec_each (mapping, mappings) {
-        const uint64_t offset = mapping->start == base ? hook_offset(context, scratch, mapping->path) : 0;
+        const uint64_t offset = mapping->start == base ? hook_offset(context, mapping->path) : 0;
         if (!offset)
             continue;
         image->hook = base + offset;
