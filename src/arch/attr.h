@@ -1,4 +1,5 @@
-// The part of a perf_event_attr that says what to count.
+// The part of a perf_event_attr that says what to count. How to count it (the task, the group, inheritance)
+// is added when it is opened. An attr is plain data, so it can describe another machine's event.
 #pragma once
 
 #include "machine/format.h"

@@ -1,4 +1,5 @@
-// A metric as data: the same for built-in, vendor, table and user metrics.
+// A metric as data: a formula over events, and how to show its value. Built-in, vendor, table and user
+// metrics all take this form. It names events only as text; metrics/ binds them.
 #pragma once
 
 #include <stdbool.h>

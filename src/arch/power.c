@@ -34,11 +34,12 @@ static const char *remark(struct machine *machine, struct pmu *pmu, const struct
 {
     (void)pmu;
     const uintmax_t asked = format_load(thresh_cmp, attr->config), in_force = threshold_in_force(attr);
-    return asked == in_force ? NULL
-                             : arena_printf(machine->arena,
-                                            "the threshold in force is %ju, the nearest below thresh_cmp=%ju "
-                                            "that the hardware can hold",
-                                            in_force, asked);
+    if (asked == in_force)
+        return NULL;
+    return arena_printf(machine->arena,
+                        "the threshold in force is %ju, the nearest below thresh_cmp=%ju "
+                        "that the hardware can hold",
+                        in_force, asked);
 }
 
 static bool is_threshold_event(const struct attr *attr)

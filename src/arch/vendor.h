@@ -1,4 +1,6 @@
-// What each vendor's PMUs need beyond the generic interface. Every vendor is compiled on every host.
+// What each vendor's PMUs need beyond the generic interface, as one table of operations for each vendor. The
+// vendor is chosen for each PMU from the machine's files, and every vendor is compiled on every host, so that
+// a sysroot of any architecture works.
 #pragma once
 
 #include "arch/attr.h"

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <assert.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +24,10 @@ struct arena_chunk {
     size_t mapped_bytes; // 0 if it is from malloc
     max_align_t bytes[];
 };
+
+static_assert(offsetof(struct arena_chunk, bytes) % alignof(max_align_t) == 0,
+              "a chunk's first allocation must suit any type");
+static_assert(ARENA_CHUNK_BYTES % alignof(max_align_t) == 0, "a chunk holds whole aligned units");
 
 static struct arena_chunk *map_uninherited(size_t size)
 {
@@ -65,7 +70,9 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     bytes = (MAX(bytes, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (bytes > arena->room) {
         // Most arenas are short-lived and tiny, so chunks start small and grow with the arena.
-        arena->room = MAX(bytes, MAX(ARENA_CHUNK_BYTES, MIN(arena->size, 8 * (size_t)INHERITED_BYTES)));
+        const size_t grown = MIN(arena->size, 8 * (size_t)INHERITED_BYTES);
+        const size_t usual = MAX(ARENA_CHUNK_BYTES, grown);
+        arena->room = MAX(bytes, usual);
         arena->next = chunk_add(arena, arena->room);
     }
     arena->next += bytes;

@@ -1,4 +1,6 @@
-// Memory that is released all at once, and growable arrays in it.
+// Memory that is released all at once, and growable arrays (VEC) in it. Allocation never fails, memory comes
+// zeroed, and nothing is freed by itself. A forked child inherits only an arena's first 128 KiB or so, so
+// what it must read belongs in a small arena.
 #pragma once
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+// Monotonic time in nanoseconds. Only the difference between two readings means anything.
 #pragma once
 
 #include <stdint.h>

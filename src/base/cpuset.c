@@ -35,11 +35,15 @@ static bool parse_range(const char *text, const char **at, bool *members, struct
     if (!parse_cpu(text, at, &first, error))
         return false;
     int last = first;
-    if (**at == '-' && (++*at, !parse_cpu(text, at, &last, error)))
-        return false;
-    if (last < first)
-        return fail(error, "the range of CPUs %d-%d runs backwards", first, last) ||
-               point_at(error, text, start);
+    if (**at == '-') {
+        ++*at;
+        if (!parse_cpu(text, at, &last, error))
+            return false;
+    }
+    if (last < first) {
+        error_set(error, "the range of CPUs %d-%d runs backwards", first, last);
+        return point_at(error, text, start);
+    }
     memset(members + first, true, (size_t)(last - first) + 1);
     return true;
 }
@@ -54,9 +58,10 @@ bool cpuset_parse(struct arena *arena, const char *text, cpuset *set, struct err
             return false;
         more = *at == ',';
     }
-    if (*at)
-        return fail(error, "expected ',' or '-' in the CPU list") ||
-               point_at(error, text, (size_t)(at - text));
+    if (*at) {
+        error_set(error, "expected ',' or '-' in the CPU list");
+        return point_at(error, text, (size_t)(at - text));
+    }
     for (int cpu = 0; cpu < CPUSET_MAX_CPUS; cpu++)
         if (members[cpu])
             vec_push(arena, set, cpu);

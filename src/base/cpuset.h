@@ -1,4 +1,4 @@
-// Sets of CPU numbers, kept sorted.
+// Sets of CPU numbers. A set is a vector of ints, ascending and without repeats; look-ups rely on that order.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,6 @@
-// Failures travel up as values; only main.c prints them.
+// Failures travel up as values, and only the top of the program prints them. A function that takes a `struct
+// error` fills it when it returns false or NULL. Set the cause first, which clears the rest; then add a
+// remedy, the place in the input, or a prefix.
 #pragma once
 
 #include "base/arena.h"

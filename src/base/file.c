@@ -16,9 +16,14 @@ enum { SYSFS_PAGE_BYTES = 4096 };
 static ssize_t read_fully(int fd, char *bytes, size_t room)
 {
     size_t used = 0;
-    for (ssize_t got = 1; got && used < room; used += (size_t)got)
-        if ((got = read(fd, bytes + used, room - used)) < 0)
+    while (used < room) {
+        const ssize_t got = read(fd, bytes + used, room - used);
+        if (got < 0)
             return -1;
+        if (got == 0)
+            break;
+        used += (size_t)got;
+    }
     return (ssize_t)used;
 }
 
@@ -77,9 +82,14 @@ bool file_list(struct arena *arena, const char *path, string_vec *names)
     DIR *folder = opendir(path);
     if (!folder)
         return false;
-    for (const struct dirent *entry; (errno = 0, entry = readdir(folder));)
+    for (;;) {
+        errno = 0; // readdir tells a failure from the end only by errno
+        const struct dirent *entry = readdir(folder);
+        if (!entry)
+            break;
         if (entry->d_name[0] != '.')
             vec_push(arena, names, arena_strdup(arena, entry->d_name));
+    }
     const int failure = errno;
     closedir(folder);
     errno = failure;

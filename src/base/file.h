@@ -1,4 +1,5 @@
-// Whole files and folder listings.
+// Reads whole files and lists folders, into an arena. A file's stated size is only a hint, so these also
+// serve /proc and /sys. Paths are used as given; machine/machine.h adds a sysroot.
 #pragma once
 
 #include "base/arena.h"

@@ -1,4 +1,5 @@
-// JSON files, read through jansson.
+// JSON files, read through jansson. A byte order mark is skipped, a repeated key is an error, and each error
+// names the file.
 #pragma once
 
 #include <jansson.h>

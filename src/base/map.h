@@ -1,4 +1,6 @@
-// A hash map from byte strings to indexes, in an arena.
+// A hash map from byte strings to indexes, in an arena; nothing is ever removed. To intern a key is to add it
+// unless it is there. Callers usually offer a vector's count as the value, and push an item if that same
+// count comes back.
 #pragma once
 
 #include "base/arena.h"

@@ -1,4 +1,5 @@
-// Remarks for the user, each said once.
+// Remarks for the user that do not stop the run. They keep the order in which they were added, and a repeated
+// one is dropped. Set `arena` before adding any.
 #pragma once
 
 #include "base/map.h"

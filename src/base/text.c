@@ -115,7 +115,8 @@ static size_t edit_distance(const char *a, const char *b, size_t b_length)
             const size_t replace =
                 diagonal + (tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]));
             diagonal = row[j];
-            row[j] = MIN(replace, MIN(row[j], row[j - 1]) + 1);
+            const size_t insert_or_delete = MIN(row[j], row[j - 1]) + 1;
+            row[j] = MIN(replace, insert_or_delete);
         }
     }
     return row[b_length];

@@ -1,4 +1,5 @@
-// Small jobs on strings.
+// Comparing, splitting, joining and parsing strings, and suggestions for mistyped names. No argument may be
+// NULL unless its function says so. New strings go in the caller's arena.
 #pragma once
 
 #include "base/arena.h"

@@ -21,8 +21,10 @@ static bool find_mount(struct machine *machine, const char **mount, struct error
             *mount = arena_strdup(machine->arena, entry->mnt_dir);
     if (mounts)
         endmntent(mounts);
-    return *mount || fail(error, "no cgroup hierarchy with the perf_event controller is mounted") ||
-           remedy(error, "mount one: sudo mount -t cgroup2 none /sys/fs/cgroup");
+    if (*mount)
+        return true;
+    error_set(error, "no cgroup hierarchy with the perf_event controller is mounted");
+    return remedy(error, "mount one: sudo mount -t cgroup2 none /sys/fs/cgroup");
 }
 
 static const char *folder_of(struct machine *machine, const char *mount, const char *name)
@@ -36,8 +38,10 @@ bool cgroup_path(struct machine *machine, const char *name, const char **path, s
     if (!find_mount(machine, &mount, error))
         return false;
     *path = folder_of(machine, mount, name);
-    return file_is_folder(*path) || fail(error, "there is no cgroup '%.200s' under %s", name, mount) ||
-           remedy(error, "/proc/PID/cgroup names a process's cgroup");
+    if (file_is_folder(*path))
+        return true;
+    error_set(error, "there is no cgroup '%.200s' under %s", name, mount);
+    return remedy(error, "/proc/PID/cgroup names a process's cgroup");
 }
 
 static void add_matches(struct arena *arena, const char *root, const regex_t *regex, string_vec *names)
@@ -71,5 +75,7 @@ bool cgroup_expand(struct machine *machine, const char *pattern, string_vec *nam
     vec_sort(&found, text_compare);
     vec_each (name, &found)
         vec_push(machine->arena, names, *name);
-    return found.count || fail(error, "no cgroup under %s matches '%.200s'", mount, pattern);
+    if (!found.count)
+        return fail(error, "no cgroup under %s matches '%.200s'", mount, pattern);
+    return true;
 }

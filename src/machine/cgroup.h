@@ -1,4 +1,5 @@
-// The cgroup hierarchy that perf events can be scoped to.
+// The cgroup hierarchy that perf events can be scoped to: the version 1 mount with the perf_event controller
+// if there is one, else the version 2 mount.
 #pragma once
 
 #include "machine/machine.h"

@@ -1,5 +1,6 @@
 #include "machine/format.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -25,12 +26,16 @@ bool format_parse(const char *text, struct format *format)
     if (*at >= '1' && *at < '0' + CONFIG_WORDS)
         format->word = (unsigned)(*at++ - '0');
     for (char separator = ':'; *at == separator; separator = ',') {
+        at++;
         unsigned low = 0;
-        if (at++, !parse_bit(&at, &low))
+        if (!parse_bit(&at, &low))
             return false;
         unsigned high = low;
-        if (*at == '-' && (at++, !parse_bit(&at, &high) || high < low))
-            return false;
+        if (*at == '-') {
+            at++;
+            if (!parse_bit(&at, &high) || high < low)
+                return false;
+        }
         format->mask |= UINT64_MAX >> (63 - high) & UINT64_MAX << low;
     }
     return format->mask && *at == '\0';
@@ -38,6 +43,7 @@ bool format_parse(const char *text, struct format *format)
 
 uint64_t format_max(struct format format)
 {
+    assert(format.mask);
     return UINT64_MAX >> (64 - __builtin_popcountll(format.mask));
 }
 

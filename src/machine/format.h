@@ -1,4 +1,5 @@
-// A PMU's format field, such as "config:0-7,32-35": where a value's bits go in an event's config words.
+// A PMU's format field, such as "config:0-7,32-35": where a value's bits go in an event's config words. The
+// value's lowest bit goes to the mask's lowest, and so on up. A parsed format's mask is never empty.
 #pragma once
 
 #include <stdbool.h>

@@ -71,7 +71,8 @@ const struct cpu_identity *identity_of(struct machine *machine)
         identify_x86(machine, &lines, cpu);
     else
         identify_other(machine, &lines, cpu);
-    return machine->identity = cpu;
+    machine->identity = cpu;
+    return cpu;
 }
 
 bool identity_matches(struct machine *machine, const char *pattern)

@@ -1,4 +1,5 @@
-// Which CPU a machine has.
+// Which CPU a machine has, from the first entry of /proc/cpuinfo and from sysfs. It is read once, on first
+// use. What the machine does not tell is left empty or 0.
 #pragma once
 
 #include "machine/machine.h"

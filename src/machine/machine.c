@@ -54,7 +54,9 @@ long machine_read_number(struct machine *machine, long otherwise, const char *fo
     ROOTED_PATH(machine, format);
     const char *text = file_read_value(machine->arena, path);
     double value = 0;
-    return text && text_to_double(text, &value) && value > -1e15 && value < 1e15 ? (long)value : otherwise;
+    if (!text || !text_to_double(text, &value))
+        return otherwise;
+    return value > -1e15 && value < 1e15 ? (long)value : otherwise;
 }
 
 string_vec machine_list(struct machine *machine, const char *format, ...)

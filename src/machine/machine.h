@@ -1,4 +1,6 @@
-// A machine, as its /sys and /proc describe it. Each fact is read when first asked for.
+// A machine, as its /sys and /proc describe it. The host is the machine that xstat runs on; a sysroot is a
+// folder with a copy of another's files. Each fact is read when first asked for and kept in the machine's
+// arena, which is why most functions take a machine that is not const.
 #pragma once
 
 #include "base/cpuset.h"

@@ -1,4 +1,6 @@
-// The PMUs under /sys/bus/event_source/devices.
+// The PMUs (performance monitoring units) under /sys/bus/event_source/devices. A PMU's formats are the fields
+// of its config words, and its aliases are its named events. A hybrid CPU has one core PMU for each core
+// type. Each PMU is read once, so a machine's PMUs can be compared by address.
 #pragma once
 
 #include "machine/format.h"

@@ -1,4 +1,5 @@
-// Live processes. These are always this machine's, whatever the sysroot.
+// Live processes and threads, through /proc. These are always the host's, whatever the sysroot. A task may
+// exit at any moment, which gives an empty or false answer.
 #pragma once
 
 #include <sys/types.h>

@@ -11,7 +11,9 @@ static cpuset parse_or_empty(struct machine *machine, const char *text)
 {
     cpuset set = {0};
     struct error ignored;
-    return text && cpuset_parse(machine->arena, text, &set, &ignored) ? set : (cpuset){0};
+    if (!text || !cpuset_parse(machine->arena, text, &set, &ignored))
+        return (cpuset){0};
+    return set;
 }
 
 // A dump of the PMUs alone still tells which CPUs they serve.
@@ -108,5 +110,7 @@ size_t topology_count(struct machine *machine, enum topology_level level)
 bool topology_has_smt(struct machine *machine)
 {
     const long active = machine_read_number(machine, -1, CPUS "/smt/active");
-    return active >= 0 ? active : topology_count(machine, TOPOLOGY_CORE) < topology_online(machine)->count;
+    if (active >= 0)
+        return active > 0;
+    return topology_count(machine, TOPOLOGY_CORE) < topology_online(machine)->count;
 }

@@ -1,4 +1,5 @@
-// Where each CPU sits.
+// Which CPUs are online, and the node, socket, die, cluster, cache and core of each. A unit is one such
+// socket, core and so on. Units have perf's ids, so that aggregated rows match perf's.
 #pragma once
 
 #include "machine/machine.h"

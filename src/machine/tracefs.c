@@ -40,11 +40,12 @@ static bool locate(struct machine *machine, struct error *error)
         machine->tracefs = arena_printf(machine->arena, "/proc/self/fd/%d/events", mount);
         return true;
     }
-    if (denied)
-        return fail(error, "tracepoints are listed in /sys/kernel/tracing, which you may not read") ||
-               remedy(error, "run xstat as root");
-    return fail(error, "tracepoints are listed in tracefs, which is not mounted") ||
-           remedy(error, "run xstat as root, or mount it: sudo mount -t tracefs nodev /sys/kernel/tracing");
+    if (denied) {
+        error_set(error, "tracepoints are listed in /sys/kernel/tracing, which you may not read");
+        return remedy(error, "run xstat as root");
+    }
+    error_set(error, "tracepoints are listed in tracefs, which is not mounted");
+    return remedy(error, "run xstat as root, or mount it: sudo mount -t tracefs nodev /sys/kernel/tracing");
 }
 
 // Folders are named exactly, bar a few capitals, so a plain name needs no listing.
@@ -92,5 +93,7 @@ bool tracefs_id(struct machine *machine, const char *tracepoint, uint64_t *id, s
     const char *text = file_read_value(machine->arena, path);
     if (!text)
         return fail(error, "cannot read the id of the tracepoint %s: %s", tracepoint, strerror(errno));
-    return text_to_u64(text, id) || fail(error, "the tracepoint %s has no id", tracepoint);
+    if (!text_to_u64(text, id))
+        return fail(error, "the tracepoint %s has no id", tracepoint);
+    return true;
 }

@@ -1,4 +1,5 @@
-// The kernel's tracepoints.
+// The kernel's tracepoints, as tracefs lists them. If tracefs cannot be read on the host, xstat tries a
+// private mount, which ends with the process.
 #pragma once
 
 #include "machine/machine.h"
