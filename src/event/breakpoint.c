@@ -9,10 +9,16 @@
 #include "event/encode.h"
 #include "symbols/symbol.h"
 
+static const char *access_letters(const struct event_syntax *syntax)
+{
+    if (syntax->form == FORM_CALLS)
+        return "x";
+    return syntax->access ? syntax->access : "rw";
+}
+
 static bool parse_access(const struct lookup *lookup, uint32_t *access)
 {
-    const struct event_syntax *syntax = lookup->syntax;
-    const char *letters = syntax->form == FORM_CALLS ? "x" : syntax->access ? syntax->access : "rw";
+    const char *letters = access_letters(lookup->syntax);
     *access = (strchr(letters, 'r') ? HW_BREAKPOINT_R : 0U) | (strchr(letters, 'w') ? HW_BREAKPOINT_W : 0U) |
               (strchr(letters, 'x') ? HW_BREAKPOINT_X : 0U);
     if ((size_t)__builtin_popcount(*access) != strlen(letters) || (*access & HW_BREAKPOINT_X && letters[1]))
@@ -25,9 +31,10 @@ static bool watch_symbol(const struct lookup *lookup, struct event *event, struc
     struct resolver *resolver = lookup->resolver;
     const bool is_code = attr->breakpoint_access == HW_BREAKPOINT_X;
     struct symbol_site *site = arena_new(resolver->arena, struct symbol_site);
-    if (event->modifiers.context & ~(unsigned)CONTEXT_USER)
-        return fail(lookup->error, "a symbol is counted in user space only") ||
-               remedy(lookup->error, "leave out the modifier");
+    if (event->modifiers.context & ~(unsigned)CONTEXT_USER) {
+        error_set(lookup->error, "a symbol is counted in user space only");
+        return remedy(lookup->error, "leave out the modifier");
+    }
     if (!symbol_locate(resolver->machine, resolver->command, lookup->syntax->name, is_code, site,
                        resolver->notes, lookup->error))
         return false;
@@ -36,10 +43,11 @@ static bool watch_symbol(const struct lookup *lookup, struct event *event, struc
     if (is_code || lookup->syntax->length)
         return true;
     attr->config[BREAKPOINT_LENGTH] = site->size;
-    return (site->size <= 8 && __builtin_popcountll(site->size) == 1) ||
-           fail(lookup->error, "%s takes %ju bytes, and a breakpoint watches 1, 2, 4 or 8", site->name,
-                (uintmax_t)site->size) ||
-           remedy(lookup->error, "to watch its first 8 bytes, write mem:%s/8", site->name);
+    if (site->size <= 8 && __builtin_popcountll(site->size) == 1)
+        return true;
+    error_set(lookup->error, "%s takes %ju bytes, and a breakpoint watches 1, 2, 4 or 8", site->name,
+              (uintmax_t)site->size);
+    return remedy(lookup->error, "to watch its first 8 bytes, write mem:%s/8", site->name);
 }
 
 bool breakpoint_resolve(const struct lookup *lookup)
@@ -54,9 +62,10 @@ bool breakpoint_resolve(const struct lookup *lookup)
         attr.breakpoint_access == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
     attr.config[BREAKPOINT_LENGTH] = syntax->length ? syntax->length : usual_length;
     if (syntax->form == FORM_BREAKPOINT && isdigit((unsigned char)syntax->name[0])) {
-        if (!text_to_u64(syntax->name, &attr.config[BREAKPOINT_ADDRESS]))
-            return fail(lookup->error, "'%.40s' is not an address", syntax->name) ||
-                   remedy(lookup->error, "write it in decimal, or as in mem:0x404040");
+        if (!text_to_u64(syntax->name, &attr.config[BREAKPOINT_ADDRESS])) {
+            error_set(lookup->error, "'%.40s' is not an address", syntax->name);
+            return remedy(lookup->error, "write it in decimal, or as in mem:0x404040");
+        }
     } else if (!watch_symbol(lookup, &event, &attr)) {
         return false;
     }

@@ -39,7 +39,14 @@ static const struct builtin_event named[] = {
      "The largest resident set of any one of the command's processes"},
 };
 
-enum { SPELLINGS = 5, LOAD = 1 << 0, STORE = 1 << 1, PREFETCH = 1 << 2, ANY = LOAD | STORE | PREFETCH };
+enum { SPELLINGS = 5 };
+// The operations that a cache has, as bits.
+enum {
+    LOAD = 1 << PERF_COUNT_HW_CACHE_OP_READ,
+    STORE = 1 << PERF_COUNT_HW_CACHE_OP_WRITE,
+    PREFETCH = 1 << PERF_COUNT_HW_CACHE_OP_PREFETCH,
+    ANY = LOAD | STORE | PREFETCH,
+};
 
 // A word of a cache event's name. Its index is its code; its first spelling is the usual one.
 struct word {
@@ -49,24 +56,27 @@ struct word {
 };
 
 static const struct word caches[] = {
-    {{"L1-dcache", "l1-d", "l1d", "L1-data"}, "Level 1 data cache", ANY},
-    {{"L1-icache", "l1-i", "l1i", "L1-instruction"}, "Level 1 instruction cache", LOAD | PREFETCH},
-    {{"LLC", "L2"}, "Last-level cache", ANY},
-    {{"dTLB", "d-tlb", "Data-TLB"}, "Data TLB", ANY},
-    {{"iTLB", "i-tlb", "Instruction-TLB"}, "Instruction TLB", LOAD},
-    {{"branch", "branches", "bpu", "btb", "bpc"}, "Branch predictor", LOAD},
-    {{"node"}, "Local memory", ANY},
+    [PERF_COUNT_HW_CACHE_L1D] = {{"L1-dcache", "l1-d", "l1d", "L1-data"}, "Level 1 data cache", ANY},
+    [PERF_COUNT_HW_CACHE_L1I] = {{"L1-icache", "l1-i", "l1i", "L1-instruction"},
+                                 "Level 1 instruction cache",
+                                 LOAD | PREFETCH},
+    [PERF_COUNT_HW_CACHE_LL] = {{"LLC", "L2"}, "Last-level cache", ANY},
+    [PERF_COUNT_HW_CACHE_DTLB] = {{"dTLB", "d-tlb", "Data-TLB"}, "Data TLB", ANY},
+    [PERF_COUNT_HW_CACHE_ITLB] = {{"iTLB", "i-tlb", "Instruction-TLB"}, "Instruction TLB", LOAD},
+    [PERF_COUNT_HW_CACHE_BPU] = {{"branch", "branches", "bpu", "btb", "bpc"}, "Branch predictor", LOAD},
+    [PERF_COUNT_HW_CACHE_NODE] = {{"node"}, "Local memory", ANY},
 };
 
 static const struct word operations[] = {
-    {.spellings = {"load", "loads", "read"}},
-    {.spellings = {"store", "stores", "write"}},
-    {.spellings = {"prefetch", "prefetches", "speculative-read", "speculative-load"}},
+    [PERF_COUNT_HW_CACHE_OP_READ] = {.spellings = {"load", "loads", "read"}},
+    [PERF_COUNT_HW_CACHE_OP_WRITE] = {.spellings = {"store", "stores", "write"}},
+    [PERF_COUNT_HW_CACHE_OP_PREFETCH] = {.spellings = {"prefetch", "prefetches", "speculative-read",
+                                                       "speculative-load"}},
 };
 
 static const struct word results[] = {
-    {.spellings = {"refs", "Reference", "ops", "access"}},
-    {.spellings = {"misses", "miss"}},
+    [PERF_COUNT_HW_CACHE_RESULT_ACCESS] = {.spellings = {"refs", "Reference", "ops", "access"}},
+    [PERF_COUNT_HW_CACHE_RESULT_MISS] = {.spellings = {"misses", "miss"}},
 };
 
 // Consumes one of the words, if the text starts with it, and stores its code.
@@ -133,9 +143,11 @@ const char *builtin_name(struct arena *arena, const struct attr *attr)
 {
     const uint64_t config = attr->config[0] & PERF_HW_EVENT_MASK;
     struct builtin_event event;
-    if (attr->type == PERF_TYPE_HW_CACHE)
-        return cache_event(arena, config & 0xff, config >> 8 & 0xff, config >> 16, &event) ? event.name
-                                                                                           : NULL;
+    if (attr->type == PERF_TYPE_HW_CACHE) {
+        if (!cache_event(arena, config & 0xff, config >> 8 & 0xff, config >> 16, &event))
+            return NULL;
+        return event.name;
+    }
     for (size_t i = 0; i < LENGTH(named); i++)
         if (named[i].source == SOURCE_KERNEL && named[i].type == attr->type && named[i].config == config)
             return named[i].name;

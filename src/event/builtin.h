@@ -1,4 +1,5 @@
-// The events that the kernel's interface itself names, and xstat's own.
+// The events that need no file to describe them: the kernel's generic hardware and cache events, its software
+// events, and the tool events, such as duration_time, that xstat measures without a counter.
 #pragma once
 
 #include "event/event.h"

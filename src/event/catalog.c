@@ -106,9 +106,9 @@ bool catalog_add_events(struct resolver *resolver, catalog *entries, struct erro
 
 const char *catalog_nearest(struct resolver *resolver, const char *name)
 {
-    struct notes pending_notes = {.arena = resolver->arena};
+    struct notes discarded = {.arena = resolver->arena};
     struct resolver quiet = *resolver;
-    quiet.notes = &pending_notes;
+    quiet.notes = &discarded;
     catalog entries = {0};
     struct error ignored;
     catalog_add_events(&quiet, &entries, &ignored);

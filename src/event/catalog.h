@@ -1,4 +1,5 @@
-// Every event name that a machine has, for listing and for suggestions.
+// Every event name that a machine has, for --list and for suggestions. Building it reads every PMU, table and
+// tracepoint and loads libpfm4, so a plain count must not need it.
 #pragma once
 
 #include "event/resolve.h"

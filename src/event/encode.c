@@ -62,9 +62,13 @@ static bool find_field(struct builder *builder, const char *key, struct format *
     const size_t word = position_in(config_terms, CONFIG_WORDS, key);
     *format = (struct format){(unsigned)word, UINT64_MAX};
     struct pmu *pmu = builder->encoding.pmu;
-    return word != NO_INDEX || (pmu && !builtin_is_generic(&builder->encoding.attr) &&
-                                (pmu_format(builder->machine, pmu, key, format) ||
-                                 pmu_format(builder->machine, pmu, text_lower(builder->arena, key), format)));
+    if (word != NO_INDEX)
+        return true;
+    if (!pmu || builtin_is_generic(&builder->encoding.attr))
+        return false;
+    if (pmu_format(builder->machine, pmu, key, format))
+        return true;
+    return pmu_format(builder->machine, pmu, text_lower(builder->arena, key), format);
 }
 
 static bool unknown_term(struct builder *builder, const char *key)
@@ -72,9 +76,10 @@ static bool unknown_term(struct builder *builder, const char *key)
     struct pmu *pmu = builder->encoding.pmu;
     if (position_in(sampling_terms, LENGTH(sampling_terms), key) != NO_INDEX)
         return fail(builder->error, "the term '%s' belongs to perf record, and is not usable here", key);
-    if (!pmu || builtin_is_generic(&builder->encoding.attr))
-        return fail(builder->error, "unknown term '%.100s'", key) ||
-               remedy(builder->error, "this event takes name=, period=, percore and config= to config3=");
+    if (!pmu || builtin_is_generic(&builder->encoding.attr)) {
+        error_set(builder->error, "unknown term '%.100s'", key);
+        return remedy(builder->error, "this event takes name=, period=, percore and config= to config3=");
+    }
     const string_vec fields = pmu_format_names(builder->machine, pmu);
     struct nearest nearest = {.typed = key};
     vec_each (name, &fields)
@@ -96,11 +101,15 @@ static bool apply_term(struct builder *builder, const struct term *term)
         return store_field(builder, term, format);
     if (text_equal(term->key, "name")) {
         event->name = event->stem = term->value;
-        return term->value || fail(builder->error, "'name' needs a value");
+        if (!term->value)
+            return fail(builder->error, "'name' needs a value");
+        return true;
     }
-    if (text_equal(term->key, "period"))
-        return (term->value && text_to_u64(term->value, &event->period)) ||
-               fail(builder->error, "'period' needs a number");
+    if (text_equal(term->key, "period")) {
+        if (!term->value || !text_to_u64(term->value, &event->period))
+            return fail(builder->error, "'period' needs a number");
+        return true;
+    }
     if (text_equal(term->key, "percore")) {
         event->per_core = !text_equal(term->value, "0");
         return true;
@@ -109,9 +118,9 @@ static bool apply_term(struct builder *builder, const struct term *term)
         event->metric_id = term->value;
         return true;
     }
-    return (builder->encoding.pmu && !term->value &&
-            encode_raw_code(term->key, builder->encoding.attr.config)) ||
-           unknown_term(builder, term->key);
+    if (builder->encoding.pmu && !term->value && encode_raw_code(term->key, builder->encoding.attr.config))
+        return true;
+    return unknown_term(builder, term->key);
 }
 
 static bool was_typed(const struct builder *builder, const char *key)
@@ -122,22 +131,30 @@ static bool was_typed(const struct builder *builder, const char *key)
     return false;
 }
 
+static bool invalid_alias(struct builder *builder, const struct pmu_alias *alias)
+{
+    return within_context(builder->error, "%s is defined as '%s'", alias->name, alias->terms);
+}
+
+// A term whose value is "?" is a parameter, which the user must give.
 static bool apply_alias(struct builder *builder, const struct pmu_alias *alias)
 {
     if (!alias->terms)
         return fail(builder->error, "the table does not say how to program %s", alias->name);
     term_vec terms;
-    bool valid = syntax_parse_terms(builder->arena, alias->terms, &terms, builder->error);
+    if (!syntax_parse_terms(builder->arena, alias->terms, &terms, builder->error))
+        return invalid_alias(builder, alias);
     vec_each (term, &terms) {
-        if (valid && !text_equal(term->value, "?"))
-            valid = apply_term(builder, term);
-        else if (valid && !was_typed(builder, term->key))
-            return fail(builder->error, "%s needs the term '%s'", alias->name, term->key) ||
-                   remedy(builder->error, "write %s/%s,%s=N/", builder->encoding.pmu->name, alias->name,
+        const bool is_parameter = text_equal(term->value, "?");
+        if (!is_parameter && !apply_term(builder, term))
+            return invalid_alias(builder, alias);
+        if (is_parameter && !was_typed(builder, term->key)) {
+            error_set(builder->error, "%s needs the term '%s'", alias->name, term->key);
+            return remedy(builder->error, "write %s/%s,%s=N/", builder->encoding.pmu->name, alias->name,
                           term->key);
+        }
     }
-    if (!valid)
-        return within_context(builder->error, "%s is defined as '%s'", alias->name, alias->terms);
+
     builder->has_base = true;
     builder->event.id = alias->name;
     builder->event.unit = alias->unit ? alias->unit : "";
@@ -205,8 +222,11 @@ static bool apply_named_base(struct builder *builder, const struct term *term)
     struct builtin_event builtin;
     if (pmu_alias(builder->machine, pmu, name, &alias))
         return apply_alias(builder, &alias);
-    if (!builtin_find(builder->arena, name, &builtin))
-        return encode_raw_code(name, &number) || apply_table_event(builder, name);
+    if (!builtin_find(builder->arena, name, &builtin)) {
+        if (encode_raw_code(name, &number))
+            return true; // apply_term takes it
+        return apply_table_event(builder, name);
+    }
     const struct attr attr = {.type = builtin.type, .config = {builtin.config}};
     if (pmu->kind == PMU_CORE && builtin_is_generic(&attr)) {
         apply_core_attr(builder, attr);
@@ -301,5 +321,7 @@ bool encode_on_pmu(const struct lookup *lookup, struct event *event, struct pmu 
                    const struct pmu_alias *alias)
 {
     struct builder builder = builder_start(lookup, event, pmu);
-    return (!alias || apply_alias(&builder, alias)) && builder_finish(&builder, event);
+    if (alias && !apply_alias(&builder, alias))
+        return false;
+    return builder_finish(&builder, event);
 }

@@ -1,4 +1,6 @@
-// Adds one encoding to an event, with the terms that the user typed applied to it.
+// Adds one encoding to an event, with the terms that the user typed applied to it. A term is a KEY or
+// KEY=VALUE between the slashes. Typed terms override those of the alias or generic event that they
+// accompany. On failure these set the look-up's error and leave the event's encodings as they were.
 #pragma once
 
 #include "event/lookup.h"

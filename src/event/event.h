@@ -1,5 +1,8 @@
-// An event, resolved: what the user sees as one row, and the attr that it has on each PMU.
+// An event, resolved: what the user sees as one row. It has one encoding, which is an attr on a PMU, for each
+// PMU that counts it: one for each core type on a hybrid CPU, or for each instance of an uncore device.
 #pragma once
+
+#include <assert.h>
 
 #include "arch/attr.h"
 #include "event/modifiers.h"
@@ -28,6 +31,18 @@ enum event_origin {
     ORIGIN_FOOTER,  // the times and peak memory that every report has
 };
 
+// Whether it is there for its own sake, and not for a metric or the footer.
+static inline bool origin_is_selected(enum event_origin origin)
+{
+    return origin == ORIGIN_TYPED || origin == ORIGIN_DEFAULT;
+}
+
+// Whether it gets a row among the events.
+static inline bool origin_has_row(enum event_origin origin)
+{
+    return origin_is_selected(origin) || origin == ORIGIN_METRIC;
+}
+
 struct encoding {
     struct pmu *pmu; // NULL for the kernel's fixed types, and for hardware that the machine lacks
     enum pmu_kind kind;
@@ -42,6 +57,7 @@ struct encoding {
 // The encoding's attr with the PMU's own code in place of the generic one. It must have `has_native`.
 static inline struct attr encoding_native_attr(const struct encoding *encoding)
 {
+    assert(encoding->has_native && encoding->pmu);
     struct attr attr = encoding->attr;
     attr.type = encoding->pmu->type;
     attr.config[0] = encoding->native_config;

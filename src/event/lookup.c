@@ -39,8 +39,9 @@ static bool from_builtin(const struct lookup *lookup, struct event *event)
     event->source = builtin.source;
     event->id = builtin.name;
     const struct attr attr = {.type = builtin.type, .config = {builtin.config}};
-    return builtin_is_generic(&attr) ? add_on_cores(lookup, event, attr)
-                                     : encode_fixed(lookup, event, PMU_SOFTWARE, attr);
+    if (builtin_is_generic(&attr))
+        return add_on_cores(lookup, event, attr);
+    return encode_fixed(lookup, event, PMU_SOFTWARE, attr);
 }
 
 static bool from_pmu_name(const struct lookup *lookup, struct event *event)
@@ -59,29 +60,42 @@ static bool from_pmu_name(const struct lookup *lookup, struct event *event)
 static bool from_raw_code(const struct lookup *lookup, struct event *event)
 {
     struct attr attr = {.type = PERF_TYPE_RAW};
-    return !encode_raw_code(lookup->syntax->name, attr.config) || add_on_cores(lookup, event, attr);
+    if (!encode_raw_code(lookup->syntax->name, attr.config))
+        return true;
+    return add_on_cores(lookup, event, attr);
 }
 
 // A word such as "read" is a raw code only if no PMU has an event of that name.
 static bool from_numeric_raw_code(const struct lookup *lookup, struct event *event)
 {
-    return !strpbrk(lookup->syntax->name, "0123456789") || from_raw_code(lookup, event);
+    if (!strpbrk(lookup->syntax->name, "0123456789"))
+        return true;
+    return from_raw_code(lookup, event);
+}
+
+static bool from_aliases_of(const struct lookup *lookup, struct event *event, const pmu_vec *pmus)
+{
+    vec_each (pmu, pmus) {
+        struct pmu_alias alias;
+        if (!is_selected(lookup, *pmu) ||
+            !pmu_alias(lookup->resolver->machine, *pmu, lookup->syntax->name, &alias))
+            continue;
+        if (!encode_on_pmu(lookup, event, *pmu, &alias))
+            return false;
+    }
+    return true;
 }
 
 static bool from_sysfs(const struct lookup *lookup, struct event *event)
 {
     struct machine *machine = lookup->resolver->machine;
     const pmu_vec pmus = strchr(lookup->syntax->name, ':') ? (pmu_vec){0} : pmu_all(machine);
+    if (!from_aliases_of(lookup, event, pmu_cores(machine)))
+        return false;
     // A core's event is never summed with a device's that happens to share its name.
-    for (int cores_only = 1; cores_only >= 0 && !event->encodings.count; cores_only--) {
-        vec_each (pmu, cores_only ? pmu_cores(machine) : &pmus) {
-            struct pmu_alias alias;
-            if (is_selected(lookup, *pmu) && pmu_alias(machine, *pmu, lookup->syntax->name, &alias) &&
-                !encode_on_pmu(lookup, event, *pmu, &alias))
-                return false;
-        }
-    }
-    return true;
+    if (event->encodings.count)
+        return true;
+    return from_aliases_of(lookup, event, &pmus);
 }
 
 static bool from_tables(const struct lookup *lookup, struct event *event)
@@ -97,8 +111,9 @@ static bool from_tables(const struct lookup *lookup, struct event *event)
             if (is_selected(lookup, *pmu) && !encode_on_pmu(lookup, event, *pmu, &entry->alias))
                 return false;
     }
-    return !found.count || event->encodings.count ||
-           fail(lookup->error, "%s needs the %s PMU, which this machine does not have", lookup->syntax->name,
+    if (!found.count || event->encodings.count)
+        return true;
+    return fail(lookup->error, "%s needs the %s PMU, which this machine does not have", lookup->syntax->name,
                 found.items[0].pmu ? found.items[0].pmu : "CPU's");
 }
 
@@ -118,9 +133,9 @@ static bool from_libpfm(const struct lookup *lookup, struct event *event)
             return encode_attr(lookup, event, *pmu, attr);
     if (attr.type == PERF_TYPE_RAW && pmu_find(machine, "cpu_core"))
         return encode_attr(lookup, event, pmu_find(machine, "cpu_core"), attr);
-    return attr.type == PERF_TYPE_RAW || builtin_is_generic(&attr)
-               ? add_on_cores(lookup, event, attr)
-               : encode_fixed(lookup, event, PMU_SOFTWARE, attr);
+    if (attr.type == PERF_TYPE_RAW || builtin_is_generic(&attr))
+        return add_on_cores(lookup, event, attr);
+    return encode_fixed(lookup, event, PMU_SOFTWARE, attr);
 }
 
 static bool add_tracepoints(const struct lookup *lookup, const string_vec *matches)
@@ -136,8 +151,9 @@ static bool add_tracepoints(const struct lookup *lookup, const string_vec *match
             event.stem = *match;
             event.name = arena_printf(resolver->arena, "%s%s", *match, syntax->text + strlen(syntax->name));
         }
-        if (!tracefs_id(resolver->machine, *match, attr.config, lookup->error) ||
-            !encode_fixed(lookup, &event, PMU_SOFTWARE, attr))
+        if (!tracefs_id(resolver->machine, *match, attr.config, lookup->error))
+            return false;
+        if (!encode_fixed(lookup, &event, PMU_SOFTWARE, attr))
             return false;
         vec_push(resolver->arena, lookup->events, event);
     }
@@ -147,8 +163,9 @@ static bool add_tracepoints(const struct lookup *lookup, const string_vec *match
 static bool match_tracepoints(const struct lookup *lookup, string_vec *matches, struct error *error)
 {
     const string_vec halves = text_split(lookup->resolver->arena, lookup->syntax->name, ":");
-    return halves.count != 2 ||
-           tracefs_match(lookup->resolver->machine, halves.items[0], halves.items[1], matches, error);
+    if (halves.count != 2)
+        return true;
+    return tracefs_match(lookup->resolver->machine, halves.items[0], halves.items[1], matches, error);
 }
 
 // "cycles:x" is a known event with bad modifiers, not an unknown tracepoint.
@@ -178,9 +195,9 @@ static bool unknown_pmu(const struct lookup *lookup)
         nearest_offer(&nearest, (*pmu)->name);
     }
     error_set(lookup->error, "this machine has no PMU or event named '%s'", lookup->syntax->name);
-    return nearest.best
-               ? remedy(lookup->error, "did you mean '%s'?", nearest.best)
-               : remedy(lookup->error, "its PMUs are %s", text_join(resolver->arena, &names, ", ", 16));
+    if (nearest.best)
+        return remedy(lookup->error, "did you mean '%s'?", nearest.best);
+    return remedy(lookup->error, "its PMUs are %s", text_join(resolver->arena, &names, ", ", 16));
 }
 
 static bool unknown_event(const struct lookup *lookup)
@@ -192,10 +209,10 @@ static bool unknown_event(const struct lookup *lookup)
     const char *nearest =
         lookup->blank->origin == ORIGIN_HIDDEN ? NULL : catalog_nearest(lookup->resolver, name);
     error_set(lookup->error, "unknown event '%.200s'", name);
+    if (nearest)
+        return remedy(lookup->error, "did you mean '%s'?", nearest);
     const char *mismatch = tables_mismatch(lookup->resolver->tables);
-    return nearest ? remedy(lookup->error, "did you mean '%s'?", nearest)
-                   : remedy(lookup->error, "%s",
-                            mismatch ? mismatch : "xstat --list shows the events of this machine");
+    return remedy(lookup->error, "%s", mismatch ? mismatch : "xstat --list shows the events of this machine");
 }
 
 bool lookup_name(const struct lookup *lookup)

@@ -1,4 +1,5 @@
-// Tries a name on each source of names in turn: built-in, raw, sysfs, tables, tracepoints, libpfm4.
+// Finds what one event name means. Tracepoints are tried first, then built-in events, PMU names, raw codes
+// and sysfs aliases, vendors' tables and libpfm4. The first source that knows the name decides.
 #pragma once
 
 #include "event/resolve.h"

@@ -1,4 +1,5 @@
-// Which JSON files of a --tables folder describe this CPU.
+// Which JSON files of a --tables folder describe this CPU. A mapfile is the folder's mapfile.csv, which maps
+// patterns of CPU ids to files. In a folder without one, every JSON file applies.
 #pragma once
 
 #include "machine/machine.h"

@@ -1,16 +1,26 @@
 #include "event/modifiers.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "arch/attr.h"
 #include "base/text.h"
 
-// In the order of the context bits, as are the first of MODIFIER_LETTERS.
+// Context bit N has the Nth of CONTEXT_LETTERS and the Nth of these words.
 static const char *const context_words[] = {"user", "kernel", "hypervisor", "guest", "host", "not-idle"};
+
+static_assert(sizeof CONTEXT_LETTERS - 1 == LENGTH(context_words), "each context has a letter and a word");
+static_assert(CONTEXT_USER == 1 << 0 && CONTEXT_KERNEL == 1 << 1 && CONTEXT_HYPERVISOR == 1 << 2 &&
+                  CONTEXT_GUEST == 1 << 3 && CONTEXT_HOST == 1 << 4 && CONTEXT_NOT_IDLE == 1 << 5,
+              "the context bits follow the letters u, k, h, G, H, I");
+static_assert((int)CONTEXT_USER == EXCLUDE_USER && (int)CONTEXT_KERNEL == EXCLUDE_KERNEL &&
+                  (int)CONTEXT_HYPERVISOR == EXCLUDE_HV && (int)CONTEXT_GUEST == EXCLUDE_GUEST &&
+                  (int)CONTEXT_HOST == EXCLUDE_HOST,
+              "context_exclude_bits uses a context's bit as its exclude bit");
 
 static void apply_letter(char letter, struct modifiers *modifiers)
 {
-    const size_t position = strcspn(MODIFIER_LETTERS, (char[]){letter, '\0'});
+    const size_t position = strcspn(CONTEXT_LETTERS, (char[]){letter, '\0'});
     if (position < LENGTH(context_words))
         modifiers->context |= 1U << position;
     modifiers->precise += letter == 'p';
@@ -25,25 +35,30 @@ static bool check_letter(const char *letters, size_t index, const struct modifie
                          struct error *error)
 {
     const char letter = letters[index];
-    if (!strchr(MODIFIER_LETTERS, letter))
-        return fail(error, "unknown modifier '%c'", letter) ||
-               remedy(error, "the modifiers are u k h G H I p P S D e W X, all after one colon");
-    if (letter == 'b' || letter == 'R')
-        return fail(error, "the modifier '%c' (%s) is not supported", letter,
-                    letter == 'b' ? "BPF" : "TPEBS") ||
-               remedy(error, "leave it out");
-    if (letter == 'p')
-        return so_far->precise < PRECISE_MAX || fail(error, "precision stops at ppp");
-    return !memchr(letters, letter, index) || fail(error, "the modifier '%c' is given twice", letter);
+    if (!strchr(MODIFIER_LETTERS, letter)) {
+        error_set(error, "unknown modifier '%c'", letter);
+        return remedy(error, "the modifiers are u k h G H I p P S D e W X, all after one colon");
+    }
+    if (letter == 'b' || letter == 'R') {
+        error_set(error, "the modifier '%c' (%s) is not supported", letter, letter == 'b' ? "BPF" : "TPEBS");
+        return remedy(error, "leave it out");
+    }
+    if (letter == 'p' && so_far->precise >= PRECISE_MAX)
+        return fail(error, "precision stops at ppp");
+    if (letter != 'p' && memchr(letters, letter, index))
+        return fail(error, "the modifier '%c' is given twice", letter);
+    return true;
 }
 
 bool modifiers_parse(const char *input, size_t offset, size_t length, struct modifiers *modifiers,
                      struct error *error)
 {
     *modifiers = (struct modifiers){0};
-    if (!length)
-        return fail(error, "expected a modifier after ':'") ||
-               remedy(error, "use :u for user, :k for kernel") || point_at(error, input, offset);
+    if (!length) {
+        error_set(error, "expected a modifier after ':'");
+        error_set_remedy(error, "use :u for user, :k for kernel");
+        return point_at(error, input, offset);
+    }
     for (size_t i = 0; i < length; i++) {
         if (!check_letter(input + offset, i, modifiers, error))
             return point_at(error, input, offset + i);
@@ -71,7 +86,7 @@ unsigned context_with_privilege(unsigned context, unsigned privilege)
     return (context & ~(unsigned)CONTEXT_PRIVILEGE) | (privilege == CONTEXT_PRIVILEGE ? 0 : privilege);
 }
 
-// Naming any member of a set excludes the others. The context bits line up with the exclude bits.
+// Naming any member of a set excludes the others.
 unsigned context_exclude_bits(unsigned context)
 {
     const unsigned sets[] = {CONTEXT_PRIVILEGE, CONTEXT_GUEST | CONTEXT_HOST};
@@ -98,6 +113,6 @@ const char *context_letters(struct arena *arena, unsigned context)
     char *letters = arena_alloc(arena, LENGTH(context_words) + 1, 1);
     for (size_t i = 0, used = 0; i < LENGTH(context_words); i++)
         if (context & 1U << i)
-            letters[used++] = MODIFIER_LETTERS[i];
+            letters[used++] = CONTEXT_LETTERS[i];
     return letters;
 }

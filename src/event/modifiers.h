@@ -1,4 +1,6 @@
-// The letters after an event, and the context that they select.
+// The letters after an event, as in cycles:upp. Some select a context: the privilege levels, and guest or
+// host, in which the event counts. A context says what to include, and the kernel's exclude bits are derived
+// from it.
 #pragma once
 
 #include "base/error.h"
@@ -15,7 +17,8 @@ enum context_bit {
     CONTEXT_PRIVILEGE = CONTEXT_USER | CONTEXT_KERNEL | CONTEXT_HYPERVISOR,
 };
 
-#define MODIFIER_LETTERS "ukhGHIpPSDeWbRX"
+#define CONTEXT_LETTERS "ukhGHI" // in the order of the bits
+#define MODIFIER_LETTERS CONTEXT_LETTERS "pPSDeWbRX"
 
 struct modifiers {
     unsigned context;

@@ -10,21 +10,23 @@
 #define PFM(function) LAZY(LIBPFM, function)
 
 // libpfm4 describes the CPU that it runs on, so it serves a sysroot only when told which CPU to be.
-static bool serves(const struct machine *machine)
+static bool load_libpfm(const struct machine *machine)
 {
-    return (machine_is_host(machine) || getenv("LIBPFM_FORCE_PMU")) && lazy_is_available(LIBPFM) &&
-           PFM(pfm_initialize)() == PFM_SUCCESS;
+    if (!machine_is_host(machine) && !getenv("LIBPFM_FORCE_PMU"))
+        return false;
+    if (!lazy_is_available(LIBPFM))
+        return false;
+    return PFM(pfm_initialize)() == PFM_SUCCESS;
 }
 
 enum pfm_answer pfm_encode(const struct machine *machine, const char *name, struct attr *attr,
                            unsigned *privilege, struct error *error)
 {
-    const bool is_loaded = serves(machine);
+    if (!load_libpfm(machine))
+        return PFM_UNKNOWN;
     struct perf_event_attr encoded = {0};
     pfm_perf_encode_arg_t request = {.attr = &encoded, .size = sizeof request};
-    const int status =
-        is_loaded ? PFM(pfm_get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request)
-                  : PFM_ERR_NOTFOUND;
+    const int status = PFM(pfm_get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
     if (status == PFM_ERR_NOTFOUND)
         return PFM_UNKNOWN;
     if (status != PFM_SUCCESS) {
@@ -54,8 +56,9 @@ static void visit_event(struct machine *machine, const char *pmu, int index, pfm
 
 void pfm_visit(struct machine *machine, pfm_visitor *visit, void *context)
 {
-    const bool is_loaded = serves(machine);
-    for (pfm_pmu_t id = PFM_PMU_NONE; is_loaded && id < PFM_PMU_MAX; id++) {
+    if (!load_libpfm(machine))
+        return;
+    for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
         pfm_pmu_info_t pmu = {.size = sizeof pmu};
         if (PFM(pfm_get_pmu_info)(id, &pmu) != PFM_SUCCESS || !pmu.is_present ||
             pmu.type == PFM_PMU_TYPE_OS_GENERIC)

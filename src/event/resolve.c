@@ -46,8 +46,10 @@ static void set_unit(struct event *event)
 
 static void finish(struct resolver *resolver, struct event *event)
 {
-    if (event_is_tool(event) || event->source == SOURCE_SYMBOL)
-        event->modifiers.context = event->source == SOURCE_SYMBOL ? CONTEXT_USER : CONTEXT_ALL;
+    if (event_is_tool(event))
+        event->modifiers.context = CONTEXT_ALL;
+    else if (event->source == SOURCE_SYMBOL)
+        event->modifiers.context = CONTEXT_USER;
     else if (resolver->privilege && event->encodings.items[0].kind != PMU_UNCORE)
         event->modifiers.context = context_with_privilege(event->modifiers.context, resolver->privilege);
     event->id = identify(resolver, event);
@@ -78,15 +80,19 @@ bool resolve_event(struct resolver *resolver, const struct event_syntax *syntax,
     };
     const size_t first = events->count;
     const struct lookup lookup = {resolver, syntax, &blank, events, error};
-    if (!(syntax->form == FORM_NAME ? lookup_name(&lookup) : breakpoint_resolve(&lookup))) {
+    const bool found = syntax->form == FORM_NAME ? lookup_name(&lookup) : breakpoint_resolve(&lookup);
+    if (!found) {
         events->count = first;
-        return error->excerpt[0] || error->status != EXIT_XSTAT_FAILED
-                   ? false
-                   : point_at(error, syntax->input, syntax->name_at);
+        // Unless the fault has a place already, or is the command's, it is in the name.
+        if (!error->excerpt[0] && error->status == EXIT_XSTAT_FAILED)
+            error_set_place(error, syntax->input, syntax->name_at);
+        return false;
     }
     for (size_t i = first; i < events->count; i++)
         finish(resolver, &events->items[i]);
-    return events->count <= EVENTS_MAX || fail(error, "more than the limit of %d events", EVENTS_MAX);
+    if (events->count > EVENTS_MAX)
+        return fail(error, "more than the limit of %d events", EVENTS_MAX);
+    return true;
 }
 
 bool resolve_list(struct resolver *resolver, const char *list, enum event_origin origin, event_vec *events,

@@ -1,4 +1,5 @@
-// Names to events.
+// The entry to this folder: turns the text of -e into events, by parsing it, looking up each name and
+// applying the modifiers. It opens no counter, so it works under a sysroot too.
 #pragma once
 
 #include "base/notes.h"

@@ -52,9 +52,12 @@ static bool here(const struct parser *parser)
 static bool expected(const struct parser *parser, const char *what)
 {
     const char found = peek(parser);
-    if (isgraph((unsigned char)found))
-        return fail(parser->error, "expected %s, found '%c'", what, found) || here(parser);
-    return fail(parser->error, "expected %s%s", what, found ? "" : " at the end") || here(parser);
+    if (isgraph((unsigned char)found)) {
+        error_set(parser->error, "expected %s, found '%c'", what, found);
+        return here(parser);
+    }
+    error_set(parser->error, "expected %s%s", what, found ? "" : " at the end");
+    return here(parser);
 }
 
 static bool parse_value(struct parser *parser, struct term *term)
@@ -65,7 +68,9 @@ static bool parse_value(struct parser *parser, struct term *term)
     if (!length)
         return expected(parser, "a value");
     term->value = take(parser, length);
-    return !quoted || accept(parser, '\'') || expected(parser, "a closing quote");
+    if (quoted && !accept(parser, '\''))
+        return expected(parser, "a closing quote");
+    return true;
 }
 
 static bool parse_terms(struct parser *parser, char end, term_vec *terms)
@@ -80,12 +85,17 @@ static bool parse_terms(struct parser *parser, char end, term_vec *terms)
             return expected(parser, "a term, as in event=0x3c");
         term.key = take(parser, span(parser, WORD));
         skip_space(parser);
-        if (accept(parser, '=') && (skip_space(parser), !parse_value(parser, &term)))
-            return false;
+        if (accept(parser, '=')) {
+            skip_space(parser);
+            if (!parse_value(parser, &term))
+                return false;
+        }
         vec_push(parser->arena, terms, term);
         skip_space(parser);
     } while (accept(parser, ','));
-    return peek(parser) == end || expected(parser, end ? "',' or a closing '/'" : "','");
+    if (peek(parser) != end)
+        return expected(parser, end ? "',' or a closing '/'" : "','");
+    return true;
 }
 
 static bool parse_modifiers(struct parser *parser, struct modifiers *modifiers)
@@ -142,7 +152,9 @@ static bool parse_symbol(struct parser *parser, struct event_syntax *event, cons
     event->name_at = parser->at;
     const size_t length = symbol_length(parser->input + parser->at, event->form == FORM_BREAKPOINT);
     event->name = take(parser, length);
-    return length || expected(parser, what);
+    if (!length)
+        return expected(parser, what);
+    return true;
 }
 
 static bool parse_breakpoint(struct parser *parser, struct event_syntax *event)
@@ -151,8 +163,10 @@ static bool parse_breakpoint(struct parser *parser, struct event_syntax *event)
         return false;
     if (peek(parser) == '/' && isdigit((unsigned char)parser->input[parser->at + 1])) {
         parser->at++;
-        if (span(parser, "0123456789") != 1 || !span(parser, "1248"))
-            return fail(parser->error, "a breakpoint's length is 1, 2, 4 or 8") || here(parser);
+        if (span(parser, "0123456789") != 1 || !span(parser, "1248")) {
+            error_set(parser->error, "a breakpoint's length is 1, 2, 4 or 8");
+            return here(parser);
+        }
         event->length = (unsigned)(parser->input[parser->at++] - '0');
     }
     const size_t letters = peek(parser) == ':' ? strspn(parser->input + parser->at + 1, "rwx") : 0;
@@ -190,14 +204,19 @@ static bool parse_event(struct parser *parser, struct event_syntax *event)
     if (!parse_head(parser, event))
         return false;
     event->has_terms = accept(parser, '/');
-    if (event->has_terms && !(parse_terms(parser, '/', &event->terms) && accept(parser, '/')))
-        return false;
-    if (parser->at - start > EVENT_TEXT_MAX)
-        return fail(parser->error, "an event is longer than the limit of %d characters", EVENT_TEXT_MAX) ||
-               point_at(parser->error, parser->input, start);
+    if (event->has_terms) {
+        if (!parse_terms(parser, '/', &event->terms))
+            return false;
+        accept(parser, '/');
+    }
+    if (parser->at - start > EVENT_TEXT_MAX) {
+        error_set(parser->error, "an event is longer than the limit of %d characters", EVENT_TEXT_MAX);
+        return point_at(parser->error, parser->input, start);
+    }
     event->stem = arena_strndup(parser->arena, parser->input + start, parser->at - start);
-    if ((accept(parser, ':') || (event->has_terms && span(parser, LETTERS))) &&
-        !parse_modifiers(parser, &event->modifiers))
+    // After terms the colon is optional, as in cpu/cycles/u.
+    const bool has_modifiers = accept(parser, ':') || (event->has_terms && span(parser, LETTERS));
+    if (has_modifiers && !parse_modifiers(parser, &event->modifiers))
         return false;
     event->modifiers = modifiers_combine(event->modifiers, (struct modifiers){0}, false);
     event->text = arena_strndup(parser->arena, parser->input + start, parser->at - start);
@@ -207,8 +226,10 @@ static bool parse_event(struct parser *parser, struct event_syntax *event)
 static bool add_event(struct parser *parser, event_syntax_vec *events)
 {
     struct event_syntax event;
-    if (events->count == EVENTS_MAX)
-        return fail(parser->error, "more than the limit of %d events", EVENTS_MAX) || here(parser);
+    if (events->count == EVENTS_MAX) {
+        error_set(parser->error, "more than the limit of %d events", EVENTS_MAX);
+        return here(parser);
+    }
     if (!parse_event(parser, &event))
         return false;
     vec_push(parser->arena, events, event);
@@ -228,9 +249,10 @@ static bool parse_group(struct parser *parser, size_t group, event_syntax_vec *e
     accept(parser, '{');
     do {
         skip_space(parser);
-        if (at_group(parser))
-            return fail(parser->error, "groups cannot nest: the limit is one level of braces") ||
-                   here(parser);
+        if (at_group(parser)) {
+            error_set(parser->error, "groups cannot nest: the limit is one level of braces");
+            return here(parser);
+        }
         if (!add_event(parser, events))
             return false;
     } while (accept(parser, ','));
@@ -256,10 +278,14 @@ bool syntax_parse(struct arena *arena, const char *input, event_syntax_vec *even
     size_t groups = 0;
     do {
         skip_space(&parser);
-        if (!(at_group(&parser) ? parse_group(&parser, groups++, events) : add_event(&parser, events)))
+        const bool valid =
+            at_group(&parser) ? parse_group(&parser, groups++, events) : add_event(&parser, events);
+        if (!valid)
             return false;
     } while (accept(&parser, ','));
-    return !peek(&parser) || expected(&parser, "',' between events");
+    if (peek(&parser))
+        return expected(&parser, "',' between events");
+    return true;
 }
 
 bool syntax_parse_terms(struct arena *arena, const char *input, term_vec *terms, struct error *error)

@@ -1,4 +1,5 @@
-// The event grammar: text to a flat list of events. It knows no names and no machine.
+// The event grammar: text to a flat list of events, in which a group's members share a number. It knows no
+// names and no machine. Offsets into the text are kept, so that later errors can point at their place.
 #pragma once
 
 #include "event/modifiers.h"

@@ -79,7 +79,11 @@ static void add_term(struct reader *reader, const char *key, uint64_t value)
 static const char *register_term(uint64_t msr)
 {
     enum { LOAD_LATENCY = 0x3f6, FRONTEND = 0x3f7 };
-    return msr == LOAD_LATENCY ? "ldlat" : msr == FRONTEND ? "frontend" : "offcore_rsp";
+    if (msr == LOAD_LATENCY)
+        return "ldlat";
+    if (msr == FRONTEND)
+        return "frontend";
+    return "offcore_rsp";
 }
 
 static const char *terms_of(struct reader *reader, const char *name)
@@ -149,7 +153,9 @@ bool table_entry_to_event(struct arena *arena, const json_t *entry, const char *
         .description = description_of(arena, entry),
     };
     event->alias.unit = split_scale_unit(arena, entry, &event->alias.scale);
-    return !reader.bad_key || fail(error, "the %s of %.200s is not a number", reader.bad_key, name);
+    if (reader.bad_key)
+        return fail(error, "the %s of %.200s is not a number", reader.bad_key, name);
+    return true;
 }
 
 bool table_entry_to_metric(struct arena *arena, const json_t *entry, struct metric_definition *metric,
@@ -166,7 +172,9 @@ bool table_entry_to_metric(struct arena *arena, const json_t *entry, struct metr
         .ungrouped = text_equal(json_member_string(entry, "MetricConstraint"), "NO_GROUP_EVENTS"),
     };
     metric->unit = split_scale_unit(arena, entry, &metric->scale);
-    return metric->formula || fail(error, "the metric %.200s has no MetricExpr", metric->name);
+    if (!metric->formula)
+        return fail(error, "the metric %.200s has no MetricExpr", metric->name);
+    return true;
 }
 
 pmu_vec table_event_pmus(struct machine *machine, const struct table_event *event)

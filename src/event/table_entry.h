@@ -1,4 +1,5 @@
-// What the keys of a vendor's JSON entry mean.
+// Turns one entry of a vendor's JSON table into an event or a metric. An event's keys (EventCode, UMask, …)
+// become terms, so that it is encoded just as a sysfs alias is.
 #pragma once
 
 #include <jansson.h>

@@ -146,10 +146,11 @@ static bool add_entry(struct tables *tables, const struct table_file *file, json
                       struct error *error)
 {
     const char *inherited = json_member_string(entry, "ArchStdEvent");
-    if (inherited && !json_object_size(standard) && !load_standard(tables, standard, error))
-        return false;
-    if (inherited)
+    if (inherited) {
+        if (!json_object_size(standard) && !load_standard(tables, standard, error))
+            return false;
         json_object_update_missing(entry, json_object_get(standard, text_lower(tables->arena, inherited)));
+    }
     struct table_event event;
     struct metric_definition metric;
     if (json_member_string(entry, "MetricName")) {
@@ -163,19 +164,24 @@ static bool add_entry(struct tables *tables, const struct table_file *file, json
     } else if (json_object_get(entry, "MetricExpr")) {
         return fail(error, "a metric has no MetricName");
     }
-    return json_is_object(entry) || fail(error, "expected an object");
+    if (!json_is_object(entry))
+        return fail(error, "expected an object");
+    return true;
 }
 
 static bool parse_source(struct tables *tables, struct source *source, struct error *error)
 {
     json_t *entries = load_entries(source->file.path, error), *standard = json_object();
     bool valid = entries != NULL;
-    for (size_t i = 0; valid && i < json_array_size(entries); i++)
-        valid = add_entry(tables, &source->file, json_array_get(entries, i), standard, error) ||
-                within_context(error, "%s, entry %zu", source->file.path, i + 1);
+    for (size_t i = 0; valid && i < json_array_size(entries); i++) {
+        valid = add_entry(tables, &source->file, json_array_get(entries, i), standard, error);
+        if (!valid)
+            error_add_prefix(error, "%s, entry %zu", source->file.path, i + 1);
+    }
     json_decref(entries);
     json_decref(standard);
-    return source->parsed = valid;
+    source->parsed = valid;
+    return valid;
 }
 
 // NULL if the file cannot be searched as text; parsing it will tell what is wrong.
@@ -191,10 +197,13 @@ static const char *text_of(struct tables *tables, struct source *source)
     while (end > text && strchr(WHITESPACE, end[-1]))
         end--;
     source->size = size;
-    return source->text = end > text && strchr("]}", end[-1]) ? text : NULL;
+    if (end > text && strchr("]}", end[-1])) // else it is cut short
+        source->text = text;
+    return source->text;
 }
 
-// Parses only the entries in which a word stands, which are flat objects. False if that does not work out.
+// Parses only the entries that hold the word, taking each for a flat object. False if one is not, or is a
+// metric; the whole file must then be parsed.
 static bool pick_entries(struct tables *tables, const struct source *source, const char *quoted)
 {
     struct error ignored;
@@ -204,21 +213,28 @@ static bool pick_entries(struct tables *tables, const struct source *source, con
         json_t *entry =
             start ? json_loads(start, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, NULL) : NULL;
         json_t *standard = json_object();
-        valid = entry && !json_member_string(entry, "MetricName") &&
-                add_entry(tables, &source->file, entry, standard, &ignored);
+        valid = entry && !json_member_string(entry, "MetricName");
+        if (valid)
+            valid = add_entry(tables, &source->file, entry, standard, &ignored);
         json_decref(entry);
         json_decref(standard);
     }
     return valid;
 }
 
-static bool needs_parsing(struct tables *tables, struct source *source, const char *quoted)
+// Takes in the events under a word by searching the file's text. False if the whole file must be parsed
+// instead.
+static bool search_source(struct tables *tables, struct source *source, const char *quoted)
 {
-    if (!text_of(tables, source) || ++source->searches > SEARCHES_MAX)
-        return true;
-    if (!strcasestr(source->text, quoted))
+    if (!text_of(tables, source))
         return false;
-    return source->size <= PARSED_WHOLE_BYTES || !pick_entries(tables, source, quoted);
+    if (++source->searches > SEARCHES_MAX)
+        return false;
+    if (!strcasestr(source->text, quoted))
+        return true;
+    if (source->size <= PARSED_WHOLE_BYTES)
+        return false;
+    return pick_entries(tables, source, quoted);
 }
 
 // Takes in what the files have under a word, or with NULL all that they have.
@@ -227,10 +243,14 @@ static bool parse_sources(struct tables *tables, const char *word, struct error 
     if (!select_files(tables, error))
         return false;
     const char *quoted = word ? arena_printf(tables->arena, "\"%s\"", word) : NULL;
-    vec_each (source, &tables->sources)
-        if (!source->parsed && !source->file.is_standard &&
-            (!quoted || needs_parsing(tables, source, quoted)) && !parse_source(tables, source, error))
+    vec_each (source, &tables->sources) {
+        if (source->parsed || source->file.is_standard)
+            continue;
+        if (quoted && search_source(tables, source, quoted))
+            continue;
+        if (!parse_source(tables, source, error))
             return false;
+    }
     return true;
 }
 
@@ -238,9 +258,10 @@ bool tables_find_event(struct tables *tables, const char *name, table_event_vec 
 {
     *found = (table_event_vec){0};
     const char *key = text_lower(tables->arena, name);
-    // A name that is nowhere may have been in the damaged part of a file.
-    if (!parse_sources(tables, name, error) ||
-        (map_find_string(&tables->names, key) == NO_INDEX && !parse_sources(tables, NULL, error)))
+    if (!parse_sources(tables, name, error))
+        return false;
+    // A name that the search missed may be in a damaged part of a file, which only parsing reports.
+    if (map_find_string(&tables->names, key) == NO_INDEX && !parse_sources(tables, NULL, error))
         return false;
     const size_t slot = map_find_string(&tables->names, key);
     if (slot != NO_INDEX)
@@ -258,8 +279,9 @@ bool tables_all_events(struct tables *tables, table_event_vec *all, struct error
 
 bool tables_all_metrics(struct tables *tables, metric_definition_vec *all, struct error *error)
 {
-    const bool valid = parse_sources(tables, "MetricName", error) &&
-                       (tables->metrics.count || parse_sources(tables, NULL, error));
+    bool valid = parse_sources(tables, "MetricName", error);
+    if (valid && !tables->metrics.count)
+        valid = parse_sources(tables, NULL, error);
     *all = tables->metrics;
     return valid;
 }

@@ -1,4 +1,6 @@
-// Vendors' and teams' JSON tables of events and metrics. A file is parsed only when a name needs it.
+// Vendors' and teams' JSON tables of events and metrics, in the format of perf's pmu-events or intel/perfmon.
+// A file is read only when a name needs it, so any look-up may fail on a damaged file. The first definition
+// of a name on a PMU stands.
 #pragma once
 
 #include "event/table_entry.h"

@@ -19,23 +19,33 @@ struct elf_file {
     struct elf_file *debug;
 };
 
+// NULL unless it is a regular ELF file. The handle does not need the fd afterwards.
+static Elf *read_elf(int fd, size_t *segment_count)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    ELF(elf_version)(EV_CURRENT);
+    Elf *elf = ELF(elf_begin)(fd, ELF_C_READ_MMAP, NULL);
+    if (ELF(elf_kind)(elf) == ELF_K_ELF && ELF(elf_cntl)(elf, ELF_C_FDREAD) == 0 &&
+        ELF(elf_getphdrnum)(elf, segment_count) == 0)
+        return elf;
+    ELF(elf_end)(elf);
+    return NULL;
+}
+
 struct elf_file *elf_file_open(struct machine *machine, const char *path)
 {
-    const int fd = lazy_is_available(LIBELF) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (!lazy_is_available(LIBELF))
+        return NULL;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return NULL;
-    struct stat status;
-    ELF(elf_version)(EV_CURRENT);
-    Elf *elf =
-        fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? ELF(elf_begin)(fd, ELF_C_READ_MMAP, NULL) : NULL;
     size_t count = 0;
-    const bool usable = ELF(elf_kind)(elf) == ELF_K_ELF && ELF(elf_cntl)(elf, ELF_C_FDREAD) == 0 &&
-                        ELF(elf_getphdrnum)(elf, &count) == 0;
+    Elf *elf = read_elf(fd, &count);
     close(fd);
-    if (!usable) {
-        ELF(elf_end)(elf);
+    if (!elf)
         return NULL;
-    }
     struct elf_file *file = arena_new(machine->arena, struct elf_file);
     *file = (struct elf_file){.machine = machine, .elf = elf};
     GElf_Phdr segment;
@@ -110,14 +120,27 @@ static void read_version_names(Elf *elf, const char **names)
     }
 }
 
+static enum symbol_kind kind_of(const GElf_Sym *raw)
+{
+    if (raw->st_shndx == SHN_UNDEF)
+        return SYMBOL_IMPORT;
+    switch (GELF_ST_TYPE(raw->st_info)) {
+    case STT_GNU_IFUNC:
+        return SYMBOL_IFUNC;
+    case STT_TLS:
+        return SYMBOL_THREAD_LOCAL;
+    case STT_OBJECT:
+        return SYMBOL_VARIABLE;
+    default:
+        return SYMBOL_FUNCTION;
+    }
+}
+
+// False for a symbol that names no code or data, such as a section or a source file.
 static bool classify(const GElf_Sym *raw, enum symbol_kind *kind)
 {
     const int type = GELF_ST_TYPE(raw->st_info);
-    *kind = raw->st_shndx == SHN_UNDEF ? SYMBOL_IMPORT
-            : type == STT_GNU_IFUNC    ? SYMBOL_IFUNC
-            : type == STT_TLS          ? SYMBOL_THREAD_LOCAL
-            : type == STT_OBJECT       ? SYMBOL_VARIABLE
-                                       : SYMBOL_FUNCTION;
+    *kind = kind_of(raw);
     // Hand-written assembly often leaves its functions without a type.
     const bool is_label = type == STT_NOTYPE && GELF_ST_BIND(raw->st_info) != STB_LOCAL;
     return raw->st_shndx != SHN_ABS && (*kind != SYMBOL_FUNCTION || type == STT_FUNC || is_label);
@@ -127,7 +150,9 @@ static size_t symbol_count(Elf *elf, GElf_Word type)
 {
     GElf_Shdr header;
     const Elf_Data *data = find_section(elf, type, &header);
-    return data ? data->d_size / ELF(gelf_fsize)(elf, ELF_T_SYM, 1, EV_CURRENT) : 0;
+    if (!data)
+        return 0;
+    return data->d_size / ELF(gelf_fsize)(elf, ELF_T_SYM, 1, EV_CURRENT);
 }
 
 // `symbols` has room for them.
@@ -178,10 +203,10 @@ elf_symbol_vec elf_file_symbols(struct elf_file *file, struct arena *arena, bool
 const char *elf_file_interpreter(const struct elf_file *file)
 {
     vec_each (segment, &file->segments) {
-        const Elf_Data *data = segment->p_type == PT_INTERP
-                                   ? ELF(elf_getdata_rawchunk)(file->elf, (int64_t)segment->p_offset,
-                                                               segment->p_filesz, ELF_T_BYTE)
-                                   : NULL;
+        if (segment->p_type != PT_INTERP)
+            continue;
+        const Elf_Data *data =
+            ELF(elf_getdata_rawchunk)(file->elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_BYTE);
         if (data && data->d_buf)
             return arena_strndup(file->machine->arena, data->d_buf, data->d_size);
     }
@@ -223,11 +248,12 @@ bool elf_file_refers_to(const struct elf_file *file, uint64_t address)
 {
     GElf_Ehdr identity;
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL;
-         ELF(gelf_getehdr)(file->elf, &identity) && (section = ELF(elf_nextscn)(file->elf, section));) {
-        const Elf_Data *data = ELF(gelf_getshdr)(section, &header) && header.sh_flags & SHF_ALLOC
-                                   ? ELF(elf_rawdata)(section, NULL)
-                                   : NULL;
+    if (!ELF(gelf_getehdr)(file->elf, &identity))
+        return false;
+    for (Elf_Scn *section = NULL; (section = ELF(elf_nextscn)(file->elf, section));) {
+        if (!ELF(gelf_getshdr)(section, &header) || !(header.sh_flags & SHF_ALLOC))
+            continue;
+        const Elf_Data *data = ELF(elf_rawdata)(section, NULL);
         if (!data || !data->d_buf)
             continue;
         if (memmem(data->d_buf, data->d_size, &address, sizeof address))

@@ -1,4 +1,6 @@
-// The symbols and segments of an ELF file, through libelf.
+// The symbols and segments of an ELF file, through libelf, which is loaded on first use. An address is where
+// something is linked, before any relocation; an offset is its position in the file. To walk the symbols, use
+// symbols/symtab.h.
 #pragma once
 
 #include "machine/machine.h"

@@ -77,9 +77,10 @@ bool libraries_of_command(struct machine *machine, const char *command, string_v
         return false;
     }
     struct elf_file *file = elf_file_open(machine, paths->items[0]);
-    if (!file)
-        return fail(error, "%s is not an ELF file that can be read", paths->items[0]) ||
-               remedy(error, "name the program that has the symbol: NAME@FILE");
+    if (!file) {
+        error_set(error, "%s is not an ELF file that can be read", paths->items[0]);
+        return remedy(error, "name the program that has the symbol: NAME@FILE");
+    }
     const char *loader = elf_file_interpreter(file);
     elf_file_close(file);
     if (loader)

@@ -1,4 +1,5 @@
-// The ELF files that a command is made of.
+// The ELF files that a command is made of. The command's own loader lists them, without running the command.
+// Libraries that it would open later with dlopen are not among them.
 #pragma once
 
 #include "machine/machine.h"

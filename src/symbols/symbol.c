@@ -104,9 +104,8 @@ static bool ambiguous(const struct search *search, const char *path, const elf_s
         vec_push(search->arena, &lines,
                  arena_printf(search->arena, "%.100s  (%#jx)", demangle(search->arena, match->name, true),
                               (uintmax_t)match->address));
-    return fail(error, "'%.200s' is ambiguous: %s has %zu of that name", search->name, path,
-                matches->count) ||
-           remedy(error, "give one in full%s:\n  %s", search->is_code ? ", or its address" : "",
+    error_set(error, "'%.200s' is ambiguous: %s has %zu of that name", search->name, path, matches->count);
+    return remedy(error, "give one in full%s:\n  %s", search->is_code ? ", or its address" : "",
                   text_join(search->arena, &lines, "\n  ", CANDIDATES_SHOWN));
 }
 
@@ -160,11 +159,11 @@ static bool search_files(struct search *search, struct symbol_site *site, struct
     return true;
 }
 
-// A short word is in too many names to say anything by itself.
+// A short identifier occurs in too many names, so it counts only at a name's start.
 static bool resembles(const struct search *search, const char *name)
 {
-    enum { TELLING_LENGTH = 4 };
-    return strlen(search->word) >= TELLING_LENGTH || text_starts_with(name, search->name);
+    enum { DISTINCTIVE_LENGTH = 4 };
+    return strlen(search->word) >= DISTINCTIVE_LENGTH || text_starts_with(name, search->name);
 }
 
 static void add_similar(const struct search *search, const char *path, string_vec *similar)
@@ -218,8 +217,9 @@ static bool choose_files(struct search *search, const char *command, const char 
     vec_each (path, &all)
         if (!file || text_starts_with(text_basename(*path), file))
             vec_push(search->arena, &search->files, *path);
-    return search->files.count ||
-           fail(error, "'%.200s' is neither a file nor a library that %s starts with", file, command);
+    if (!search->files.count)
+        return fail(error, "'%.200s' is neither a file nor a library that %s starts with", file, command);
+    return true;
 }
 
 bool symbol_locate(struct machine *machine, const char *command, const char *text, bool is_code,

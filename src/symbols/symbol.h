@@ -1,4 +1,6 @@
-// Finds the function or variable that "NAME" or "NAME@FILE" means.
+// Finds the function or variable that "NAME" or "NAME@FILE" means. NAME is a linker's name, a demangled one
+// or an address. The answer is a site: a file and a place in it, which has a run-time address only once the
+// file is loaded.
 #pragma once
 
 #include "base/notes.h"
