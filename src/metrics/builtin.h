@@ -1,4 +1,5 @@
-// The metrics that hold on any CPU that has their events.
+// The metrics that hold on any CPU that has their events, such as instructions per cycle and the miss rates.
+// Each has an anchor: the event beside which it is shown without being asked for.
 #pragma once
 
 #include "arch/metric_definition.h"

@@ -19,12 +19,15 @@ enum constant {
     PACKAGES,
     TSC_HZ,
     SLOTS,
-    HAS_PMEM
+    HAS_PMEM,
+    CONSTANT_KINDS,
 };
 
-static const char *const names[] = {
-    "smt_on",   "core_wide",    "target_cpu",      "num_cpus", "num_cpus_online", "num_cores",
-    "num_dies", "num_packages", "system_tsc_freq", "slots",    "has_pmem",
+static const char *const names[CONSTANT_KINDS] = {
+    [SMT_ON] = "smt_on", [CORE_WIDE] = "core_wide",         [TARGET_CPU] = "target_cpu",
+    [CPUS] = "num_cpus", [CPUS_ONLINE] = "num_cpus_online", [CORES] = "num_cores",
+    [DIES] = "num_dies", [PACKAGES] = "num_packages",       [TSC_HZ] = "system_tsc_freq",
+    [SLOTS] = "slots",   [HAS_PMEM] = "has_pmem",
 };
 
 static double tsc_hz(struct machine *machine)
@@ -37,10 +40,13 @@ static double tsc_hz(struct machine *machine)
 static double slots(struct machine *machine, const struct pmu *core_type)
 {
     const pmu_vec *cores = pmu_cores(machine);
-    const struct pmu *pmu = core_type ? core_type : cores->count ? cores->items[0] : NULL;
-    const char *text = pmu ? pmu_attribute(machine, pmu, "caps/slots") : NULL;
+    if (!core_type && !cores->count)
+        return NAN;
+    const char *text = pmu_attribute(machine, core_type ? core_type : cores->items[0], "caps/slots");
     uint64_t count = 0;
-    return text && text_to_u64(text, &count) && count ? (double)count : NAN;
+    if (!text || !text_to_u64(text, &count) || !count)
+        return NAN;
+    return (double)count;
 }
 
 static double measure(const struct constants *constants, const struct pmu *core_type, enum constant constant)
@@ -89,6 +95,6 @@ bool constants_find(struct constants *constants, const struct pmu *core_type, co
     string_vec known = {0};
     for (size_t i = 0; i < LENGTH(names); i++)
         vec_push(arena, &known, names[i]);
-    return fail(error, "unknown constant '#%.100s'", name) ||
-           remedy(error, "there are #%s", text_join(arena, &known, ", #", SIZE_MAX));
+    error_set(error, "unknown constant '#%.100s'", name);
+    return remedy(error, "there are #%s", text_join(arena, &known, ", #", SIZE_MAX));
 }

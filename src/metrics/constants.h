@@ -1,4 +1,5 @@
-// The #constants of formulas.
+// The #constants of formulas, such as #num_cores and #smt_on: facts about the machine and the target, each
+// worked out on first use. Set the first three fields and leave the rest zero.
 #pragma once
 
 #include "machine/machine.h"

@@ -55,7 +55,8 @@ static bool accept(struct parser *parser, char symbol)
 static bool expected(struct parser *parser, const char *what)
 {
     peek(parser);
-    return fail(parser->error, "expected %s", what) || point_at(parser->error, parser->text, parser->at);
+    error_set(parser->error, "expected %s", what);
+    return point_at(parser->error, parser->text, parser->at);
 }
 
 static size_t last_node(const struct parser *parser)
@@ -63,9 +64,15 @@ static size_t last_node(const struct parser *parser)
     return parser->nodes->count - 1;
 }
 
-static bool emit(struct parser *parser, struct node node)
+static void emit(struct parser *parser, struct node node)
 {
     vec_push(parser->arena, parser->nodes, node);
+}
+
+static bool expect(struct parser *parser, char symbol, const char *what)
+{
+    if (!accept(parser, symbol))
+        return expected(parser, what);
     return true;
 }
 
@@ -87,8 +94,12 @@ static const char *take_name(struct parser *parser)
     const size_t end = parser->at + name_length(parser->text + parser->at);
     char *name = arena_alloc(parser->arena, end - parser->at + 1, 1);
     for (char *out = name; parser->at < end; parser->at++) {
-        const char c = parser->text[parser->at];
-        *out++ = (char)(c == '\\' ? parser->text[++parser->at] : c == '@' ? '/' : c);
+        char c = parser->text[parser->at];
+        if (c == '\\')
+            c = parser->text[++parser->at];
+        else if (c == '@')
+            c = '/';
+        *out++ = c;
     }
     return name;
 }
@@ -104,20 +115,24 @@ static bool accept_word(struct parser *parser, const char *word)
 
 static bool parse_call(struct parser *parser, struct node call)
 {
-    if (call.operation < OP_NEGATE) {
+    if (node_arity(&call) == 0) {
         call.name = take_name(parser);
         if (!*call.name)
             return expected(parser, "a name");
     } else {
-        if (!parse_expression(parser) ||
-            !(accept(parser, ',') || expected(parser, "',' and a second argument")))
+        if (!parse_expression(parser))
+            return false;
+        if (!expect(parser, ',', "',' and a second argument"))
             return false;
         call.arguments[0] = last_node(parser);
         if (!parse_expression(parser))
             return false;
         call.arguments[1] = last_node(parser);
     }
-    return (accept(parser, ')') || expected(parser, "')'")) && emit(parser, call);
+    if (!expect(parser, ')', "')'"))
+        return false;
+    emit(parser, call);
+    return true;
 }
 
 static bool parse_name(struct parser *parser)
@@ -127,30 +142,38 @@ static bool parse_name(struct parser *parser)
     const char *name = take_name(parser);
     if (!*name)
         return expected(parser, "a number, a name or '('");
-    if (text_equal(name, "NaN"))
-        return emit(parser, (struct node){.operation = OP_NUMBER, .number = NAN});
-    if (!accept(parser, '('))
-        return emit(parser, (struct node){.operation = operation, .name = name, .at = at});
+    if (text_equal(name, "NaN")) {
+        emit(parser, (struct node){.operation = OP_NUMBER, .number = NAN});
+        return true;
+    }
+    if (!accept(parser, '(')) {
+        emit(parser, (struct node){.operation = operation, .name = name, .at = at});
+        return true;
+    }
     for (size_t i = 0; i < LENGTH(functions); i++)
         if (text_equal(name, functions[i].name))
             return parse_call(parser, (struct node){.operation = functions[i].operation, .at = at});
-    return fail(parser->error, "unknown function '%.100s'", name) ||
-           remedy(parser->error,
-                  "there are min, max, d_ratio, source_count, has_event and strcmp_cpuid_str") ||
-           point_at(parser->error, parser->text, at);
+    error_set(parser->error, "unknown function '%.100s'", name);
+    error_set_remedy(parser->error,
+                     "there are min, max, d_ratio, source_count, has_event and strcmp_cpuid_str");
+    return point_at(parser->error, parser->text, at);
 }
 
 static bool parse_primary(struct parser *parser)
 {
-    if (accept(parser, '('))
-        return parse_expression(parser) && (accept(parser, ')') || expected(parser, "')'"));
+    if (accept(parser, '(')) {
+        if (!parse_expression(parser))
+            return false;
+        return expect(parser, ')', "')'");
+    }
     const char *start = parser->text + parser->at;
     char *end = NULL;
     const double number = strtod(start, &end);
     if (!(isdigit((unsigned char)*start) || *start == '.') || end == start || name_length(end))
         return parse_name(parser);
     parser->at += (size_t)(end - start);
-    return emit(parser, (struct node){.operation = OP_NUMBER, .number = number});
+    emit(parser, (struct node){.operation = OP_NUMBER, .number = number});
+    return true;
 }
 
 static bool parse_signed(struct parser *parser)
@@ -158,9 +181,11 @@ static bool parse_signed(struct parser *parser)
     bool negative = false;
     while (accept(parser, '-'))
         negative = !negative;
-    return parse_primary(parser) &&
-           (!negative ||
-            emit(parser, (struct node){.operation = OP_NEGATE, .arguments = {last_node(parser)}}));
+    if (!parse_primary(parser))
+        return false;
+    if (negative)
+        emit(parser, (struct node){.operation = OP_NEGATE, .arguments = {last_node(parser)}});
+    return true;
 }
 
 static bool parse_binary(struct parser *parser, unsigned lowest)
@@ -185,21 +210,27 @@ static bool parse_binary(struct parser *parser, unsigned lowest)
 static bool parse_conditional(struct parser *parser)
 {
     struct node choice = {.operation = OP_IF, .arguments = {last_node(parser)}};
-    if (!parse_binary(parser, 0) || !(accept_word(parser, "else") || expected(parser, "'else'")))
+    if (!parse_binary(parser, 0))
         return false;
+    if (!accept_word(parser, "else"))
+        return expected(parser, "'else'");
     choice.arguments[1] = last_node(parser);
     if (!parse_expression(parser))
         return false;
     choice.arguments[2] = last_node(parser);
-    return emit(parser, choice);
+    emit(parser, choice);
+    return true;
 }
 
 static bool parse_expression(struct parser *parser)
 {
-    if (++parser->depth > FORMULA_MAX_DEPTH)
-        return fail(parser->error, "the formula nests deeper than the limit of %d", FORMULA_MAX_DEPTH) ||
-               point_at(parser->error, parser->text, parser->at);
-    const bool valid = parse_binary(parser, 0) && (!accept_word(parser, "if") || parse_conditional(parser));
+    if (++parser->depth > FORMULA_MAX_DEPTH) {
+        error_set(parser->error, "the formula nests deeper than the limit of %d", FORMULA_MAX_DEPTH);
+        return point_at(parser->error, parser->text, parser->at);
+    }
+    bool valid = parse_binary(parser, 0);
+    if (valid && accept_word(parser, "if"))
+        valid = parse_conditional(parser);
     parser->depth--;
     return valid;
 }
@@ -210,15 +241,35 @@ bool formula_parse(struct arena *arena, const char *text, formula *nodes, struct
     *nodes = (formula){0};
     if (strnlen(text, FORMULA_MAX_LENGTH + 1) > FORMULA_MAX_LENGTH)
         return fail(error, "the formula is longer than the limit of %d characters", FORMULA_MAX_LENGTH);
-    return parse_expression(&parser) && (!peek(&parser) || expected(&parser, "an operator"));
+    if (!parse_expression(&parser))
+        return false;
+    if (peek(&parser))
+        return expected(&parser, "an operator");
+    return true;
+}
+
+bool node_is_machine_fact(const struct node *node)
+{
+    return node->operation == OP_CONSTANT || node->operation == OP_SOURCE_COUNT ||
+           node->operation == OP_HAS_EVENT || node->operation == OP_IS_CPU;
 }
 
 size_t node_arity(const struct node *node)
 {
-    return node->operation < OP_NEGATE    ? 0
-           : node->operation == OP_NEGATE ? 1
-           : node->operation == OP_IF     ? 3
-                                          : 2;
+    if (node_is_machine_fact(node))
+        return 0;
+    switch (node->operation) {
+    case OP_NUMBER:
+    case OP_OPERAND:
+    case OP_NAME:
+        return 0;
+    case OP_NEGATE:
+        return 1;
+    case OP_IF:
+        return 3;
+    default:
+        return 2;
+    }
 }
 
 static double apply(enum operation operation, double a, double b)
@@ -259,15 +310,17 @@ static double evaluate(const struct node *node, const double *values, const doub
         return node->number;
     if (node->operation == OP_OPERAND)
         return operands[node->arguments[0]];
-    if (node->operation < OP_NEGATE)
+    if (node_arity(node) == 0) // a name that is not linked yet
         return NAN;
     const double a = values[node->arguments[0]];
     if (node->operation == OP_NEGATE)
         return 0 - a;
     const double b = values[node->arguments[1]];
+    if (isnan(b))
+        return NAN;
     if (node->operation == OP_IF)
-        return isnan(b) ? NAN : b != 0 ? a : values[node->arguments[2]];
-    return isnan(a) || isnan(b) ? NAN : apply(node->operation, a, b);
+        return b != 0 ? a : values[node->arguments[2]];
+    return isnan(a) ? NAN : apply(node->operation, a, b);
 }
 
 double node_evaluate(const struct node *node, const double *values, const double *operands)

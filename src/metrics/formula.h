@@ -1,4 +1,5 @@
-// perf's expression language: its parser, and the one evaluator of every metric.
+// perf's expression language: its parser, and the one evaluator of every metric. A parsed formula still holds
+// names; metrics/program.h links them to events, constants and other metrics.
 #pragma once
 
 #include "base/error.h"
@@ -45,6 +46,8 @@ struct node {
 typedef VEC(struct node) formula;
 
 bool formula_parse(struct arena *arena, const char *text, formula *nodes, struct error *error);
+// Whether the machine alone gives its value, so that linking can replace it by a number.
+bool node_is_machine_fact(const struct node *node);
 size_t node_arity(const struct node *node);
 
 // A node's value from those of the earlier nodes. NAN stands for no value, and spreads.

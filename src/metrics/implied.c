@@ -24,7 +24,7 @@ struct pairing {
     struct map shown; // the metrics that were asked for
 };
 
-// Either clock serves as the other.
+// An event's role is the name that built-in formulas know it by. cpu-clock stands in for task-clock.
 static const char *role_of(const struct event *event)
 {
     return builtin_is_clock(&event->encodings.items[0].attr) ? "task-clock" : event->id;
@@ -108,11 +108,23 @@ static const struct program *program_of(struct pairing *pairing, const struct me
                                           pairing->programs.count);
     if (slot == pairing->programs.count) {
         struct program *program = arena_new(pairing->arena, struct program);
-        struct error impossible;
-        program_link(pairing->arena, definition, false, NULL, program, &impossible);
+        struct error ignored; // built-in formulas always link
+        program_link(pairing->arena, definition, false, NULL, program, &ignored);
         vec_push(pairing->arena, &pairing->programs, program);
     }
     return pairing->programs.items[slot];
+}
+
+// The event that an operand stands for in a metric of the event at `index`, or NO_INDEX.
+static size_t operand_event(const struct pairing *pairing, size_t index,
+                            const struct metric_definition *definition, const char *role,
+                            const char *divisor_role)
+{
+    if (text_equal(role, "event") || text_equal(role, definition->anchor))
+        return index;
+    if (text_equal(role, "calls"))
+        return pairing->calls;
+    return find_partner(pairing, index, text_equal(role, "divisor") ? divisor_role : role);
 }
 
 // False if a partner is missing.
@@ -123,12 +135,8 @@ static bool bind_metric(struct pairing *pairing, size_t index, const struct metr
     const struct program *program = program_of(pairing, definition);
     struct operand *operands = arena_array(pairing->arena, struct operand, program->operands.count);
     for (size_t i = 0; i < program->operands.count; i++) {
-        const char *role = program->operands.items[i];
         const size_t partner =
-            text_equal(role, "event") || text_equal(role, definition->anchor) ? index
-            : text_equal(role, "calls")
-                ? pairing->calls
-                : find_partner(pairing, index, text_equal(role, "divisor") ? divisor_role : role);
+            operand_event(pairing, index, definition, program->operands.items[i], divisor_role);
         if (partner == NO_INDEX)
             return false;
         operands[i] = (struct operand){partner, partner == pairing->calls ||
@@ -140,8 +148,13 @@ static bool bind_metric(struct pairing *pairing, size_t index, const struct metr
                            : definition->name;
     if (map_find_string(&pairing->shown, key_for(pairing, key, event, name, NO_INDEX)) == NO_INDEX)
         vec_push(pairing->arena, pairing->metrics,
-                 {name, definition, program, operands, index, event->modifiers.context, event->cgroup, false,
-                  false});
+                 {.name = name,
+                  .definition = definition,
+                  .program = program,
+                  .operands = operands,
+                  .host = index,
+                  .context = event->modifiers.context,
+                  .cgroup = event->cgroup});
     return true;
 }
 
@@ -151,9 +164,12 @@ static bool bind_vendor_ratio(struct pairing *pairing, size_t index)
     const struct vendor *vendor = ratio_vendor(pairing, event);
     struct attr divisor;
     char role[KEY_BYTES];
-    const struct metric_definition *ratio =
-        vendor ? vendor->ratio(&event->encodings.items[0].attr, &divisor) : NULL;
-    return ratio && bind_metric(pairing, index, ratio, attr_role(role, &divisor));
+    if (!vendor)
+        return false;
+    const struct metric_definition *ratio = vendor->ratio(&event->encodings.items[0].attr, &divisor);
+    if (!ratio)
+        return false;
+    return bind_metric(pairing, index, ratio, attr_role(role, &divisor));
 }
 
 static void bind_event(struct pairing *pairing, size_t index)
@@ -191,6 +207,6 @@ void implied_add(struct machine *machine, const event_vec *events, size_t calls,
         if (events->items[i].origin != ORIGIN_HIDDEN)
             index_event(&pairing, i);
     for (size_t i = 0; i < events->count; i++)
-        if (events->items[i].origin <= ORIGIN_DEFAULT)
+        if (origin_is_selected(events->items[i].origin))
             bind_event(&pairing, i);
 }

@@ -1,4 +1,6 @@
-// The metrics that the events imply: those shown without being asked for.
+// The metrics that the events imply: those shown without being asked for, such as a rate beside a count. They
+// use only events that are already in the list, and add none. Add the requested metrics first, so that none
+// is shown twice.
 #pragma once
 
 #include "metrics/metric.h"

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "metrics/builtin.h"
 
+// A lower rank hides a higher one.
 enum rank { RANK_USER, RANK_TABLE, RANK_BUILTIN };
 
 struct entry {
@@ -44,13 +45,16 @@ static bool add_user_definition(struct library *library, const char *text, struc
     size_t valid = 0;
     while (isalnum((unsigned char)name[valid]) || (name[valid] && strchr("_.-", name[valid])))
         valid++;
-    if (!text[name_length] || !*name || name[valid])
-        return fail(error, "--metric takes NAME=FORMULA, with a name of letters, digits, '_', '-' and '.'") ||
-               remedy(error, "for example: --metric 'cpi=cycles / instructions'") ||
-               point_at(error, text, valid);
+    if (!text[name_length] || !*name || name[valid]) {
+        error_set(error, "--metric takes NAME=FORMULA, with a name of letters, digits, '_', '-' and '.'");
+        error_set_remedy(error, "for example: --metric 'cpi=cycles / instructions'");
+        return point_at(error, text, valid);
+    }
     const struct metric_definition definition = {
         .name = name, .formula = text + name_length + 1, .description = "", .unit = "", .from_user = true};
-    return add(library, definition, RANK_USER) || fail(error, "the metric %.200s is defined twice", name);
+    if (!add(library, definition, RANK_USER))
+        return fail(error, "the metric %.200s is defined twice", name);
+    return true;
 }
 
 static void add_vendor_metrics(struct library *library, struct machine *machine)

@@ -1,4 +1,5 @@
-// The metric definitions that can be asked for by name or group.
+// The metric definitions that can be asked for by name or group: the user's, the tables', the built-in ones
+// and the vendor's. On a hybrid CPU a name may have one definition for each core type.
 #pragma once
 
 #include "event/catalog.h"

@@ -1,4 +1,5 @@
-// A metric bound to the events that it will be computed from.
+// A metric bound to the events that it will be computed from. An operand is one event that its formula names,
+// as an index into the list of events. A definition is bound once for each context and cgroup.
 #pragma once
 
 #include "event/event.h"

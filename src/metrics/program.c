@@ -43,7 +43,7 @@ static bool fold_constants(struct linker *linker, const char *text, formula *nod
 {
     for (size_t i = 0; i < nodes->count; i++) {
         struct node *node = &nodes->items[i];
-        if (node->operation > OP_NAME && node->operation < OP_NEGATE && linker->scope) {
+        if (node_is_machine_fact(node) && linker->scope) {
             if (!linker->scope->constant(linker->scope, node, &node->number, linker->error))
                 return point_at(linker->error, text, node->at);
             node->operation = OP_NUMBER;
@@ -53,7 +53,7 @@ static bool fold_constants(struct linker *linker, const char *text, formula *nod
     return true;
 }
 
-// The one argument of a choice that constants have already made; else NO_INDEX.
+// The branch that an `if` takes, when its condition is constant; else NO_INDEX.
 static size_t chosen_branch(const struct node *node, const double *values)
 {
     if (node->operation != OP_IF || isnan(values[node->arguments[1]]))
@@ -86,13 +86,17 @@ static bool link_formula(struct linker *linker, const char *name, const char *te
     const bool *needed = find_needed(linker->arena, &nodes, values);
     size_t *moved = arena_array(linker->arena, size_t, nodes.count);
     for (size_t i = 0; i < nodes.count; i++) {
+        if (!needed[i])
+            continue;
         struct node node = nodes.items[i];
         const size_t branch = chosen_branch(&node, values);
         for (size_t k = 0; k < node_arity(&node); k++)
             node.arguments[k] = moved[node.arguments[k]];
-        if (needed[i] && node.operation != OP_NAME)
-            moved[i] = branch != NO_INDEX ? moved[branch] : emit(linker, node);
-        else if (needed[i] && !link_name(linker, node.name, &moved[i]))
+        if (branch != NO_INDEX)
+            moved[i] = moved[branch];
+        else if (node.operation != OP_NAME)
+            moved[i] = emit(linker, node);
+        else if (!link_name(linker, node.name, &moved[i]))
             return false;
     }
     *root = moved[nodes.count - 1];
@@ -126,8 +130,9 @@ bool program_link(struct arena *arena, const struct metric_definition *definitio
     if (!link_metric(&linker, definition, &program->value))
         return false;
     program->value_operands = program->operands.count;
-    return !with_threshold || !definition->threshold ||
-           link_formula(&linker, definition->name, definition->threshold, &program->threshold);
+    if (!with_threshold || !definition->threshold)
+        return true;
+    return link_formula(&linker, definition->name, definition->threshold, &program->threshold);
 }
 
 const double *program_run(struct arena *arena, const struct program *program, const double *operands)

@@ -1,4 +1,5 @@
-// A formula made ready to run: other metrics are inlined, constants are known, and only events remain.
+// A formula made ready to run. Linking inlines other metrics, replaces constants by numbers and drops the
+// branches that they rule out, so that only the events that are needed remain, as operands.
 #pragma once
 
 #include "arch/metric_definition.h"

@@ -1,5 +1,6 @@
 #include "metrics/request.h"
 
+#include <assert.h>
 #include <linux/perf_event.h>
 #include <string.h>
 
@@ -17,6 +18,8 @@ struct binder {
     const struct metric_definition *definition;
     unsigned context;
 };
+
+static_assert(offsetof(struct binder, scope) == 0, "the scope's callbacks cast it to its binder");
 
 static bool resolve_operand(struct resolver *resolver, const char *name, unsigned context,
                             enum event_origin origin, struct event *event, bool *has_own_context,
@@ -39,7 +42,9 @@ static bool resolve_operand(struct resolver *resolver, const char *name, unsigne
     if (event_is_tool(event))
         event->name = event->stem;
     *has_own_context |= event_is_tool(event) || event->source == SOURCE_SYMBOL;
-    return (parsed.count == 1 && resolved.count == 1) || fail(error, "'%.200s' is more than one event", name);
+    if (parsed.count != 1 || resolved.count != 1)
+        return fail(error, "'%.200s' is more than one event", name);
+    return true;
 }
 
 static const struct metric_definition *find_metric(const struct link_scope *scope, const char *name)
@@ -62,10 +67,12 @@ static bool find_constant(const struct link_scope *scope, const struct node *nod
     struct event event;
     struct error absent;
     bool unused = false;
-    const bool exists =
-        resolve_operand(&resolver, node->name, CONTEXT_ALL, ORIGIN_HIDDEN, &event, &unused, &absent) &&
-        (event.encodings.items[0].pmu || event.encodings.items[0].kind != PMU_CORE);
-    *value = !exists ? 0 : node->operation == OP_HAS_EVENT ? 1 : (double)event.encodings.count;
+    *value = 0;
+    if (!resolve_operand(&resolver, node->name, CONTEXT_ALL, ORIGIN_HIDDEN, &event, &unused, &absent))
+        return true;
+    const struct encoding *first = event.encodings.items;
+    if (first->pmu || first->kind != PMU_CORE) // else it is hardware that the machine lacks
+        *value = node->operation == OP_HAS_EVENT ? 1 : (double)event.encodings.count;
     return true;
 }
 
@@ -102,7 +109,8 @@ static void index_new_events(struct requester *requester)
     }
 }
 
-// A user's formula with an unknown name is a mistake; a table's is for a machine that has more.
+// An unknown name in a user's formula is an error. In a table's it gets only a note, because tables also
+// cover events that this machine lacks.
 static bool report_unresolved(const struct binder *binder, const char *name, struct error *error)
 {
     struct builtin_event builtin;
@@ -148,10 +156,11 @@ static bool bind_operand(struct binder *binder, const char *name, const char *cg
                          binder->definition->from_user ? ORIGIN_METRIC : ORIGIN_HIDDEN, &event,
                          &operand->has_own_context, error))
         return report_unresolved(binder, name, error);
-    if (binder->context && !operand->has_own_context && !can_be_filtered(&event))
-        return fail(error, "%s cannot be had for one context: it needs %s, which cannot be filtered",
-                    binder->definition->name, name) ||
-               remedy(error, "ask for it without a modifier");
+    if (binder->context && !operand->has_own_context && !can_be_filtered(&event)) {
+        error_set(error, "%s cannot be had for one context: it needs %s, which cannot be filtered",
+                  binder->definition->name, name);
+        return remedy(error, "ask for it without a modifier");
+    }
     event.origin = requester->origin;
     event.cgroup = event_is_tool(&event) ? NULL : cgroup;
     if (!requester->no_merge || event_is_tool(&event))
@@ -167,7 +176,7 @@ static size_t choose_host(const event_vec *events, const struct metric *metric)
 {
     for (size_t i = 0; i < metric->program->value_operands; i++) {
         const size_t index = metric->operands[i].event;
-        if (index != NO_INDEX && events->items[index].origin <= ORIGIN_METRIC &&
+        if (index != NO_INDEX && origin_has_row(events->items[index].origin) &&
             !event_is_tool(&events->items[index]))
             return index;
     }
@@ -240,8 +249,9 @@ static bool request_item(struct requester *requester, const char *item, struct e
     error_set(error, "unknown metric or metric group '%.200s'", name);
     if (tables_mismatch(requester->resolver->tables))
         return remedy(error, "%s", tables_mismatch(requester->resolver->tables));
-    return nearest ? remedy(error, "did you mean '%s'?", nearest)
-                   : remedy(error, "xstat --list metric shows this machine's; --tables DIR adds a vendor's");
+    if (nearest)
+        return remedy(error, "did you mean '%s'?", nearest);
+    return remedy(error, "xstat --list metric shows this machine's; --tables DIR adds a vendor's");
 }
 
 bool request_list(struct requester *requester, const char *list, struct error *error)

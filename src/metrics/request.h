@@ -1,4 +1,6 @@
-// Metrics that were asked for, and the events that they bring.
+// Binds the metrics that were asked for, and appends the events that they need. An event that is already in
+// the list is shared, unless `no_merge` is set. Resolve the typed events first, so that formulas can name
+// them.
 #pragma once
 
 #include "metrics/constants.h"

@@ -19,12 +19,13 @@ static bool has(const index_vec *indexes, size_t wanted)
 
 static bool can_group(const struct planner *planner, const index_vec *counters)
 {
-    return counters->count <= ALWAYS_FITS && !planner->request->no_multiplex
-               ? !planner_conflict(planner, counters)
-               : planner_fits(planner, counters);
+    if (counters->count <= ALWAYS_FITS && !planner->request->no_multiplex)
+        return !planner_conflict(planner, counters);
+    return planner_fits(planner, counters);
 }
 
-// What the members' groups would hold together; false if that would mix two typed groups.
+// Lists in `all` the members and the rest of their groups, and picks as `home` the group to merge them into,
+// if any has one. False if that would mix two typed groups.
 static bool unite(const struct bundler *bundler, const index_vec *members, index_vec *all, size_t *home)
 {
     const struct planner *planner = bundler->planner;
@@ -77,8 +78,9 @@ static void bundle(struct bundler *bundler, const struct metric *metric, const i
         arena_printf(planner->arena, "the events of %s must cover the same time", metric->name);
     index_vec all = {0};
     size_t home = NO_INDEX;
-    if (!unite(bundler, members, &all, &home) ||
-        (home != NO_INDEX && all.count == group_at(planner, home)->counters.count))
+    if (!unite(bundler, members, &all, &home))
+        return;
+    if (home != NO_INDEX && all.count == group_at(planner, home)->counters.count) // already together
         return;
     if (can_group(planner, &all))
         merge_into(planner, home == NO_INDEX ? planner_add_group(planner, reason) : home, &all);

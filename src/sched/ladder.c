@@ -9,14 +9,17 @@ struct ladder ladder_make(struct machine *machine, const struct modifiers *modif
     struct ladder ladder = {.has_weights = vendor->has_weights && vendor->has_weights(&encoding->attr)};
     struct attr precise = encoding->attr;
     const unsigned highest = modifiers->most_precise || ladder.has_weights ? PRECISE_MAX : modifiers->precise;
-    const bool wants_precision = highest && encoding->kind == PMU_CORE;
-    if (wants_precision && vendor->make_precise)
+    if (!highest || encoding->kind != PMU_CORE) {
+        ladder.rungs[ladder.count++] = encoding->attr;
+        return ladder;
+    }
+
+    if (vendor->make_precise)
         ladder.obstacle = vendor->make_precise(machine, context_exclude_bits(modifiers->context), &precise);
-    for (precise.precise = highest;
-         wants_precision && !ladder.obstacle && precise.precise && precise.precise >= modifiers->precise;
-         precise.precise--)
+    const unsigned lowest = modifiers->precise ? modifiers->precise : 1;
+    for (precise.precise = highest; !ladder.obstacle && precise.precise >= lowest; precise.precise--)
         ladder.rungs[ladder.count++] = precise;
-    if (!wants_precision || !modifiers->precise)
+    if (!modifiers->precise)
         ladder.rungs[ladder.count++] = encoding->attr;
     return ladder;
 }

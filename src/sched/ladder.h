@@ -1,4 +1,5 @@
-// The attrs to try, most precise first, for an event that is to be sampled.
+// The attrs to try for an event that is to be sampled, from the highest precise_ip down. The kernel does not
+// tell which level a PMU supports, so the caller opens each in turn. None is less precise than was typed.
 #pragma once
 
 #include "event/event.h"

@@ -64,7 +64,9 @@ static bool pass_accepts(const struct packer *packer, const index_vec *pass, con
                 }
             }
         }
-        fits = fits && breakpoints <= DEBUG_REGISTERS && planner_fits(packer->planner, &counters);
+        fits = breakpoints <= DEBUG_REGISTERS && planner_fits(packer->planner, &counters);
+        if (!fits)
+            break;
     }
     arena_free(&scratch);
     return fits;
@@ -85,12 +87,14 @@ static void place(struct packer *packer, const index_vec *groups)
 
 static size_t root_of(size_t *parents, size_t group)
 {
-    while (parents[group] != group)
-        group = parents[group] = parents[parents[group]];
+    while (parents[group] != group) {
+        parents[group] = parents[parents[group]];
+        group = parents[group];
+    }
     return group;
 }
 
-// For each group, one that stands for all those tied to it by a metric.
+// A union-find forest, in which groups that serve one metric share a root.
 static size_t *tie_groups(const struct planner *planner)
 {
     const struct plan *plan = planner->plan;
@@ -104,7 +108,8 @@ static size_t *tie_groups(const struct planner *planner)
                 const size_t group = plan->counters.items[*counter].group;
                 if (!needs_hardware(plan, &plan->groups.items[group]))
                     continue;
-                first = first == NO_INDEX ? group : first;
+                if (first == NO_INDEX)
+                    first = group;
                 parents[root_of(parents, group)] = root_of(parents, first);
             }
         }
@@ -168,7 +173,8 @@ static void repeat_free_operands(struct planner *planner, struct map *copies, si
     size_t pass = 0;
     for (size_t i = 0; i < count; i++)
         vec_each (counter, &plan->operand_counters[metric][i])
-            pass = pass ? pass : pass_of(plan, *counter);
+            if (!pass)
+                pass = pass_of(plan, *counter);
     for (size_t i = 0; i < count; i++) {
         vec_each (counter, &plan->operand_counters[metric][i]) {
             const struct counter *operand = &plan->counters.items[*counter];

@@ -86,7 +86,8 @@ static void add_residency(struct planner *planner)
     struct plan *plan = planner->plan;
     const struct pmu *largest = NULL;
     vec_each (type, &plan->core_types)
-        largest = !largest || (*type)->cpus.count > largest->cpus.count ? *type : largest;
+        if (!largest || (*type)->cpus.count > largest->cpus.count)
+            largest = *type;
     plan->residency = arena_array(planner->arena, struct residency, plan->pass_count);
     for (size_t pass = 0; pass < plan->pass_count; pass++) {
         plan->residency[pass].total = add_timer(planner, pass, NULL);

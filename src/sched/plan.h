@@ -1,4 +1,6 @@
-// Which events share a group, on which CPUs, in which pass. Planning opens nothing.
+// Which events share a group, on which CPUs, in which pass. The kernel schedules a group's counters all
+// together or not at all. A pass is one run of the command; there are several only with --no-multiplex.
+// Planning asks the kernel nothing except through the capacity_test, and a finished plan does not change.
 #pragma once
 
 #include "base/notes.h"

@@ -1,5 +1,7 @@
 #include "sched/planner.h"
 
+#include <linux/perf_event.h>
+
 #include "arch/vendor.h"
 
 size_t planner_add_counter(struct planner *planner, struct counter counter)
@@ -52,7 +54,8 @@ const char *planner_conflict(const struct planner *planner, const index_vec *cou
     const struct counter *all = planner->plan->counters.items;
     vec_each (a, counters) {
         const struct encoding *first = &all[*a].encoding;
-        const struct vendor *vendor = vendor_of(planner->machine, first->attr.type == 0 ? NULL : first->pmu);
+        const struct vendor *vendor =
+            vendor_of(planner->machine, first->attr.type == PERF_TYPE_HARDWARE ? NULL : first->pmu);
         for (const size_t *b = counters->items; vendor->conflict && b < a; b++) {
             const char *reason = vendor->conflict(&first->attr, &all[*b].encoding.attr);
             if (reason)
@@ -60,6 +63,14 @@ const char *planner_conflict(const struct planner *planner, const index_vec *cou
         }
     }
     return NULL;
+}
+
+static bool pmu_has_room(const struct planner *planner, struct pmu *pmu, const struct attr *attrs,
+                         size_t count)
+{
+    if (planner->request->fits)
+        return planner->request->fits(pmu, attrs, count);
+    return count <= vendor_of(planner->machine, pmu)->counters;
 }
 
 bool planner_fits(const struct planner *planner, const index_vec *counters)
@@ -75,10 +86,9 @@ bool planner_fits(const struct planner *planner, const index_vec *counters)
         const struct attr native = {.type = pmu ? pmu->type : 0, .config = {encoding->native_config}};
         vec_push(&scratch, &attrs, encoding->has_native ? native : encoding->attr);
     }
-    capacity_test *ask_kernel = planner->request->fits;
-    const bool fits = !pmu || (!planner_conflict(planner, counters) &&
-                               (ask_kernel ? ask_kernel(pmu, attrs.items, attrs.count)
-                                           : attrs.count <= vendor_of(planner->machine, pmu)->counters));
+    bool fits = true;
+    if (pmu)
+        fits = !planner_conflict(planner, counters) && pmu_has_room(planner, pmu, attrs.items, attrs.count);
     arena_free(&scratch);
     return fits;
 }

@@ -1,4 +1,6 @@
-// What the steps of planning share.
+// What the steps of planning share; private to this folder. plan_make.c runs the steps, which build on
+// planner.c, which builds on the queries of plan.c. Counters and groups are named by index, because adding
+// one moves the others.
 #pragma once
 
 #include "sched/plan.h"

@@ -1,4 +1,5 @@
-// Whose activity is counted.
+// Whose activity is counted: a command that xstat starts, whole CPUs (-a, -C), or running processes (-p) or
+// threads (-t). A target is attached if its tasks were running before xstat.
 #pragma once
 
 #include "base/cpuset.h"
@@ -20,5 +21,6 @@ struct target {
 
 static inline bool target_is_attached(const struct target *target)
 {
-    return target->kind >= TARGET_PROCESSES;
+    return target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS ||
+           target->kind == TARGET_EVERY_THREAD;
 }
