@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -26,11 +27,14 @@ static enum value value_of(const struct option_spec *spec)
         return VALUE_FILE;
     if (text_equal(spec->argument, "FORMAT"))
         return VALUE_FORMAT;
-    return spec->letter == 'e' || text_equal(spec->name, "pfm-events") ? VALUE_EVENTS
-           : spec->letter == 'M'                                       ? VALUE_METRICS
-                                                                       : VALUE_OTHER;
+    if (spec->letter == 'e' || text_equal(spec->name, "pfm-events"))
+        return VALUE_EVENTS;
+    if (spec->letter == 'M')
+        return VALUE_METRICS;
+    return VALUE_OTHER;
 }
 
+// The options that take that kind of value, or with VALUE_KINDS all of them.
 static void write_names(FILE *out, enum value value, const char *separator)
 {
     const char *before = "";
@@ -55,6 +59,7 @@ static void write_bash(FILE *out, const char *formats)
         [VALUE_FILE] = "return",
         [VALUE_OTHER] = "return",
     };
+    static_assert(LENGTH(actions) == VALUE_KINDS, "each kind of value needs an action");
     fprintf(out,
             "_xstat() {\n"
             "    local line=${COMP_LINE:0:COMP_POINT} formats='%s' names\n"
@@ -85,7 +90,8 @@ static void write_bash(FILE *out, const char *formats)
           out);
 }
 
-// Inside single quotes.
+// For use inside single quotes: `quote` stands for each quote, and the characters of `escaped` get a
+// backslash.
 static void write_help(FILE *out, const char *help, const char *quote, const char *escaped)
 {
     for (; *help; help++) {
@@ -96,39 +102,55 @@ static void write_help(FILE *out, const char *help, const char *quote, const cha
     }
 }
 
+static void write_zsh_option(FILE *out, const struct option_spec *spec, bool is_short)
+{
+    static const char *const actions[VALUE_KINDS] = {
+        [VALUE_NONE] = "",
+        [VALUE_EVENTS] = ":events:_xstat_events",
+        [VALUE_METRICS] = ":metrics:_xstat_metrics",
+        [VALUE_FORMAT] = ":format:_xstat_formats",
+        [VALUE_FILE] = ":file:_files",
+        [VALUE_OTHER] = ":value: ",
+    };
+    const enum value value = value_of(spec);
+    if (is_short)
+        fprintf(out, "    '*-%c", spec->letter);
+    else
+        fprintf(out, "    '*--%s", spec->name);
+    if (value != VALUE_NONE)
+        fputc(is_short ? '+' : '=', out);
+    fputc('[', out);
+    write_help(out, spec->help, "'\\''", "[]:");
+    fprintf(out, "]%s' \\\n", actions[value]);
+}
+
 static void write_zsh(FILE *out, const char *formats)
 {
-    static const char *const actions[] = {"",
-                                          ":events:_xstat_events",
-                                          ":metrics:_xstat_metrics",
-                                          ":format:_xstat_formats",
-                                          ":file:_files",
-                                          ":value: "};
     fprintf(out,
             "#compdef xstat\n_xstat_events() { compset -P '*,'; compadd -- $(%s) }\n"
             "_xstat_metrics() { compset -P '*,'; compadd -- $(%s) }\n_xstat_formats() { compadd %s "
             "}\n_arguments -s -S -A '-*' \\\n",
             EVENT_NAMES, METRIC_NAMES, formats);
     for (const struct option_spec *spec = option_table; spec->name; spec++) {
-        for (int is_short = 0; is_offered(spec) && is_short <= (spec->letter != 0); is_short++) {
-            const char *joiner = value_of(spec) == VALUE_NONE ? "" : is_short ? "+" : "=";
-            fprintf(out, "    '*%s%s%s[", is_short ? "-" : "--",
-                    is_short ? (char[]){spec->letter, '\0'} : spec->name, joiner);
-            write_help(out, spec->help, "'\\''", "[]:");
-            fprintf(out, "]%s' \\\n", actions[value_of(spec)]);
-        }
+        if (!is_offered(spec))
+            continue;
+        write_zsh_option(out, spec, false);
+        if (spec->letter)
+            write_zsh_option(out, spec, true);
     }
     fputs("    '*::command:_normal'\n", out);
 }
 
 static void write_fish(FILE *out, const char *formats)
 {
-    static const char *const actions[] = {"",
-                                          " -x -a '(__fish_complete_list , __xstat_events)'",
-                                          " -x -a '(__fish_complete_list , __xstat_metrics)'",
-                                          " -x -a '(__xstat_formats)'",
-                                          " -r",
-                                          " -x"};
+    static const char *const actions[VALUE_KINDS] = {
+        [VALUE_NONE] = "",
+        [VALUE_EVENTS] = " -x -a '(__fish_complete_list , __xstat_events)'",
+        [VALUE_METRICS] = " -x -a '(__fish_complete_list , __xstat_metrics)'",
+        [VALUE_FORMAT] = " -x -a '(__xstat_formats)'",
+        [VALUE_FILE] = " -r",
+        [VALUE_OTHER] = " -x",
+    };
     fprintf(out,
             "function __xstat_events\n    %s\nend\nfunction __xstat_metrics\n    %s\nend\n"
             "function __xstat_formats\n    printf '%%s\\n' %s\nend\ncomplete -c xstat -a "
@@ -148,11 +170,14 @@ static void write_fish(FILE *out, const char *formats)
 
 bool completion_write(FILE *out, const char *shell, struct error *error)
 {
-    void (*write)(FILE *, const char *) = text_equal(shell, "bash")   ? write_bash
-                                          : text_equal(shell, "zsh")  ? write_zsh
-                                          : text_equal(shell, "fish") ? write_fish
-                                                                      : NULL;
-    if (!write)
+    void (*write)(FILE *, const char *) = NULL;
+    if (text_equal(shell, "bash"))
+        write = write_bash;
+    else if (text_equal(shell, "zsh"))
+        write = write_zsh;
+    else if (text_equal(shell, "fish"))
+        write = write_fish;
+    else
         return fail(error, "--completion takes bash, zsh or fish, not '%.40s'", shell);
     struct arena scratch = {0};
     write(out, layout_names(&scratch, " "));

@@ -1,4 +1,5 @@
-// --help and --completion, both from the option table.
+// --help and --completion. Both are written from the option table, so a new option needs nothing here.
+// Options without help text, and those that xstat refuses, are left out.
 #pragma once
 
 #include <stdio.h>

@@ -55,8 +55,11 @@ static int count_openings(const struct attr *attr, struct place place, int most)
 {
     const struct opening opening = {.place = place, .cgroup_fd = NO_FD, .group_fd = NO_FD};
     int fds[COUNTERS_MAX] = {0}, opened = 0;
-    while (opened < most && (fds[opened] = kernel_open_counter(attr, &opening)) >= 0)
-        opened++;
+    for (; opened < most; opened++) {
+        fds[opened] = kernel_open_counter(attr, &opening);
+        if (fds[opened] < 0)
+            break;
+    }
     kernel_close_all(fds, (size_t)opened, false);
     return opened ? opened : fds[0];
 }
@@ -67,22 +70,35 @@ static void try_access(struct doctor *doctor, const char *topic, enum paranoid_l
                                 .config = {PERF_COUNT_SW_PAGE_FAULTS},
                                 .exclude = level == PARANOID_USER ? EXCLUDE_KERNEL : 0};
     const cpuset *online = topology_online(doctor->machine);
-    const struct place place = level == PARANOID_CPUS
-                                   ? (struct place){ANY_TASK, online->count ? online->items[0] : 0}
-                                   : (struct place){OWN_TASK, ANY_CPU};
+    const int first_cpu = online->count ? online->items[0] : 0;
+    struct place place = {OWN_TASK, ANY_CPU};
+    if (level == PARANOID_CPUS)
+        place = (struct place){ANY_TASK, first_cpu};
     const int result = count_openings(&faults, place, 1);
     if (result > 0)
         say(doctor, HEALTH_GOOD, topic, "can be counted");
+    else if (result == -EACCES || result == -EPERM)
+        say(doctor, HEALTH_BLOCKED, topic, "%s", failures_permission(doctor->arena, doctor->machine, level));
     else
-        say(doctor, HEALTH_BLOCKED, topic, "%s",
-            result == -EACCES || result == -EPERM ? failures_permission(doctor->arena, doctor->machine, level)
-                                                  : strerror(-result));
+        say(doctor, HEALTH_BLOCKED, topic, "%s", strerror(-result));
+}
+
+// How many copies of the event fit in one group.
+static size_t count_fitting(const struct pmu *pmu, const struct attr *attr)
+{
+    struct attr copies[COUNTERS_MAX];
+    for (size_t count = 0; count < COUNTERS_MAX; count++) {
+        copies[count] = *attr;
+        if (!kernel_fits(pmu, copies, count + 1))
+            return count;
+    }
+    return COUNTERS_MAX;
 }
 
 // Retired instructions run on every PMU's general counters, and on a fixed one where it has that too.
 static void examine_core(struct doctor *doctor, const struct pmu *pmu)
 {
-    struct attr copies[COUNTERS_MAX];
+    enum { ARM_INST_RETIRED = 0x08, X86_INST_RETIRED = 0xc0 };
     struct pmu_alias alias;
     struct attr attr = {.type = PERF_TYPE_HARDWARE,
                         .config = {PERF_COUNT_HW_INSTRUCTIONS},
@@ -91,23 +107,22 @@ static void examine_core(struct doctor *doctor, const struct pmu *pmu)
         const bool is_arm =
             pmu_alias(doctor->machine, pmu_find(doctor->machine, pmu->name), "inst_retired", &alias);
         attr.type = pmu->type;
-        attr.config[0] = is_arm ? 0x08 : 0xc0;
+        attr.config[0] = is_arm ? ARM_INST_RETIRED : X86_INST_RETIRED;
     }
     const char *cpus =
         pmu->cpus.count ? arena_printf(doctor->arena, " on CPUs %s", cpuset_format(doctor->arena, &pmu->cpus))
                         : "";
-    const int opened =
-        machine_is_host(doctor->machine) ? count_openings(&attr, (struct place){OWN_TASK, ANY_CPU}, 1) : 0;
-    size_t fitting = 0;
-    while (opened > 0 && fitting < COUNTERS_MAX &&
-           (copies[fitting] = attr, kernel_fits(pmu, copies, fitting + 1)))
-        fitting++;
+    if (!machine_is_host(doctor->machine)) {
+        say(doctor, HEALTH_FACT, "hardware events", "%s%s", pmu->name, cpus);
+        return;
+    }
+    const int opened = count_openings(&attr, (struct place){OWN_TASK, ANY_CPU}, 1);
     if (opened > 0)
         say(doctor, HEALTH_GOOD, "hardware events",
-            "%s%s: %zu counters can count at once, besides any kept for cycles", pmu->name, cpus, fitting);
+            "%s%s: %zu counters can count at once, besides any kept for cycles", pmu->name, cpus,
+            count_fitting(pmu, &attr));
     else
-        say(doctor, opened ? HEALTH_BLOCKED : HEALTH_FACT, "hardware events", "%s%s%s%s", pmu->name, cpus,
-            opened ? ": " : "", opened ? strerror(-opened) : "");
+        say(doctor, HEALTH_BLOCKED, "hardware events", "%s%s: %s", pmu->name, cpus, strerror(-opened));
 }
 
 static void examine_events(struct doctor *doctor)
@@ -141,17 +156,21 @@ static void examine_tools(struct doctor *doctor)
         .exclude = EXCLUDE_KERNEL,
         .config = {[BREAKPOINT_ADDRESS] = (uintptr_t)&watched, [BREAKPOINT_LENGTH] = sizeof watched}};
     const int registers = count_openings(&breakpoint, (struct place){OWN_TASK, ANY_CPU}, COUNTERS_MAX);
-    say(doctor, registers > 0 ? HEALTH_GOOD : HEALTH_BLOCKED, "breakpoints", "%s",
-        registers > 0 ? arena_printf(doctor->arena, "%d at once, for mem: and calls:", registers)
-                      : strerror(-registers));
+    if (registers > 0)
+        say(doctor, HEALTH_GOOD, "breakpoints", "%d at once, for mem: and calls:", registers);
+    else
+        say(doctor, HEALTH_BLOCKED, "breakpoints", "%s", strerror(-registers));
     const long scope = machine_read_number(doctor->machine, 0, "/proc/sys/kernel/yama/ptrace_scope");
-    if (!registers_supported || scope > 1)
-        say(doctor, HEALTH_WARNING, "calls:, --within", "%s",
-            registers_supported ? "kernel.yama.ptrace_scope above 1 restricts the tracing that they need"
-                                : "need x86-64 or arm64");
-    const char *valgrind = process_find_program(doctor->arena, "valgrind");
-    say(doctor, valgrind ? HEALTH_GOOD : HEALTH_BLOCKED, "--simulate", "%s",
-        valgrind ? "Valgrind is installed" : "needs Valgrind: sudo apt-get install valgrind");
+    if (!registers_supported)
+        say(doctor, HEALTH_WARNING, "calls:, --within", "need x86-64 or arm64");
+    else if (scope > 1)
+        say(doctor, HEALTH_WARNING, "calls:, --within",
+            "kernel.yama.ptrace_scope above 1 restricts the tracing that they need");
+
+    if (process_find_program(doctor->arena, "valgrind"))
+        say(doctor, HEALTH_GOOD, "--simulate", "Valgrind is installed");
+    else
+        say(doctor, HEALTH_BLOCKED, "--simulate", "needs Valgrind: sudo apt-get install valgrind");
 }
 
 static void examine_noise(struct doctor *doctor)

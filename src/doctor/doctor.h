@@ -1,4 +1,5 @@
-// --doctor: what can be counted on a machine, what blocks the rest, and what adds noise.
+// --doctor: what can be counted on a machine, what blocks the rest, and what adds noise. On the host it finds
+// out by opening trial events. It prints nothing; report/doctor.h does that.
 #pragma once
 
 #include "machine/machine.h"

@@ -39,12 +39,20 @@ static const char *list(const struct open_failures *failures, enum open_failure 
                         : "";
 }
 
+// The highest setting that allows all that was denied.
+static enum paranoid_level level_needed(const struct open_failures *failures)
+{
+    if (failures->needs[PARANOID_CPUS])
+        return PARANOID_CPUS;
+    if (failures->needs[PARANOID_KERNEL])
+        return PARANOID_KERNEL;
+    return PARANOID_USER;
+}
+
 static void explain_permission(const struct open_failures *failures, struct machine *machine,
                                struct notes *notes)
 {
-    const enum paranoid_level level = failures->needs[PARANOID_CPUS]     ? PARANOID_CPUS
-                                      : failures->needs[PARANOID_KERNEL] ? PARANOID_KERNEL
-                                                                         : PARANOID_USER;
+    const enum paranoid_level level = level_needed(failures);
     notes_add(notes, "%s%s%s", list(failures, FAILURE_DENIED, "Denied"),
               list(failures, FAILURE_USER_ONLY, "Counted in user space only"),
               failures_permission(failures->arena, machine, level));

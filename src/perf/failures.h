@@ -1,4 +1,5 @@
-// Why events were not counted as asked: gathered by cause, and said once with the smallest remedy.
+// Why events were not counted as asked. Their names are gathered by cause while they are opened, and each
+// cause then gets one note, with the smallest remedy. Set `arena` first.
 #pragma once
 
 #include "base/notes.h"
@@ -17,7 +18,7 @@ enum open_failure {
 };
 
 // The highest kernel.perf_event_paranoid that allows each.
-enum paranoid_level { PARANOID_CPUS, PARANOID_KERNEL, PARANOID_USER };
+enum paranoid_level { PARANOID_CPUS = 0, PARANOID_KERNEL = 1, PARANOID_USER = 2 };
 
 struct open_failures {
     struct arena *arena;

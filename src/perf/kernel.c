@@ -62,7 +62,8 @@ int kernel_open(const union kernel_attr *attr, const struct opening *opening)
     do {
         result = sys_perf_open(attr, in_cgroup ? opening->cgroup_fd : opening->place.task, opening->place.cpu,
                                opening->group_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
-        result = result < 0 ? -errno : result;
+        if (result < 0)
+            result = -errno;
     } while (result == -EMFILE && self_raise_file_limit());
     if (opening->log)
         log_attempt(&attr->fields, opening, result);
@@ -75,16 +76,23 @@ int kernel_open_counter(const struct attr *attr, const struct opening *opening)
     return kernel_open(&full, opening);
 }
 
+// ECHILD means that a child's copy of the group is half built or half torn down, which soon passes.
+static ssize_t read_with_retries(int leader, uint64_t *words, size_t size)
+{
+    enum { RETRIES = 2000, PAUSE_US = 50 };
+    for (int tries = 0;; tries++) {
+        const ssize_t got = sys_perf_read(leader, words, size);
+        if (got >= 0 || errno != ECHILD || tries == RETRIES)
+            return got;
+        usleep(PAUSE_US);
+    }
+}
+
 bool kernel_read_group(int leader, size_t count, struct reading *values)
 {
-    enum { MEMBERS, ENABLED, RUNNING, FIRST_VALUE, RETRIES = 2000 };
+    enum { MEMBERS, ENABLED, RUNNING, FIRST_VALUE };
     uint64_t words[FIRST_VALUE + MIN(count, GROUP_READ_WORDS)];
-    ssize_t size = 0;
-    // ECHILD means that a child's copy of the group is half built or half torn down, which passes.
-    for (int tries = 0;
-         (size = sys_perf_read(leader, words, sizeof words)) < 0 && errno == ECHILD && tries < RETRIES;
-         tries++)
-        usleep(50);
+    const ssize_t size = read_with_retries(leader, words, sizeof words);
     if (size < 0)
         return false;
     if ((size_t)size != (FIRST_VALUE + count) * sizeof *words) {
@@ -96,7 +104,8 @@ bool kernel_read_group(int leader, size_t count, struct reading *values)
     return true;
 }
 
-// A ring that has the files registered holds the last references, and a kernel worker tears rings down.
+// To close in the background, the fds are first registered with an io_uring. That then holds the last
+// references, and a kernel worker drops them after the ring is closed.
 void kernel_close_all(const int *fds, size_t count, bool in_background)
 {
     struct io_uring_params parameters = {0};
@@ -114,8 +123,12 @@ void kernel_close_all(const int *fds, size_t count, bool in_background)
 static bool runs_when_enabled(int leader, size_t count)
 {
     struct reading values[GROUP_READ_WORDS] = {0};
-    return sys_perf_ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) < 0 ||
-           !kernel_read_group(leader, count, values) || values[0].running > 0 || values[0].enabled == 0;
+    // A trial that cannot be made is no evidence against the group.
+    if (sys_perf_ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) < 0)
+        return true;
+    if (!kernel_read_group(leader, count, values))
+        return true;
+    return values[0].running > 0 || values[0].enabled == 0;
 }
 
 bool kernel_fits(const struct pmu *pmu, const struct attr *attrs, size_t count)
@@ -132,15 +145,19 @@ bool kernel_fits(const struct pmu *pmu, const struct attr *attrs, size_t count)
         struct attr attr = attrs[i];
         attr.exclude = is_uncore ? 0 : EXCLUDE_KERNEL | EXCLUDE_GUEST; // what any user may open
         attr.pinned = attr.exclusive = false;
-        const int fd = kernel_open_counter(&attr, &together);
-        const int lone = fd < 0 && fds.count ? kernel_open_counter(&attr, &alone) : NO_FD;
-        fits = lone < 0;
-        if (fd >= 0 || lone >= 0)
-            vec_push(&scratch, &fds, fd >= 0 ? fd : lone);
+        int fd = kernel_open_counter(&attr, &together);
+        if (fd < 0 && fds.count) {
+            // If it opens alone, it was refused for lack of room.
+            fd = kernel_open_counter(&attr, &alone);
+            fits = fd < 0;
+        }
+        if (fd >= 0)
+            vec_push(&scratch, &fds, fd);
         together.group_fd = fds.count ? fds.items[0] : NO_FD;
     }
     const bool is_reachable = !is_uncore && (!pmu->cpus.count || cpuset_has(&pmu->cpus, sched_getcpu()));
-    fits = fits && (!fds.count || !is_reachable || runs_when_enabled(fds.items[0], fds.count));
+    if (fits && fds.count && is_reachable)
+        fits = runs_when_enabled(fds.items[0], fds.count);
     kernel_close_all(fds.items, fds.count, false);
     arena_free(&scratch);
     return fits;

@@ -1,4 +1,6 @@
-// Opening one perf event, and asking the kernel what a PMU can hold.
+// Opens, reads and closes perf events, and asks the kernel what a PMU can hold. Every event is opened as a
+// group's leader or member, and a group is read whole through its leader. Nothing here falls back to another
+// attr; that is the caller's choice.
 #pragma once
 
 #include <stdio.h>

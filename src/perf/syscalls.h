@@ -1,6 +1,7 @@
 // The raw calls on perf events. Test builds link a stand-in kernel in place of syscalls.c.
 #pragma once
 
+#include <assert.h>
 #include <linux/perf_event.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -12,6 +13,9 @@ union kernel_attr {
     uint64_t words[ATTR_CONFIG3_WORD + 1];
     struct perf_event_attr fields;
 };
+
+static_assert(sizeof((union kernel_attr){0}.words) == 136,
+              "the size given to the kernel is PERF_ATTR_SIZE_VER8");
 
 // Each returns -1 or NULL, with errno, on failure.
 int sys_perf_open(const union kernel_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags);

@@ -19,8 +19,11 @@ static bool open_end(const char *name, bool is_fifo, int *fd, struct error *erro
     *fd = is_fifo ? open(name, O_RDWR | O_NONBLOCK | O_CLOEXEC) : (int)number;
     if (*fd < 0 || fstat(*fd, &status) < 0)
         return fail(error, "--control: cannot use %s%.200s: %s", is_fifo ? "" : "fd ", name, strerror(errno));
-    return !is_fifo || S_ISFIFO(status.st_mode) || fail(error, "--control: %.200s is not a FIFO", name) ||
-           remedy(error, "make one with mkfifo");
+    if (is_fifo && !S_ISFIFO(status.st_mode)) {
+        error_set(error, "--control: %.200s is not a FIFO", name);
+        return remedy(error, "make one with mkfifo");
+    }
+    return true;
 }
 
 bool control_open(struct arena *arena, const char *text, struct control *control, struct error *error)
@@ -34,8 +37,11 @@ bool control_open(struct arena *arena, const char *text, struct control *control
                                 : (string_vec){0};
     if (ends.count < 1 || ends.count > 2)
         return fail(error, "--control takes fd:CONTROL[,ACK] or fifo:CONTROL[,ACK]");
-    return open_end(ends.items[0], is_fifo, &control->fd, error) &&
-           (ends.count == 1 || open_end(ends.items[1], is_fifo, &control->ack_fd, error));
+    if (!open_end(ends.items[0], is_fifo, &control->fd, error))
+        return false;
+    if (ends.count == 1)
+        return true;
+    return open_end(ends.items[1], is_fifo, &control->ack_fd, error);
 }
 
 void control_receive(struct control *control)
@@ -58,28 +64,36 @@ static enum control_command command_of(const char *line)
                                         [CONTROL_PING] = "ping"};
     struct arena scratch = {0};
     const char *word = text_trim(&scratch, line, strlen(line));
-    enum control_command command = CONTROL_NONE;
-    while (command < CONTROL_UNKNOWN && strcasecmp(word, words[command]) != 0)
-        command++;
+    enum control_command command = CONTROL_UNKNOWN;
+    for (size_t i = 0; i < LENGTH(words); i++)
+        if (strcasecmp(word, words[i]) == 0)
+            command = (enum control_command)i;
     arena_free(&scratch);
     return command;
 }
 
 // A line ends with a newline or, from C programs that send a string's terminator, with a NUL.
+static size_t line_length(const struct control *control)
+{
+    for (size_t i = 0; i < control->length; i++)
+        if (control->pending[i] == '\n' || control->pending[i] == '\0')
+            return i;
+    return NO_INDEX;
+}
+
 enum control_command control_next(struct control *control)
 {
-    for (size_t end = 0; end < control->length; end++) {
-        if (control->pending[end] != '\n' && control->pending[end] != '\0')
-            continue;
+    enum control_command command = CONTROL_NONE;
+    while (command == CONTROL_NONE) { // blank lines are skipped
+        const size_t end = line_length(control);
+        if (end == NO_INDEX)
+            break;
         control->pending[end] = '\0';
-        const enum control_command command = command_of(control->pending);
+        command = command_of(control->pending);
         control->length -= end + 1;
         memmove(control->pending, control->pending + end + 1, control->length);
-        if (command != CONTROL_NONE)
-            return command;
-        end = SIZE_MAX;
     }
-    return CONTROL_NONE;
+    return command;
 }
 
 void control_acknowledge(const struct control *control)

@@ -1,4 +1,5 @@
-// --control: lines that turn counting on and off, and the replies to them.
+// perf's --control protocol: another program sends "enable", "disable" or "ping", one to a line, and may get
+// "ack" back on a second fd. When the channel ends or fails, `fd` becomes -1.
 #pragma once
 
 #include "base/error.h"

@@ -8,8 +8,18 @@ enum { TEXT_COLUMN = 25 };
 
 void doctor_write(const struct report *report, const diagnosis_vec *diagnoses)
 {
-    static const char *const marks[] = {"", "ok", "note", "no"};
-    static const enum colour colours[] = {COLOUR_OFF, COLOUR_GREEN, COLOUR_YELLOW, COLOUR_RED};
+    static const char *const marks[] = {
+        [HEALTH_FACT] = "",
+        [HEALTH_GOOD] = "ok",
+        [HEALTH_WARNING] = "note",
+        [HEALTH_BLOCKED] = "no",
+    };
+    static const enum colour colours[] = {
+        [HEALTH_FACT] = COLOUR_OFF,
+        [HEALTH_GOOD] = COLOUR_GREEN,
+        [HEALTH_WARNING] = COLOUR_YELLOW,
+        [HEALTH_BLOCKED] = COLOUR_RED,
+    };
     struct arena scratch = {0};
     const char *section = NULL, *off = report_colour(report, COLOUR_OFF);
     vec_each (diagnosis, diagnoses) {

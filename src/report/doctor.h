@@ -1,3 +1,5 @@
+// Writes --doctor's diagnoses as text, one to a line under each section's heading. Those of one section must
+// stand together.
 #pragma once
 
 #include "doctor/doctor.h"

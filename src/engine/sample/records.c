@@ -1,5 +1,6 @@
 #include "engine/sample/records.h"
 
+#include <assert.h>
 #include <linux/perf_event.h>
 #include <string.h>
 
@@ -28,6 +29,8 @@ static uint64_t take_word(struct cursor *cursor)
     take(cursor, &word, sizeof word);
     return word;
 }
+
+static_assert(sizeof(pid_t) == sizeof(uint32_t), "a record's ids are 32 bits wide");
 
 // Ids come in pairs: a process and a thread, or a process and its parent.
 static pid_t take_ids(struct cursor *cursor, pid_t *second)
@@ -117,5 +120,7 @@ bool record_parse(const void *bytes, size_t size, uint64_t sample_type, struct r
         return false;
     cursor.left -= sizeof record->time;
     memcpy(&record->time, cursor.at + cursor.left, sizeof record->time);
-    return parse_body(&cursor, &header, record) && !cursor.overran;
+    if (!parse_body(&cursor, &header, record))
+        return false;
+    return !cursor.overran;
 }

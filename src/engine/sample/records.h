@@ -1,4 +1,5 @@
-// The records that the kernel writes for a sampled event.
+// Parses the records that the kernel writes to a sampled event's ring buffer: samples, new mappings, forks,
+// execs, losses and throttling. No size in a record is trusted.
 #pragma once
 
 #include <sys/types.h>

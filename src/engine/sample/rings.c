@@ -1,5 +1,6 @@
 #include "engine/sample/rings.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -8,6 +9,8 @@
 #include <unistd.h>
 
 #include "perf/syscalls.h"
+
+static_assert((RING_PAGES & (RING_PAGES - 1)) == 0, "the kernel takes only a power of two of data pages");
 
 struct queued_record {
     struct record record;
@@ -27,17 +30,21 @@ size_t rings_bytes(void)
 
 bool rings_add(struct rings *rings, int event_fd, struct error *error)
 {
-    if (!rings->pages.count && (rings->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+    if (!rings->pages.count)
+        rings->fd = epoll_create1(EPOLL_CLOEXEC);
+    if (rings->fd < 0)
         return fail(error, "cannot wait for samples: %s", strerror(errno));
     struct perf_event_mmap_page *page = sys_perf_map(event_fd, page_bytes() + rings_bytes());
-    if (!page)
-        return fail(error, "cannot map a buffer for samples: %s", strerror(errno)) ||
-               remedy(error, "other profilers may have used up kernel.perf_event_mlock_kb and ulimit -l");
+    if (!page) {
+        error_set(error, "cannot map a buffer for samples: %s", strerror(errno));
+        return remedy(error, "other profilers may have used up kernel.perf_event_mlock_kb and ulimit -l");
+    }
     vec_push(rings->arena, &rings->pages, page);
     // Edge-triggered, because an event whose task has exited stays readable for ever.
-    return epoll_ctl(rings->fd, EPOLL_CTL_ADD, event_fd,
-                     &(struct epoll_event){.events = EPOLLIN | EPOLLET}) == 0 ||
-           fail(error, "cannot wait for samples: %s", strerror(errno));
+    struct epoll_event interest = {.events = EPOLLIN | EPOLLET};
+    if (epoll_ctl(rings->fd, EPOLL_CTL_ADD, event_fd, &interest) < 0)
+        return fail(error, "cannot wait for samples: %s", strerror(errno));
+    return true;
 }
 
 static void copy_out(const struct perf_event_mmap_page *page, uint64_t position, void *destination,
@@ -83,7 +90,8 @@ void rings_drain(struct rings *rings, bool is_last)
     if (!rings->queue.count)
         return;
     vec_sort(&rings->queue, by_time);
-    // Every ring has now been read after the newest record of the last round was written.
+    // Records up to the newest of the previous drain are safe to pass on: every ring has been read since, so
+    // no older one can still arrive.
     const uint64_t safe = is_last ? UINT64_MAX : rings->newest_time;
     rings->newest_time = vec_last(&rings->queue)->record.time;
     size_t done = 0;

@@ -1,4 +1,6 @@
-// The kernel's ring buffers, one for each CPU, read as one stream in the order of time.
+// The kernel's ring buffers, one for each CPU, read as one stream in the order of time. Order matters because
+// a sample can be placed only after the mapping that it fell in. Set the first three fields and leave the
+// rest zero.
 #pragma once
 
 #include "base/error.h"

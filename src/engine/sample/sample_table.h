@@ -1,4 +1,6 @@
-// Samples, summed by file and offset as they arrive, so that memory does not grow with their number.
+// Samples, summed as they arrive, so that memory does not grow with their number. A hit is the sum for one
+// offset in one file, in one context. The table follows each process's mappings to turn addresses into
+// offsets; functions are named later.
 #pragma once
 
 #include "base/map.h"

@@ -45,40 +45,61 @@ static void set_hook(struct image_context *context, struct arena *scratch, struc
         image->hook = base + offset;
         errno = 0;
         image->hook_code = (uint64_t)ptrace(PTRACE_PEEKTEXT, tid, image->hook, NULL);
-        image->hook_is_set = errno == 0 && ptrace(PTRACE_POKETEXT, tid, image->hook,
-                                                  registers_with_trap(image->hook_code)) == 0;
+        if (errno == 0)
+            image->hook_is_set =
+                ptrace(PTRACE_POKETEXT, tid, image->hook, registers_with_trap(image->hook_code)) == 0;
     }
 }
 
 void image_remove_hook(struct image *image, pid_t tid)
 {
-    if (image && image->hook_is_set && ptrace(PTRACE_POKETEXT, tid, image->hook, image->hook_code) == 0)
+    if (!image || !image->hook_is_set)
+        return;
+    if (ptrace(PTRACE_POKETEXT, tid, image->hook, image->hook_code) == 0)
         image->hook_is_set = false;
 }
 
-// Only the process knows which function its resolver picks, so it is asked. The call returns into the hook's
-// trap.
+// Whether the stop is for a signal that has nothing to do with the call, unlike its trap or a crash.
+static bool is_unrelated_signal(const siginfo_t *stop)
+{
+    const int number = stop->si_status;
+    return stop->si_code == CLD_TRAPPED && number != SIGTRAP && number != SIGSEGV && number != SIGILL &&
+           number != SIGBUS;
+}
+
+// Runs the thread until it traps, crashes or exits. Returns the last other signal that it got meanwhile, or
+// 0.
+static int run_to_trap(pid_t tid, siginfo_t *stop)
+{
+    int deferred = 0;
+    while (ptrace(PTRACE_CONT, tid, NULL, NULL) == 0) {
+        // WNOWAIT leaves an exit for the usual wait.
+        if (waitid(P_PID, (id_t)tid, stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) < 0)
+            break;
+        if (!is_unrelated_signal(stop))
+            break;
+        deferred = stop->si_status;
+    }
+    return deferred;
+}
+
+// Calls an IFUNC's resolver in the tracee, since only there is it known which function it picks. The call
+// returns into the hook's trap. 0 on failure.
 static uint64_t call_resolver(const struct image *image, pid_t tid, const struct registers *at_hook,
                               uint64_t resolver)
 {
-    struct registers after = {0};
+    if (!registers_call_resolver(tid, at_hook, resolver, image->hook))
+        return 0;
     siginfo_t stop = {0};
-    int deferred = 0;
-    bool running = registers_call_resolver(tid, at_hook, resolver, image->hook);
-    // WNOWAIT leaves an exit for the usual wait.
-    while (running && ptrace(PTRACE_CONT, tid, NULL, NULL) == 0 &&
-           waitid(P_PID, (id_t)tid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) == 0) {
-        running = stop.si_code == CLD_TRAPPED && stop.si_status != SIGTRAP && stop.si_status != SIGSEGV &&
-                  stop.si_status != SIGILL && stop.si_status != SIGBUS;
-        deferred = running ? stop.si_status : deferred;
-    }
+    const int deferred = run_to_trap(tid, &stop);
     if (stop.si_code == CLD_TRAPPED)
         waitpid(tid, NULL, __WALL | WNOHANG);
     if (deferred)
         kill(tid, deferred);
-    const bool returned = stop.si_status == SIGTRAP && registers_read(tid, &after) &&
-                          registers_trap_address(&after) == image->hook;
-    return returned ? after.result : 0;
+    struct registers after = {0};
+    if (stop.si_status != SIGTRAP || !registers_read(tid, &after))
+        return 0;
+    return registers_trap_address(&after) == image->hook ? after.result : 0;
 }
 
 // Where the file's first byte is; a file that is only mapped as data does not count.
@@ -88,7 +109,8 @@ static uint64_t load_address(const mapping_vec *mappings, const char *path)
     vec_each (mapping, mappings) {
         if (!text_equal(mapping->path, path))
             continue;
-        base = mapping->offset == 0 ? mapping->start : base;
+        if (mapping->offset == 0)
+            base = mapping->start;
         if (mapping->executable)
             return base;
     }
@@ -103,8 +125,10 @@ static bool locate_sites(const struct image_context *context, struct image *imag
     for (size_t i = 0; i < context->sites.count; i++) {
         const struct symbol_site *site = context->sites.items[i];
         const uint64_t base = load_address(mappings, site->path);
-        if (!base || !site->is_ifunc)
-            image->addresses[i] = base ? base + site->offset : 0;
+        if (!base)
+            image->addresses[i] = 0;
+        else if (!site->is_ifunc)
+            image->addresses[i] = base + site->offset;
         else if (!image->addresses[i] && at_hook)
             image->addresses[i] = call_resolver(image, tid, at_hook, base + site->offset);
         all &= image->addresses[i] != 0;
@@ -141,9 +165,9 @@ bool image_handle_trap(struct image_context *context, struct image *image, pid_t
     struct arena scratch = {0};
     const mapping_vec mappings = process_mappings(&scratch, tid);
     const bool is_relocated = ++image->hook_calls >= STARTUP_CALLS;
+    const bool found_all = locate_sites(context, image, tid, &mappings, is_relocated ? registers : NULL);
     // What a program starts with is never unloaded, so the hook has done its work.
-    if (locate_sites(context, image, tid, &mappings, is_relocated ? registers : NULL) &&
-        image->hook_calls <= STARTUP_CALLS)
+    if (found_all && image->hook_calls <= STARTUP_CALLS)
         image_remove_hook(image, tid);
     arena_free(&scratch);
     registers_return(tid, registers);

@@ -1,4 +1,6 @@
-// Where the symbols of interest lie in one traced process, kept up to date as its loader maps files.
+// An image is the address space of one traced process: where the symbols of interest (the sites) lie in it. A
+// trap on the loader's hook, the function that it calls around each change to its libraries, keeps the
+// addresses current. A thread that is passed in must be in a ptrace stop.
 #pragma once
 
 #include "engine/trace/registers.h"

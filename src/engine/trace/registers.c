@@ -1,5 +1,6 @@
 #include "engine/trace/registers.h"
 
+#include <assert.h>
 #include <elf.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -10,6 +11,9 @@
 #if defined(__x86_64__) || defined(__aarch64__)
 
 const bool registers_supported = true;
+
+static_assert(sizeof(struct user_regs_struct) <= sizeof((struct registers){0}.raw),
+              "`raw` must hold the kernel's register set");
 
 static struct user_regs_struct unpack(const struct registers *registers)
 {
@@ -27,8 +31,9 @@ static bool store(pid_t tid, struct user_regs_struct native)
 static bool load(pid_t tid, struct registers *registers)
 {
     struct iovec vector = {registers->raw, sizeof(struct user_regs_struct)};
-    return ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &vector) == 0 &&
-           vector.iov_len == sizeof(struct user_regs_struct);
+    if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &vector) != 0)
+        return false;
+    return vector.iov_len == sizeof(struct user_regs_struct);
 }
 
 #endif
@@ -69,7 +74,9 @@ bool registers_call_resolver(pid_t tid, const struct registers *registers, uint6
     struct user_regs_struct native = unpack(registers);
     native.rip = resolver;
     native.rsp -= CLEAR_OF_RED_ZONE;
-    return ptrace(PTRACE_POKEDATA, tid, native.rsp, return_address) == 0 && store(tid, native);
+    if (ptrace(PTRACE_POKEDATA, tid, native.rsp, return_address) != 0)
+        return false;
+    return store(tid, native);
 }
 
 uint64_t registers_with_trap(uint64_t code)
@@ -89,15 +96,25 @@ static bool set_debug_register(pid_t tid, size_t number, uint64_t value)
            0;
 }
 
+enum { DEBUG_CONTROL = 7 }; // DR7
+
+static bool set_breakpoint(pid_t tid, size_t number, uint64_t address, uint64_t control)
+{
+    if (!set_debug_register(tid, number, address))
+        return false;
+    return set_debug_register(tid, DEBUG_CONTROL, control);
+}
+
 // A return is the only thing that reads the return address and lands there, so that word is watched.
 // Recursion then costs nothing, and a jump out is caught when the word is next overwritten.
 bool registers_watch(pid_t tid, uint64_t entry, const struct frame *frame)
 {
-    enum { CONTROL = 7, EXECUTE_DR0 = 0x1, ACCESS_8_BYTES_DR1 = 0xb00004 };
+    enum { EXECUTE_DR0 = 0x1, ACCESS_8_BYTES_DR1 = 0xb00004 };
     if (frame)
-        return set_debug_register(tid, 1, frame->sp) && set_debug_register(tid, CONTROL, ACCESS_8_BYTES_DR1);
-    return (!entry || set_debug_register(tid, 0, entry)) &&
-           set_debug_register(tid, CONTROL, entry ? EXECUTE_DR0 : 0);
+        return set_breakpoint(tid, 1, frame->sp, ACCESS_8_BYTES_DR1);
+    if (entry)
+        return set_breakpoint(tid, 0, entry, EXECUTE_DR0);
+    return set_debug_register(tid, DEBUG_CONTROL, 0);
 }
 
 enum frame_state registers_frame_state(pid_t tid, const struct registers *registers,
@@ -105,12 +122,13 @@ enum frame_state registers_frame_state(pid_t tid, const struct registers *regist
 {
     if (registers->pc == frame->return_address && registers->sp == frame->sp + sizeof(uint64_t))
         return FRAME_RETURNED;
-    // Deeper down, the word is only being read, as for a backtrace. Level with it, a new call has written it.
     const bool is_intact = (uint64_t)ptrace(PTRACE_PEEKDATA, tid, frame->sp, NULL) == frame->return_address;
-    return is_intact && (registers->sp < frame->sp ||
-                         (registers->sp == frame->sp && registers->pc != frame->entry))
-               ? FRAME_ACTIVE
-               : FRAME_ABANDONED;
+    if (!is_intact || registers->sp > frame->sp)
+        return FRAME_ABANDONED;
+    // At the entry with the same stack pointer, a new call has written the word. Anywhere else it was only
+    // read, as for a backtrace.
+    const bool is_new_call = registers->sp == frame->sp && registers->pc == frame->entry;
+    return is_new_call ? FRAME_ABANDONED : FRAME_ACTIVE;
 }
 
 bool registers_repeat_stop(pid_t tid, const struct registers *registers)
@@ -194,15 +212,15 @@ enum frame_state registers_frame_state(pid_t tid, const struct registers *regist
 {
     if (registers->sp < frame->sp)
         return FRAME_ACTIVE;
-    return registers->pc == frame->return_address &&
-                   registers_frame(tid, registers).return_address == registers->pc
-               ? FRAME_RETURNED
-               : FRAME_ABANDONED;
+    if (registers->pc != frame->return_address)
+        return FRAME_ABANDONED;
+    return registers_frame(tid, registers).return_address == registers->pc ? FRAME_RETURNED : FRAME_ABANDONED;
 }
 
 bool registers_repeat_stop(pid_t tid, const struct registers *registers)
 {
-    (void)tid, (void)registers;
+    (void)tid;
+    (void)registers;
     return true;
 }
 

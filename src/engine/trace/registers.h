@@ -1,4 +1,5 @@
-// A stopped tracee's registers and debug registers. They are the host's ABI, so this alone is chosen by #if.
+// A tracee's registers and debug registers, through ptrace. The thread must be in a ptrace stop. They are the
+// host's ABI, so this code alone is chosen by #if. Unless `registers_supported`, every function aborts.
 #pragma once
 
 #include <sys/types.h>

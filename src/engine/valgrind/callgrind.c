@@ -7,7 +7,19 @@
 #include "base/text.h"
 
 static const char *const cost_names[COST_KINDS] = {
-    "Ir", "Dr", "Dw", "I1mr", "D1mr", "D1mw", "ILmr", "DLmr", "DLmw", "Bc", "Bcm", "Bi", "Bim",
+    [COST_INSTRUCTIONS] = "Ir",
+    [COST_READS] = "Dr",
+    [COST_WRITES] = "Dw",
+    [COST_L1_FETCH_MISSES] = "I1mr",
+    [COST_L1_READ_MISSES] = "D1mr",
+    [COST_L1_WRITE_MISSES] = "D1mw",
+    [COST_LL_FETCH_MISSES] = "ILmr",
+    [COST_LL_READ_MISSES] = "DLmr",
+    [COST_LL_WRITE_MISSES] = "DLmw",
+    [COST_CONDITIONALS] = "Bc",
+    [COST_CONDITIONAL_MISSES] = "Bcm",
+    [COST_INDIRECTS] = "Bi",
+    [COST_INDIRECT_MISSES] = "Bim",
 };
 
 static const char *after(const char *line, const char *prefix)
@@ -40,9 +52,14 @@ static void add_calls(struct callgrind_sums *sums, const char *callee, uint64_t 
 {
     const size_t length = strcspn(callee, "@'\n");
     const bool is_recursive = callee[strcspn(callee, "'\n")] == '\'';
-    vec_each (function, &sums->functions)
-        if (strlen(function->name) == length && strncmp(function->name, callee, length) == 0)
-            *(is_recursive ? &function->recursive : &function->outermost) += calls;
+    vec_each (function, &sums->functions) {
+        if (strlen(function->name) != length || strncmp(function->name, callee, length) != 0)
+            continue;
+        if (is_recursive)
+            function->recursive += calls;
+        else
+            function->outermost += calls;
+    }
 }
 
 bool callgrind_add(const char *text, struct callgrind_sums *sums)

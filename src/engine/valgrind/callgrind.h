@@ -1,4 +1,5 @@
-// The dumps that Valgrind's callgrind writes.
+// Reads the dumps that Valgrind's callgrind writes, and sums their totals and the calls of chosen functions.
+// A cost is one of callgrind's simulated events, such as Ir; LL is the last-level cache.
 #pragma once
 
 #include "base/arena.h"
