@@ -1,5 +1,6 @@
 #include "symbols/names.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -89,6 +90,7 @@ enum { KERNEL_NAME_BYTES = 128 };
 // reading stops once the last query has been passed.
 static void read_kernel_symbols(struct arena *arena, FILE *symbols, const located_vec *sorted)
 {
+    assert(sorted->count);
     char *names = arena_alloc(arena, sorted->count, KERNEL_NAME_BYTES);
     char line[1024];
     while (fgets(line, sizeof line, symbols)) {
@@ -111,7 +113,9 @@ static void read_kernel_symbols(struct arena *arena, FILE *symbols, const locate
 
 void names_in_kernel(struct arena *arena, struct machine *machine, const name_query_vec *queries)
 {
-    FILE *symbols = queries->count ? fopen(machine_path(machine, "/proc/kallsyms"), "re") : NULL;
+    if (!queries->count)
+        return;
+    FILE *symbols = fopen(machine_path(machine, "/proc/kallsyms"), "re");
     if (!symbols)
         return;
     struct arena scratch = {0};
