@@ -1,4 +1,6 @@
-// The symbols and segments of an ELF file, through libelf.
+// The symbols and segments of an ELF file, through libelf, which is loaded on first use. An address is where
+// something is linked, before any relocation; an offset is its position in the file. To walk the symbols, use
+// symbols/symtab.h.
 #pragma once
 
 #include "machine/machine.h"
@@ -16,6 +18,11 @@ struct elf_symbol {
 };
 
 typedef VEC(struct elf_symbol) elf_symbol_vec;
+
+static inline bool elf_symbol_is_code(const struct elf_symbol *symbol)
+{
+    return symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_IFUNC;
+}
 
 // NULL if the file is missing, is not ELF, or is too damaged to read.
 struct elf_file *elf_file_open(struct machine *machine, const char *path);
