@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # the tests use these names, and bats sets $output
-bats_require_minimum_version 1.5.0
+bats_require_minimum_version 1.8.0
 bats_load_library bats-support
 bats_load_library bats-assert
 
@@ -83,9 +83,15 @@ csv() {
     run --separate-stderr xstat --format=csv "$@"
 }
 
+# Gives the test its own copy of a stand-in machine, which is written once for each file of tests.
+make_machine() {
+    [[ -d $BATS_FILE_TMPDIR/$1 ]] || "$TOP/tests/standin/machine" "$1" "$BATS_FILE_TMPDIR/$1"
+    [[ -d $1 ]] || cp -r "$BATS_FILE_TMPDIR/$1" "$1"
+}
+
 # standin MACHINE ARGUMENTS...: xstat on the stand-in kernel. The machine is made in ./MACHINE on first use.
 standin() {
-    [[ -d $1 ]] || "$TOP/tests/standin/machine" "$1" "$1"
+    make_machine "$1"
     STANDIN=$1 "$(dirname "$XSTAT")/tests/xstat-standin" --sysroot "$1" "${@:2}"
 }
 
@@ -95,31 +101,33 @@ standin_csv() {
 
 # tell MACHINE LINE...: adds settings for the stand-in; see tests/standin/kernel.c.
 tell() {
-    [[ -d $1 ]] || "$TOP/tests/standin/machine" "$1" "$1"
+    make_machine "$1"
     printf '%s\n' "${@:2}" | cat - "$1/standin" >settings
     mv settings "$1/standin"
 }
 
 # cell COLUMN NAME [COLUMN=VALUE]...: that column of the matching rows of the CSV in $output.
 cell() {
-    python3 -S -c '
-import csv, sys
-column, name, *wanted = sys.argv[1:]
-for row in csv.DictReader(sys.stdin):
-    if row["name"] == name and all(row[key] == value for key, value in (w.split("=", 1) for w in wanted)):
-        print(row[column])' "$@" <<<"$output"
+    awk -f "$TOP/tests/checks/cell.awk" -- "$1" "name=$2" "${@:3}" <<<"$output"
 }
 
 value() {
     cell value "$@"
 }
 
+# assert_cells COLUMN EXPECTED NAME [COLUMN=VALUE]...; EXPECTED has a word for each cell that is not empty.
+assert_cells() {
+    local cells
+    cells=$(cell "$1" "${@:3}") || return
+    assert_equal "$(xargs <<<"$cells")" "$2"
+}
+
 assert_value() {
-    assert_equal "$(value "${@:2}" | xargs)" "$1"
+    assert_cells value "$@"
 }
 
 assert_status() {
-    assert_equal "$(cell status "${@:2}" | xargs)" "$1"
+    assert_cells status "$@"
 }
 
 assert_between() {
