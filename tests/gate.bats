@@ -23,7 +23,7 @@ edit() {
 }
 
 @test "--compare hides output unless asked, and shows a failing command's last words" {
-    run xstat --compare -r 2 -n 'echo noi""se' true
+    run -0 xstat --compare -r 2 -n 'echo noi""se' true
     refute_line noise
     run xstat --compare -r 2 -n --show-output 'echo noise' true
     assert_line noise

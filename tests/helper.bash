@@ -15,6 +15,10 @@ unset XSTAT_TABLES
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     started=()
+    SECONDS=0
+    # A sanitizer's finding must fail the test even where the status is not looked at, or is expected to be 1.
+    export ASAN_OPTIONS=log_path=$BATS_TEST_TMPDIR/sanitizer:handle_abort=1
+    export UBSAN_OPTIONS=log_path=$BATS_TEST_TMPDIR/sanitizer:abort_on_error=1
     exec </dev/null
     if ((EUID != 0 && $(</proc/sys/kernel/perf_event_paranoid) > 1)) && [[ -z ${RUNS_ANYWHERE-} ]]; then
         skip "counting the kernel's side needs root, or kernel.perf_event_paranoid at most 1"
@@ -25,6 +29,7 @@ teardown() {
     ((${#started[@]} == 0)) || kill -KILL "${started[@]}" 2>/dev/null || true
     [[ -z ${made_cgroup-} ]] || rmdir "$made_cgroup"/*/ "$made_cgroup"
     [[ -z ${public-} ]] || rm -r "$public"
+    ! compgen -G "$BATS_TEST_TMPDIR/sanitizer.*" >/dev/null || fail "$(cat "$BATS_TEST_TMPDIR"/sanitizer.*)"
 }
 
 needs_root() {
@@ -75,7 +80,12 @@ eventually() {
 }
 
 is_gone() {
-    ! kill -0 "$1" 2>/dev/null
+    [[ $1 =~ ^[0-9]+$ ]] && ! kill -0 "$1" 2>/dev/null
+}
+
+# For a test whose commands sleep for 20 s unless something ends them.
+assert_ended_early() {
+    ((SECONDS < 20)) || fail "a command slept to its end"
 }
 
 # Runs xstat with CSV in $output and its remarks in $stderr.

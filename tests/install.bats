@@ -72,7 +72,9 @@ plain_make() {
         awk '/^```/ { inside = $0 == "```sh"; next } inside' "$page" >example
         run bash -eo pipefail example
         assert_success
+        cat example >>examples
     done
+    assert grep -q xstat examples
 }
 
 @test "the shell steps of the GitHub workflow pass an unchanged program and fail a slower one" {

@@ -48,7 +48,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 
 @test "hostile names stay text in every layout, under a decimal-comma locale" {
     localedef -i de_DE -f UTF-8 ./de_DE.UTF-8
-    export LOCPATH=$PWD ASAN_OPTIONS=detect_leaks=0 # glibc's newlocale leaks its copy of LOCPATH
+    export LOCPATH=$PWD ASAN_OPTIONS+=:detect_leaks=0 # glibc's newlocale leaks its copy of LOCPATH
     run python3 "$TOP/tests/checks/hostile.py"
     assert_success
     tell zen4 'rate cpu 0 1234567'
@@ -73,8 +73,9 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     on_terminal "$command"
     assert_output --partial $'\033[31m  30.00%\033[0m of all branches'
     on_terminal "NO_COLOR=1 $command"
+    assert_success
     refute_output --partial $'\033'
-    run bash -c "$command"
+    run -0 bash -c "$command"
     refute_output --partial $'\033'
 }
 

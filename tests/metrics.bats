@@ -27,7 +27,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_value 750 cycles:u
     standin_csv zen4 --metric-no-merge -M ipc,ghz true
     assert_value "1000 1000" cycles
-    run standin zen4 --explain --metric-no-group -M ipc
+    run -0 standin zen4 --explain --metric-no-group -M ipc
     refute_output --partial "the events of ipc"
     run -125 standin spr --metric 'ticks=msr@tsc@' -M ticks:u true
     assert_output --partial "cannot be filtered"

@@ -5,8 +5,10 @@ RUNS_ANYWHERE=1
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
-group_of() {
-    awk -v name="$1" '/^group/ { group = $2 } $1 == name { print group }' <<<"$output" | xargs
+# Says "same" or "different" of the groups that two events have in the plan, or "missing".
+groups_of() {
+    awk -v a="$1" -v b="$2" '/^group/ { group = $2 } { groups[$1] = groups[$1] " " group }
+        END { if (!(a in groups && b in groups)) print "missing"; else print groups[a] == groups[b] ? "same" : "different" }' <<<"$output"
 }
 
 @test "terms fill their fields, split ranges and config3 included; typed terms override an alias" {
@@ -117,9 +119,9 @@ END
 
 @test "a metric's events share a group without being asked" {
     run standin zen4 --explain -e cycles,branches,r1,instructions,branch-misses,cycles:k
-    assert_equal "$(group_of instructions)" "$(group_of cycles)"
-    assert_equal "$(group_of branches)" "$(group_of branch-misses)"
-    assert_not_equal "$(group_of cycles:k)" "$(group_of cycles)"
+    assert_equal "$(groups_of instructions cycles)" same
+    assert_equal "$(groups_of branches branch-misses)" same
+    assert_equal "$(groups_of cycles:k cycles)" different
     assert_output --partial "the events of ipc must cover the same time"
 }
 
@@ -136,8 +138,8 @@ END
     assert_value 64 pcie_bandwidth
     assert_value 300 pcie_latency
     run standin hisilicon --explain -e $pmu/event=0x804,port=1/ -e $pmu/event=0x10804,port=1/ -e $pmu/event=0x10804,port=2/
-    assert_equal "$(group_of $pmu/event=0x804,port=1/)" "$(group_of $pmu/event=0x10804,port=1/)"
-    assert_not_equal "$(group_of $pmu/event=0x804,port=1/)" "$(group_of $pmu/event=0x10804,port=2/)"
+    assert_equal "$(groups_of $pmu/event=0x804,port=1/ $pmu/event=0x10804,port=1/)" same
+    assert_equal "$(groups_of $pmu/event=0x804,port=1/ $pmu/event=0x10804,port=2/)" different
     assert_line --partial "every task on CPUs 2"
     refute_output --regexp 'exclude_[a-z]+=1'
 }

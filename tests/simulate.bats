@@ -28,7 +28,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 
 @test "every layout marks it" {
     for layout in --no-big-num '-x,' -j --format={tsv,json,markdown,github-benchmark,bencher}; do
-        run xstat --simulate "$layout" -o report work-fixed
+        rm -f report
+        run -0 xstat --simulate "$layout" -o report work-fixed
         assert grep -qE 'instructions.*simulated|simulated.*instructions' report
     done
 }

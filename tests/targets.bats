@@ -94,7 +94,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 }
 
 @test "a pipe sees each interval while the command still runs" {
-    run bash -c 'xstat --format=csv -I 10 -e cs sh -c "until [ -e seen ]; do sleep 0.01; done" | { read -r; read -r; touch seen; cat >/dev/null; }'
+    run bash -o pipefail -c 'timeout 20 xstat --format=csv -I 10 -e cs sh -c "until [ -e seen ]; do sleep 0.01; done" |
+        { read -r && read -r && touch seen && cat >/dev/null; }'
     assert_success
 }
 

@@ -69,7 +69,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 
 @test "a signal to xstat is forwarded, reported and raised again" {
     for signal in TERM:143 HUP:129 INT:130; do
-        rm -f ready
+        rm -f ready report
         start env --default-signal xstat -o report -e faults work ready 0 sleep 20000
         child=$(pgrep -P "$pid")
         kill "-${signal%:*}" "$pid"
@@ -78,6 +78,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
         assert is_gone "$child"
         assert grep -qE '[0-9] +faults' report
     done
+    assert_ended_early
 }
 
 @test "Ctrl-C stops -r, and the finished runs are reported" {
@@ -86,18 +87,22 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     wait "$pid" || true
     assert grep -q '(3 runs)' report
     assert_equal "$(wc -l <runs)" 4
+    assert_ended_early
 }
 
 @test "when the reader of intervals leaves, the command is ended: 141" {
-    run bash -c 'xstat --format=csv -I 10 sh -c "echo \$\$ >pid; exec sleep 20" | head -1; echo "${PIPESTATUS[0]}"'
+    run bash -c 'xstat --format=csv -I 10 sh -c "echo \$\$ >pid; exec sleep 20" |
+        { until [ -s pid ] || ((SECONDS > 20)); do sleep 0.01; done; head -1; }; echo "${PIPESTATUS[0]}"'
     assert_line --index 1 141
     assert is_gone "$(<pid)"
+    assert_ended_early
 }
 
 @test "--timeout ends even a command that ignores SIGTERM, and its children" {
     run -124 xstat --timeout 100 work ignore 15 sleep 20000
     run -124 xstat --timeout 200 sh -c 'sleep 20 & echo $! >pid; wait'
     assert is_gone "$(<pid)"
+    assert_ended_early
 }
 
 @test "the command inherits exactly what it would without xstat" {
@@ -126,8 +131,9 @@ END
 
 @test "closing tracepoints holds no pipe open and leaves no process" {
     needs_root
-    run bash -c 'xstat -x, -e "sched:*" true 2>&1 | wc -l; pgrep -P $$ -x xstat'
-    assert_between 10 "$output" 100
+    run python3 "$TOP/tests/checks/leftovers.py" xstat -x, -e 'sched:*' true
+    assert_success
+    assert_between 10 "${#lines[@]}" 100
 }
 
 @test "each system call of a run can fail without a false number, a wrong status or an orphan" {
