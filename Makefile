@@ -1,4 +1,4 @@
-# `make` builds build/xstat. The other goals: demo, test, lint, bench, fuzz, install, uninstall, deb, clean.
+# `make` builds build/xstat. The other goals: demo, check, test, lint, bench, fuzz, install, uninstall, deb, clean.
 # Each installs the packages that it lacks; NEED=true turns that off.
 
 PREFIX ?= /usr/local
@@ -26,7 +26,7 @@ FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(wildcard tests/fuzz/*.c
 WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed named libplugin.so mangled)
 TESTED := xstat tests/xstat-standin tests/unit-tests
 
-.PHONY: all demo test lint bench fuzz install uninstall deb clean
+.PHONY: all demo check test lint bench fuzz install uninstall deb clean
 .SECONDARY:
 
 all:
@@ -36,12 +36,17 @@ all:
 demo: all
 	@docs/demo $(BUILD)/xstat
 
+check:
+	@$(NEED) build test
+	@$(SUBMAKE) $(addprefix build/,$(TESTED)) $(WORKLOADS)
+	@tests/run quick
+
 test:
 	@$(NEED) build test deb
 	@$(NEED) guest || echo "The tests under QEMU will skip."
 	@$(SUBMAKE) $(addprefix build/,$(TESTED)) $(WORKLOADS)
 	@$(SUBMAKE) BUILD=build/sanitized CFLAGS='$(SANITIZERS)' $(addprefix build/sanitized/,$(TESTED))
-	@tests/run
+	@tests/run all
 
 lint:
 	@$(NEED) build lint

@@ -70,6 +70,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_equal "$(jq '[.rows[0].samples[] | select(. >= 1000 and . < 1150)] | length' <<<"$output")" 30
 }
 
+# bats test_tags=alone
 @test "descendants that outlive a run are noted, and stay out of the next" {
     csv -r 3 -e faults:u sh -c 'work sleep 150 faults 20000 >/dev/null 2>&1 & sleep 0.1'
     assert_between 100 "$(value faults:u)" 1000
@@ -83,6 +84,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_between 10 "$(value faults:u)" 1000
 }
 
+# bats test_tags=alone
 @test "a clock's user and kernel shares are the true split, never the total" {
     csv -e task-clock,task-clock:u,task-clock:k work spin 300
     assert_between 240 "$(value task-clock:u)" 400
@@ -97,6 +99,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_near "25600 * $(getconf PAGESIZE)" "$(value peak_memory)" 4
 }
 
+# bats test_tags=alone
 @test "a small command's peak memory is its own, not xstat's" {
     needs_plain_build "the sanitizers' memory is copied by fork"
     csv -n work-fixed

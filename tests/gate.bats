@@ -34,6 +34,7 @@ edit() {
     assert_output --partial --shell
 }
 
+# bats test_tags=alone
 @test "on a terminal there is a progress bar and a histogram" {
     on_terminal "LC_ALL=C.UTF-8 xstat --compare -r 10 'sleep 0.01' 'sleep 0.02'"
     assert_output --partial "s left"
@@ -57,6 +58,7 @@ edit() {
     run -2 xstat -r 6 -e faults --max faults=2100 sh -c "$script"
 }
 
+# bats test_tags=slow
 @test "a baseline's events are measured again and held to +2%" {
     xstat --save base.json -e faults:u --metric 'kilo=faults:u / 1000' work faults 10000
     assert_equal "$(jq -c '[.version, .command, (.rows[0].samples | length >= 10)]' base.json)" '[1,["work","faults","10000"],true]'
@@ -71,6 +73,7 @@ edit() {
     assert_line --regexp '^\| faults:u \|.*\| \+4\.0%.*\*\*worse\*\* \|$'
 }
 
+# bats test_tags=alone
 @test "for the default set, the gate holds instructions, else task-clock" {
     needs_no_pmu
     xstat --save base.json -r 5 work spin 10
@@ -78,6 +81,7 @@ edit() {
     assert_output --partial "task-clock is held to +2%"
 }
 
+# bats test_tags=alone
 @test "a gate never passes by accident" {
     xstat --save base.json -r 3 -e faults,task-clock work faults 1000
     run -3 xstat --baseline base.json work faults 1000 exit 1
@@ -151,6 +155,7 @@ END
     run -1 xstat --baseline base.json -r 3 work faults 2000
 }
 
+# bats test_tags=alone
 @test "a large baseline does not become the command's peak memory" {
     needs_plain_build "the sanitizers' memory is copied by fork"
     xstat --save base.json -r 10 -e peak_memory work faults 100

@@ -4,6 +4,8 @@ RUNS_ANYWHERE=1
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
+# bats file_tags=slow
+
 guest() {
     run "$TOP/tests/guest/run" "$@"
     ((status != 77)) || [[ -n ${CI-} && -z ${GUEST_KERNEL-} ]] || skip "this machine's package sources have no such kernel"

@@ -14,6 +14,7 @@ plain_make() {
     env -u MAKEFLAGS -u MAKELEVEL make --no-print-directory "$@"
 }
 
+# bats test_tags=slow
 @test "a clone builds with clang, installs, runs and uninstalls" {
     git -C "$TOP" rev-parse HEAD >/dev/null || skip "this is not a git checkout"
     git clone -q "file://$(git -C "$TOP" rev-parse --absolute-git-dir)" clone
@@ -24,6 +25,7 @@ plain_make() {
     assert_equal "$(find "a root" -type f)" ''
 }
 
+# bats test_tags=slow
 @test "the Debian package is lintian-clean, installs and runs" {
     command -v dpkg >/dev/null || skip "needs dpkg"
     plain_make -C "$TOP" deb
@@ -35,6 +37,7 @@ plain_make() {
     assert_output --regexp 'DYN.*NOW'
 }
 
+# bats test_tags=slow
 @test "make demo shows a real count" {
     run plain_make -C "$TOP" demo
     assert_success
@@ -66,6 +69,7 @@ plain_make() {
     assert_output --regexp 'page-faults.* type=1 config=0x2'
 }
 
+# bats test_tags=alone,slow
 @test "the examples in the docs run" {
     needs_root
     for page in "$TOP"/README.md "$TOP"/docs/*.md; do
@@ -77,6 +81,7 @@ plain_make() {
     assert grep -q xstat examples
 }
 
+# bats test_tags=slow
 @test "the shell steps of the GitHub workflow pass an unchanged program and fail a slower one" {
     awk '/^```/ { yaml = $0 == "```yaml" } !yaml || /^      - / { step = 0 } step { print substr($0, 11) }
         yaml && /run: \|$/ && last !~ /Install/ { step = 1 } { last = $0 }' "$TOP/docs/ci.md" >steps

@@ -14,6 +14,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_output --regexp '\(3 runs\).*# Table of individual.*# Final result.* \+- [0-9.]+ seconds time elapsed  \( \+-'
 }
 
+# bats test_tags=alone,slow
 @test "values and fields agree with perf stat" {
     needs_root
     needs_plain_build "perf is slow, and once is enough"
@@ -46,6 +47,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_equal "$(grep -c ^time file) $(grep -c ,cs, file)" "1 2"
 }
 
+# bats test_tags=alone,slow
 @test "hostile names stay text in every layout, under a decimal-comma locale" {
     localedef -i de_DE -f UTF-8 ./de_DE.UTF-8
     export LOCPATH=$PWD ASAN_OPTIONS+=:detect_leaks=0 # glibc's newlocale leaks its copy of LOCPATH
@@ -59,6 +61,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_line --regexp ' 1234567 +cycles'
 }
 
+# bats test_tags=alone
 @test "JSON is one document, or one a line under -I" {
     run --separate-stderr xstat --format=json -e faults,software/config=999/ true
     assert_equal "$(jq -c '[.version, .command, (.notes | length), .rows[1].value, .rows[1].samples]' <<<"$output")" '[1,["true"],1,null,[null]]'

@@ -3,6 +3,8 @@
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
+# bats file_tags=alone
+
 @test "70%, 20% and 10% read so, in PIE and fixed executables, across fork and exec" {
     for command in 'work fork 0 exec 0' work-fixed; do
         # shellcheck disable=SC2086

@@ -4,6 +4,7 @@ RUNS_ANYWHERE=1
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
+# bats test_tags=slow
 @test "60M instructions read 60M, through a fork, an exec or a shell" {
     for steps in '' 'fork 0' 'exec 0 exec 0' 'threads 1'; do
         # shellcheck disable=SC2086
@@ -41,6 +42,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_near "$before" "$(value instructions)" 0.05
 }
 
+# bats test_tags=slow
 @test "a rise of 0.5% breaks +0.1%, and the same program passes" {
     xstat --simulate --save base.json work loop 20000000
     run -0 xstat --simulate --baseline base.json --max instructions=+0.1% work loop 20000000

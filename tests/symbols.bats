@@ -64,6 +64,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_between 150 "$(value page-faults)" 152
 }
 
+# bats test_tags=alone
 @test "the probes' own cost is taken out, with a warning when it dominates" {
     csv --within looping -e cs,task-clock named loop 3000 2
     assert_between 0 "$(value cs)" 300

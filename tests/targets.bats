@@ -4,6 +4,9 @@
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
+# bats file_tags=alone
+
+# bats test_tags=slow
 @test "-p counts each thread exactly once while threads come and go" {
     needs_root
     for _ in {1..25}; do
@@ -105,6 +108,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_remark $'Events disabled\nEvents enabled'
 }
 
+# bats test_tags=slow
 @test "--control opens and closes a window, and acknowledges with five bytes" {
     mkfifo control ack
     script='tell() { echo "$1" >control; head -c 5 ack >>acks; }

@@ -98,6 +98,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_ended_early
 }
 
+# bats test_tags=alone
 @test "--timeout ends even a command that ignores SIGTERM, and its children" {
     run -124 xstat --timeout 100 work ignore 15 sleep 20000
     run -124 xstat --timeout 200 sh -c 'sleep 20 & echo $! >pid; wait'
@@ -136,6 +137,7 @@ END
     assert_between 10 "${#lines[@]}" 100
 }
 
+# bats test_tags=slow
 @test "each system call of a run can fail without a false number, a wrong status or an orphan" {
     needs_plain_build "the sanitizers make system calls of their own"
     run python3 "$TOP/tests/checks/inject.py" xstat
