@@ -26,7 +26,7 @@ setup() {
 }
 
 teardown() {
-    ((${#started[@]} == 0)) || kill -KILL "${started[@]}" 2>/dev/null || true
+    ((${#started[@]} == 0)) || { kill -KILL "${started[@]}"; wait "${started[@]}"; } 2>/dev/null || true
     [[ -z ${made_cgroup-} ]] || rmdir "$made_cgroup"/*/ "$made_cgroup"
     [[ -z ${public-} ]] || rm -r "$public"
     ! compgen -G "$BATS_TEST_TMPDIR/sanitizer.*" >/dev/null || fail "$(cat "$BATS_TEST_TMPDIR"/sanitizer.*)"
