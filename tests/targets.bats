@@ -4,6 +4,9 @@
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
+# bats file_tags=alone
+
+# bats test_tags=slow
 @test "-p counts each thread exactly once while threads come and go" {
     needs_root
     for _ in {1..25}; do
@@ -94,7 +97,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 }
 
 @test "a pipe sees each interval while the command still runs" {
-    run bash -c 'xstat --format=csv -I 10 -e cs sh -c "until [ -e seen ]; do sleep 0.01; done" | { read -r; read -r; touch seen; cat >/dev/null; }'
+    run bash -o pipefail -c 'timeout 20 xstat --format=csv -I 10 -e cs sh -c "until [ -e seen ]; do sleep 0.01; done" |
+        { read -r && read -r && touch seen && cat >/dev/null; }'
     assert_success
 }
 
@@ -104,6 +108,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_remark $'Events disabled\nEvents enabled'
 }
 
+# bats test_tags=slow
 @test "--control opens and closes a window, and acknowledges with five bytes" {
     mkfifo control ack
     script='tell() { echo "$1" >control; head -c 5 ack >>acks; }
