@@ -162,3 +162,10 @@ END
     edit '.rows[].samples |= [range(20000) as $i | .[$i % 10]]'
     run -0 xstat --baseline edited.json -r 20 --max peak_memory=+30% work faults 100
 }
+
+@test "the options in force are stored, and typed ones override them" {
+    xstat --save base.json -r 2 --all-user --no-all-user --all-kernel -e faults true
+    assert_equal "$(jq -c .request.options base.json)" '["--all-kernel","--event=faults"]'
+    run -3 xstat --baseline base.json -r 2 --no-all-kernel true
+    assert_output --partial "the context differs: 'kernel' in the baseline, 'all' now"
+}

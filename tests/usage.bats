@@ -170,3 +170,22 @@ END
     assert_line --regexp 'type=4 config=0x18000c0 exclude_guest=1$'
     refused "invalid event attribute" -e L2_RQSTS:NONSENSE
 }
+
+@test "an option is refused by the engine that lacks its ability" {
+    refused "--within can count one whole command only, so it does not go with --profile" --within f --profile
+    refused "--simulate can count one whole command only, so it does not go with -I" --simulate -I 10
+    refused "so it does not go with -D" -e calls:malloc -D 1
+    refused "--profile samples one whole run, so it does not go with --no-multiplex" --profile --no-multiplex
+    run -125 xstat --simulate
+    assert_output --partial "a call that has no command"
+}
+
+@test "--explain of a simulation shows no attr, and leaves the machine as it is" {
+    run standin spr --explain --simulate -e instructions,LLC-loads,cycles
+    assert_success
+    assert_line --regexp '^  LLC-loads +from .* caches'
+    assert_line --regexp '^  cycles +not supported'
+    refute_output --regexp 'type=|config='
+    run standin spr --simulate --doctor
+    assert_line --regexp 'hardware events +cpu'
+}

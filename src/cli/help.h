@@ -12,6 +12,7 @@
     "       xstat --compare 'CMD A' 'CMD B'...     compare commands, with a verdict\n"                       \
     "       xstat --save FILE -- COMMAND           store a baseline\n"                                       \
     "       xstat --baseline FILE -- COMMAND       judge against it; --diff OLD NEW judges files\n"          \
+    "       xstat --report FILE                    show a stored result, in any layout\n"                    \
     "       xstat --list [PATTERN] | --explain [OPTIONS] | --doctor\n"
 
 void help_write(FILE *out);

@@ -94,7 +94,9 @@ bool workload_start(struct arena *arena, const struct command *command, bool hel
         workload->earlier_children = process_own_children(arena);
     int gate[2] = {-1, -1}, exec_report[2] = {-1, -1};
     char **argv = copy_words(command->argv);
-    const pid_t pid = argv && argv[0] ? fork_with_pipes(command, exec_report, held ? gate : NULL) : -1;
+    pid_t pid = -1;
+    if (argv && argv[0])
+        pid = fork_with_pipes(command, exec_report, held ? gate : NULL);
     if (pid == 0)
         become_command(command, argv, gate, exec_report[WRITE_END]);
     const int cause = errno;

@@ -83,8 +83,7 @@ bool planner_fits(const struct planner *planner, const index_vec *counters)
         if (encoding->kind == PMU_SOFTWARE)
             continue;
         pmu = encoding->pmu;
-        const struct attr native = {.type = pmu ? pmu->type : 0, .config = {encoding->native_config}};
-        vec_push(&scratch, &attrs, encoding->has_native ? native : encoding->attr);
+        vec_push(&scratch, &attrs, encoding->has_native ? encoding_native_attr(encoding) : encoding->attr);
     }
     bool fits = true;
     if (pmu)

@@ -1,4 +1,4 @@
-// A stand-in for src/count/syscalls.c, for PMUs that cannot be had. It serves the sysroot in $STANDIN, whose
+// A stand-in for src/perf/syscalls.c, for PMUs that cannot be had. It serves the sysroot in $STANDIN, whose
 // file "standin" has lines of these forms:
 //     counters PMU N         how many events the PMU holds at once
 //     share PMU FRACTION     how much of its time a task spends on that core type
