@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "event/event.h"
 
 // Gives events their cgroups, copying them where they are counted in several. `ends` holds how many events
 // there were after each -e. `used` gets the cgroups that metrics are computed in; NULL stands for none.

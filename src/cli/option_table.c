@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "machine/topology.h"
 
 bool option_parse_number(const char *name, const char *text, int64_t min, int64_t max, int64_t *value,
                          struct error *error)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "tally/units.h"
 
 bool scope_choose_target(const struct options *options, struct machine *machine, struct target *target,
                          struct notes *notes, struct error *error);

@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "metrics/request.h"
+#include "sched/target.h"
 
 struct selection {
     event_vec events;

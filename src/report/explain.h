@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/report.h"
+#include "sched/plan.h"
 
 void explain_write_plan(const struct report *report, const struct plan *plan);
 
