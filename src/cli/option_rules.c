@@ -71,7 +71,7 @@ static bool check_counting(const struct options *o, struct error *error)
         {o->no_events && (o->events.count || o->metrics.count || o->metric_definitions.count),
          "-n counts nothing, so it does not go with -e, -M or --metric"},
         {repeats && !has_command, "-r and --warmup need a command"},
-        {o->table && o->repeat < 2, "--table needs -r 2 or more"},
+        {o->table && o->repeat < 2 && !o->report, "--table needs -r 2 or more"},
         {(o->interval_count || o->interval_clear) && !o->interval_ms,
          "--interval-count and --interval-clear need -I"},
         {o->timeout_ms && o->interval_ms,
