@@ -1,11 +1,139 @@
-// --report: a stored result, shown again.
+// --report: stored results, shown again as their runs would have shown them. A file may hold many (-I, -r 0,
+// --append) and may be a pipe, so each is written as soon as it has been read.
+#include <math.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/json_stream.h"
+#include "base/notes.h"
+#include "base/text.h"
 #include "cli/modes.h"
 #include "result/stored.h"
+
+struct replay {
+    struct json_stream stream;
+    struct output *output;
+    struct error *error;
+    bool metric_only;      // as the command line has it
+    struct notes *unshown; // notes that the layout had no place for
+    size_t count;          // of the results shown
+    struct result last;
+    struct arena last_arena;
+};
+
+static bool reads_its_own_output(const struct replay *replay)
+{
+    struct stat status;
+    const int in = fileno(replay->stream.in);
+    FILE *out = replay->output->report.out;
+    return out && fstat(in, &status) == 0 && S_ISREG(status.st_mode) && file_fd_is_same(in, fileno(out));
+}
+
+static bool read_result(struct replay *replay, struct arena *arena, struct result *result)
+{
+    json_t *document = json_stream_next(&replay->stream, replay->error);
+    if (!document)
+        return false;
+    const bool valid =
+        stored_from_json(arena, document, replay->count ? &replay->last : NULL, result, replay->error);
+    json_decref(document);
+    if (valid)
+        return true;
+    if (replay->count)
+        return within_context(replay->error, "%s:%zu", replay->stream.name, replay->stream.document_line);
+    return within_context(replay->error, "%s", replay->stream.name);
+}
+
+static bool check_layout(struct replay *replay, const struct result *result)
+{
+    const struct layout *layout = replay->output->report.layout;
+    if (layout->can_stream || (isnan(result->time) && !json_stream_has_more(&replay->stream)))
+        return true;
+    error_set(replay->error, "--format=%s holds one whole result, and %s has intervals or several results",
+              layout->name, replay->stream.name);
+    return remedy(replay->error, "choose another layout, or pick one result with jq");
+}
+
+static void explain_comparison(struct arena *arena, struct result *result)
+{
+    string_vec *notes = arena_copy(arena, result->notes, 1, sizeof *notes);
+    vec_push(arena, notes,
+             "These are only the rows of a comparison. Its changes and any verdict are in the file.");
+    result->notes = notes;
+}
+
+// A run that lasts gathers notes, so its last result has them all.
+static void keep_unshown_notes(struct replay *replay)
+{
+    if (!replay->count || (replay->output->report.layout->has_notes && isnan(replay->last.time)))
+        return;
+    vec_each (note, replay->last.notes)
+        notes_add(replay->unshown, "%s", *note);
+}
+
+static bool show_result(struct replay *replay, const struct result *result)
+{
+    struct output *output = replay->output;
+    if (replay->count && !result->continues) {
+        keep_unshown_notes(replay);
+        output_start_over(output);
+    }
+    output->report.is_endless = result->is_endless;
+    output->report.metric_only = replay->metric_only;
+    vec_each (option, &result->options)
+        if (text_equal(*option, "--topdown"))
+            output_suit_topdown(output);
+    return output_result(output, result, replay->error);
+}
+
+static bool replay_next(struct replay *replay)
+{
+    struct arena arena = {0};
+    struct result result;
+    if (!read_result(replay, &arena, &result) || !check_layout(replay, &result)) {
+        arena_free(&arena);
+        return false;
+    }
+    if (result.is_comparison)
+        explain_comparison(&arena, &result);
+    const bool written = show_result(replay, &result);
+    arena_free(&replay->last_arena);
+    replay->last_arena = arena;
+    replay->last = result;
+    replay->count++;
+    return written;
+}
+
+static bool replay_all(struct replay *replay)
+{
+    if (reads_its_own_output(replay))
+        return fail(replay->error, "the output would overwrite %s, which is being read", replay->stream.name);
+    while (json_stream_has_more(&replay->stream))
+        if (!replay_next(replay))
+            return false;
+    if (!replay->count) {
+        error_set(replay->error, "%s is empty", replay->stream.name);
+        return remedy(replay->error, "make a result with --save FILE or --format=json");
+    }
+    keep_unshown_notes(replay);
+    return true;
+}
 
 bool mode_report(struct invocation *invocation)
 {
     const struct options *options = invocation->options;
-    struct result result;
-    return stored_load(options->arena, options->words[0], &result, &invocation->error) &&
-           output_result(&invocation->output, &result, &invocation->error);
+    struct replay replay = {
+        .output = &invocation->output,
+        .error = &invocation->error,
+        .metric_only = invocation->output.report.metric_only,
+        .unshown = arena_new(options->arena, struct notes),
+    };
+    replay.unshown->arena = options->arena;
+    invocation->pending_notes = &replay.unshown->lines;
+    if (!json_stream_open(&replay.stream, options->words[0], replay.error))
+        return false;
+    const bool shown = replay_all(&replay);
+    json_stream_close(&replay.stream);
+    arena_free(&replay.last_arena);
+    return shown;
 }

@@ -72,15 +72,53 @@ static int open_file(struct output *output)
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (output->appends ? O_APPEND : 0);
     const int fd = open(output->path, flags | O_EXCL, NEW_FILE_MODE);
     output->was_created = fd >= 0;
-    return fd < 0 && errno == EEXIST ? open(output->path, flags, NEW_FILE_MODE) : fd;
+    if (fd < 0 && errno == EEXIST)
+        return open(output->path, flags, NEW_FILE_MODE);
+    return fd;
+}
+
+static const struct layout *chosen_layout(const struct options *options)
+{
+    if (options->format)
+        return layout_find(options->format);
+    if (options->separator)
+        return &layout_perf_csv;
+    return options->json ? &layout_perf_json : &layout_text;
+}
+
+// The descriptor that the report goes to without -o.
+static int chosen_fd(const struct options *options, const struct layout *layout, int text_fd)
+{
+    if (options->log_fd != UNSET)
+        return (int)options->log_fd;
+    if (layout == &layout_text)
+        return text_fd;
+    return layout->is_perf ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+static FILE *open_stream(struct output *output, int fd_without_path)
+{
+    static char buffer[BUFFER_BYTES];
+    // A copy, so that it can be closed like any other.
+    const int fd =
+        output->path ? open_file(output) : fcntl(fd_without_path, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+    if (out)
+        setvbuf(out, buffer, _IOFBF, sizeof buffer);
+    else if (errno == EINVAL)
+        errno = EBADF; // it is open, but not for writing
+    return out;
+}
+
+void output_suit_topdown(struct output *output)
+{
+    struct report *report = &output->report;
+    report->metric_only |= report->layout->is_perf && !report->is_terminal;
 }
 
 bool output_open(const struct options *options, int text_fd, struct output *output, struct error *error)
 {
-    const struct layout *layout = options->format      ? layout_find(options->format)
-                                  : options->separator ? &layout_perf_csv
-                                  : options->json      ? &layout_perf_json
-                                                       : &layout_text;
+    const struct layout *layout = chosen_layout(options);
     *output = (struct output){
         .report.layout = layout,
         .path = text_equal(options->output, "-") ? NULL : options->output,
@@ -90,33 +128,42 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
     };
     if (output->is_quiet)
         return true;
-    const int usual_fd = layout == &layout_text ? text_fd : layout->is_perf ? STDERR_FILENO : STDOUT_FILENO;
-    const int fd = output->path               ? open_file(output)
-                   : options->log_fd != UNSET ? (int)options->log_fd
-                                              : usual_fd;
-    // A copy, so that it can be closed like any other.
-    const int own = output->path || fd < 0 ? fd : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    FILE *out = own < 0 ? NULL : fdopen(own, "w");
-    if (!out) {
-        errno = errno == EINVAL ? EBADF : errno;
+    FILE *out = open_stream(output, chosen_fd(options, layout, text_fd));
+    if (!out)
         return cannot_write(output, error);
-    }
-    static char buffer[BUFFER_BYTES];
-    setvbuf(out, buffer, _IOFBF, sizeof buffer);
-    output->is_stderr = file_fd_is_same(fd, STDERR_FILENO);
-    output->is_stdout = !layout->is_perf && file_fd_is_same(fd, STDOUT_FILENO);
+    output->is_stderr = file_fd_is_same(fileno(out), STDERR_FILENO);
+    output->is_stdout = !layout->is_perf && file_fd_is_same(fileno(out), STDOUT_FILENO);
     struct report *report = &output->report;
     *report = report_on(out, layout);
     report->separator = text_equal(options->separator, "\\t") ? "\t" : options->separator;
-    report->metric_only =
-        options->metric_only || (options->topdown && layout->is_perf && !report->is_terminal);
+    report->metric_only = options->metric_only;
     report->group_digits = !options->no_big_num;
     report->run_table = options->table;
     report->clear_screen = options->interval_clear;
     report->bare_summary = options->no_csv_summary;
     report->is_endless = options->repeat == 0;
-    return !options->interval_clear || report->is_terminal ||
-           fail(error, "--interval-clear needs the text layout on a terminal");
+    if (options->topdown)
+        output_suit_topdown(output);
+    if (options->interval_clear && !report->is_terminal)
+        return fail(error, "--interval-clear needs the text layout on a terminal");
+    return true;
+}
+
+// Rows that are appended to such a table already have their header.
+static bool has_one_header(const struct layout *layout)
+{
+    return layout == &layout_csv || layout == &layout_tsv;
+}
+
+static void write_start_time(const struct output *output)
+{
+    const struct layout *layout = output->report.layout;
+    if (!layout->is_perf || layout == &layout_perf_json || output->omits_start)
+        return;
+    const time_t started = output->started ? output->started : time(NULL);
+    char date[32];
+    if (ctime_r(&started, date))
+        fprintf(output->report.out, "# started on %s\n", date);
 }
 
 bool output_begin(struct output *output, struct error *error)
@@ -126,28 +173,38 @@ bool output_begin(struct output *output, struct error *error)
     output->is_started = true;
     struct stat status;
     const int fd = fileno(output->report.out);
-    if (fstat(fd, &status) < 0 || (!output->appends && status.st_size && ftruncate(fd, 0) < 0))
+    if (fstat(fd, &status) < 0)
         return cannot_write(output, error);
-    // Rows that are appended to a table already have their header.
-    if (output->appends && status.st_size &&
-        (output->report.layout == &layout_csv || output->report.layout == &layout_tsv))
+    if (status.st_size && !output->appends && ftruncate(fd, 0) < 0)
+        return cannot_write(output, error);
+    if (status.st_size && output->appends && has_one_header(output->report.layout))
         output->report.results = 1;
-    const time_t now = time(NULL);
-    char date[32];
-    if (output->report.layout->is_perf && output->report.layout != &layout_perf_json)
-        fprintf(output->report.out, "# started on %s\n", ctime_r(&now, date));
+    write_start_time(output);
     return true;
+}
+
+void output_start_over(struct output *output)
+{
+    output->was_created = false;
+    output->is_started = false;
+    output->appends = true;
+    if (!has_one_header(output->report.layout))
+        output->report.results = 0;
 }
 
 bool output_flush(struct output *output, struct error *error)
 {
-    return (fflush(output->report.out) == 0 && !ferror(output->report.out)) || cannot_write(output, error);
+    if (fflush(output->report.out) != 0 || ferror(output->report.out))
+        return cannot_write(output, error);
+    return true;
 }
 
 bool output_result(struct output *output, const struct result *result, struct error *error)
 {
     if (output->is_quiet)
         return true;
+    output->started = result->started;
+    output->omits_start = result->is_stored && !result->started;
     if (!output_begin(output, error))
         return false;
     report_write(&output->report, result);
@@ -158,8 +215,12 @@ bool output_close(struct output *output, struct error *error)
 {
     if (output->was_created && !output->is_started)
         unlink(output->path);
-    return !output->report.out || fclose(output->report.out) == 0 || error->status ||
-           cannot_write(output, error);
+    if (!output->report.out)
+        return true;
+    // An earlier error is the one to report.
+    if (fclose(output->report.out) != 0 && !error->status)
+        return cannot_write(output, error);
+    return true;
 }
 
 bool output_allows_remarks(const struct output *output, bool has_failed)
@@ -175,52 +236,86 @@ static const char *resolved(const char *path, char *buffer)
     return realpath(path, buffer) ? buffer : path;
 }
 
-bool output_check_save(const char *path, struct error *error)
+static bool cannot_save(const char *path, int cause, struct error *error)
 {
-    char real[PATH_MAX], folder[PATH_MAX];
-    struct stat status;
-    const bool exists = stat(path, &status) == 0;
-    snprintf(folder, sizeof folder, "%s", resolved(path, real));
-    errno = exists && S_ISDIR(status.st_mode) ? EISDIR : *path ? 0 : ENOENT;
-    const bool is_replaced = !exists || S_ISREG(status.st_mode);
-    return (!errno && (!exists || access(path, W_OK) == 0) &&
-            (!is_replaced || access(dirname(folder), W_OK | X_OK) == 0)) ||
-           fail(error, "cannot save to %s: %s", path, strerror(errno));
+    return fail(error, "cannot save to %s: %s", path, strerror(cause));
 }
 
-static bool write_document(int fd, const struct result *result, bool durable)
+bool output_check_save(const char *path, struct error *error)
+{
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    if (!*path)
+        return cannot_save(path, ENOENT, error);
+    if (exists && S_ISDIR(status.st_mode))
+        return cannot_save(path, EISDIR, error);
+    if (exists && access(path, W_OK) < 0)
+        return cannot_save(path, errno, error);
+    if (exists && !S_ISREG(status.st_mode))
+        return true;
+    // A regular file is replaced by another, which takes the right to write to its folder.
+    char real[PATH_MAX], folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", resolved(path, real));
+    if (access(dirname(folder), W_OK | X_OK) < 0)
+        return cannot_save(path, errno, error);
+    return true;
+}
+
+// Closes `fd`. Returns 0, or the cause of the failure.
+static int write_document(int fd, const struct result *result, bool durable)
 {
     FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
     if (!out)
-        return false;
+        return errno;
     struct report report = {.out = out, .layout = &layout_json};
     report_write(&report, result);
-    const bool written = fflush(out) == 0 && !ferror(out) && (!durable || fsync(fd) == 0);
-    const int cause = errno;
-    const bool closed = fclose(out) == 0;
-    errno = written ? errno : cause;
-    return written && closed;
+    int cause = 0;
+    if (fflush(out) != 0 || ferror(out))
+        cause = errno ? errno : EIO;
+    if (!cause && durable && fsync(fd) < 0)
+        cause = errno;
+    if (fclose(out) != 0 && !cause)
+        cause = errno;
+    return cause;
+}
+
+// Returns 0, or the cause of the failure.
+static int replace_file(const char *target, mode_t mode, const struct result *result)
+{
+    char temporary[PATH_MAX + sizeof ".XXXXXX"];
+    snprintf(temporary, sizeof temporary, "%s.XXXXXX", target);
+    const int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int cause = write_document(fd, result, true);
+    if (!cause && chmod(temporary, mode) < 0)
+        cause = errno;
+    if (!cause && rename(temporary, target) < 0)
+        cause = errno;
+    if (cause)
+        unlink(temporary);
+    return cause;
+}
+
+static mode_t mode_of_new_file(void)
+{
+    const mode_t mask = umask(0);
+    umask(mask);
+    return NEW_FILE_MODE & ~mask;
 }
 
 bool output_save(const char *path, const struct result *result, struct error *error)
 {
-    char real[PATH_MAX], temporary[PATH_MAX + sizeof ".XXXXXX"];
+    char real[PATH_MAX];
     struct stat status;
-    const bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-        return write_document(open(path, O_WRONLY | O_CLOEXEC), result, false) ||
-               fail(error, "cannot save to %s: %s", path, strerror(errno));
-    const char *target = resolved(path, real);
-    const mode_t mask = umask(0);
-    umask(mask);
-    snprintf(temporary, sizeof temporary, "%s.XXXXXX", target);
-    const int fd = mkostemp(temporary, O_CLOEXEC);
-    if (write_document(fd, result, true) &&
-        chmod(temporary, exists ? status.st_mode & ACCESSPERMS : NEW_FILE_MODE & ~mask) == 0 &&
-        rename(temporary, target) == 0)
-        return true;
-    error_set(error, "cannot save to %s: %s", path, strerror(errno));
-    if (fd >= 0)
-        unlink(temporary);
-    return false;
+    int cause = 0;
+    if (stat(path, &status) < 0)
+        cause = replace_file(resolved(path, real), mode_of_new_file(), result);
+    else if (S_ISREG(status.st_mode))
+        cause = replace_file(resolved(path, real), status.st_mode & ACCESSPERMS, result);
+    else
+        cause = write_document(open(path, O_WRONLY | O_CLOEXEC), result, false);
+    if (cause)
+        return cannot_save(path, cause, error);
+    return true;
 }

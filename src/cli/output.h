@@ -1,4 +1,6 @@
-// Where a report goes. A file is checked at once, but left as it was until there is something to write.
+// Where a report goes, and in which layout: the output options, turned into an open stream. A file is checked
+// at once, but left as it was until there is something to write, so a run that fails destroys no earlier
+// report.
 #pragma once
 
 #include "cli/options.h"
@@ -7,6 +9,8 @@
 struct output {
     struct report report;
     const char *path; // or NULL
+    int64_t started;  // for "# started on"; output_result takes it from the result, and 0 is now
+    bool omits_start; // the result is a stored one that does not say when it started
     bool was_created, is_started, appends;
     bool is_stderr, is_stdout;
     bool is_quiet, is_verbose;
@@ -19,6 +23,13 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
 bool output_begin(struct output *output, struct error *error);
 bool output_flush(struct output *output, struct error *error);
 bool output_result(struct output *output, const struct result *result, struct error *error);
+
+// What follows is written as if another call of xstat were appending to the output.
+void output_start_over(struct output *output);
+
+// Shapes the report as --topdown does: perf's layouts show only the metrics, except on a terminal.
+void output_suit_topdown(struct output *output);
+
 bool output_close(struct output *output, struct error *error);
 
 // Whether remarks may go to stderr, which they must not while it carries -x or -j.

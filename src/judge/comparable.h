@@ -1,4 +1,5 @@
-// Whether two results measured the same thing in the same way. Each answer is the obstacle, or NULL for none.
+// Whether two results, or two rows of them, measured the same thing in the same way. Each answer is a
+// sentence that names the obstacle, or NULL if there is none.
 #pragma once
 
 #include "result/result.h"
@@ -7,6 +8,5 @@ const char *comparable_sides(struct arena *arena, const struct result *base, con
 const char *comparable_rows(struct arena *arena, const struct result *base, const struct row *base_row,
                             const struct result *other, const struct row *other_row);
 
-enum preference { PREFER_LOWER, PREFER_HIGHER, PREFER_NEITHER };
-
-enum preference comparable_preference(const struct row *row);
+// The traits of a figure that both rows hold. Those that were recorded come before those that were inferred.
+struct traits comparable_traits(const struct row *base_row, const struct row *other_row);

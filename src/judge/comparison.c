@@ -1,14 +1,14 @@
 #include "judge/comparison.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
+#include "base/map.h"
 #include "base/text.h"
 #include "judge/comparable.h"
 
 // Half an interval's width, in percent, at which more runs are not worth their time.
-static const double tight_without_limits = 1, tight_with_limits = 0.05;
+static const double narrow_without_limits = 1, narrow_with_limits = 0.05;
 
 // Logarithms leave this much of a rounding error in a change.
 static const double rounding = 1e-9;
@@ -22,46 +22,42 @@ static bool is_complete(const struct row *row)
     return status_has_value(row->status);
 }
 
-// An event's name tells its context, so there a different context is the same figure, which then cannot be
-// compared.
-static const char *key_of(struct arena *arena, const struct row *row, size_t occurrence)
+static struct measure measure_of(const struct row *row)
 {
-    return arena_printf(arena, "%zu %d %s %s %s %s", occurrence, row->kind, row->scope,
-                        row->kind == ROW_METRIC ? row->context : "", row->cgroup ? row->cgroup : "",
-                        row->name);
+    struct measure measure = {.row = row, .has_value = is_complete(row)};
+    const double_vec samples = row_samples(row);
+    if (measure.has_value)
+        measure.summary = statistics_summary(&samples);
+    return measure;
 }
 
-static void line_up(struct arena *arena, struct comparison *comparison)
+static void match_rows(struct arena *arena, struct comparison *comparison)
 {
     struct map figures = {0};
     for (size_t side = 0; side < comparison->sides.count; side++) {
-        struct map keys = {0};
-        index_vec occurrences = {0};
-        vec_each (row, &comparison->sides.items[side].result->rows) {
-            const size_t key = map_intern_string(arena, &keys, key_of(arena, row, 0), occurrences.count);
-            if (key >= occurrences.count)
-                vec_push(arena, &occurrences, 0);
-            const size_t index = map_intern_string(
-                arena, &figures, key_of(arena, row, occurrences.items[key]++), comparison->figures.count);
+        const row_vec *rows = &comparison->sides.items[side].result->rows;
+        const struct row_id *ids = row_ids(arena, rows);
+        for (size_t i = 0; i < rows->count; i++) {
+            const struct row *row = &rows->items[i];
+            if (row->key.kind == ROW_FUNCTION)
+                continue;
+            const size_t index =
+                map_intern(arena, &figures, ids[i].bytes, ids[i].size, comparison->figures.count);
             if (index == comparison->figures.count)
                 vec_push(arena, &comparison->figures,
-                         {row, row_label(arena, row),
+                         {row, row_label(arena, &row->key),
                           arena_array(arena, struct measure, comparison->sides.count), false});
-            struct measure *measure = &comparison->figures.items[index].sides[side];
-            *measure = (struct measure){.row = row, .has_value = is_complete(row)};
-            const double_vec samples = row_samples(row);
-            if (measure->has_value)
-                measure->summary = statistics_summary(&samples);
+            comparison->figures.items[index].sides[side] = measure_of(row);
         }
     }
 }
 
-static enum direction direction_of(const struct row *row, struct interval change)
+static enum direction direction_of(enum preference better, struct interval change)
 {
     if (change.low <= rounding && change.high >= -rounding)
         return change.high - change.low < rounding ? DIRECTION_SAME : DIRECTION_UNCLEAR;
     const bool rose = change.low > 0;
-    switch (comparable_preference(row)) {
+    switch (better) {
     case PREFER_LOWER:
         return rose ? DIRECTION_WORSE : DIRECTION_BETTER;
     case PREFER_HIGHER:
@@ -79,28 +75,37 @@ static const char *missing(struct arena *arena, const struct side *side, const s
         return arena_printf(arena, "%s does not have it", side->name);
     return arena_printf(arena, "it is %s in %s",
                         status_has_value(measure->row->status) ? "missing from a run"
-                                                               : status_name(measure->row->status),
+                                                               : status_names[measure->row->status],
                         side->name);
+}
+
+static const char *obstacle_of(struct arena *arena, const struct comparison *comparison,
+                               const struct compared_figure *figure, size_t side)
+{
+    const struct side *sides = comparison->sides.items;
+    const struct measure *base = &figure->sides[0], *other = &figure->sides[side];
+    const char *obstacle = comparable_sides(arena, sides[0].result, sides[side].result);
+    if (obstacle)
+        return obstacle;
+    if (!base->has_value)
+        return missing(arena, &sides[0], base);
+    if (!other->has_value)
+        return missing(arena, &sides[side], other);
+    return comparable_rows(arena, sides[0].result, base->row, sides[side].result, other->row);
 }
 
 static void compare_figure(struct arena *arena, const struct comparison *comparison,
                            struct compared_figure *figure, double alpha)
 {
-    const struct side *sides = comparison->sides.items;
     const struct measure *base = figure->sides;
     for (size_t side = 1; side < comparison->sides.count; side++) {
         struct measure *other = &figure->sides[side];
-        const char *obstacle = comparable_sides(arena, sides[0].result, sides[side].result);
-        obstacle = obstacle ? obstacle : missing(arena, &sides[0], base);
-        obstacle = obstacle ? obstacle : missing(arena, &sides[side], other);
-        other->obstacle =
-            obstacle ? obstacle
-                     : comparable_rows(arena, sides[0].result, base->row, sides[side].result, other->row);
+        other->obstacle = obstacle_of(arena, comparison, figure, side);
         if (other->obstacle)
             continue;
         const double_vec before = row_samples(base->row), after = row_samples(other->row);
         other->change = statistics_change(&before, &after, comparison->paired, alpha);
-        other->direction = direction_of(other->row, other->change);
+        other->direction = direction_of(comparable_traits(base->row, other->row).better, other->change);
     }
 }
 
@@ -114,24 +119,38 @@ static enum verdict verdict_of(const struct limit *limit, struct interval interv
     return (limit->is_max ? not_above : not_below) ? VERDICT_PASS : VERDICT_INCONCLUSIVE;
 }
 
+static enum verdict worse_verdict(enum verdict a, enum verdict b)
+{
+    static_assert(VERDICT_PASS < VERDICT_INCONCLUSIVE && VERDICT_INCONCLUSIVE < VERDICT_CANNOT_JUDGE &&
+                      VERDICT_CANNOT_JUDGE < VERDICT_BROKEN,
+                  "verdicts go from best to worst");
+    return MAX(a, b);
+}
+
 static void add_finding(struct arena *arena, struct comparison *comparison, struct finding finding)
 {
     finding.verdict = finding.obstacle ? VERDICT_CANNOT_JUDGE : verdict_of(finding.limit, finding.interval);
-    comparison->verdict = MAX(comparison->verdict, finding.verdict);
+    comparison->verdict = worse_verdict(comparison->verdict, finding.verdict);
     vec_push(arena, &comparison->findings, finding);
+}
+
+static bool is_count(const struct row *row)
+{
+    const enum dimension dimension = row->traits.dimension;
+    return row->key.kind == ROW_EVENT && dimension != DIMENSION_NANOSECONDS &&
+           dimension != DIMENSION_MILLISECONDS;
 }
 
 // Trimming suits times, whose outliers are the machine's. A count's may be the program's own, so a limit on
 // one passes only if the plain mean is within it too.
-static void heed_rare_runs(struct finding *finding)
+static void widen_to_plain_mean(struct finding *finding)
 {
     const struct row *base = finding->figure->sides[0].row, *row = finding->figure->sides[finding->side].row;
-    if (finding->obstacle || row->kind != ROW_EVENT || text_equal(row->unit, "ns") ||
-        text_equal(row->unit, "msec") || verdict_of(finding->limit, finding->interval) != VERDICT_PASS)
+    if (finding->obstacle || !is_count(row) || verdict_of(finding->limit, finding->interval) != VERDICT_PASS)
         return;
-    const double mean = !finding->limit->is_relative ? row->value
-                        : row->value == base->value  ? 0
-                                                     : 100 * (row->value / base->value - 1);
+    double mean = row->value;
+    if (finding->limit->is_relative)
+        mean = row->value == base->value ? 0 : 100 * (row->value / base->value - 1);
     finding->interval.low = MIN(finding->interval.low, mean);
     finding->interval.high = MAX(finding->interval.high, mean);
 }
@@ -142,12 +161,13 @@ static void judge_figure(struct arena *arena, struct comparison *comparison, con
     for (size_t side = comparison->sides.count > 1; side < comparison->sides.count; side++) {
         const struct measure *measure = &figure->sides[side];
         struct finding finding = {limit, figure, side, VERDICT_PASS, measure->change, measure->obstacle};
-        if (!limit->is_relative &&
-            !(finding.obstacle = missing(arena, &comparison->sides.items[side], measure))) {
+        if (!limit->is_relative)
+            finding.obstacle = missing(arena, &comparison->sides.items[side], measure);
+        if (!limit->is_relative && !finding.obstacle) {
             const double_vec samples = row_samples(measure->row);
             finding.interval = statistics_level(&samples, alpha);
         }
-        heed_rare_runs(&finding);
+        widen_to_plain_mean(&finding);
         add_finding(arena, comparison, finding);
     }
 }
@@ -156,8 +176,8 @@ static void judge_figure(struct arena *arena, struct comparison *comparison, con
 static bool is_held_by(const struct compared_figure *figure, const struct limit *limit,
                        const struct map *totals)
 {
-    return limit_covers(limit, figure->row) &&
-           (text_equal(figure->row->scope, "all") || map_find_string(totals, figure->row->name) == NO_INDEX);
+    return limit_covers(limit, figure->row) && (text_equal(figure->row->key.scope, ROW_ALL) ||
+                                                map_find_string(totals, figure->row->key.name) == NO_INDEX);
 }
 
 static const char *unknown_figure(struct arena *arena, const struct comparison *comparison,
@@ -172,11 +192,11 @@ static const char *unknown_figure(struct arena *arena, const struct comparison *
 
 void comparison_judge(struct arena *arena, struct comparison *comparison)
 {
-    line_up(arena, comparison);
+    match_rows(arena, comparison);
     struct map totals = {0};
     vec_each (figure, &comparison->figures)
-        if (text_equal(figure->row->scope, "all"))
-            map_intern_string(arena, &totals, figure->row->name, 0);
+        if (text_equal(figure->row->key.scope, ROW_ALL))
+            map_intern_string(arena, &totals, figure->row->key.name, 0);
     index_vec *held = arena_array(arena, index_vec, comparison->limits.count);
     size_t limited = 0, valued = 0;
     for (size_t i = 0; i < comparison->figures.count; i++) {
@@ -207,7 +227,7 @@ void comparison_judge(struct arena *arena, struct comparison *comparison)
     }
 }
 
-static bool is_tight(struct interval interval, bool is_percent, double wanted)
+static bool is_narrow(struct interval interval, bool is_percent, double wanted)
 {
     return (interval.high - interval.low) / 2 <= (is_percent ? wanted : wanted / 100 * fabs(interval.centre));
 }
@@ -215,8 +235,8 @@ static bool is_tight(struct interval interval, bool is_percent, double wanted)
 // Wall time, and each event that was named.
 static bool is_main_figure(const struct compared_figure *figure)
 {
-    return figure->row->kind == ROW_EVENT &&
-           (figure->row->origin == ORIGIN_TYPED || text_equal(figure->row->name, "duration_time") ||
+    return figure->row->key.kind == ROW_EVENT &&
+           (figure->row->origin == ROW_REQUESTED || figure->row->traits.identity == IDENTITY_WALL_TIME ||
             figure->row->status == STATUS_SIMULATED);
 }
 
@@ -232,20 +252,20 @@ bool comparison_is_settled(const struct comparison *comparison)
 {
     vec_each (finding, &comparison->findings)
         if (finding->verdict == VERDICT_INCONCLUSIVE &&
-            !is_tight(finding->interval, finding->limit->is_relative, tight_with_limits))
+            !is_narrow(finding->interval, finding->limit->is_relative, narrow_with_limits))
             return false;
     vec_each (figure, &comparison->figures) {
         if (comparison->findings.count || !is_main_figure(figure) || !figure->sides[0].has_value)
             continue;
         const double_vec samples = row_samples(figure->row);
         if (comparison->sides.count == 1 &&
-            !is_tight(statistics_level(&samples, comparison->alpha), false, tight_without_limits / 2))
+            !is_narrow(statistics_level(&samples, comparison->alpha), false, narrow_without_limits / 2))
             return false;
         for (size_t side = 1; side < comparison->sides.count; side++) {
             // A large change need not be known to a point.
             const struct interval change = figure->sides[side].change;
             if (!figure->sides[side].obstacle &&
-                !is_tight(change, true, MAX(tight_without_limits, fabs(change.centre) / 20)))
+                !is_narrow(change, true, MAX(narrow_without_limits, fabs(change.centre) / 20)))
                 return false;
         }
     }
@@ -254,19 +274,40 @@ bool comparison_is_settled(const struct comparison *comparison)
 
 const char *verdict_name(enum verdict verdict)
 {
-    static const char *const names[] = {"pass", "inconclusive", "cannot-judge", "broken"};
+    static const enum_name names[] = {
+        [VERDICT_PASS] = "pass",
+        [VERDICT_INCONCLUSIVE] = "inconclusive",
+        [VERDICT_CANNOT_JUDGE] = "cannot-judge",
+        [VERDICT_BROKEN] = "broken",
+    };
     return names[verdict];
 }
 
 int verdict_exit_status(enum verdict verdict)
 {
-    static const int statuses[] = {0, EXIT_INCONCLUSIVE, EXIT_CANNOT_JUDGE, EXIT_LIMIT_BROKEN};
+    static const int statuses[] = {
+        [VERDICT_PASS] = 0,
+        [VERDICT_INCONCLUSIVE] = EXIT_INCONCLUSIVE,
+        [VERDICT_CANNOT_JUDGE] = EXIT_CANNOT_JUDGE,
+        [VERDICT_BROKEN] = EXIT_LIMIT_BROKEN,
+    };
     return statuses[verdict];
 }
 
 const char *direction_name(enum direction direction)
 {
-    static const char *const names[] = {
-        "no clear difference", "the same", "better", "worse", "higher", "lower"};
+    static const char names[][24] = {
+        [DIRECTION_UNCLEAR] = "no clear difference",
+        [DIRECTION_SAME] = "the same",
+        [DIRECTION_BETTER] = "better",
+        [DIRECTION_WORSE] = "worse",
+        [DIRECTION_HIGHER] = "higher",
+        [DIRECTION_LOWER] = "lower",
+    };
     return names[direction];
+}
+
+bool direction_is_change(enum direction direction)
+{
+    return direction != DIRECTION_UNCLEAR && direction != DIRECTION_SAME;
 }

@@ -1,4 +1,6 @@
-// Results side by side, and the verdict on their limits.
+// Results side by side, and the verdict on their limits. The first side is the baseline. Rows of the same id
+// are one figure, whose change on each further side is estimated with an interval; a finding is what one
+// limit makes of one figure on one side. A profile's functions are not compared.
 #pragma once
 
 #include "judge/limit.h"
@@ -71,3 +73,4 @@ bool comparison_is_settled(const struct comparison *comparison);
 const char *verdict_name(enum verdict verdict);
 int verdict_exit_status(enum verdict verdict);
 const char *direction_name(enum direction direction);
+bool direction_is_change(enum direction direction);

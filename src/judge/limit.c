@@ -2,8 +2,20 @@
 
 #include <string.h>
 
+#include "base/map.h"
 #include "base/text.h"
 #include "event/builtin.h"
+
+static bool parse_bound(struct arena *arena, const char *option, struct limit *limit, struct error *error)
+{
+    const char *bound = limit->bound_text;
+    limit->is_relative = text_ends_with(bound, "%");
+    if (!text_to_double(text_trim(arena, bound, strlen(bound) - limit->is_relative), &limit->bound))
+        return fail(error, "%s: '%.40s' is not a limit", option, bound);
+    if (limit->is_relative && !strchr("+-", bound[0]) && limit->bound != 0)
+        return fail(error, "%s: '%.40s' could be a change or a level", option, bound);
+    return true;
+}
 
 bool limit_parse(struct arena *arena, const char *text, bool is_max, struct limit *limit, struct error *error)
 {
@@ -11,21 +23,18 @@ bool limit_parse(struct arena *arena, const char *text, bool is_max, struct limi
     const char *option = is_max ? "--max" : "--min", *equals = strrchr(text, '=');
     *limit = (struct limit){.name = text_trim(arena, text, equals ? (size_t)(equals - text) : 0),
                             .is_max = is_max};
-    if (!equals || !*limit->name)
-        return fail(error, "%s takes NAME=LIMIT", option) ||
-               remedy(error, "for example: %s", is_max ? "--max instructions=+2%" : "--min ipc=-5%") ||
-               point_at(error, text, 0);
-    const char *bound = limit->bound_text = text_trim(arena, equals + 1, strlen(equals + 1));
-    limit->is_relative = text_ends_with(bound, "%");
-    if (!text_to_double(text_trim(arena, bound, strlen(bound) - limit->is_relative), &limit->bound))
-        error_set(error, "%s: '%.40s' is not a limit", option, bound);
-    else if (limit->is_relative && !strchr("+-", bound[0]) && limit->bound != 0)
-        error_set(error, "%s: '%.40s' could be a change or a level", option, bound);
-    else
+    if (!equals || !*limit->name) {
+        error_set(error, "%s takes NAME=LIMIT", option);
+        error_set_remedy(error, "for example: %s", is_max ? "--max instructions=+2%" : "--min ipc=-5%");
+        return point_at(error, text, 0);
+    }
+    limit->bound_text = text_trim(arena, equals + 1, strlen(equals + 1));
+    if (parse_bound(arena, option, limit, error))
         return true;
-    return remedy(error, "write +2%% or -5%% for a change from the baseline, or a plain number (1500, 2.5e6) "
-                         "in the figure's own unit") ||
-           point_at(error, text, (size_t)(equals + 1 - text));
+    error_set_remedy(error,
+                     "write +2%% or -5%% for a change from the baseline, or a plain number (1500, 2.5e6) "
+                     "in the figure's own unit");
+    return point_at(error, text, (size_t)(equals + 1 - text));
 }
 
 // "faults:u" becomes "page-faults:u".
@@ -41,28 +50,36 @@ static const char *usual_spelling(struct arena *arena, const char *name)
 
 bool limit_covers(const struct limit *limit, const struct row *row)
 {
-    if (text_equal(limit->name, row->name) || limit->is_default)
-        return row->kind != ROW_FUNCTION && text_equal(limit->name, row->name);
+    if (row->key.kind == ROW_FUNCTION)
+        return false;
+    if (text_equal(limit->name, row->key.name))
+        return true;
+    if (limit->is_default)
+        return false;
     struct arena scratch = {0};
-    // An event that was counted in one context only goes by that name too.
-    const struct row in_context = {
-        .kind = ROW_METRIC, .name = row->name, .context = row->context, .scope = "all"};
     const char *wanted = usual_spelling(&scratch, limit->name);
-    const bool covers = text_equal(wanted, usual_spelling(&scratch, row->name)) ||
-                        text_equal(wanted, usual_spelling(&scratch, row_label(&scratch, &in_context)));
+    // An event that was counted in one context only goes by that name too.
+    const char *in_context = row_name_with_context(&scratch, &row->key);
+    const bool covers = text_equal(wanted, usual_spelling(&scratch, row->key.name)) ||
+                        text_equal(wanted, usual_spelling(&scratch, in_context));
     arena_free(&scratch);
-    return covers && row->kind != ROW_FUNCTION;
+    return covers;
+}
+
+static const char *main_event_of_default_set(const struct result *baseline)
+{
+    const struct row *instructions = result_find(baseline, IDENTITY_INSTRUCTIONS);
+    if (instructions && status_has_value(instructions->status))
+        return instructions->key.name;
+    const struct row *clock = result_find(baseline, IDENTITY_CPU_CLOCK);
+    return clock ? clock->key.name : "task-clock";
 }
 
 limit_vec limit_defaults(struct arena *arena, const struct result *baseline)
 {
-    string_vec names = baseline->named;
-    if (!names.count) {
-        const struct row *instructions = result_find_event(baseline, "instructions");
-        const char *clock = result_find_event(baseline, "cpu-clock") ? "cpu-clock" : "task-clock";
-        vec_push(arena, &names,
-                 instructions && status_has_value(instructions->status) ? "instructions" : clock);
-    }
+    const char *main_event = main_event_of_default_set(baseline);
+    const string_vec names =
+        baseline->named.count ? baseline->named : (string_vec){.items = &main_event, .count = 1};
     limit_vec limits = {0};
     struct map seen = {0};
     vec_each (name, &names)

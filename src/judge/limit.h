@@ -1,4 +1,5 @@
-// --max and --min.
+// A limit is one --max or --min: a bound on the figures of one name, either on their level or on their change
+// from the baseline. This parses limits and finds the rows that each covers; judge/comparison.h judges them.
 #pragma once
 
 #include "base/error.h"

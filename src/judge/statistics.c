@@ -3,7 +3,9 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/moments.h"
 #include "base/real.h"
+#include "tally/samples.h"
 
 // A fifth is trimmed from each end.
 enum { TRIM_DIVISOR = 5, BLOCKS = 20 };
@@ -26,30 +28,9 @@ static double *sorted_copy(struct arena *arena, const double *values, size_t cou
     return sorted;
 }
 
-// Sums differences from the first value, so that equal values give exactly that value.
-static double mean_of(const double *values, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 1; i < count; i++)
-        sum += values[i] - values[0];
-    return values[0] + sum / (double)count;
-}
-
-static double squared_deviations(const double *values, size_t count)
-{
-    const double mean = mean_of(values, count);
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += (values[i] - mean) * (values[i] - mean);
-    return sum;
-}
-
 double statistics_noise_percent(const double_vec *samples)
 {
-    const double count = (double)samples->count;
-    const double error = MATH(sqrt)(squared_deviations(samples->items, samples->count) / (count - 1) / count);
-    const double noise = error == 0 ? 0 : 100 * error / fabs(mean_of(samples->items, samples->count));
-    return isfinite(noise) ? noise : NAN;
+    return samples_noise_percent(samples);
 }
 
 // Yuen's: the trimmed mean, with its variance from the winsorized values.
@@ -63,8 +44,8 @@ static struct estimate trimmed(struct arena *arena, const double *values, size_t
     }
     const double degrees = (double)kept - 1;
     return (struct estimate){
-        mean_of(sorted + cut, kept),
-        kept > 1 ? squared_deviations(sorted, count) / ((double)kept * degrees) : INFINITY, degrees};
+        moments_mean(sorted + cut, kept),
+        kept > 1 ? moments_squared_deviations(sorted, count) / ((double)kept * degrees) : INFINITY, degrees};
 }
 
 // Runs that follow each other are alike, so a long series counts only as a few blocks of them.
@@ -93,7 +74,7 @@ struct summary statistics_summary(const double_vec *samples)
     struct arena scratch = {0};
     const size_t count = samples->count, cut = count / TRIM_DIVISOR;
     const double *sorted = sorted_copy(&scratch, samples->items, count);
-    const struct summary summary = {mean_of(sorted + cut, count - 2 * cut),
+    const struct summary summary = {moments_mean(sorted + cut, count - 2 * cut),
                                     (quantile(sorted, count, 0.75) - quantile(sorted, count, 0.25)) /
                                         normal_quartile_gap,
                                     sorted[0], sorted[count - 1]};
@@ -139,10 +120,10 @@ double statistics_t_critical(double alpha, double degrees)
 
 static struct interval interval_of(struct estimate estimate, double alpha)
 {
-    const double reach = estimate.variance > 0 && isfinite(estimate.variance)
-                             ? statistics_t_critical(alpha, estimate.degrees) * MATH(sqrt)(estimate.variance)
-                             : estimate.variance;
-    return (struct interval){estimate.centre, estimate.centre - reach, estimate.centre + reach};
+    double margin = estimate.variance;
+    if (estimate.variance > 0 && isfinite(estimate.variance))
+        margin = statistics_t_critical(alpha, estimate.degrees) * MATH(sqrt)(estimate.variance);
+    return (struct interval){estimate.centre, estimate.centre - margin, estimate.centre + margin};
 }
 
 struct interval statistics_level(const double_vec *samples, double alpha)
@@ -181,7 +162,9 @@ static double *transformed(struct arena *arena, const double_vec *samples, bool 
 
 static double as_percent(double change, bool is_logarithm, double base)
 {
-    return is_logarithm ? 100 * MATH(expm1)(change) : change == 0 ? 0 : 100 * change / base;
+    if (is_logarithm)
+        return 100 * MATH(expm1)(change);
+    return change == 0 ? 0 : 100 * change / base;
 }
 
 struct interval statistics_change(const double_vec *base, const double_vec *other, bool paired, double alpha)

@@ -1,5 +1,5 @@
-// Estimates that stand up to outliers, drift and samples that never vary. docs/statistics.md gives the
-// method.
+// Estimates from a figure's samples, its value in each run, that stand up to outliers, drift and samples that
+// never vary. Every function needs at least one sample, and no NAN. docs/statistics.md gives the method.
 #pragma once
 
 #include "base/arena.h"

@@ -1,4 +1,5 @@
-// The columns that CSV, TSV and JSON share.
+// The eleven columns of xstat's own tables: CSV, TSV and Markdown. A stored row has the same keys, in the
+// same order.
 #pragma once
 
 #include "result/result.h"
@@ -20,15 +21,15 @@ static inline struct cells cells_of(const struct result *result, const struct ro
 {
     return (struct cells){{
         {"time", true, result->time, NULL},
-        {"scope", false, 0, row->scope},
-        {"cgroup", false, 0, row->cgroup},
-        {"kind", false, 0, row_kind_name(row->kind)},
-        {"name", false, 0, row->name},
-        {"context", false, 0, row->context},
+        {"scope", false, 0, row->key.scope},
+        {"cgroup", false, 0, row->key.cgroup},
+        {"kind", false, 0, row_kind_names[row->key.kind]},
+        {"name", false, 0, row->key.name},
+        {"context", false, 0, row->key.context},
         {"value", true, row->value, NULL},
         {"unit", false, 0, row->unit},
         {"noise_percent", true, row->noise_percent, NULL},
         {"running_percent", true, row->running_percent, NULL},
-        {"status", false, 0, status_name(row->status)},
+        {"status", false, 0, status_names[row->status]},
     }};
 }

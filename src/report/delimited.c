@@ -1,18 +1,16 @@
 // --format=csv and --format=tsv.
+#include "base/number.h"
 #include "report/columns.h"
 #include "report/escape.h"
 #include "report/flatten.h"
-#include "report/number.h"
 #include "report/report.h"
 
 static void write_cell(FILE *out, const struct cell *cell, bool is_tsv)
 {
     if (cell->is_number)
         fputs_unlocked(number_exact(cell->number).text, out);
-    else if (cell->text && is_tsv)
-        escape_tsv_text(out, cell->text);
-    else if (cell->text)
-        escape_csv_text(out, cell->text, ",");
+    else
+        escape_cell(out, cell->text, is_tsv);
 }
 
 static void write_delimited(const struct report *report, const struct result *result)
@@ -23,7 +21,7 @@ static void write_delimited(const struct report *report, const struct result *re
     for (size_t i = 0; !report->results && i < COLUMNS; i++)
         fprintf(report->out, "%s%c", headings.at[i].column, i + 1 < COLUMNS ? separator : '\n');
     vec_each (row, &result->rows) {
-        if (report->metric_only && row->kind == ROW_EVENT)
+        if (report->metric_only && row->key.kind == ROW_EVENT)
             continue;
         const struct cells cells = cells_of(result, row);
         for (size_t i = 0; i < COLUMNS; i++) {

@@ -3,39 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { INVALID = -1 };
-
-// The code point at the start of the text, or INVALID; `length` gets its bytes.
-static int32_t decode(const char *text, size_t *length)
-{
-    static const int32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *length = 1;
-    if (bytes[0] < 0x80)
-        return bytes[0];
-    const size_t count = bytes[0] >= 0xf8   ? 0
-                         : bytes[0] >= 0xf0 ? 4
-                         : bytes[0] >= 0xe0 ? 3
-                         : bytes[0] >= 0xc0 ? 2
-                                            : 0;
-    int32_t code = bytes[0] & 0x7f >> count;
-    for (size_t i = 1; i < count; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return INVALID;
-        code = code << 6 | (bytes[i] & 0x3f);
-    }
-    if (!count || code < smallest[count] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-        return INVALID;
-    *length = count;
-    return code;
-}
-
-// Controls, and the marks that reorder the text around them.
-static bool is_unsafe(int32_t code)
-{
-    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069);
-}
+#include "base/utf8.h"
 
 static bool is_plain_ascii(const char *text)
 {
@@ -50,7 +18,7 @@ static const char *escape_unsafe(struct arena *arena, const char *text, const ch
         return text;
     char *escaped = arena_alloc(arena, strlen(text) + 1, 4), *end = escaped;
     for (size_t length = 0; *text; text += length) {
-        const bool is_kept = !is_unsafe(decode(text, &length)) || strchr(kept, *text);
+        const bool is_kept = !utf8_is_unsafe(utf8_decode(text, &length)) || strchr(kept, *text);
         for (size_t i = 0; i < length; i++)
             end += snprintf(end, sizeof "\\x00", is_kept ? "%c" : "\\x%02x", (unsigned char)text[i]);
     }
@@ -105,7 +73,7 @@ void escape_csv_text(FILE *out, const char *text, const char *separator)
 }
 
 // A reader that knows CSV would take a leading quote as the start of a quoted field.
-void escape_tsv_text(FILE *out, const char *text)
+static void write_tsv_text(FILE *out, const char *text)
 {
     struct arena scratch = {0};
     fputs(text[0] == '"' ? "'" : formula_guard(text), out);
@@ -132,22 +100,12 @@ void escape_markdown(FILE *out, const char *text)
     arena_free(&scratch);
 }
 
-void escape_json(FILE *out, const char *text)
+void escape_cell(FILE *out, const char *text, bool is_tsv)
 {
-    if (!text) {
-        fputs("null", out);
+    if (!text)
         return;
-    }
-    fputc_unlocked('"', out);
-    for (size_t length = 0; *text; text += length) {
-        const int32_t code = decode(text, &length);
-        if (code == '"' || code == '\\')
-            fputc_unlocked('\\', out);
-        if (is_unsafe(code))
-            fprintf(out, "\\u%04x", code == INVALID ? 0xfffdU : (unsigned)code);
-        else
-            for (size_t i = 0; i < length; i++)
-                fputc_unlocked(text[i], out);
-    }
-    fputc_unlocked('"', out);
+    if (is_tsv)
+        write_tsv_text(out, text);
+    else
+        escape_csv_text(out, text, ",");
 }

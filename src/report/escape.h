@@ -1,4 +1,5 @@
-// Users' text, written so that it stays text in each kind of output.
+// Names, commands and labels come from users and from other people's files. These functions write them so
+// that they stay text: no terminal, spreadsheet or Markdown renderer takes a part of one for an instruction.
 #pragma once
 
 #include <stdio.h>
@@ -14,6 +15,7 @@ void escape_csv_field(FILE *out, const char *text, const char *separator);
 
 // Likewise, and with a leading apostrophe where a spreadsheet would take it for a formula.
 void escape_csv_text(FILE *out, const char *text, const char *separator);
-void escape_tsv_text(FILE *out, const char *text);
+
+// A cell of --format=csv or tsv. NULL is an empty one.
+void escape_cell(FILE *out, const char *text, bool is_tsv);
 void escape_markdown(FILE *out, const char *text);
-void escape_json(FILE *out, const char *text); // with its quotes; NULL is null

@@ -2,41 +2,65 @@
 
 #include <math.h>
 
+#include "base/notes.h"
 #include "base/text.h"
-#include "report/number.h"
+#include "report/readable.h"
 
 const char *verdict_heading(enum verdict verdict)
 {
-    static const char *const headings[] = {"PASS", "INCONCLUSIVE", "CANNOT JUDGE", "BROKEN"};
+    static const enum_name headings[] = {
+        [VERDICT_PASS] = "PASS",
+        [VERDICT_INCONCLUSIVE] = "INCONCLUSIVE",
+        [VERDICT_CANNOT_JUDGE] = "CANNOT JUDGE",
+        [VERDICT_BROKEN] = "BROKEN",
+    };
     return headings[verdict];
 }
 
-static struct number end_of(double value, const char *unit)
+static const char *interval_phrase(struct arena *arena, struct interval interval, struct number centre,
+                                   struct number low, struct number high)
 {
-    return unit ? number_with_unit(value, unit) : number_change(value);
+    if (interval.low == interval.high)
+        return arena_strdup(arena, centre.text);
+    if (isinf(interval.low) && isinf(interval.high))
+        return arena_printf(arena, "%s (no interval)", centre.text);
+    return arena_printf(arena, "%s (%s to %s)", centre.text, low.text, high.text);
 }
 
-const char *interval_phrase(struct arena *arena, struct interval interval, const char *unit)
+const char *change_phrase(struct arena *arena, struct interval change)
 {
-    if (!unit && isinf(interval.centre))
-        return interval.centre > 0 ? "up from 0" : "down from 0";
-    if (interval.low == interval.high)
-        return arena_strdup(arena, unit && !*unit ? number_exact(interval.centre).text
-                                                  : end_of(interval.centre, unit).text);
-    if (isinf(interval.low) && isinf(interval.high))
-        return arena_printf(arena, "%s (no interval)", end_of(interval.centre, unit).text);
-    return arena_printf(arena, "%s (%s to %s)", end_of(interval.centre, unit).text,
-                        end_of(interval.low, unit).text, end_of(interval.high, unit).text);
+    if (isinf(change.centre))
+        return change.centre > 0 ? "up from 0" : "down from 0";
+    return interval_phrase(arena, change, readable_change(change.centre), readable_change(change.low),
+                           readable_change(change.high));
+}
+
+static const char *level_phrase(struct arena *arena, struct interval level, const struct row *row)
+{
+    const enum dimension dimension = row->traits.dimension;
+    // A count that never varied is given in full, since the limit may be only one away.
+    if (level.low == level.high && !*row->unit)
+        return arena_strdup(arena, number_exact(level.centre).text);
+    return interval_phrase(arena, level, readable_value(level.centre, dimension),
+                           readable_value(level.low, dimension), readable_value(level.high, dimension));
+}
+
+const char *side_remark(struct arena *arena, const struct side *side, const char *runs_word)
+{
+    const char *labels = result_label_text(arena, side->result);
+    return arena_printf(arena, "(%zu %s%s%s)", side->result->runs, runs_word, labels ? "; " : "",
+                        labels ? labels : "");
 }
 
 const char *measure_phrase(struct arena *arena, const struct measure *measure, const char *plus_minus)
 {
+    if (!measure->row)
+        return "-";
+    const enum status status = measure->row->status;
     if (!measure->has_value)
-        return !measure->row ? "-"
-                             : status_name(status_has_value(measure->row->status) ? STATUS_NOT_COUNTED
-                                                                                  : measure->row->status);
+        return status_names[status_has_value(status) ? STATUS_NOT_COUNTED : status];
     const struct summary *summary = &measure->summary;
-    const struct number centre = number_with_unit(summary->centre, measure->row->unit);
+    const struct number centre = readable_value(summary->centre, measure->row->traits.dimension);
     if (summary->spread == 0 || summary->centre == 0)
         return arena_strdup(arena, centre.text);
     const double spread = 100 * summary->spread / fabs(summary->centre);
@@ -47,7 +71,18 @@ static const char *judgement(const struct finding *finding)
 {
     if (finding->verdict == VERDICT_INCONCLUSIVE)
         return "may be on either side of";
-    return finding->verdict == VERDICT_PASS ? "is within" : finding->limit->is_max ? "is above" : "is below";
+    if (finding->verdict == VERDICT_PASS)
+        return "is within";
+    return finding->limit->is_max ? "is above" : "is below";
+}
+
+static const char *advice(const struct finding *finding)
+{
+    if (finding->verdict != VERDICT_INCONCLUSIVE)
+        return "";
+    if (isinf(finding->interval.high))
+        return "; it takes at least 2 runs on each side";
+    return "; more runs (-r, --budget) would narrow it";
 }
 
 const char *finding_sentence(struct arena *arena, const struct comparison *comparison,
@@ -59,13 +94,12 @@ const char *finding_sentence(struct arena *arena, const struct comparison *compa
         subject = arena_printf(arena, "%s of %s", subject, comparison->sides.items[finding->side].name);
     if (finding->obstacle || !finding->figure)
         return arena_printf(arena, "%s: %s", subject, finding->obstacle);
-    const char *unit = limit->is_relative ? NULL : finding->figure->row->unit;
-    const char *advice = finding->verdict != VERDICT_INCONCLUSIVE ? ""
-                         : isinf(finding->interval.high)          ? "; it takes at least 2 runs on each side"
-                                                         : "; more runs (-r, --budget) would narrow it";
-    return arena_printf(arena, "%s: %s %s the limit of %s%s%s%s", subject,
-                        interval_phrase(arena, finding->interval, unit), judgement(finding),
-                        limit->bound_text, unit && *unit ? " " : "", unit ? unit : "", advice);
+    const struct row *row = finding->figure->row;
+    const char *unit = limit->is_relative ? "" : row->unit;
+    const char *measured = limit->is_relative ? change_phrase(arena, finding->interval)
+                                              : level_phrase(arena, finding->interval, row);
+    return arena_printf(arena, "%s: %s %s the limit of %s%s%s%s", subject, measured, judgement(finding),
+                        limit->bound_text, *unit ? " " : "", unit, advice(finding));
 }
 
 bool figure_is_worth_showing(const struct comparison *comparison, const struct compared_figure *figure)
@@ -74,10 +108,9 @@ bool figure_is_worth_showing(const struct comparison *comparison, const struct c
     for (size_t side = 0; side < comparison->sides.count; side++)
         has_value |= figure->sides[side].has_value && figure->sides[side].summary.centre != 0;
     // A rate only repeats its event and the clock.
-    const bool is_rate = figure->row->kind == ROW_METRIC && text_equal(figure->row->unit, "/sec");
-    const bool was_asked_for =
-        figure->row->kind == ROW_EVENT ? figure->row->origin == ORIGIN_TYPED : figure->row->is_requested;
-    return figure->is_limited || was_asked_for || (has_value && !is_rate);
+    const struct row *row = figure->row;
+    const bool is_rate = row->key.kind == ROW_METRIC && row->traits.dimension == DIMENSION_PER_SECOND;
+    return figure->is_limited || row->origin == ROW_REQUESTED || (has_value && !is_rate);
 }
 
 string_vec comparison_notes(struct arena *arena, const struct comparison *comparison)
@@ -91,7 +124,7 @@ string_vec comparison_notes(struct arena *arena, const struct comparison *compar
         notes_add(&notes, "No limit was given, so %s %s held to +2%%; --max and --min set others.",
                   text_join(arena, &held, ", ", 6), held.count > 1 ? "are" : "is");
     vec_each (side, &comparison->sides)
-        if (side->result->title)
+        if (!side->result->is_stored)
             vec_each (note, side->result->notes)
                 notes_add(&notes, "%s", *note);
     return notes.lines;

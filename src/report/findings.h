@@ -1,4 +1,5 @@
-// Verdicts in words, for every layout that people read.
+// A comparison in words, for the layouts that people read. Text, Markdown and JSON's messages share these
+// phrases, so they all say the same.
 #pragma once
 
 #include "judge/comparison.h"
@@ -8,8 +9,11 @@ const char *finding_sentence(struct arena *arena, const struct comparison *compa
                              const struct finding *finding);
 const char *verdict_heading(enum verdict verdict);
 
-// "+5.2% (+4.1% to +6.3%)"; with a unit, a level and not a change.
-const char *interval_phrase(struct arena *arena, struct interval interval, const char *unit);
+// "+5.2% (+4.1% to +6.3%)".
+const char *change_phrase(struct arena *arena, struct interval change);
+
+// "(10 runs)", with any labels of the side.
+const char *side_remark(struct arena *arena, const struct side *side, const char *runs_word);
 
 // "12.3 ms +- 1.2%".
 const char *measure_phrase(struct arena *arena, const struct measure *measure, const char *plus_minus);

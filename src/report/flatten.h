@@ -1,4 +1,5 @@
-// A comparison as one result, for the layouts that have only rows.
+// A comparison as one result, for the layouts that have only rows: CSV, TSV, github-benchmark, and the part
+// of the JSON document that can be read again.
 #pragma once
 
 #include "judge/comparison.h"

@@ -1,72 +1,26 @@
-// --format=json, which is also what --save writes and result/stored.c reads.
+// --format=json: the stored form of result/stored.h, and in a comparison the changes, limits and verdict
+// after it.
 #include <math.h>
 
-#include "report/columns.h"
 #include "report/findings.h"
 #include "report/flatten.h"
-#include "report/json_writer.h"
 #include "report/report.h"
 #include "result/stored.h"
 
-static void write_row(struct json_writer *json, const struct result *result, const struct row *row)
-{
-    const struct cells cells = cells_of(result, row);
-    json_open(json, NULL, '{');
-    for (const struct cell *cell = cells.at; cell < cells.at + COLUMNS; cell++) {
-        if (cell->is_number)
-            json_put_number(json, cell->column, cell->number);
-        else
-            json_put_string(json, cell->column, cell->text);
-    }
-    if (row->function) {
-        json_put_string(json, "file", row->function->file);
-        json_put_number(json, "hits", (double)row->function->samples);
-        json_put_number(json, "latency", row->function->latency);
-    }
-    const double_vec samples = row_samples(row);
-    json_open(json, "samples", '[');
-    vec_each (sample, &samples)
-        json_put_number(json, NULL, *sample);
-    json_close(json, ']');
-    json_close(json, '}');
-}
-
-static void write_machine(struct json_writer *json, const struct machine_facts *machine)
-{
-    json_open(json, "machine", '{');
-    json_put_string(json, "architecture", machine->architecture);
-    json_put_string(json, "kernel", machine->kernel);
-    json_put_string(json, "cpu_model", machine->cpu_model);
-    json_put_string(json, "cpu_id", machine->cpu_id);
-    json_put_number(json, "cpus", (double)machine->cpus);
-    json_put_string(json, "simulator", machine->simulator);
-    json_close(json, '}');
-}
-
 static void write_members(struct json_writer *json, const struct report *report, const struct result *result)
 {
-    json_put_number(json, "version", STORED_VERSION);
-    json_put_strings(json, "command", &result->command);
-    json_open(json, "request", '{');
-    json_put_strings(json, "options", &result->options);
-    json_put_strings(json, "events", &result->named);
-    json_put_string(json, "coverage", result->coverage);
-    json_put_string(json, "within", result->within);
-    json_close(json, '}');
-    write_machine(json, &result->machine);
-    json_put_strings(json, "notes", result->notes);
-    if (result->profile) {
-        json_open(json, "profile", '{');
-        json_put_string(json, "event", result->profile->event);
-        json_put_number(json, "hits", (double)result->profile->samples);
-        json_put_number(json, "precision", result->profile->precision);
-        json_close(json, '}');
+    struct arena scratch = {0};
+    struct result shown = *result;
+    shown.is_endless = report->is_endless;
+    shown.continues = report->results > 0;
+    if (report->metric_only) {
+        shown.rows = (row_vec){0};
+        vec_each (row, &result->rows)
+            if (row->key.kind != ROW_EVENT)
+                vec_push(&scratch, &shown.rows, *row);
     }
-    json_open(json, "rows", '[');
-    vec_each (row, &result->rows)
-        if (!report->metric_only || row->kind != ROW_EVENT)
-            write_row(json, result, row);
-    json_close(json, ']');
+    stored_write_members(json, &shown);
+    arena_free(&scratch);
 }
 
 static void write_json(const struct report *report, const struct result *result)
@@ -92,7 +46,7 @@ static void write_change(struct json_writer *json, const struct compared_figure 
     json_open(json, NULL, '{');
     json_put_string(json, "side", sides[side].name);
     json_put_string(json, "name", figure->label);
-    json_put_string(json, "context", figure->row->context);
+    json_put_string(json, "context", figure->row->key.context);
     json_put_number(json, "base_centre", figure->sides[0].summary.centre);
     json_put_number(json, "base_spread", figure->sides[0].summary.spread);
     json_put_number(json, "centre", measure->summary.centre);

@@ -1,13 +1,13 @@
 #include "report/list.h"
 
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "report/escape.h"
-#include "report/json_writer.h"
 
 enum { FIELDS = 7, NAME_WIDTH = 36 };
 
-static const char *const headings[FIELDS] = {"name",        "kind",       "pmu",   "synonym",
-                                             "description", "definition", "groups"};
+static const char headings[FIELDS][12] = {"name",        "kind",       "pmu",   "synonym",
+                                          "description", "definition", "groups"};
 
 struct fields {
     const char *at[FIELDS];
@@ -44,13 +44,12 @@ static void write_delimited(FILE *out, const catalog *entries, bool is_tsv)
     vec_each (entry, entries) {
         const struct fields fields = fields_of(entry);
         for (size_t i = 0; i < FIELDS; i++) {
-            if (fields.at[i] && is_tsv)
-                escape_tsv_text(out, fields.at[i]);
-            else if (fields.at[i])
-                escape_csv_text(out, fields.at[i], ",");
+            escape_cell(out, fields.at[i], is_tsv);
             fputc(separator, out);
         }
-        fputs(text_equal(entry->kind, "metric") ? "\n" : entry->unavailable ? "false\n" : "true\n", out);
+        if (!text_equal(entry->kind, "metric"))
+            fputs(entry->unavailable ? "false" : "true", out);
+        fputc('\n', out);
     }
 }
 

@@ -1,4 +1,4 @@
-// --list.
+// Writes the catalog of --list: the events and metrics that this machine has, grouped by kind and PMU.
 #pragma once
 
 #include "event/catalog.h"

@@ -1,12 +1,12 @@
 // --format=markdown, for a job summary or a comment.
 #include <math.h>
 
+#include "base/number.h"
 #include "base/real.h"
 #include "base/text.h"
 #include "report/columns.h"
 #include "report/escape.h"
 #include "report/findings.h"
-#include "report/number.h"
 #include "report/report.h"
 
 static void write_cell(FILE *out, const char *text)
@@ -39,25 +39,46 @@ static void write_heading(FILE *out, const struct result *result)
     fputs("|\n", out);
 }
 
+static struct number rounded(double value)
+{
+    return real_is_whole(value) || fabs(value) < 0.01 ? number_exact(value) : number_fixed(value, 3);
+}
+
+static void write_row(FILE *out, const struct result *result, const struct row *row)
+{
+    const struct cells cells = cells_of(result, row);
+    for (const struct cell *cell = cells.at; cell < cells.at + COLUMNS; cell++) {
+        if (cell->is_number)
+            write_cell(out, rounded(cell->number).text);
+        else
+            write_cell(out, cell->text ? cell->text : "");
+    }
+    fputs("|\n", out);
+}
+
+static void write_labels(FILE *out, const struct result *result)
+{
+    struct arena scratch = {0};
+    const char *labels = result_label_text(&scratch, result);
+    if (labels) {
+        fputs("\nLabels: ", out);
+        escape_markdown(out, labels);
+        fputc('\n', out);
+    }
+    arena_free(&scratch);
+}
+
 static void write_markdown(const struct report *report, const struct result *result)
 {
     if (!report->results || report->is_endless)
         write_heading(report->out, result);
-    vec_each (row, &result->rows) {
-        if (report->metric_only && row->kind == ROW_EVENT)
-            continue;
-        const struct cells cells = cells_of(result, row);
-        for (const struct cell *cell = cells.at; cell < cells.at + COLUMNS; cell++) {
-            const double size = fabs(cell->number);
-            const struct number number = real_is_whole(cell->number) || size < 0.01
-                                             ? number_exact(cell->number)
-                                             : number_fixed(cell->number, 3);
-            write_cell(report->out, cell->is_number ? number.text : cell->text ? cell->text : "");
-        }
-        fputs("|\n", report->out);
-    }
-    if (isnan(result->time))
+    vec_each (row, &result->rows)
+        if (!report->metric_only || row->key.kind != ROW_EVENT)
+            write_row(report->out, result, row);
+    if (isnan(result->time)) {
+        write_labels(report->out, result);
         write_notes(report->out, result->notes);
+    }
     if (report->is_endless)
         fputc('\n', report->out);
 }
@@ -70,12 +91,12 @@ static void write_figure(FILE *out, struct arena *arena, const struct comparison
                         : figure->label);
     for (size_t side = 0; side < comparison->sides.count; side++) {
         const struct measure *measure = &figure->sides[side];
-        const char *emphasis = measure->direction >= DIRECTION_BETTER ? "**" : "";
+        const char *emphasis = direction_is_change(measure->direction) ? "**" : "";
         write_cell(out, measure_phrase(arena, measure, "±"));
         if (side && measure->obstacle)
             fputs("| | ", out);
         else if (side)
-            fprintf(out, "| %s | %s%s%s ", interval_phrase(arena, measure->change, NULL), emphasis,
+            fprintf(out, "| %s | %s%s%s ", change_phrase(arena, measure->change), emphasis,
                     direction_name(measure->direction), emphasis);
     }
     fputs("|\n", out);
@@ -92,7 +113,7 @@ static void write_comparison(const struct report *report, const struct compariso
     }
     write_cell(out, "figure");
     vec_each (side, &comparison->sides) {
-        write_cell(out, arena_printf(&scratch, "%s (%zu runs)", side->name, side->result->runs));
+        write_cell(out, arena_printf(&scratch, "%s %s", side->name, side_remark(&scratch, side, "runs")));
         fputs(side == comparison->sides.items ? "" : "| change (95% interval) | verdict ", out);
     }
     fputs("|\n|---|--:", out);

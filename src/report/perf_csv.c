@@ -1,4 +1,4 @@
-// -x SEP.
+// -x SEP: perf's fields, with a line for each event or further metric.
 #include <math.h>
 
 #include "report/escape.h"
@@ -26,6 +26,12 @@ static void text_field(const struct writer *writer, const char *text)
     fputs_unlocked(writer->separator, writer->out);
 }
 
+static void empty_fields(const struct writer *writer, int count)
+{
+    for (int i = 0; i < count; i++)
+        field(writer, "");
+}
+
 static void write_prefix(const struct writer *writer, const struct row *row)
 {
     const struct result *result = writer->result;
@@ -33,29 +39,36 @@ static void write_prefix(const struct writer *writer, const struct row *row)
         field(writer, number_fixed(result->time, 9).text);
     else if (result->is_summary && !writer->report->bare_summary)
         field(writer, "summary");
-    if (result->aggregation.mode != AGGREGATE_ALL)
-        text_field(writer, row->unit_id);
-    if (result->aggregation.mode == AGGREGATE_TOPOLOGY)
-        field(writer, number_fixed(row->places, 0).text);
+    if (result->division != BY_NOTHING)
+        text_field(writer, row->display.perf_id);
+    if (division_is_topology(result->division))
+        field(writer, number_fixed(row->display.places, 0).text);
 }
 
 // Without an event the fields are there but empty, so that the columns line up.
 static void write_event(struct writer *writer, const struct row *event, const char *cgroup)
 {
-    const bool has_value = event && status_has_value(event->status);
-    field(writer, has_value ? number_fixed(event->value, event->is_fractional ? 2 : 0).text
-                  : event   ? perf_status_text(event->status)
-                            : "");
-    text_field(writer, !event ? "" : event->status == STATUS_SIMULATED ? "simulated" : event->unit);
-    text_field(writer, event ? event->perf_name : "");
+    const bool has_noise = writer->result->runs > 1;
+    if (event) {
+        const int decimals = event->display.is_fractional ? 2 : 0;
+        field(writer, status_has_value(event->status) ? number_fixed(event->value, decimals).text
+                                                      : perf_status_text(event->status));
+        text_field(writer, perf_unit_text(event));
+        text_field(writer, event->display.perf_name);
+    } else {
+        empty_fields(writer, 3);
+    }
     if (writer->has_cgroups)
         text_field(writer, cgroup ? cgroup : "");
-    if (writer->result->runs > 1)
-        field(writer, event ? arena_printf(&writer->arena, "%.2f%%",
-                                           isnan(event->noise_percent) ? 0 : event->noise_percent)
-                            : "");
-    field(writer, event ? number_fixed(event->run_time, 0).text : "");
-    field(writer, event ? number_fixed(perf_running_percent(event), 2).text : "");
+    if (!event) {
+        empty_fields(writer, has_noise ? 3 : 2);
+        return;
+    }
+    if (has_noise)
+        field(writer,
+              arena_printf(&writer->arena, "%.2f%%", isnan(event->noise_percent) ? 0 : event->noise_percent));
+    field(writer, number_fixed(event->display.run_time, 0).text);
+    field(writer, number_fixed(perf_running_percent(event), 2).text);
 }
 
 static void write_metric(struct writer *writer, const struct row *metric)
@@ -70,14 +83,14 @@ static void write_metric(struct writer *writer, const struct row *metric)
 static void write_function(struct writer *writer, const struct row *row)
 {
     struct row as_event = *row;
-    as_event.value = (double)row->function->samples;
+    as_event.value = (double)row->hits;
     as_event.unit = "samples";
-    as_event.unit_id = "all";
+    as_event.display.places = 0; // perf's column of counters has no meaning for a function
     write_prefix(writer, &as_event);
     write_event(writer, &as_event, NULL);
     field(writer, number_fixed(row->value, 2).text);
     escape_csv_text(writer->out,
-                    arena_printf(&writer->arena, "%% in %s (%s)", row->function->file, row->context),
+                    arena_printf(&writer->arena, "%% in %s (%s)", row->key.file, row->key.context),
                     writer->separator);
     fputc('\n', writer->out);
 }
@@ -89,9 +102,9 @@ static void write_grid(struct writer *writer)
     if (!writer->report->results) {
         if (!isnan(result->time))
             field(writer, "time");
-        if (result->aggregation.mode != AGGREGATE_ALL)
-            field(writer, perf_unit_name(&result->aggregation));
-        if (result->aggregation.mode == AGGREGATE_TOPOLOGY)
+        if (result->division != BY_NOTHING)
+            field(writer, division_names[result->division]);
+        if (division_is_topology(result->division))
             field(writer, "cpus");
         vec_each (heading, &grid.headings)
             text_field(writer, *heading);
@@ -117,11 +130,11 @@ static void write_perf_csv(const struct report *report, const struct result *res
         write_grid(&writer);
     for (struct perf_line line; !report->metric_only && perf_lines_next(&lines, &line);) {
         write_prefix(&writer, line.row);
-        write_event(&writer, line.event, line.row->cgroup);
+        write_event(&writer, line.event, line.row->key.cgroup);
         write_metric(&writer, line.metric);
     }
     vec_each (row, &result->rows)
-        if (row->kind == ROW_FUNCTION)
+        if (row->key.kind == ROW_FUNCTION)
             write_function(&writer, row);
     arena_free(&writer.arena);
 }

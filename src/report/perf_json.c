@@ -1,8 +1,9 @@
 // -j: an object on each line.
 #include <math.h>
+#include <string.h>
 
+#include "base/json_writer.h"
 #include "base/text.h"
-#include "report/escape.h"
 #include "report/perf_lines.h"
 #include "report/report.h"
 
@@ -17,7 +18,7 @@ struct writer {
 static void key(struct writer *writer, const char *name)
 {
     fputs_unlocked(writer->before_key, writer->out);
-    escape_json(writer->out, name);
+    json_write_string(writer->out, name);
     fputs_unlocked(" : ", writer->out);
     writer->before_key = ", ";
 }
@@ -25,32 +26,35 @@ static void key(struct writer *writer, const char *name)
 static void string(struct writer *writer, const char *name, const char *value)
 {
     key(writer, name);
-    escape_json(writer->out, value);
+    json_write_string(writer->out, value);
 }
 
+// What a stored result does not know is null.
 static void number(struct writer *writer, const char *name, double value, int decimals)
 {
     key(writer, name);
-    fputs_unlocked(number_fixed(isnan(value) ? 0 : value, decimals).text, writer->out);
+    fputs_unlocked(isnan(value) ? "null" : number_fixed(value, decimals).text, writer->out);
 }
 
 static void begin(struct writer *writer, const struct row *row)
 {
-    const struct aggregation *aggregation = &writer->result->aggregation;
+    const enum division division = writer->result->division;
     fputc_unlocked('{', writer->out);
     writer->before_key = "";
     if (!isnan(writer->result->time))
         number(writer, "interval", writer->result->time, 9);
-    if (!row || aggregation->mode == AGGREGATE_ALL)
+    if (!row || division == BY_NOTHING)
         return;
-    if (aggregation->mode != AGGREGATE_CPU)
-        string(writer, perf_unit_name(aggregation), row->unit_id);
-    else if (text_starts_with(row->unit_id, "CPU"))
-        string(writer, "cpu", row->unit_id + sizeof "CPU" - 1);
+    // Among CPUs, perf gives the bare number, and for a percore event the core's id.
+    const char *id = row->display.perf_id;
+    if (division != BY_CPU)
+        string(writer, division_names[division], id);
+    else if (text_starts_with(id, "CPU"))
+        string(writer, "cpu", id + strlen("CPU"));
     else
-        string(writer, "core", row->unit_id);
-    if (aggregation->mode == AGGREGATE_TOPOLOGY)
-        number(writer, "aggregate-number", row->places, 0);
+        string(writer, "core", id);
+    if (division_is_topology(division))
+        number(writer, "aggregate-number", row->display.places, 0);
 }
 
 static void write_event(struct writer *writer, const struct row *event)
@@ -58,13 +62,13 @@ static void write_event(struct writer *writer, const struct row *event)
     string(writer, "counter-value",
            status_has_value(event->status) ? number_fixed(event->value, 6).text
                                            : perf_status_text(event->status));
-    string(writer, "unit", event->status == STATUS_SIMULATED ? "simulated" : event->unit);
-    string(writer, "event", event->perf_name);
+    string(writer, "unit", perf_unit_text(event));
+    string(writer, "event", event->display.perf_name);
     if (writer->has_cgroups)
-        string(writer, "cgroup", event->cgroup ? event->cgroup : "");
+        string(writer, "cgroup", event->key.cgroup ? event->key.cgroup : "");
     if (writer->result->runs > 1)
-        number(writer, "variance", event->noise_percent, 2);
-    number(writer, "event-runtime", event->run_time, 0);
+        number(writer, "variance", isnan(event->noise_percent) ? 0 : event->noise_percent, 2);
+    number(writer, "event-runtime", event->display.run_time, 0);
     number(writer, "pcnt-running", perf_running_percent(event), 2);
 }
 
@@ -73,12 +77,12 @@ static void write_line(struct writer *writer, const struct perf_line *line)
     begin(writer, line->row);
     if (line->event)
         write_event(writer, line->event);
-    else if (line->row->cgroup)
-        string(writer, "cgroup", line->row->cgroup);
+    else if (line->row->key.cgroup)
+        string(writer, "cgroup", line->row->key.cgroup);
     // With no metric perf writes a zero, and a unit that says so.
-    const struct metric_text text =
-        line->metric ? perf_metric_text(&writer->arena, line->metric)
-                     : (struct metric_text){.label = status_has_value(line->row->status) ? "(null)" : ""};
+    struct metric_text text = {.label = status_has_value(line->row->status) ? "(null)" : ""};
+    if (line->metric)
+        text = perf_metric_text(&writer->arena, line->metric);
     string(writer, "metric-value", number_fixed(text.value, 6).text);
     string(writer, "metric-unit", text.label);
     fputs_unlocked("}\n", writer->out);
@@ -87,13 +91,13 @@ static void write_line(struct writer *writer, const struct perf_line *line)
 static void write_function(struct writer *writer, const struct row *row)
 {
     begin(writer, NULL);
-    string(writer, "function", row->perf_name);
-    string(writer, "file", row->function->file);
-    string(writer, "context", row->context);
-    number(writer, "samples", (double)row->function->samples, 0);
+    string(writer, "function", row->display.perf_name);
+    string(writer, "file", row->key.file);
+    string(writer, "context", row->key.context);
+    number(writer, "samples", (double)row->hits, 0);
     number(writer, "share", row->value, 2);
-    if (!isnan(row->function->latency))
-        number(writer, "latency", row->function->latency, 1);
+    if (!isnan(row->latency))
+        number(writer, "latency", row->latency, 1);
     fputs("}\n", writer->out);
 }
 
@@ -123,7 +127,7 @@ static void write_perf_json(const struct report *report, const struct result *re
     for (struct perf_line line; !report->metric_only && perf_lines_next(&lines, &line);)
         write_line(&writer, &line);
     vec_each (row, &result->rows)
-        if (row->kind == ROW_FUNCTION)
+        if (row->key.kind == ROW_FUNCTION)
             write_function(&writer, row);
     arena_free(&writer.arena);
 }

@@ -3,16 +3,26 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/map.h"
 #include "base/real.h"
 #include "base/text.h"
 
+bool perf_is_in_table(const struct result *result, const struct row *row)
+{
+    // The footer has room for the times of only one command.
+    return row->key.kind != ROW_FUNCTION && (row->origin != ROW_FOOTER || result->division == BY_COMMAND);
+}
+
 static bool is_shown(const struct perf_lines *lines, const struct row *row)
 {
-    if (row->kind == ROW_FUNCTION || row->origin == ORIGIN_FOOTER)
+    if (!perf_is_in_table(lines->result, row))
         return false;
-    if (row->role == ROLE_PART && lines->shows_totals && row->is_core_type)
-        return row->status <= STATUS_NOT_COUNTED;
-    return row->role != ROLE_TOTAL || row->is_requested || (lines->shows_totals && row->is_core_type);
+    const bool shows_total = lines->shows_totals && row->display.is_core_type;
+    if (row->display.role == ROLE_PART && shows_total)
+        return status_has_value(row->status) || row->status == STATUS_NOT_COUNTED;
+    if (row->display.role == ROLE_TOTAL)
+        return shows_total || (row->key.kind == ROW_METRIC && row->origin == ROW_REQUESTED);
+    return true;
 }
 
 bool perf_lines_next(struct perf_lines *lines, struct perf_line *line)
@@ -23,52 +33,54 @@ bool perf_lines_next(struct perf_lines *lines, struct perf_line *line)
     if (lines->next == rows->count)
         return false;
     const struct row *row = &rows->items[lines->next++];
-    *line =
-        (struct perf_line){row->kind == ROW_EVENT ? row : NULL, row->kind == ROW_METRIC ? row : NULL, row};
-    if (line->event && lines->next < rows->count && rows->items[lines->next].follows_event)
+    *line = (struct perf_line){row->key.kind == ROW_EVENT ? row : NULL,
+                               row->key.kind == ROW_METRIC ? row : NULL, row};
+    if (line->event && lines->next < rows->count && rows->items[lines->next].display.follows_event)
         line->metric = &rows->items[lines->next++];
     return true;
 }
 
 static struct metric_text rate_text(double value)
 {
-    static const char *const labels[] = {"/sec", "K/sec", "M/sec", "G/sec"};
+    static const char labels[][8] = {"/sec", "K/sec", "M/sec", "G/sec"};
     size_t step = 0;
     for (; value > 1000 && step + 1 < LENGTH(labels); step++)
         value /= 1000;
     return (struct metric_text){value, 3, "", labels[step]};
 }
 
+const char *perf_metric_name(struct arena *arena, const struct row *metric)
+{
+    struct row_key key = metric->key;
+    key.cgroup = NULL;
+    if (metric->display.follows_event || !text_equal(metric->display.perf_id, ROW_ALL))
+        key.scope = ROW_ALL;
+    return row_label(arena, &key);
+}
+
 // perf's one decimal would show many a table's metric as 0.0.
 static struct metric_text named_text(struct arena *arena, const struct row *metric)
 {
-    struct metric_text text = {metric->value, *metric->unit ? 1 : 2, "", metric->name};
-    text.decimals = MAX(text.decimals, number_decimals_for(text.value, 2));
-    const struct row unscoped = {
-        .kind = ROW_METRIC,
-        .name = metric->name,
-        .context = metric->context,
-        .scope = metric->follows_event || !text_equal(metric->unit_id, "all") ? "all" : metric->scope};
-    text.label =
-        arena_printf(arena, "%s%s%s", metric->unit, *metric->unit ? "  " : "", row_label(arena, &unscoped));
-    return text;
+    const int usual_decimals = *metric->unit ? 1 : 2, needed_decimals = number_decimals_for(metric->value, 2);
+    const char *label = arena_printf(arena, "%s%s%s", metric->unit, *metric->unit ? "  " : "",
+                                     perf_metric_name(arena, metric));
+    return (struct metric_text){metric->value, MAX(usual_decimals, needed_decimals), "", label};
 }
 
 struct metric_text perf_metric_text(struct arena *arena, const struct row *metric)
 {
-    const struct metric_definition *definition = metric->definition;
-    const char *label = definition->label ? definition->label : definition->unit;
-    switch (definition->style) {
-    case STYLE_RATE:
+    const char *caption = metric->display.caption;
+    switch (metric->display.notation) {
+    case NOTATION_RATE:
         return rate_text(metric->value);
-    case STYLE_RATIO:
-        return (struct metric_text){metric->value, 2, " ", label};
-    case STYLE_PERCENT:
-        return (struct metric_text){metric->value, 2, "%", label};
-    case STYLE_PLAIN:
-        return (struct metric_text){metric->value, 3, "", label};
-    case STYLE_WHOLE:
-        return (struct metric_text){metric->value, 0, "", label};
+    case NOTATION_RATIO:
+        return (struct metric_text){metric->value, 2, " ", caption};
+    case NOTATION_PERCENT:
+        return (struct metric_text){metric->value, 2, "%", caption};
+    case NOTATION_PLAIN:
+        return (struct metric_text){metric->value, 3, "", caption};
+    case NOTATION_WHOLE:
+        return (struct metric_text){metric->value, 0, "", caption};
     default:
         return named_text(arena, metric);
     }
@@ -85,17 +97,15 @@ double perf_running_percent(const struct row *row)
     return isnan(row->running_percent) ? 100 : real_whole_part(row->running_percent);
 }
 
-const char *perf_unit_name(const struct aggregation *aggregation)
+const char *perf_unit_text(const struct row *event)
 {
-    static const char *const levels[] = {"node", "socket", "die", "cluster", "cache", "core"};
-    static const char *const modes[] = {[AGGREGATE_CPU] = "cpu", [AGGREGATE_THREAD] = "thread"};
-    return aggregation->mode == AGGREGATE_TOPOLOGY ? levels[aggregation->level] : modes[aggregation->mode];
+    return event->status == STATUS_SIMULATED ? "simulated" : event->unit;
 }
 
 bool perf_has_cgroups(const struct result *result)
 {
     vec_each (row, &result->rows)
-        if (row->cgroup)
+        if (row->key.cgroup)
             return true;
     return false;
 }
@@ -104,13 +114,20 @@ bool perf_has_cgroups(const struct result *result)
 static const char *heading_of(struct arena *arena, const struct row *metric, const struct row *event)
 {
     const char *heading = perf_metric_text(arena, metric).label;
-    if (metric->definition->style == STYLE_PERCENT && event && text_starts_with(heading, "of all"))
-        heading = arena_printf(arena, "%s %s", event->perf_name, heading);
-    else if (metric->definition->style != STYLE_NAMED && !text_equal(metric->context, "all"))
-        heading = arena_printf(arena, "%s (%s)", heading, metric->context);
-    if (metric->pmu)
-        heading = arena_printf(arena, "%s [%s]", heading, metric->pmu);
-    return metric->cgroup ? arena_printf(arena, "%s %s", heading, metric->cgroup) : heading;
+    if (metric->display.notation == NOTATION_PERCENT && event && text_starts_with(heading, "of all"))
+        heading = arena_printf(arena, "%s %s", event->display.perf_name, heading);
+    else if (metric->display.notation != NOTATION_NAMED && !text_equal(metric->key.context, ROW_ALL))
+        heading = arena_printf(arena, "%s (%s)", heading, metric->key.context);
+    if (metric->display.pmu)
+        heading = arena_printf(arena, "%s [%s]", heading, metric->display.pmu);
+    return metric->key.cgroup ? arena_printf(arena, "%s %s", heading, metric->key.cgroup) : heading;
+}
+
+// As in perf, rates and CPUs utilized get no column unless they were asked for.
+static bool has_column(const struct row *metric)
+{
+    return metric->origin == ROW_REQUESTED ||
+           (metric->display.notation != NOTATION_RATE && metric->traits.identity != IDENTITY_CPUS_UTILIZED);
 }
 
 struct metric_grid perf_metric_grid(struct arena *arena, const struct result *result, bool shows_totals)
@@ -125,12 +142,12 @@ struct metric_grid perf_metric_grid(struct arena *arena, const struct result *re
     struct perf_lines lines = {result, shows_totals, 0};
     const struct row *event = NULL;
     for (struct perf_line line; perf_lines_next(&lines, &line);) {
-        event = line.event ? line.event : event;
-        const size_t unit = map_intern_string(arena, &units, line.row->unit_id, grid.units.count);
+        if (line.event)
+            event = line.event;
+        const size_t unit = map_intern_string(arena, &units, line.row->display.perf_id, grid.units.count);
         if (unit == grid.units.count)
             vec_push(arena, &grid.units, line.row);
-        if (!line.metric || (!line.metric->is_requested && (line.metric->definition->style == STYLE_RATE ||
-                                                            text_equal(line.metric->name, "cpus_utilized"))))
+        if (!line.metric || !has_column(line.metric))
             continue;
         const char *heading = heading_of(arena, line.metric, event);
         const size_t column = map_intern_string(arena, &columns, heading, grid.headings.count);

@@ -1,7 +1,9 @@
-// What perf's three layouts share: which rows make a line, and how a metric reads.
+// What perf's three layouts (text, -x and -j) share. perf writes lines, not rows: an event with its first
+// metric beside it, then a line for each further metric. This finds those lines, and says how a metric reads
+// on one.
 #pragma once
 
-#include "report/number.h"
+#include "base/number.h"
 #include "result/result.h"
 
 struct perf_line {
@@ -17,6 +19,8 @@ struct perf_lines {
     size_t next;
 };
 
+// False for functions, and for the times that follow the counts.
+bool perf_is_in_table(const struct result *result, const struct row *row);
 bool perf_lines_next(struct perf_lines *lines, struct perf_line *line);
 
 struct metric_text {
@@ -28,12 +32,15 @@ struct metric_text {
 
 struct metric_text perf_metric_text(struct arena *arena, const struct row *metric);
 
+// The metric's name, with the context and scope that its line does not show otherwise.
+const char *perf_metric_name(struct arena *arena, const struct row *metric);
+
 // "<not counted>" and its like.
 const char *perf_status_text(enum status status);
+const char *
+perf_unit_text(const struct row *event); // for -x and -j, which have no other place for "simulated"
 double perf_running_percent(const struct row *row); // whole, as in -x and -j
 
-// "cpu", "core", …; NULL when everything is summed.
-const char *perf_unit_name(const struct aggregation *aggregation);
 bool perf_has_cgroups(const struct result *result);
 
 // --metric-only: a column for each metric, a line for each unit.

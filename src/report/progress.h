@@ -1,4 +1,5 @@
-// A progress bar on a terminal's last line.
+// The progress bar of --compare. It is drawn over itself on a terminal's last line, and erased before the
+// report is written.
 #pragma once
 
 #include "report/report.h"

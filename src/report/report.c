@@ -32,7 +32,10 @@ void report_write(struct report *report, const struct result *result)
 
 const char *report_colour(const struct report *report, enum colour colour)
 {
-    static const char *const codes[] = {"\033[0m",  "\033[1m",  "\033[2m",  "\033[31m",
-                                        "\033[32m", "\033[33m", "\033[35m", "\033[36m"};
+    static const char codes[][8] = {
+        [COLOUR_OFF] = "\033[0m",      [COLOUR_BOLD] = "\033[1m",   [COLOUR_DIM] = "\033[2m",
+        [COLOUR_RED] = "\033[31m",     [COLOUR_GREEN] = "\033[32m", [COLOUR_YELLOW] = "\033[33m",
+        [COLOUR_MAGENTA] = "\033[35m", [COLOUR_CYAN] = "\033[36m",
+    };
     return report->colour ? codes[colour] : "";
 }

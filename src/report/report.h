@@ -1,4 +1,6 @@
-// The layouts. Each renders the same result.
+// A layout is one way to write results: text, -x, -j, or a --format. A report is one output in one layout,
+// with the options and the terminal's abilities that shape it. Layouts only render: every number is the
+// result's.
 #pragma once
 
 #include <stdio.h>

@@ -1,12 +1,10 @@
-// perf's text layout.
 #include "report/text.h"
 
-#include <locale.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "report/escape.h"
+#include "report/findings.h"
 
 void text_write_wrapped(const struct report *report, const char *text, size_t indent)
 {
@@ -32,56 +30,27 @@ void text_write_notes(const struct report *report, const string_vec *notes)
 
 void text_write_bar(const struct report *report, double share, int width)
 {
+    const char *filled = report->unicode ? "█" : "#", *empty = report->unicode ? "·" : ".";
     for (int i = 0; i < width; i++)
-        fputs(i + 0.5 < share * width ? (report->unicode ? "█" : "#") : (report->unicode ? "·" : "."),
-              report->out);
+        fputs(i + 0.5 < share * width ? filled : empty, report->out);
 }
 
-static void write_title(const struct report *report, const struct result *result)
+void text_write_findings(const struct report *report, const struct comparison *comparison)
 {
+    static const enum colour colours[] = {
+        [VERDICT_PASS] = COLOUR_GREEN,
+        [VERDICT_INCONCLUSIVE] = COLOUR_YELLOW,
+        [VERDICT_CANNOT_JUDGE] = COLOUR_MAGENTA,
+        [VERDICT_BROKEN] = COLOUR_RED,
+    };
     struct arena scratch = {0};
-    fprintf(report->out, "\n Performance counter stats for %s", escape_terminal(&scratch, result->title));
-    if (result->within)
-        fprintf(report->out, ", within %s", escape_terminal(&scratch, result->within));
-    if (result->runs > 1)
-        fprintf(report->out, " (%zu runs)", result->runs);
-    fputs(":\n\n", report->out);
+    vec_each (finding, &comparison->findings)
+        fprintf(report->out, " %s%s%s  %s\n", report_colour(report, colours[finding->verdict]),
+                verdict_heading(finding->verdict), report_colour(report, COLOUR_OFF),
+                escape_terminal(&scratch, finding_sentence(&scratch, comparison, finding)));
+    const string_vec notes = comparison_notes(&scratch, comparison);
+    if (notes.count && comparison->findings.count)
+        fputc('\n', report->out);
+    text_write_notes(report, &notes);
     arena_free(&scratch);
 }
-
-static void write_whole(const struct report *report, const struct result *result)
-{
-    write_title(report, result);
-    text_write_rows(report, result);
-    text_write_footer(report, result);
-    if (result->profile)
-        text_write_profile(report, result);
-    if (result->notes->count) {
-        text_write_notes(report, result->notes);
-        fputc('\n', report->out);
-    }
-}
-
-// Only text follows the user's locale, and only while it is being written.
-static void write_text(const struct report *report, const struct result *result)
-{
-    const locale_t numeric =
-        report->has_own_numbers ? newlocale(LC_NUMERIC_MASK, "", (locale_t)0) : (locale_t)0;
-    const locale_t before = uselocale(numeric);
-    if (isnan(result->time))
-        write_whole(report, result);
-    else
-        text_write_rows(report, result);
-    uselocale(before);
-    if (numeric)
-        freelocale(numeric);
-}
-
-const struct layout layout_text = {
-    .name = "text",
-    .write = write_text,
-    .write_comparison = text_write_comparison,
-    .is_perf = true,
-    .has_notes = true,
-    .can_stream = true,
-};

@@ -1,12 +1,8 @@
-// The parts of the text layout.
+// Pieces of text for a person at a terminal: notes, verdicts, wrapped lines and bars. The text layout is
+// built from them, and the other layouts use them for the remarks that they send to stderr.
 #pragma once
 
 #include "report/report.h"
-
-void text_write_rows(const struct report *report, const struct result *result);
-void text_write_footer(const struct report *report, const struct result *result);
-void text_write_profile(const struct report *report, const struct result *result);
-void text_write_comparison(const struct report *report, const struct comparison *comparison);
 
 // The limits' verdicts, for the layouts that do not hold them.
 void text_write_findings(const struct report *report, const struct comparison *comparison);

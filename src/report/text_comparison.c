@@ -1,9 +1,8 @@
-// A comparison as text: a block for each figure, with a line and a small histogram for each side.
+#include "report/text_comparison.h"
+
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "report/escape.h"
 #include "report/findings.h"
 #include "report/text.h"
@@ -27,8 +26,10 @@ static void write_padded(const struct writer *writer, enum colour colour, const 
 
 static const char *side_tag(struct writer *writer, size_t side)
 {
+    if (!writer->comparison->paired && writer->comparison->sides.count == 1)
+        return "";
     if (!writer->comparison->paired)
-        return writer->comparison->sides.count == 1 ? "" : side ? "new" : "old";
+        return side ? "new" : "old";
     return side < 26 ? arena_printf(&writer->arena, "%c", (int)('A' + side))
                      : arena_printf(&writer->arena, "%zu", side + 1);
 }
@@ -49,15 +50,24 @@ static void axis_of(const struct comparison *comparison, const struct compared_f
     }
 }
 
+// From 0 to 1.
+static double position_on_axis(double value, double low, double high)
+{
+    if (high <= low)
+        return 0.5;
+    const double position = MIN(1, (value - low) / (high - low));
+    return position > 0 ? position : 0;
+}
+
 static void write_histogram(const struct writer *writer, const struct measure *measure, double low,
                             double high)
 {
-    static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    static const char *const marks[] = {" ", ".", ".", ":", ":", "|", "|", "#", "#"};
+    static const char blocks[][4] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char marks[][4] = {" ", ".", ".", ":", ":", "|", "|", "#", "#"};
     size_t bins[BINS] = {0}, tallest = 1;
     const double_vec samples = measure->has_value ? row_samples(measure->row) : (double_vec){0};
     vec_each (sample, &samples) {
-        const double position = high > low ? MAX(0, MIN(1, (*sample - low) / (high - low))) : 0.5;
+        const double position = position_on_axis(*sample, low, high);
         const size_t bin = MIN((size_t)(position * BINS), BINS - 1);
         bins[bin]++;
         tallest = MAX(tallest, bins[bin]);
@@ -72,14 +82,15 @@ static void write_histogram(const struct writer *writer, const struct measure *m
 
 static void write_change(struct writer *writer, const struct measure *measure)
 {
-    static const enum colour colours[] = {COLOUR_DIM, COLOUR_DIM, COLOUR_GREEN,
-                                          COLOUR_RED, COLOUR_OFF, COLOUR_OFF};
+    static const enum colour colours[] = {
+        [DIRECTION_UNCLEAR] = COLOUR_DIM, [DIRECTION_SAME] = COLOUR_DIM,   [DIRECTION_BETTER] = COLOUR_GREEN,
+        [DIRECTION_WORSE] = COLOUR_RED,   [DIRECTION_HIGHER] = COLOUR_OFF, [DIRECTION_LOWER] = COLOUR_OFF,
+    };
     if (measure->obstacle) {
         write_padded(writer, COLOUR_DIM, measure->has_value ? "not comparable" : "", 0);
         return;
     }
-    const char *change =
-        arena_printf(&writer->arena, "%s ", interval_phrase(&writer->arena, measure->change, NULL));
+    const char *change = arena_printf(&writer->arena, "%s ", change_phrase(&writer->arena, measure->change));
     write_padded(writer, colours[measure->direction], change, CHANGE_WIDTH);
     write_padded(writer, colours[measure->direction], direction_name(measure->direction), 0);
 }
@@ -87,8 +98,8 @@ static void write_change(struct writer *writer, const struct measure *measure)
 static const char *label_of(struct writer *writer, const struct compared_figure *figure)
 {
     const char *label = escape_terminal(&writer->arena, figure->label);
-    if (text_equal(label, "duration_time"))
-        return "duration_time (wall)";
+    if (figure->row->traits.identity == IDENTITY_WALL_TIME)
+        return arena_printf(&writer->arena, "%s (wall)", label);
     return figure->row->status == STATUS_SIMULATED ? arena_printf(&writer->arena, "%s (simulated)", label)
                                                    : label;
 }
@@ -120,12 +131,12 @@ static void write_sides(struct writer *writer)
     const struct comparison *comparison = writer->comparison;
     fputc('\n', writer->out);
     for (size_t side = 0; side < comparison->sides.count; side++) {
-        const size_t runs = comparison->sides.items[side].result->runs;
+        const struct side *it = &comparison->sides.items[side];
+        const char *remark = side_remark(&writer->arena, it, it->result->runs == 1 ? "run" : "runs");
         fputc(' ', writer->out);
         write_padded(writer, COLOUR_BOLD, side_tag(writer, side), comparison->sides.count > 1 ? 4 : 0);
-        fprintf(writer->out, "%s  (%zu run%s)\n",
-                escape_terminal(&writer->arena, comparison->sides.items[side].name), runs,
-                runs == 1 ? "" : "s");
+        fprintf(writer->out, "%s  %s\n", escape_terminal(&writer->arena, it->name),
+                escape_terminal(&writer->arena, remark));
     }
     const int picture_width = writer->report->is_terminal ? BINS + 1 : 0;
     fprintf(writer->out, "\n   %s%*s%-*s%s%s\n", report_colour(writer->report, COLOUR_DIM), TAG_WIDTH, "",
@@ -134,19 +145,12 @@ static void write_sides(struct writer *writer)
             report_colour(writer->report, COLOUR_OFF));
 }
 
-void text_write_findings(const struct report *report, const struct comparison *comparison)
+static void write_figures(struct writer *writer, bool of_resource_usage)
 {
-    static const enum colour colours[] = {COLOUR_GREEN, COLOUR_YELLOW, COLOUR_MAGENTA, COLOUR_RED};
-    struct arena scratch = {0};
-    vec_each (finding, &comparison->findings)
-        fprintf(report->out, " %s%s%s  %s\n", report_colour(report, colours[finding->verdict]),
-                verdict_heading(finding->verdict), report_colour(report, COLOUR_OFF),
-                escape_terminal(&scratch, finding_sentence(&scratch, comparison, finding)));
-    const string_vec notes = comparison_notes(&scratch, comparison);
-    if (notes.count && comparison->findings.count)
-        fputc('\n', report->out);
-    text_write_notes(report, &notes);
-    arena_free(&scratch);
+    vec_each (figure, &writer->comparison->figures)
+        if (identity_is_resource_usage(figure->row->traits.identity) == of_resource_usage &&
+            figure_is_worth_showing(writer->comparison, figure))
+            write_figure(writer, figure);
 }
 
 void text_write_comparison(const struct report *report, const struct comparison *comparison)
@@ -154,11 +158,8 @@ void text_write_comparison(const struct report *report, const struct comparison 
     struct writer writer = {.out = report->out, .report = report, .comparison = comparison};
     write_sides(&writer);
     // Wall time, CPU times and peak memory lead.
-    for (int is_footer = 1; is_footer >= 0; is_footer--)
-        vec_each (figure, &comparison->figures)
-            if ((figure->row->origin == ORIGIN_FOOTER) == is_footer &&
-                figure_is_worth_showing(comparison, figure))
-                write_figure(&writer, figure);
+    write_figures(&writer, true);
+    write_figures(&writer, false);
     fputc('\n', report->out);
     text_write_findings(report, comparison);
     fputc('\n', report->out);

@@ -1,16 +1,17 @@
-// What follows the counts in the text layout: times, peak memory and the profile.
+#include "report/text_footer.h"
+
 #include <math.h>
 #include <sys/param.h>
 
+#include "arch/attr.h"
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "report/escape.h"
-#include "report/number.h"
-#include "report/text.h"
 
-static const struct row *counted(const struct result *result, const char *name)
+static const struct row *counted(const struct result *result, enum identity identity)
 {
-    const struct row *row = result_find_event(result, name);
+    const struct row *row = result_find(result, identity);
     return row && status_has_value(row->status) ? row : NULL;
 }
 
@@ -23,7 +24,7 @@ static void write_run_table(FILE *out, const struct row *elapsed, int decimals)
         fprintf(out, " %17.*f (%+.*f) ", decimals, *sample / NS_PER_SECOND, decimals,
                 deviation / NS_PER_SECOND);
         // One mark, and another for each 5% that it lies from the mean.
-        for (long marks = (long)MIN(20 * fabs(deviation) / *sample, BAR_MAX); marks >= 0; marks--)
+        for (long marks = (long)MIN(20 * fabs(deviation / *sample), BAR_MAX); marks >= 0; marks--)
             fputc('#', out);
         fputc('\n', out);
     }
@@ -43,12 +44,14 @@ static void write_mean_time(const struct report *report, const struct row *elaps
 void text_write_footer(const struct report *report, const struct result *result)
 {
     FILE *out = report->out;
-    const struct row *elapsed = counted(result, "duration_time"), *peak = counted(result, "peak_memory");
-    const struct row *user = counted(result, "user_time"), *system = counted(result, "system_time");
+    const struct row *elapsed = counted(result, IDENTITY_WALL_TIME),
+                     *peak = counted(result, IDENTITY_PEAK_MEMORY);
+    const struct row *user = counted(result, IDENTITY_USER_TIME),
+                     *system = counted(result, IDENTITY_SYSTEM_TIME);
     fputc('\n', out);
-    if (!elapsed)
+    if (!elapsed || result->division == BY_COMMAND)
         return;
-    if (result->runs > 1)
+    if (result->runs > 1 && !isnan(elapsed->noise_percent))
         write_mean_time(report, elapsed);
     else
         fprintf(out, " %17.9f seconds time elapsed\n", elapsed->value / NS_PER_SECOND);
@@ -64,12 +67,12 @@ void text_write_footer(const struct report *report, const struct result *result)
 static void write_function(const struct report *report, struct arena *arena, const struct row *row,
                            int name_width)
 {
-    fprintf(report->out, " %7.2f%% %9ju", row->value, (uintmax_t)row->function->samples);
-    if (!isnan(row->function->latency))
-        fprintf(report->out, " %9.1f", row->function->latency);
-    fprintf(report->out, "  %-7s %s%-*s%s  %s\n", row->context, report_colour(report, COLOUR_BOLD),
-            name_width, escape_terminal(arena, row->perf_name), report_colour(report, COLOUR_OFF),
-            escape_terminal(arena, text_basename(row->function->file)));
+    fprintf(report->out, " %7.2f%% %9ju", row->value, (uintmax_t)row->hits);
+    if (!isnan(row->latency))
+        fprintf(report->out, " %9.1f", row->latency);
+    fprintf(report->out, "  %-7s %s%-*s%s  %s\n", row->key.context, report_colour(report, COLOUR_BOLD),
+            name_width, escape_terminal(arena, row->display.perf_name), report_colour(report, COLOUR_OFF),
+            escape_terminal(arena, text_basename(row->key.file)));
 }
 
 void text_write_profile(const struct report *report, const struct result *result)
@@ -79,16 +82,17 @@ void text_write_profile(const struct report *report, const struct result *result
     struct arena scratch = {0};
     int name_width = (int)sizeof "function" - 1;
     vec_each (row, &result->rows)
-        if (row->kind == ROW_FUNCTION)
-            name_width = MAX(name_width, (int)MIN(escape_width(row->perf_name), NAME_WIDTH_MAX));
+        if (row->key.kind == ROW_FUNCTION)
+            name_width = MAX(name_width, (int)escape_width(row->display.perf_name));
+    name_width = MIN(name_width, NAME_WIDTH_MAX);
     fprintf(report->out, " Profile of %s: %ju samples, precision %u of %d\n\n",
-            escape_terminal(&scratch, profile->event), (uintmax_t)profile->samples, profile->precision,
+            escape_terminal(&scratch, profile->event), (uintmax_t)profile->hits, profile->precision,
             PRECISE_MAX);
-    if (profile->samples) {
+    if (profile->hits) {
         fprintf(report->out, " %8s %9s%s  %-7s %-*s  file\n", "share", "samples",
                 profile->has_latency ? "   latency" : "", "context", name_width, "function");
         vec_each (row, &result->rows)
-            if (row->kind == ROW_FUNCTION)
+            if (row->key.kind == ROW_FUNCTION)
                 write_function(report, &scratch, row, name_width);
         fputc('\n', report->out);
     }

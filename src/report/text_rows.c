@@ -1,9 +1,9 @@
-// The counts and metrics of the text layout.
+#include "report/text_rows.h"
+
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "report/escape.h"
 #include "report/perf_lines.h"
 #include "report/text.h"
@@ -26,7 +26,7 @@ struct writer {
     int id_width, unit_width, name_width, cgroup_width;
 };
 
-static const char *safe(struct writer *writer, const char *text)
+static const char *escaped(struct writer *writer, const char *text)
 {
     return escape_terminal(&writer->arena, text);
 }
@@ -34,11 +34,12 @@ static const char *safe(struct writer *writer, const char *text)
 // A core type's share stands indented under its total.
 static const char *name_of(struct writer *writer, const struct row *event)
 {
-    if (event->role != ROLE_PART || !event->is_core_type)
-        return safe(writer, event->perf_name);
-    return isnan(event->share_percent)
-               ? arena_printf(&writer->arena, "  %s", event->pmu)
-               : arena_printf(&writer->arena, "  %s (%.1f%%)", event->pmu, event->share_percent);
+    if (event->display.role != ROLE_PART || !event->display.is_core_type)
+        return escaped(writer, event->display.perf_name);
+    return isnan(event->display.share_percent)
+               ? arena_printf(&writer->arena, "  %s", escaped(writer, event->display.pmu))
+               : arena_printf(&writer->arena, "  %s (%.1f%%)", escaped(writer, event->display.pmu),
+                              event->display.share_percent);
 }
 
 static void measure_columns(struct writer *writer)
@@ -48,62 +49,68 @@ static void measure_columns(struct writer *writer)
     writer->unit_width = UNIT_WIDTH;
     writer->name_width = NAME_WIDTH;
     vec_each (row, &writer->result->rows) {
-        if (row->kind == ROW_FUNCTION || row->origin == ORIGIN_FOOTER)
+        if (!perf_is_in_table(writer->result, row))
             continue;
-        writer->id_width = MAX(writer->id_width, (int)strlen(row->unit_id));
-        writer->cgroup_width = MAX(writer->cgroup_width, row->cgroup ? (int)strlen(row->cgroup) + 1 : 0);
-        if (row->kind == ROW_EVENT) {
+        writer->id_width = MAX(writer->id_width, (int)strlen(row->display.perf_id));
+        if (row->key.cgroup)
+            writer->cgroup_width = MAX(writer->cgroup_width, (int)strlen(row->key.cgroup) + 1);
+        if (row->key.kind == ROW_EVENT) {
             writer->unit_width = MAX(writer->unit_width, (int)strlen(row->unit));
-            writer->name_width = MAX(writer->name_width, MIN((int)strlen(row->perf_name), NAME_WIDTH_MAX));
+            writer->name_width = MAX(writer->name_width, (int)strlen(row->display.perf_name));
         }
     }
+    writer->name_width = MIN(writer->name_width, NAME_WIDTH_MAX);
 }
 
 static void write_prefix(struct writer *writer, const struct row *row)
 {
-    const enum aggregation_mode mode = writer->result->aggregation.mode;
+    const enum division division = writer->result->division;
     if (!isnan(writer->result->time))
         fprintf(writer->out, "%16s ", number_fixed(writer->result->time, 9).text);
-    if (mode != AGGREGATE_ALL)
-        fprintf(writer->out, "%-*s ", writer->id_width, safe(writer, row->unit_id));
-    if (mode == AGGREGATE_TOPOLOGY)
-        fprintf(writer->out, "%4u ", row->places);
+    if (division != BY_NOTHING)
+        fprintf(writer->out, "%-*s ", writer->id_width, escaped(writer, row->display.perf_id));
+    if (division_is_topology(division))
+        fprintf(writer->out, "%4s ", number_fixed(row->display.places, 0).text);
+}
+
+static const char *heading_of(enum division division)
+{
+    if (division == BY_CPU)
+        return "CPU";
+    return division == BY_THREAD ? "comm-pid" : division_names[division];
 }
 
 static void write_prefix_heading(const struct writer *writer)
 {
-    const struct aggregation *aggregation = &writer->result->aggregation;
+    const enum division division = writer->result->division;
     if (!isnan(writer->result->time))
         fprintf(writer->out, "#%15s ", "time");
-    if (aggregation->mode != AGGREGATE_ALL)
-        fprintf(writer->out, "%-*s ", writer->id_width,
-                aggregation->mode == AGGREGATE_CPU      ? "CPU"
-                : aggregation->mode == AGGREGATE_THREAD ? "comm-pid"
-                                                        : perf_unit_name(aggregation));
-    if (aggregation->mode == AGGREGATE_TOPOLOGY)
+    if (division != BY_NOTHING)
+        fprintf(writer->out, "%-*s ", writer->id_width, heading_of(division));
+    if (division_is_topology(division))
         fputs("cpus ", writer->out);
 }
 
-// Returns the spaces still owed before the next column; they are written only if something follows.
+// Returns the spaces due before the next column; they are written only if something follows.
 static int write_event(struct writer *writer, const struct perf_line *line)
 {
     const struct row *event = line->event;
-    int owed = VALUE_WIDTH + writer->unit_width + writer->name_width + 2;
+    int padding = VALUE_WIDTH + writer->unit_width + writer->name_width + 2;
     if (event && status_has_value(event->status))
         fprintf(writer->out, writer->report->group_digits ? "%'*.*f" : "%*.*f", VALUE_WIDTH,
-                event->is_fractional ? 2 : 0, event->value);
+                event->display.is_fractional ? 2 : 0, event->value);
     else if (event)
         fprintf(writer->out, "%*s", VALUE_WIDTH,
                 event->status == STATUS_DENIED ? "<denied>" : perf_status_text(event->status));
     if (event) {
         const char *name = name_of(writer, event);
-        fprintf(writer->out, " %-*s %s", writer->unit_width, safe(writer, event->unit), name);
-        owed = MAX(writer->name_width - (int)escape_width(name), 0);
+        fprintf(writer->out, " %-*s %s", writer->unit_width, escaped(writer, event->unit), name);
+        padding = MAX(writer->name_width - (int)escape_width(name), 0);
     }
-    if (!line->row->cgroup)
-        return owed + writer->cgroup_width;
-    fprintf(writer->out, "%*s %s", owed, "", safe(writer, line->row->cgroup));
-    return writer->cgroup_width - (int)strlen(line->row->cgroup) - 1;
+    if (!line->row->key.cgroup)
+        return padding + writer->cgroup_width;
+    fprintf(writer->out, "%*s %s", padding, "", escaped(writer, line->row->key.cgroup));
+    return writer->cgroup_width - (int)strlen(line->row->key.cgroup) - 1;
 }
 
 static const char *alarm_colour(const struct report *report, enum alarm alarm)
@@ -120,54 +127,61 @@ static int write_metric_value(const struct writer *writer, const struct row *met
 {
     if (!status_has_value(metric->status))
         return fprintf(writer->out, "%*s", width, perf_status_text(metric->status));
-    fputs(alarm_colour(writer->report, metric->alarm), writer->out);
+    fputs(alarm_colour(writer->report, metric->display.alarm), writer->out);
     const int written = fprintf(writer->out, "%*.*f%s", width - (int)strlen(text->suffix), text->decimals,
                                 text->value, text->suffix);
-    fputs(metric->alarm ? report_colour(writer->report, COLOUR_OFF) : "", writer->out);
+    fputs(metric->display.alarm ? report_colour(writer->report, COLOUR_OFF) : "", writer->out);
     return written;
 }
 
-static int write_metric(struct writer *writer, const struct row *metric, int owed)
+static int write_metric(struct writer *writer, const struct row *metric, int padding)
 {
     if (!metric)
-        return owed + METRIC_WIDTH;
+        return padding + METRIC_WIDTH;
     const struct metric_text text = perf_metric_text(&writer->arena, metric);
-    fprintf(writer->out, "%*s # ", owed, "");
+    fprintf(writer->out, "%*s # ", padding, "");
     int written = write_metric_value(writer, metric, &text, 8);
-    written += fprintf(writer->out, " %s", safe(writer, text.label));
+    written += fprintf(writer->out, " %s", escaped(writer, text.label));
     return MAX(METRIC_WIDTH - written - (int)strlen(" # "), 0);
 }
 
-static void write_remarks(const struct writer *writer, const struct row *row, int owed)
+static void write_remarks(const struct writer *writer, const struct row *row, int padding)
 {
     if (row->noise_percent > 0) {
-        fprintf(writer->out, "%*s  ( +-%6.2f%% )", owed, "", row->noise_percent);
-        owed = 0;
+        fprintf(writer->out, "%*s  ( +-%6.2f%% )", padding, "", row->noise_percent);
+        padding = 0;
     }
     if (row->status == STATUS_SIMULATED)
-        fprintf(writer->out, "%*s  (simulated)", owed, "");
+        fprintf(writer->out, "%*s  (simulated)", padding, "");
     else if (row->running_percent < 100)
-        fprintf(writer->out, "%*s  (%.2f%%)", owed, "", MIN(row->running_percent, 99.99));
+        fprintf(writer->out, "%*s  (%.2f%%)", padding, "", MIN(row->running_percent, 99.99));
     fputc('\n', writer->out);
 }
 
 static bool is_drawn_as_bar(const struct writer *writer, const struct perf_line *line)
 {
-    const char *groups = line->event ? NULL : line->metric->definition->groups;
-    return writer->report->is_terminal && groups && strstr(groups, "TopdownL") &&
-           text_equal(line->metric->unit, "%") && status_has_value(line->metric->status);
+    return writer->report->is_terminal && !line->event && line->metric->traits.topdown_level &&
+           status_has_value(line->metric->status);
 }
 
 static void write_bar_line(struct writer *writer, const struct row *metric)
 {
     const struct metric_text text = perf_metric_text(&writer->arena, metric);
-    const int indent = strstr(metric->definition->groups, "TopdownL1") ? 0 : 2;
+    const int indent = metric->traits.topdown_level == 1 ? 0 : 2;
     write_metric_value(writer, metric, &text, VALUE_WIDTH);
     fprintf(writer->out, " %-*s %*s%-*s %s", writer->unit_width, "%", indent, "", writer->name_width - indent,
-            safe(writer, text.label + strlen("%  ")), alarm_colour(writer->report, metric->alarm));
+            escaped(writer, perf_metric_name(&writer->arena, metric)),
+            alarm_colour(writer->report, metric->display.alarm));
     text_write_bar(writer->report, metric->value / 100, BAR_WIDTH);
     fputs(report_colour(writer->report, COLOUR_OFF), writer->out);
     write_remarks(writer, metric, 0);
+}
+
+static void write_line(struct writer *writer, const struct perf_line *line)
+{
+    const int after_event = write_event(writer, line);
+    const int after_metric = write_metric(writer, line->metric, after_event);
+    write_remarks(writer, line->row, after_metric);
 }
 
 static void write_lines(struct writer *writer, bool with_heading)
@@ -182,7 +196,7 @@ static void write_lines(struct writer *writer, bool with_heading)
         if (is_drawn_as_bar(writer, &line))
             write_bar_line(writer, line.metric);
         else
-            write_remarks(writer, line.row, write_metric(writer, line.metric, write_event(writer, &line)));
+            write_line(writer, &line);
     }
 }
 
@@ -192,7 +206,7 @@ static void write_grid(struct writer *writer, bool with_heading)
     if (with_heading) {
         write_prefix_heading(writer);
         vec_each (heading, &grid.headings)
-            fprintf(writer->out, "  %*s", COLUMN_WIDTH, safe(writer, *heading));
+            fprintf(writer->out, "  %*s", COLUMN_WIDTH, escaped(writer, *heading));
         fputc('\n', writer->out);
     }
     for (size_t unit = 0; unit < grid.units.count; unit++) {
@@ -220,6 +234,9 @@ void text_write_rows(const struct report *report, const struct result *result)
     measure_columns(&writer);
     const bool with_heading =
         !is_interval || report->clear_screen || report->results % INTERVALS_PER_HEADER == 0;
-    (report->metric_only ? write_grid : write_lines)(&writer, with_heading);
+    if (report->metric_only)
+        write_grid(&writer, with_heading);
+    else
+        write_lines(&writer, with_heading);
     arena_free(&writer.arena);
 }

@@ -1,31 +1,39 @@
 // --format=github-benchmark and --format=bencher, for services that chart figures over commits.
 #include <math.h>
 
+#include "base/json_writer.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "report/flatten.h"
-#include "report/json_writer.h"
-#include "report/number.h"
 #include "report/report.h"
 
 static bool is_charted(const struct report *report, const struct row *row)
 {
-    return status_has_value(row->status) && row->kind != ROW_FUNCTION &&
-           !(report->metric_only && row->kind == ROW_EVENT);
+    return status_has_value(row->status) && row->key.kind != ROW_FUNCTION &&
+           !(report->metric_only && row->key.kind == ROW_EVENT);
 }
 
 // A chart must not join simulated counts to real ones, so they go by another name.
 static const char *name_of(struct arena *arena, const struct row *row)
 {
-    const char *label = row_label(arena, row);
+    const char *label = row_label(arena, &row->key);
     return row->status == STATUS_SIMULATED ? arena_printf(arena, "%s (simulated)", label) : label;
 }
 
-// Half the width of the mean's 95% interval; NAN after one run.
-static double reach_of(const struct row *row)
+static const char *unit_of(const struct row *row)
 {
-    return row->samples.count < 2 ? NAN
-                                  : statistics_t_critical(0.05, (double)row->samples.count - 1) *
-                                        fabs(row->value) * row->noise_percent / 100;
+    if (*row->unit)
+        return row->unit;
+    return row->key.kind == ROW_EVENT ? "count" : "ratio";
+}
+
+// Half the width of the mean's 95% interval; NAN after one run.
+static double margin_of(const struct row *row)
+{
+    if (row->samples.count < 2)
+        return NAN;
+    return statistics_t_critical(STATISTICS_ALPHA, (double)row->samples.count - 1) * fabs(row->value) *
+           row->noise_percent / 100;
 }
 
 static void write_github_benchmark(const struct report *report, const struct result *result)
@@ -37,15 +45,15 @@ static void write_github_benchmark(const struct report *report, const struct res
     vec_each (row, &result->rows) {
         if (!is_charted(report, row))
             continue;
-        const double reach = reach_of(row);
+        const double margin = margin_of(row);
         json_open(&json, NULL, '{');
         json_put_string(&json, "name", name_of(&scratch, row));
-        json_put_string(&json, "unit", *row->unit ? row->unit : row->kind == ROW_EVENT ? "count" : "ratio");
+        json_put_string(&json, "unit", unit_of(row));
         json_put_number(&json, "value", row->value);
-        json_put_string(&json, "range", isnan(reach) ? "" : arena_printf(&scratch, "± %.4g", reach));
+        json_put_string(&json, "range", isnan(margin) ? "" : arena_printf(&scratch, "± %.4g", margin));
         json_put_string(&json, "extra",
-                        arena_printf(&scratch, "%s; context: %s; runs: %zu; %s", status_name(row->status),
-                                     row->context, result->runs, command));
+                        arena_printf(&scratch, "%s; context: %s; runs: %zu; %s", status_names[row->status],
+                                     row->key.context, result->runs, command));
         json_close(&json, '}');
     }
     json_close(&json, ']');
@@ -59,16 +67,18 @@ static void write_benchmark(struct json_writer *json, const struct report *repor
     struct map seen = {0};
     json_open(json, name, '{');
     vec_each (row, &result->rows) {
-        const size_t count = seen.count;
-        if (!is_charted(report, row) ||
-            map_intern_string(&scratch, &seen, name_of(&scratch, row), count) != count)
+        if (!is_charted(report, row))
             continue;
-        const double reach = reach_of(row);
+        // An object holds each name once.
+        const size_t count = seen.count;
+        if (map_intern_string(&scratch, &seen, name_of(&scratch, row), count) != count)
+            continue;
+        const double margin = margin_of(row);
         json_open(json, name_of(&scratch, row), '{');
         json_put_number(json, "value", row->value);
-        if (!isnan(reach)) {
-            json_put_number(json, "lower_value", row->value - reach);
-            json_put_number(json, "upper_value", row->value + reach);
+        if (!isnan(margin)) {
+            json_put_number(json, "lower_value", row->value - margin);
+            json_put_number(json, "upper_value", row->value + margin);
         }
         json_close(json, '}');
     }

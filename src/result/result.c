@@ -2,46 +2,21 @@
 
 #include "base/text.h"
 
-const char *status_name(enum status status)
+const enum_name division_names[] = {
+    [BY_NOTHING] = "nothing", [BY_CPU] = "cpu",         [BY_THREAD] = "thread",   [BY_NODE] = "node",
+    [BY_SOCKET] = "socket",   [BY_DIE] = "die",         [BY_CLUSTER] = "cluster", [BY_CACHE] = "cache",
+    [BY_CORE] = "core",       [BY_COMMAND] = "command",
+};
+
+bool division_is_topology(enum division division)
 {
-    static const char *const names[] = {"counted",     "scaled",        "simulated",
-                                        "not-counted", "not-supported", "denied"};
-    return names[status];
+    return division != BY_NOTHING && division != BY_CPU && division != BY_THREAD && division != BY_COMMAND;
 }
 
-const char *row_kind_name(enum row_kind kind)
-{
-    static const char *const names[] = {"event", "metric", "function"};
-    return names[kind];
-}
-
-double_vec row_samples(const struct row *row)
-{
-    return row->samples.count ? row->samples : (double_vec){.items = (double *)&row->value, .count = 1};
-}
-
-static const char *letters_of(struct arena *arena, const char *context)
-{
-    for (unsigned bits = 0; bits < CONTEXT_NOT_IDLE * 2; bits++)
-        if (text_equal(context_name(arena, bits), context))
-            return context_letters(arena, bits);
-    return context;
-}
-
-const char *row_label(struct arena *arena, const struct row *row)
-{
-    const char *label = row->name;
-    if (row->kind == ROW_METRIC && !text_equal(row->context, "all"))
-        label = arena_printf(arena, "%s:%s", label, letters_of(arena, row->context));
-    if (!text_equal(row->scope, "all"))
-        label = arena_printf(arena, "%s [%s]", label, row->scope);
-    return row->cgroup ? arena_printf(arena, "%s in %s", label, row->cgroup) : label;
-}
-
-const struct row *result_find_event(const struct result *result, const char *name)
+const struct row *result_find(const struct result *result, enum identity identity)
 {
     vec_each (row, &result->rows)
-        if (row->kind == ROW_EVENT && text_equal(row->name, name))
+        if (row->traits.identity == identity)
             return row;
     return NULL;
 }
@@ -49,15 +24,31 @@ const struct row *result_find_event(const struct result *result, const char *nam
 bool result_counted_anything(const struct result *result)
 {
     // Counting that was never switched on is no failure of xstat's, and neither are zeros that were left out.
-    const struct row *elapsed = result_find_event(result, "duration_time");
+    const struct row *elapsed = result_find(result, IDENTITY_WALL_TIME);
+    const bool was_never_enabled = elapsed && elapsed->value == 0;
     size_t typed = 0;
     vec_each (row, &result->rows) {
-        if (row->kind != ROW_EVENT || row->origin != ORIGIN_TYPED)
+        if (row->key.kind != ROW_EVENT || row->origin != ROW_REQUESTED)
             continue;
-        if (status_has_value(row->status) ||
-            (row->status == STATUS_NOT_COUNTED && elapsed && elapsed->value == 0))
+        if (status_has_value(row->status) || (row->status == STATUS_NOT_COUNTED && was_never_enabled))
             return true;
         typed++;
     }
     return typed < result->named.count || !typed;
+}
+
+const char *result_label_text(struct arena *arena, const struct result *result)
+{
+    string_vec pairs = {0};
+    vec_each (label, &result->labels)
+        vec_push(arena, &pairs, arena_printf(arena, "%s=%s", label->key, label->value));
+    return pairs.count ? text_join(arena, &pairs, ", ", SIZE_MAX) : NULL;
+}
+
+void result_divide_by_command(struct arena *arena, struct result *result)
+{
+    result->division = BY_COMMAND;
+    result->title = arena_printf(arena, "'%s'", text_join(arena, &result->command, "', '", SIZE_MAX));
+    vec_each (row, &result->rows)
+        row->display.perf_id = row->key.scope;
 }

@@ -1,185 +1,294 @@
+// The code_ functions list the document's members once, for both reading and writing; see result/codec.h.
 #include "result/stored.h"
 
 #include <malloc.h>
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/cpuset.h"
 #include "base/json_file.h"
-#include "base/text.h"
-#include "event/builtin.h"
+#include "result/codec.h"
+#include "result/upgrade.h"
 
-// Reads one object's members, and remembers the first that is wrong.
-struct reader {
-    struct arena *arena;
-    const json_t *object;
-    const char *bad_key;
+static const enum_name identity_names[] = {
+    [IDENTITY_OTHER] = "other",
+    [IDENTITY_WALL_TIME] = "wall-time",
+    [IDENTITY_USER_TIME] = "user-time",
+    [IDENTITY_SYSTEM_TIME] = "system-time",
+    [IDENTITY_PEAK_MEMORY] = "peak-memory",
+    [IDENTITY_CPU_CLOCK] = "cpu-clock",
+    [IDENTITY_INSTRUCTIONS] = "instructions",
+    [IDENTITY_CPUS_UTILIZED] = "cpus-utilized",
 };
 
-static void reject(struct reader *reader, const char *key)
+static const enum_name dimension_names[] = {
+    [DIMENSION_NUMBER] = "number",
+    [DIMENSION_NANOSECONDS] = "nanoseconds",
+    [DIMENSION_MILLISECONDS] = "milliseconds",
+    [DIMENSION_BYTES] = "bytes",
+    [DIMENSION_PER_SECOND] = "per-second",
+    [DIMENSION_PERCENT] = "percent",
+};
+
+static const enum_name preference_names[] = {
+    [PREFER_LOWER] = "lower", [PREFER_HIGHER] = "higher", [PREFER_NEITHER] = "neither"};
+
+static const enum_name origin_names[] = {
+    [ROW_IMPLIED] = "implied", [ROW_REQUESTED] = "requested", [ROW_FOOTER] = "footer"};
+
+static const enum_name role_names[] = {[ROLE_WHOLE] = "whole", [ROLE_TOTAL] = "total", [ROLE_PART] = "part"};
+
+static const enum_name alarm_names[] = {
+    [ALARM_NONE] = "none",     [ALARM_GOOD] = "good", [ALARM_LOW] = "low",
+    [ALARM_MEDIUM] = "medium", [ALARM_HIGH] = "high",
+};
+
+static const enum_name notation_names[] = {
+    [NOTATION_NAMED] = "named", [NOTATION_RATIO] = "ratio", [NOTATION_PERCENT] = "percent",
+    [NOTATION_PLAIN] = "plain", [NOTATION_WHOLE] = "whole", [NOTATION_RATE] = "rate",
+};
+
+static void code_columns(const struct codec *codec, struct row *row, double *time)
 {
-    reader->bad_key = reader->bad_key ? reader->bad_key : key;
+    if (codec->writer || codec_has(codec, "time"))
+        codec_number(codec, "time", time);
+    codec_string(codec, "scope", &row->key.scope);
+    codec_string_or_null(codec, "cgroup", &row->key.cgroup);
+    codec_enum(codec, "kind", &row->key.kind, row_kind_names);
+    codec_string(codec, "name", &row->key.name);
+    codec_string(codec, "context", &row->key.context);
+    codec_number(codec, "value", &row->value);
+    codec_string(codec, "unit", &row->unit);
+    codec_number(codec, "noise_percent", &row->noise_percent);
+    codec_number(codec, "running_percent", &row->running_percent);
+    codec_enum(codec, "status", &row->status, status_names);
+    if (status_has_value(row->status) == (bool)isnan(row->value))
+        codec_reject(codec, "status");
 }
 
-static const char *optional_string(struct reader *reader, const char *key)
+static void code_traits(const struct codec *row_codec, struct traits *traits)
 {
-    const json_t *value = json_object_get(reader->object, key);
-    if (value && !json_is_null(value) && !json_is_string(value))
-        reject(reader, key);
-    return json_is_string(value) ? arena_strdup(reader->arena, json_string_value(value)) : NULL;
+    const struct codec codec = codec_enter(row_codec, "traits");
+    codec_optional_enum(&codec, "identity", &traits->identity, identity_names);
+    codec_optional_enum(&codec, "dimension", &traits->dimension, dimension_names);
+    codec_optional_enum(&codec, "better", &traits->better, preference_names);
+    codec_optional_small_count(&codec, "topdown_level", &traits->topdown_level);
+    codec_optional_flag(&codec, "lost_slots", &traits->is_lost_slots, false);
+    codec_optional_flag(&codec, "depends_on_cpu", &traits->depends_on_cpu, true);
+    codec_optional_flag(&codec, "inferred", &traits->is_inferred, false);
+    codec_leave(&codec);
 }
 
-static const char *string(struct reader *reader, const char *key)
+static void code_row_display(const struct codec *row_codec, struct row *row)
 {
-    const char *text = optional_string(reader, key);
-    if (!text)
-        reject(reader, key);
-    return text ? text : "";
-}
-
-static double as_number(struct reader *reader, const json_t *value, const char *key)
-{
-    if (!json_is_null(value) && !(json_is_number(value) && fabs(json_number_value(value)) < 1e100))
-        reject(reader, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-static double number(struct reader *reader, const char *key)
-{
-    return as_number(reader, json_object_get(reader->object, key), key);
-}
-
-static string_vec strings(struct reader *reader, const char *key)
-{
-    const json_t *array = json_object_get(reader->object, key);
-    string_vec list = {0};
-    if (!json_is_array(array))
-        reject(reader, key);
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        const char *text = json_string_value(json_array_get(array, i));
-        if (!text)
-            reject(reader, key);
-        vec_push(reader->arena, &list, arena_strdup(reader->arena, text ? text : ""));
+    const struct codec codec = codec_enter(row_codec, "display");
+    struct display *display = &row->display;
+    codec_optional_enum(&codec, "origin", &row->origin, origin_names);
+    codec_optional_string(&codec, "id", &display->perf_id, row->key.scope);
+    codec_optional_string(&codec, "name", &display->perf_name, row->key.name);
+    codec_optional_enum(&codec, "role", &display->role, role_names);
+    codec_optional_string(&codec, "pmu", &display->pmu, NULL);
+    if (display->role == ROLE_PART && !display->pmu)
+        codec_reject(&codec, "pmu");
+    codec_optional_flag(&codec, "core_type", &display->is_core_type, false);
+    codec_optional_number(&codec, "share", &display->share_percent, NAN);
+    codec_optional_number(&codec, "places", &display->places, 1);
+    codec_optional_number(&codec, "run_time", &display->run_time, 0);
+    codec_optional_flag(&codec, "fractional", &display->is_fractional, false);
+    if (row->key.kind == ROW_METRIC) {
+        codec_optional_flag(&codec, "beside", &display->follows_event, false);
+        codec_optional_enum(&codec, "notation", &display->notation, notation_names);
+        codec_optional_string(&codec, "caption", &display->caption, row->unit);
+        codec_optional_enum(&codec, "alarm", &display->alarm, alarm_names);
     }
-    return list;
+    codec_all_digits(&codec, "value", &row->value);
+    codec_all_digits(&codec, "noise", &row->noise_percent);
+    codec_all_digits(&codec, "running", &row->running_percent);
+    if (row->key.kind == ROW_FUNCTION)
+        codec_all_digits(&codec, "latency", &row->latency);
+    codec_leave(&codec);
 }
 
-static double_vec read_samples(struct reader *reader)
+static void code_row(const struct codec *codec, struct row *row, double *time)
 {
-    const json_t *array = json_object_get(reader->object, "samples");
-    const size_t count = json_array_size(array);
-    const double_vec samples = {arena_array(reader->arena, double, count), count, count};
-    if (!count)
-        reject(reader, "samples");
-    for (size_t i = 0; i < count; i++)
-        samples.items[i] = as_number(reader, json_array_get(array, i), "samples");
-    return samples;
+    code_columns(codec, row, time);
+    if (row->key.kind == ROW_FUNCTION) {
+        codec_string(codec, "file", &row->key.file);
+        codec_count(codec, "hits", &row->hits);
+        codec_number(codec, "latency", &row->latency);
+    }
+    codec_numbers(codec, "samples", &row->samples);
+    if (!row->samples.count)
+        codec_reject(codec, "samples");
+    code_traits(codec, &row->traits);
+    code_row_display(codec, row);
 }
 
-static void read_names(struct reader *reader, struct row *row)
+static void write_row(const struct codec *codec, const struct result *result, const struct row *row)
 {
-    const char *kind = string(reader, "kind"), *status = string(reader, "status");
-    while (row->kind < ROW_FUNCTION && !text_equal(kind, row_kind_name(row->kind)))
-        row->kind++;
-    while (row->status < STATUS_DENIED && !text_equal(status, status_name(row->status)))
-        row->status++;
-    if (!text_equal(kind, row_kind_name(row->kind)))
-        reject(reader, "kind");
-    if (!text_equal(status, status_name(row->status)) || status_has_value(row->status) == isnan(row->value))
-        reject(reader, "status");
+    struct row copy = *row;
+    double time = result->time;
+    copy.samples = row_samples(row);
+    code_row(codec, &copy, &time);
 }
 
-static struct row read_row(struct reader *reader)
+static void read_row(const struct codec *codec, struct result *result)
 {
-    struct row row = {.origin = ORIGIN_DEFAULT, .share_percent = NAN};
-    row.name = row.perf_name = string(reader, "name");
-    row.scope = row.unit_id = string(reader, "scope");
-    row.cgroup = optional_string(reader, "cgroup");
-    row.context = string(reader, "context");
-    row.unit = string(reader, "unit");
-    row.value = number(reader, "value");
-    row.noise_percent = number(reader, "noise_percent");
-    row.running_percent = number(reader, "running_percent");
-    row.samples = read_samples(reader);
-    read_names(reader, &row);
-    struct builtin_event builtin;
-    if (builtin_find(reader->arena, row.name, &builtin) && builtin.source != SOURCE_KERNEL)
-        row.origin = ORIGIN_FOOTER;
-    return row;
+    struct row row = {0};
+    double time = NAN;
+    code_row(codec, &row, &time);
+    if (!codec_has(codec, "traits"))
+        row.traits = upgrade_traits(&row);
+    // The document's own time has all its digits, but the first release wrote only the column.
+    if (isnan(result->time))
+        result->time = time;
+    result->runs = result->rows.count ? MAX(result->runs, row.samples.count) : row.samples.count;
+    vec_push(codec->arena, &result->rows, row);
 }
 
-static bool check(const struct reader *reader, const char *path, struct error *error)
+static void code_rows(const struct codec *codec, struct result *result)
 {
-    return !reader->bad_key || fail(error, "damaged: %s%s is missing or not valid", path, reader->bad_key) ||
-           remedy(error, "restore the file, or measure again with --save");
+    size_t count = result->rows.count;
+    codec_begin_array(codec, "rows", &count);
+    for (size_t i = 0; i < count; i++) {
+        const struct codec item = codec_enter_item(codec, "rows", i);
+        if (codec->writer)
+            write_row(&item, result, &result->rows.items[i]);
+        else if (!*codec->damaged)
+            read_row(&item, result);
+        codec_leave(&item);
+    }
+    codec_end_array(codec);
 }
 
-static bool read_rows(struct arena *arena, const json_t *rows, struct result *result, struct error *error)
+static void code_request(const struct codec *document, struct result *result)
 {
-    if (!json_is_array(rows))
-        return check(&(struct reader){.bad_key = "rows"}, "", error);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        struct reader reader = {arena, json_array_get(rows, i), NULL};
-        const struct row row = read_row(&reader);
-        if (reader.bad_key)
-            return check(&reader, arena_printf(arena, "rows[%zu].", i), error);
-        if (row.kind != ROW_FUNCTION)
-            vec_push(arena, &result->rows, row);
-        result->runs = MAX(result->runs, row.samples.count);
+    const struct codec codec = codec_enter(document, "request");
+    codec_strings(&codec, "options", &result->options);
+    codec_strings(&codec, "events", &result->named);
+    codec_string(&codec, "coverage", &result->coverage);
+    codec_string_or_null(&codec, "within", &result->within);
+    codec_leave(&codec);
+}
+
+static void code_machine(const struct codec *document, struct machine_facts *machine)
+{
+    const struct codec codec = codec_enter(document, "machine");
+    double cpus = (double)machine->cpus;
+    codec_string(&codec, "architecture", &machine->architecture);
+    codec_string(&codec, "kernel", &machine->kernel);
+    codec_string(&codec, "cpu_model", &machine->cpu_model);
+    codec_string(&codec, "cpu_id", &machine->cpu_id);
+    codec_number(&codec, "cpus", &cpus);
+    codec_string_or_null(&codec, "simulator", &machine->simulator);
+    machine->cpus = cpus >= 0 && cpus <= CPUSET_MAX_CPUS ? (size_t)cpus : 0;
+    codec_leave(&codec);
+}
+
+static void code_notes(const struct codec *codec, struct result *result)
+{
+    string_vec notes = result->notes ? *result->notes : (string_vec){0};
+    codec_strings(codec, "notes", &notes);
+    if (!codec->writer)
+        result->notes = arena_copy(codec->arena, &notes, 1, sizeof notes);
+}
+
+static void code_profile(const struct codec *document, struct result *result)
+{
+    if (!result->profile && !codec_has(document, "profile"))
+        return;
+    const struct codec codec = codec_enter(document, "profile");
+    struct profile_facts profile = result->profile ? *result->profile : (struct profile_facts){0};
+    uint64_t precision = profile.precision;
+    codec_string(&codec, "event", &profile.event);
+    codec_count(&codec, "hits", &profile.hits);
+    codec_count(&codec, "precision", &precision);
+    codec_optional_flag(&codec, "has_latency", &profile.has_latency, false);
+    profile.precision = (unsigned)precision;
+    if (!codec.writer)
+        result->profile = arena_copy(codec.arena, &profile, 1, sizeof profile);
+    codec_leave(&codec);
+}
+
+static void code_display(const struct codec *document, struct result *result)
+{
+    const struct codec codec = codec_enter(document, "display");
+    uint64_t runs = result->runs;
+    codec_string(&codec, "title", &result->title);
+    codec_count(&codec, "runs", &runs);
+    codec_optional_enum(&codec, "by", &result->division, division_names);
+    codec_optional_number(&codec, "time", &result->time, NAN);
+    codec_optional_flag(&codec, "summary", &result->is_summary, false);
+    codec_optional_flag(&codec, "endless", &result->is_endless, false);
+    codec_optional_flag(&codec, "continues", &result->continues, false);
+    result->runs = (size_t)runs;
+    codec_leave(&codec);
+}
+
+static void code_result(const struct codec *codec, struct result *result)
+{
+    codec_strings(codec, "command", &result->command);
+    codec_time(codec, "started", &result->started);
+    codec_string_or_null(codec, "host", &result->host);
+    codec_labels(codec, "labels", &result->labels);
+    code_request(codec, result);
+    code_machine(codec, &result->machine);
+    code_notes(codec, result);
+    code_profile(codec, result);
+    if (codec->writer || codec_has(codec, "display"))
+        code_display(codec, result);
+    code_rows(codec, result);
+}
+
+void stored_write_members(struct json_writer *writer, const struct result *result)
+{
+    struct result copy = *result;
+    json_put_number(writer, "version", STORED_VERSION);
+    code_result(&(struct codec){.writer = writer}, &copy);
+}
+
+static bool check_version(const json_t *document, struct error *error)
+{
+    const double version = json_number_value(json_object_get(document, "version"));
+    if (version > STORED_VERSION) {
+        error_set(error, "its format is version %g, and this xstat reads up to version %d", version,
+                  STORED_VERSION);
+        return remedy(error, "upgrade xstat, or measure again with --save");
+    }
+    if (version != STORED_VERSION) {
+        error_set(error, "not a result of xstat: its version is missing or not valid");
+        return remedy(error, "make one with --save FILE");
     }
     return true;
 }
 
-static bool read_machine(struct arena *arena, const json_t *object, struct machine_facts *machine,
-                         struct error *error)
+bool stored_from_json(struct arena *arena, const json_t *document, const struct result *previous,
+                      struct result *result, struct error *error)
 {
-    struct reader reader = {arena, object, NULL};
-    machine->architecture = string(&reader, "architecture");
-    machine->kernel = string(&reader, "kernel");
-    machine->cpu_model = string(&reader, "cpu_model");
-    machine->cpu_id = string(&reader, "cpu_id");
-    machine->simulator = optional_string(&reader, "simulator");
-    const double cpus = number(&reader, "cpus");
-    machine->cpus = cpus >= 0 && cpus <= CPUSET_MAX_CPUS ? (size_t)cpus : 0;
-    return check(&reader, "machine.", error);
-}
-
-static bool read_request(struct arena *arena, const json_t *object, struct result *result,
-                         struct error *error)
-{
-    struct reader reader = {arena, object, NULL};
-    result->options = strings(&reader, "options");
-    result->named = strings(&reader, "events");
-    result->coverage = string(&reader, "coverage");
-    result->within = optional_string(&reader, "within");
-    return check(&reader, "request.", error);
-}
-
-bool stored_from_json(struct arena *arena, const json_t *document, struct result *result, struct error *error)
-{
-    const json_t *version = json_object_get(document, "version");
-    if (json_number_value(version) > STORED_VERSION)
-        return fail(error, "its format is version %g, and this xstat reads up to version %d",
-                    json_number_value(version), STORED_VERSION) ||
-               remedy(error, "upgrade xstat, or measure again with --save");
-    if (json_number_value(version) != STORED_VERSION)
-        return fail(error, "not a result of xstat: its version is missing or not valid") ||
-               remedy(error, "make one with --save FILE");
-    struct reader reader = {arena, document, NULL};
-    string_vec *notes = arena_new(arena, string_vec);
-    *notes = strings(&reader, "notes");
-    *result = (struct result){.command = strings(&reader, "command"), .notes = notes, .time = NAN};
-    return check(&reader, "", error) &&
-           read_machine(arena, json_object_get(document, "machine"), &result->machine, error) &&
-           read_request(arena, json_object_get(document, "request"), result, error) &&
-           read_rows(arena, json_object_get(document, "rows"), result, error);
+    if (!check_version(document, error))
+        return false;
+    const char *damaged = NULL;
+    const struct codec codec = {.arena = arena, .object = document, .damaged = &damaged};
+    *result = (struct result){.time = NAN, .is_stored = true, .is_comparison = codec_has(&codec, "changes")};
+    code_result(&codec, result);
+    if (damaged) {
+        error_set(error, "damaged: %.200s is missing or not valid", damaged);
+        return remedy(error, "restore the file, or measure again with --save");
+    }
+    if (!codec_has(&codec, "display"))
+        upgrade_result(arena, previous, result);
+    return true;
 }
 
 bool stored_load(struct arena *arena, const char *path, struct result *result, struct error *error)
 {
     json_t *document = json_file_load(path, error);
-    const bool valid =
-        document && (stored_from_json(arena, document, result, error) || within_context(error, "%s", path));
+    if (!document)
+        return false;
+    const bool valid = stored_from_json(arena, document, NULL, result, error);
     json_decref(document);
     malloc_trim(0); // or the command would inherit the parser's memory, as part of its peak
-    return valid;
+    if (!valid)
+        return within_context(error, "%s", path);
+    return true;
 }

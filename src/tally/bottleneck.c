@@ -1,22 +1,23 @@
 #include "tally/bottleneck.h"
 
-#include <string.h>
-
 #include "base/text.h"
 
-static bool is_loss(const struct row *row, const char *level)
+static bool is_loss(const struct row *row, unsigned level)
 {
-    return row->kind == ROW_METRIC && row->definition->groups && strstr(row->definition->groups, level) &&
-           text_equal(row->unit, "%") && status_has_value(row->status) && !strstr(row->name, "retiring") &&
-           !strstr(row->name, "_operations");
+    return row->traits.is_lost_slots && row->traits.topdown_level == level && status_has_value(row->status);
 }
 
-static const struct row *largest_loss(const struct result *result, const struct row *peer, const char *level)
+static bool in_same_breakdown(const struct row_key *a, const struct row_key *b)
+{
+    return text_equal(a->scope, b->scope) && text_equal(a->context, b->context) &&
+           text_equal(a->cgroup, b->cgroup);
+}
+
+static const struct row *largest_loss(const struct result *result, const struct row *peer, unsigned level)
 {
     const struct row *largest = NULL;
     vec_each (row, &result->rows)
-        if (is_loss(row, level) && text_equal(row->scope, peer->scope) &&
-            text_equal(row->context, peer->context) && text_equal(row->cgroup, peer->cgroup) &&
+        if (is_loss(row, level) && in_same_breakdown(&row->key, &peer->key) &&
             (!largest || row->value > largest->value))
             largest = row;
     return largest;
@@ -24,16 +25,17 @@ static const struct row *largest_loss(const struct result *result, const struct 
 
 void bottleneck_note(const struct result *result, struct notes *notes)
 {
-    if (result->aggregation.mode != AGGREGATE_ALL)
+    if (result->division != BY_NOTHING)
         return;
     vec_each (row, &result->rows) {
-        if (!is_loss(row, "TopdownL1") || largest_loss(result, row, "TopdownL1") != row)
+        if (!is_loss(row, 1) || largest_loss(result, row, 1) != row)
             continue;
-        const struct row *detail = largest_loss(result, row, "TopdownL2");
-        notes_add(notes, "The bottleneck is %s, with %.1f%% of the slots%s.", row_label(notes->arena, row),
-                  row->value,
-                  detail ? arena_printf(notes->arena, "; at level 2 it is %s, with %.1f%%", detail->name,
-                                        detail->value)
-                         : "");
+        const struct row *deeper = largest_loss(result, row, 2);
+        const char *detail = "";
+        if (deeper)
+            detail = arena_printf(notes->arena, "; at level 2 it is %s, with %.1f%%", deeper->key.name,
+                                  deeper->value);
+        notes_add(notes, "The bottleneck is %s, with %.1f%% of the slots%s.",
+                  row_label(notes->arena, &row->key), row->value, detail);
     }
 }

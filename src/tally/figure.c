@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "tally/traits.h"
 
 static const struct group *group_of(const struct plan *plan, size_t counter)
 {
@@ -28,7 +29,8 @@ struct figure figure_of_counters(const struct tally *tally, size_t unit, const i
         figure.enabled += total->enabled;
         figure.running += total->running;
         figure.places += total->places;
-        figure.status = total->elsewhere ? figure.status : MAX(figure.status, total->status);
+        if (!total->elsewhere)
+            figure.status = status_worse(figure.status, total->status);
         figure.is_absent = false;
         // On CPUs of one type, every event is that type's.
         if (plan->core_types.count && group->kind == PMU_CORE && counters->count == 1 &&
@@ -45,16 +47,18 @@ struct figure figure_of_counters(const struct tally *tally, size_t unit, const i
 
 static enum alarm alarm_of(const struct metric_definition *definition, double value, double threshold)
 {
+    static const enum alarm levels[] = {ALARM_HIGH, ALARM_MEDIUM, ALARM_LOW};
+    static_assert(LENGTH(levels) == METRIC_ALARMS, "one level for each of a definition's bounds");
     if (!isnan(threshold))
         return threshold != 0 ? ALARM_HIGH : ALARM_GOOD;
     for (unsigned i = 0; i < METRIC_ALARMS; i++)
         if (definition->alarms[i] > 0 && value > definition->alarms[i])
-            return ALARM_HIGH - i;
+            return levels[i];
     return ALARM_NONE;
 }
 
 // Gathers what a metric's operands have in common, and whether they may be combined at all.
-struct agreement {
+struct operand_summary {
     struct figure figure;
     bool has_context, has_core_type;
     bool contexts_differ, core_types_differ;
@@ -63,40 +67,48 @@ struct agreement {
     bool groups_differ;
 };
 
-static void agree(struct agreement *agreement, const struct figure *operand, const struct operand *binding,
-                  const struct event *event, const struct group *group)
+static void add_operand(struct operand_summary *summary, const struct figure *operand,
+                        const struct operand *binding, const struct event *event, const struct group *group)
 {
-    struct figure *figure = &agreement->figure;
-    agreement->worst = MAX(agreement->worst, operand->status);
+    struct figure *figure = &summary->figure;
+    summary->worst = status_worse(summary->worst, operand->status);
     figure->is_absent |= operand->is_absent;
     figure->places = MAX(figure->places, operand->places);
     if (status_has_value(operand->status))
-        figure->status = MAX(figure->status, operand->status);
+        figure->status = status_worse(figure->status, operand->status);
     if (operand->status == STATUS_SCALED)
         figure->running_percent = MIN(figure->running_percent, operand->running_percent);
     if (event_is_tool(event) || event->symbol)
         return;
     if (!binding->has_own_context) {
-        agreement->contexts_differ |= agreement->has_context && figure->context != operand->context;
+        summary->contexts_differ |= summary->has_context && figure->context != operand->context;
         figure->context = operand->context;
-        agreement->has_context = true;
+        summary->has_context = true;
     }
-    agreement->core_types_differ |= agreement->has_core_type && figure->core_type != operand->core_type;
-    figure->core_type = agreement->core_types_differ ? NULL : operand->core_type;
-    agreement->has_core_type = true;
+    summary->core_types_differ |= summary->has_core_type && figure->core_type != operand->core_type;
+    figure->core_type = summary->core_types_differ ? NULL : operand->core_type;
+    summary->has_core_type = true;
     if (group->pmu) {
-        agreement->groups_differ |=
-            agreement->group && agreement->group->pmu == group->pmu && agreement->group != group;
-        agreement->group = group;
+        summary->groups_differ |=
+            summary->group && summary->group->pmu == group->pmu && summary->group != group;
+        summary->group = group;
     }
 }
 
 // What nobody asked for is shown only if its operands cover the same CPUs and the same time.
-static bool is_sound(const struct agreement *agreement, const struct metric *metric)
+static bool is_consistent(const struct operand_summary *summary, const struct metric *metric)
 {
-    const bool took_turns = agreement->groups_differ && agreement->figure.status == STATUS_SCALED;
-    return !agreement->contexts_differ &&
-           (metric->requested || !(agreement->core_types_differ || took_turns));
+    const bool was_multiplexed_apart = summary->groups_differ && summary->figure.status == STATUS_SCALED;
+    return !summary->contexts_differ &&
+           (metric->requested || !(summary->core_types_differ || was_multiplexed_apart));
+}
+
+// As in perf, formulas take the times that the tool measures itself in seconds.
+static double value_in_formula(const struct event *event, double value)
+{
+    if (event_is_tool(event) && traits_of_event(event).dimension == DIMENSION_NANOSECONDS)
+        return value / NS_PER_SECOND;
+    return value;
 }
 
 struct figure figure_of_metric(struct arena *arena, const struct tally *tally, size_t unit, size_t index,
@@ -105,35 +117,34 @@ struct figure figure_of_metric(struct arena *arena, const struct tally *tally, s
     const struct plan *plan = tally->plan;
     const struct metric *metric = &plan->metrics->items[index];
     const struct program *program = metric->program;
-    struct agreement agreement = {.figure = {.context = metric->context, .running_percent = 100}};
+    struct operand_summary summary = {.figure = {.context = metric->context, .running_percent = 100}};
     double *operands = arena_array(arena, double, program->operands.count);
     for (size_t i = 0; i < program->operands.count; i++) {
         const index_vec *counters = &plan->operand_counters[index][i];
         operands[i] = NAN;
         if (metric->operands[i].event == NO_INDEX) {
-            agreement.worst =
-                i < program->value_operands ? MAX(agreement.worst, STATUS_NOT_SUPPORTED) : agreement.worst;
+            if (i < program->value_operands)
+                summary.worst = status_worse(summary.worst, STATUS_NOT_SUPPORTED);
             continue;
         }
         const struct event *event = &plan->events->items[metric->operands[i].event];
         const struct figure operand = figure_of_counters(tally, unit, counters, part);
-        const bool is_in_seconds = event_is_tool(event) && event->source != SOURCE_PEAK_MEMORY;
         if (status_has_value(operand.status))
-            operands[i] = is_in_seconds ? operand.value / NS_PER_SECOND : operand.value;
+            operands[i] = value_in_formula(event, operand.value);
         if (i < program->value_operands)
-            agree(&agreement, &operand, &metric->operands[i], event, group_of(plan, counters->items[0]));
+            add_operand(&summary, &operand, &metric->operands[i], event, group_of(plan, counters->items[0]));
     }
     const double *values = program_run(arena, program, operands);
-    struct figure figure = agreement.figure;
+    struct figure figure = summary.figure;
     figure.value = values[program->value] * (metric->definition->scale > 0 ? metric->definition->scale : 1);
-    if (isfinite(figure.value) && is_sound(&agreement, metric))
+    if (isfinite(figure.value) && is_consistent(&summary, metric))
         *alarm = alarm_of(metric->definition, figure.value,
                           program->threshold == NO_INDEX ? NAN : values[program->threshold]);
-    else if (!status_has_value(agreement.worst))
-        figure.status = agreement.worst;
+    else if (!status_has_value(summary.worst))
+        figure.status = summary.worst;
     else
-        figure.status = agreement.contexts_differ ? STATUS_DENIED : STATUS_NOT_COUNTED;
-    if (agreement.contexts_differ)
+        figure.status = summary.contexts_differ ? STATUS_DENIED : STATUS_NOT_COUNTED;
+    if (summary.contexts_differ)
         figure.context = metric->context;
     return figure;
 }

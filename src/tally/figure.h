@@ -1,4 +1,5 @@
-// One number in one unit: the sum of some counters, or a metric over such sums.
+// A figure is one quantity that xstat reports or judges: an event or a metric, in one unit. Here its value is
+// worked out from a tally, as the sum of some counters or as a formula over such sums.
 #pragma once
 
 #include "result/result.h"

@@ -7,6 +7,7 @@
 #include "base/real.h"
 #include "base/text.h"
 #include "tally/figure.h"
+#include "tally/traits.h"
 
 struct builder {
     struct arena *arena;
@@ -15,67 +16,87 @@ struct builder {
     const struct aggregation *aggregation;
     index_vec *hosted; // by event: its metrics
     index_vec unhosted;
+    struct traits *event_traits, *metric_traits;
     bool is_interval;
     row_vec rows;
 };
 
-static const char *scope_of(const struct builder *builder, const char *unit_id, const struct pmu *pmu)
+static const char *scope_of(const struct builder *builder, const char *unit_id, const struct figure *figure,
+                            const struct pmu *part)
 {
-    if (!pmu)
-        return unit_id;
-    return builder->aggregation->mode == AGGREGATE_ALL
-               ? pmu->name
-               : arena_printf(builder->arena, "%s/%s", unit_id, pmu->name);
+    if (builder->aggregation->mode != AGGREGATE_ALL)
+        return part ? arena_printf(builder->arena, "%s/%s", unit_id, part->name) : unit_id;
+    const struct pmu *pmu = part ? part : figure->core_type;
+    return pmu ? pmu->name : unit_id;
+}
+
+static double running_percent_of(const struct figure *figure)
+{
+    if (figure->status == STATUS_SCALED)
+        return figure->running_percent;
+    if (figure->status == STATUS_COUNTED)
+        return 100;
+    return figure->enabled > 0 && figure->running == 0 ? 0 : NAN;
 }
 
 static struct row row_for(const struct builder *builder, size_t unit, const struct figure *figure,
-                          const struct pmu *part)
+                          const struct pmu *part, struct traits traits)
 {
     const char *unit_id = builder->tally->units->list.items[unit].id;
-    const bool has_value = status_has_value(figure->status);
+    // A simulator has one model of a CPU, wherever it runs.
+    if (figure->status == STATUS_SIMULATED)
+        traits.depends_on_cpu = false;
     return (struct row){
+        .key = {.scope = scope_of(builder, unit_id, figure, part),
+                .context = context_name(builder->arena, figure->context)},
+        .traits = traits,
         .status = figure->status,
-        .scope = scope_of(builder, unit_id,
-                          part                                          ? part
-                          : builder->aggregation->mode == AGGREGATE_ALL ? figure->core_type
-                                                                        : NULL),
-        .context = context_name(builder->arena, figure->context),
-        .value = has_value ? figure->value : NAN,
+        .value = status_has_value(figure->status) ? figure->value : NAN,
         .noise_percent = NAN,
-        .running_percent = figure->status == STATUS_SCALED               ? figure->running_percent
-                           : figure->status == STATUS_COUNTED            ? 100
-                           : figure->enabled > 0 && figure->running == 0 ? 0
-                                                                         : NAN,
-        .role = part ? ROLE_PART : ROLE_WHOLE,
-        .places = figure->places,
-        .unit_id = unit_id,
-        .pmu = part ? part->name : NULL,
-        .run_time = figure->running,
-        .share_percent = NAN,
+        .running_percent = running_percent_of(figure),
+        .display = {.perf_id = unit_id,
+                    .pmu = part ? part->name : NULL,
+                    .role = part ? ROLE_PART : ROLE_WHOLE,
+                    .places = figure->places,
+                    .run_time = figure->running,
+                    .share_percent = NAN},
     };
+}
+
+static enum notation notation_of(enum metric_style style)
+{
+    static const enum notation notations[] = {
+        [STYLE_NAMED] = NOTATION_NAMED, [STYLE_RATIO] = NOTATION_RATIO, [STYLE_PERCENT] = NOTATION_PERCENT,
+        [STYLE_PLAIN] = NOTATION_PLAIN, [STYLE_WHOLE] = NOTATION_WHOLE, [STYLE_RATE] = NOTATION_RATE,
+    };
+    assert(style < LENGTH(notations));
+    return notations[style];
 }
 
 static void add_metric(struct builder *builder, size_t unit, size_t index, const struct row *host,
                        const struct pmu *part)
 {
     const struct metric *metric = &builder->plan->metrics->items[index];
+    const struct metric_definition *definition = metric->definition;
     enum alarm alarm = ALARM_NONE;
     const struct figure figure = figure_of_metric(builder->arena, builder->tally, unit, index, part, &alarm);
-    struct row row = row_for(builder, unit, &figure, part);
-    row.kind = ROW_METRIC;
-    row.name = row.perf_name = metric->name;
-    row.cgroup = metric->cgroup;
-    row.unit = metric->definition->unit;
-    row.definition = metric->definition;
-    row.alarm = alarm;
-    row.is_requested = metric->requested;
-    row.follows_event = host != NULL;
-    row.is_hidden =
+    struct row row = row_for(builder, unit, &figure, part, builder->metric_traits[index]);
+    struct display *display = &row.display;
+    row.key.kind = ROW_METRIC;
+    row.key.name = display->perf_name = metric->name;
+    row.key.cgroup = metric->cgroup;
+    row.unit = definition->unit;
+    row.origin = metric->requested ? ROW_REQUESTED : ROW_IMPLIED;
+    display->notation = notation_of(definition->style);
+    display->caption = definition->label ? definition->label : definition->unit;
+    display->alarm = alarm;
+    display->is_hidden =
         (!metric->requested && !status_has_value(row.status)) || (figure.is_absent && (part || unit));
     if (host) {
-        row.role = host->role;
-        row.unit_id = host->unit_id;
-        row.is_core_type = host->is_core_type;
+        display->follows_event = true;
+        display->role = host->display.role;
+        display->perf_id = host->display.perf_id;
+        display->is_core_type = host->display.is_core_type;
     }
     vec_push(builder->arena, &builder->rows, row);
 }
@@ -90,20 +111,28 @@ static const char *perf_name_of(const struct builder *builder, const struct even
     return arena_printf(builder->arena, "%s%su", name, strpbrk(name, "/:") ? "" : ":");
 }
 
+static enum row_origin origin_of(const struct event *event)
+{
+    if (event->origin == ORIGIN_TYPED)
+        return ROW_REQUESTED;
+    return event->origin == ORIGIN_FOOTER ? ROW_FOOTER : ROW_IMPLIED;
+}
+
 static void add_event_row(struct builder *builder, size_t unit, size_t index, struct row row,
                           const struct pmu *part)
 {
     const struct event *event = &builder->plan->events->items[index];
     const struct unit *place = &builder->tally->units->list.items[unit];
-    row.name = event->name;
-    row.cgroup = event->cgroup;
+    row.key.name = event->name;
+    row.key.cgroup = event->cgroup;
     row.unit = event->unit;
-    row.origin = event->origin;
-    row.is_fractional = !real_is_whole(event->scale);
+    row.origin = origin_of(event);
+    row.display.is_fractional = !real_is_whole(event->scale);
+    row.display.is_core_type = row.display.role != ROLE_WHOLE && event->encodings.items[0].kind == PMU_CORE;
     if (event_is_tool(event))
-        row.scope = "all";
+        row.key.scope = ROW_ALL;
     if (event->per_core && place->core && !builder->aggregation->show_each_thread)
-        row.scope = row.unit_id = place->core;
+        row.key.scope = row.display.perf_id = place->core;
     vec_push(builder->arena, &builder->rows, row);
     vec_each (metric, &builder->hosted[index])
         add_metric(builder, unit, *metric, &row, part);
@@ -139,6 +168,18 @@ static index_vec parts_of(const struct builder *builder, size_t unit, size_t ind
     return parts;
 }
 
+static void add_part(struct builder *builder, size_t unit, size_t index, size_t counter, double total)
+{
+    const struct event *event = &builder->plan->events->items[index];
+    const struct encoding *encoding = &builder->plan->counters.items[counter].encoding;
+    const struct figure figure =
+        figure_of_counters(builder->tally, unit, &(index_vec){.items = &counter, .count = 1}, NULL);
+    struct row part = row_for(builder, unit, &figure, encoding->pmu, builder->event_traits[index]);
+    part.display.perf_name = perf_name_of(builder, event, encoding->label, &figure);
+    part.display.share_percent = total > 0 ? 100 * part.value / total : NAN;
+    add_event_row(builder, unit, index, part, encoding->pmu);
+}
+
 static void add_event(struct builder *builder, size_t unit, size_t index)
 {
     const struct plan *plan = builder->plan;
@@ -151,23 +192,14 @@ static void add_event(struct builder *builder, size_t unit, size_t index)
     const index_vec parts = is_split(builder, event) ? parts_of(builder, unit, index) : (index_vec){0};
     const bool is_named_apart =
         parts.count == 1 && (event->encodings.count > 1 || !strchr(event->encodings.items[0].label, '['));
-    struct row row = row_for(builder, unit, &whole, NULL);
-    row.role = parts.count > 1 ? ROLE_TOTAL : ROLE_WHOLE;
-    row.is_core_type = event->encodings.items[0].kind == PMU_CORE;
-    row.perf_name = perf_name_of(
-        builder, event, is_named_apart ? plan->counters.items[parts.items[0]].encoding.label : event->name,
-        &whole);
+    const char *name = is_named_apart ? plan->counters.items[parts.items[0]].encoding.label : event->name;
+    struct row row = row_for(builder, unit, &whole, NULL, builder->event_traits[index]);
+    row.display.role = parts.count > 1 ? ROLE_TOTAL : ROLE_WHOLE;
+    row.display.perf_name = perf_name_of(builder, event, name, &whole);
     add_event_row(builder, unit, index, row, NULL);
-    for (size_t i = 0; parts.count > 1 && i < parts.count; i++) {
-        const struct encoding *encoding = &plan->counters.items[parts.items[i]].encoding;
-        const struct figure figure = figure_of_counters(
-            builder->tally, unit, &(index_vec){.items = &parts.items[i], .count = 1}, NULL);
-        struct row part = row_for(builder, unit, &figure, encoding->pmu);
-        part.is_core_type = row.is_core_type;
-        part.perf_name = perf_name_of(builder, event, encoding->label, &figure);
-        part.share_percent = row.value > 0 ? 100 * part.value / row.value : NAN;
-        add_event_row(builder, unit, index, part, encoding->pmu);
-    }
+    if (parts.count > 1)
+        vec_each (counter, &parts)
+            add_part(builder, unit, index, *counter, row.value);
 }
 
 static void add_in_unit(struct builder *builder, size_t unit, size_t item)
@@ -188,7 +220,12 @@ row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interv
                               .aggregation = &tally->units->aggregation,
                               .is_interval = is_interval};
     builder.hosted = arena_array(arena, index_vec, plan->events->count);
+    builder.event_traits = arena_array(arena, struct traits, plan->events->count);
+    builder.metric_traits = arena_array(arena, struct traits, plan->metrics->count);
+    for (size_t i = 0; i < plan->events->count; i++)
+        builder.event_traits[i] = traits_of_event(&plan->events->items[i]);
     for (size_t i = 0; i < plan->metrics->count; i++) {
+        builder.metric_traits[i] = traits_of_metric(plan->metrics->items[i].definition);
         const size_t host = plan->metrics->items[i].host;
         vec_push(arena, host == NO_INDEX ? &builder.unhosted : &builder.hosted[host], i);
     }
@@ -206,10 +243,10 @@ void rows_prune(row_vec *rows, bool hide_zeros)
     size_t kept = 0;
     bool event_is_hidden = false;
     vec_each (row, rows) {
-        if (!row->follows_event)
+        if (!row->display.follows_event)
             event_is_hidden =
-                hide_zeros && row->kind == ROW_EVENT && row->value == 0 && row->origin != ORIGIN_FOOTER;
-        if (!row->is_hidden && !event_is_hidden)
+                hide_zeros && row->key.kind == ROW_EVENT && row->value == 0 && row->origin != ROW_FOOTER;
+        if (!row->display.is_hidden && !event_is_hidden)
             rows->items[kept++] = *row;
     }
     rows->count = kept;
@@ -219,9 +256,9 @@ struct result rows_interval_result(struct arena *arena, const struct tally *tall
                                    const struct result *header, double seconds)
 {
     struct result result = *header;
-    result.aggregation = tally->units->aggregation;
+    result.division = aggregation_division(&tally->units->aggregation);
     result.time = seconds;
     result.rows = rows_make(arena, tally, true);
-    rows_prune(&result.rows, result.aggregation.hide_zeros);
+    rows_prune(&result.rows, tally->units->aggregation.hide_zeros);
     return result;
 }

@@ -1,10 +1,11 @@
-// A tally as rows: each event, followed by its metrics, in perf's order.
+// Turns a tally into rows: each event, followed by its metrics, in perf's order. Here each row gets its key,
+// its traits and what perf's layouts need, so that nothing later has to look at the plan.
 #pragma once
 
 #include "result/result.h"
 #include "tally/tally.h"
 
-// Every tally of one plan and set of units gives the same rows in the same places.
+// Rows that are not to be shown are included, so that a figure has a sample in every run.
 row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interval);
 
 // One interval, which ended `seconds` after the start. Everything but the rows is taken from `header`.

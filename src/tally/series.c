@@ -2,36 +2,38 @@
 
 #include <math.h>
 
-#include "judge/statistics.h"
+static void add_samples(struct series *series, const struct tally *run)
+{
+    struct arena scratch = {0};
+    const row_vec rows = rows_make(&scratch, run, false);
+    samples_add_run(series->arena, &scratch, &series->samples, &rows, NAN);
+    arena_free(&scratch);
+}
 
 void series_add(struct series *series, const struct tally *run, const struct profile *profile)
 {
-    series->profile = profile;
-    struct arena scratch = {0};
-    const row_vec rows = rows_make(&scratch, run, false);
-    while (series->samples.count < rows.count)
-        vec_push(series->arena, &series->samples, {0});
-    for (size_t i = 0; i < rows.count; i++)
-        vec_push(series->arena, &series->samples.items[i], rows.items[i].value);
+    // The mean of one run is that run, so a plain count needs no history of samples.
+    if (series->runs == 1)
+        add_samples(series, &series->mean);
+    if (series->runs > 0)
+        add_samples(series, run);
     tally_add_to_mean(series->arena, &series->mean, series->runs++, run);
-    arena_free(&scratch);
+    profile_add_run(series->arena, &series->profile, profile);
 }
 
 struct result series_result(struct arena *arena, const struct series *series, const struct result *header)
 {
-    row_vec rows = rows_make(arena, &series->mean, false);
-    for (size_t i = 0; i < rows.count && i < series->samples.count; i++) {
-        struct row *row = &rows.items[i];
-        row->samples = series->samples.items[i];
-        if (row->samples.count > 1 && !isnan(row->value))
-            row->noise_percent = statistics_noise_percent(&row->samples);
-    }
-    rows_prune(&rows, series->mean.units->aggregation.hide_zeros);
+    const struct aggregation *aggregation = &series->mean.units->aggregation;
     struct result result = *header;
-    result.aggregation = series->mean.units->aggregation;
-    result.rows = rows;
+    result.division = aggregation_division(aggregation);
     result.runs = series->runs;
-    if (series->profile)
-        profile_add_rows(arena, series->profile, &result);
+    result.rows = rows_make(arena, &series->mean, false);
+    if (series->runs > 1)
+        samples_attach(&series->samples, &result.rows);
+    rows_prune(&result.rows, aggregation->hide_zeros);
+    vec_each (row, &result.rows)
+        if (!isnan(row->value))
+            row->noise_percent = samples_noise_percent(&row->samples);
+    profile_add_rows(arena, &series->profile, &result);
     return result;
 }

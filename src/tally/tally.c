@@ -7,38 +7,38 @@
 static const double timing_slack_ns = 50e3, timing_slack_share = 0.002;
 
 // How long each task ran on each core type, in one pass.
-struct stays {
+struct residency_times {
     struct map tasks;
     VEC(double *) times; // by task, then core type; the total comes last
 };
 
 // What one pass tells of the time that its hardware events had.
 struct clocks {
-    struct stays stays;
+    struct residency_times resident;
     bool cover_one_span; // all were read after the command had ended
     double longest_enabled;
 };
 
-static double *stays_of(struct arena *arena, struct stays *stays, pid_t task, size_t types)
+static double *times_of_task(struct arena *arena, struct residency_times *resident, pid_t task, size_t types)
 {
-    const size_t index = map_intern(arena, &stays->tasks, &task, sizeof task, stays->times.count);
-    if (index == stays->times.count)
-        vec_push(arena, &stays->times, arena_array(arena, double, types + 1));
-    return stays->times.items[index];
+    const size_t index = map_intern(arena, &resident->tasks, &task, sizeof task, resident->times.count);
+    if (index == resident->times.count)
+        vec_push(arena, &resident->times, arena_array(arena, double, types + 1));
+    return resident->times.items[index];
 }
 
-static struct stays stays_make(struct arena *arena, const struct residency *residency,
-                               const struct counter_readings *readings)
+static struct residency_times residency_times_make(struct arena *arena, const struct residency *residency,
+                                                   const struct counter_readings *readings)
 {
-    struct stays stays = {0};
+    struct residency_times resident = {0};
     const size_t types = residency->by_type.count;
     for (size_t type = 0; type <= types; type++) {
         const size_t counter = type < types ? residency->by_type.items[type] : residency->total;
         for (size_t i = 0; counter != NO_INDEX && i < readings[counter].count; i++)
-            stays_of(arena, &stays, readings[counter].places[i].task, types)[type] +=
+            times_of_task(arena, &resident, readings[counter].places[i].task, types)[type] +=
                 (double)readings[counter].values[i].running;
     }
-    vec_each (times, &stays.times) {
+    vec_each (times, &resident.times) {
         double rest = (*times)[types];
         for (size_t type = 0; type < types; type++)
             rest -= (*times)[type];
@@ -46,10 +46,11 @@ static struct stays stays_make(struct arena *arena, const struct residency *resi
             if (residency->by_type.items[type] == NO_INDEX)
                 (*times)[type] = MAX(rest, 0);
     }
-    return stays;
+    return resident;
 }
 
-static double nearly(double time, double running)
+// `time`, or `running` where the two differ by no more than the clocks do.
+static double snap_to_running(double time, double running)
 {
     return time - running < timing_slack_ns + timing_slack_share * time ? running : time;
 }
@@ -58,14 +59,14 @@ static double nearly(double time, double running)
 // event's stops when it loses its counter. So where other counters covered just the same span, their time
 // stands.
 static uint64_t true_enabled_time(const struct plan *plan, const struct clocks *clocks,
-                                  const struct group *group, const double *stays, struct reading reading)
+                                  const struct group *group, const double *by_type, struct reading reading)
 {
     const bool is_pinned = plan->counters.items[group->counters.items[0]].encoding.attr.pinned;
     double longest = clocks->longest_enabled;
-    if (stays && (is_pinned || clocks->cover_one_span))
-        longest = stays[plan->core_types.count];
+    if (by_type && (is_pinned || clocks->cover_one_span))
+        longest = by_type[plan->core_types.count];
     return MAX(reading.enabled,
-               (uint64_t)(reading.enabled ? nearly(longest, (double)reading.enabled) : longest));
+               (uint64_t)(reading.enabled ? snap_to_running(longest, (double)reading.enabled) : longest));
 }
 
 // The time in which the counter could have run.
@@ -74,18 +75,20 @@ static double eligible_time(const struct plan *plan, const struct clocks *clocks
 {
     if (group->kind != PMU_CORE)
         return (double)reading->enabled;
-    const size_t index = map_find(&clocks->stays.tasks, &task, sizeof task), types = plan->core_types.count;
-    const double *stays = index == NO_INDEX ? NULL : clocks->stays.times.items[index];
-    reading->enabled = true_enabled_time(plan, clocks, group, stays, *reading);
+    const size_t index = map_find(&clocks->resident.tasks, &task, sizeof task),
+                 types = plan->core_types.count;
+    const double *by_type = index == NO_INDEX ? NULL : clocks->resident.times.items[index];
+    reading->enabled = true_enabled_time(plan, clocks, group, by_type, *reading);
     const double whole = (double)reading->enabled, running = (double)reading->running;
-    for (size_t type = 0; stays && stays[types] > 0 && type < types; type++) {
+    for (size_t type = 0; by_type && by_type[types] > 0 && type < types; type++) {
         if (plan->core_types.items[type] != group->pmu)
             continue;
-        const double here = whole * stays[type] / stays[types];
+        const double here = whole * by_type[type] / by_type[types];
+        if (running > 0)
+            return snap_to_running(here, running);
         // A counter that never ran was elsewhere if the task's time here is too small a part to be sure of.
-        return running > 0                                               ? nearly(here, running)
-               : here < whole / 2 && nearly(whole, whole - here) < whole ? 0
-                                                                         : here;
+        const bool was_elsewhere = here < whole / 2 && snap_to_running(whole, whole - here) < whole;
+        return was_elsewhere ? 0 : here;
     }
     return whole;
 }
@@ -95,7 +98,7 @@ static struct clocks clocks_make(struct arena *arena, const struct plan *plan, s
 {
     struct clocks clocks = {.cover_one_span = is_whole_run && plan->target->kind == TARGET_COMMAND};
     if (plan->residency)
-        clocks.stays = stays_make(arena, &plan->residency[pass], readings);
+        clocks.resident = residency_times_make(arena, &plan->residency[pass], readings);
     for (size_t i = 0; clocks.cover_one_span && i < plan->counters.count; i++) {
         const struct group *group = &plan->groups.items[plan->counters.items[i].group];
         if (group->kind == PMU_CORE && group->pass == pass && readings[i].count)
@@ -116,7 +119,7 @@ static void add_reading(struct total *total, struct reading reading, double elig
     total->places++;
 }
 
-static void settle(struct total *total, enum status opened, bool scale)
+static void finish_total(struct total *total, enum status opened, bool scale)
 {
     total->elsewhere &= total->enabled == 0;
     total->status = opened;
@@ -143,16 +146,16 @@ static void tally_counter(struct tally *tally, size_t index, const struct counte
         const size_t first = counter->source == SOURCE_KERNEL ? units_find(units, readings->places[i]) : 0;
         for (size_t unit = first; unit < units->list.count;) {
             add_reading(tally_at(tally, unit, index), reading, eligible, scale);
-            // Wall time is the same for every unit.
-            unit = counter->source == SOURCE_ELAPSED ? unit + 1
-                   : by_core                         ? units->list.items[unit].next_sibling
-                                                     : first;
+            if (counter->source == SOURCE_ELAPSED)
+                unit++; // wall time is the same for every unit
+            else if (by_core)
+                unit = units->list.items[unit].next_sibling;
             if (unit == first)
                 break;
         }
     }
     for (size_t unit = 0; unit < units->list.count; unit++)
-        settle(tally_at(tally, unit, index), readings->status, scale);
+        finish_total(tally_at(tally, unit, index), readings->status, scale);
     tally->contexts[index] = readings->context;
 }
 
@@ -188,9 +191,10 @@ void tally_add_to_mean(struct arena *arena, struct tally *mean, size_t runs, con
         total->enabled += (added->enabled - total->enabled) * weight;
         total->running += (added->running - total->running) * weight;
         // A run spent on other core types adds a true zero.
-        total->status = total->elsewhere   ? added->status
-                        : added->elsewhere ? total->status
-                                           : MAX(total->status, added->status);
+        if (total->elsewhere)
+            total->status = added->status;
+        else if (!added->elsewhere)
+            total->status = status_worse(total->status, added->status);
         total->elsewhere &= added->elsewhere;
     }
 }
@@ -199,7 +203,7 @@ static void explain_group(const struct tally *tally, const struct group *group, 
                           struct notes *notes)
 {
     const struct plan *plan = tally->plan;
-    struct total sum = {0};
+    struct total idle = {0};
     bool is_one_of_several = false;
     vec_each (counter, &group->counters) {
         const struct event *event = plan_event_of(plan, &plan->counters.items[*counter]);
@@ -210,10 +214,11 @@ static void explain_group(const struct tally *tally, const struct group *group, 
             member.running += tally_at(tally, unit, *counter)->running;
             member.elsewhere |= tally_at(tally, unit, *counter)->elsewhere;
         }
-        sum = member.running == 0 && (member.enabled > 0 || member.elsewhere) ? member : sum;
+        if (member.running == 0 && (member.enabled > 0 || member.elsewhere))
+            idle = member;
     }
     struct arena scratch = {0};
-    if (sum.enabled > 0)
+    if (idle.enabled > 0)
         notes_add(notes,
                   "Not counted: %s. It was opened but never got a turn on the PMU: %s. --no-multiplex gives "
                   "each event a run of its own.",
@@ -222,7 +227,7 @@ static void explain_group(const struct tally *tally, const struct group *group, 
                       ? "the NMI watchdog holds a counter (sudo sysctl kernel.nmi_watchdog=0), or the run "
                         "was too short"
                       : "the run was too short to take turns, or others hold the counters");
-    else if (sum.elsewhere && !is_one_of_several)
+    else if (idle.elsewhere && !is_one_of_several)
         notes_add(notes, "Not counted: %s. The task never ran on its CPUs (%s).",
                   plan_group_name(&scratch, plan, group), cpuset_format(&scratch, &group->pmu->cpus));
     arena_free(&scratch);

@@ -1,6 +1,9 @@
-// Readings, corrected for multiplexing and summed by unit.
+// A tally is the readings of one run or interval, corrected for multiplexing and summed by unit: one total
+// for each counter in each unit. A reading is what one counter gave in one place, that is, on one task or
+// CPU.
 #pragma once
 
+#include "base/notes.h"
 #include "tally/units.h"
 
 struct total {

@@ -3,6 +3,19 @@
 #include "base/text.h"
 #include "machine/process.h"
 
+enum division aggregation_division(const struct aggregation *aggregation)
+{
+    static const enum division by_mode[] = {
+        [AGGREGATE_ALL] = BY_NOTHING, [AGGREGATE_CPU] = BY_CPU, [AGGREGATE_THREAD] = BY_THREAD};
+    static const enum division by_level[] = {
+        [TOPOLOGY_NODE] = BY_NODE,       [TOPOLOGY_SOCKET] = BY_SOCKET, [TOPOLOGY_DIE] = BY_DIE,
+        [TOPOLOGY_CLUSTER] = BY_CLUSTER, [TOPOLOGY_CACHE] = BY_CACHE,   [TOPOLOGY_CORE] = BY_CORE,
+    };
+    assert(aggregation->level < LENGTH(by_level));
+    return aggregation->mode == AGGREGATE_TOPOLOGY ? by_level[aggregation->level]
+                                                   : by_mode[aggregation->mode];
+}
+
 // The target's CPUs, and those that devices are read from.
 static cpuset counted_cpus(struct arena *arena, const struct plan *plan)
 {
@@ -72,7 +85,7 @@ struct units units_make(struct machine *machine, const struct plan *plan, const 
     struct arena *arena = machine->arena;
     struct units units = {.aggregation = aggregation};
     if (aggregation.mode == AGGREGATE_ALL)
-        vec_push(arena, &units.list, {.id = "all"});
+        vec_push(arena, &units.list, {.id = ROW_ALL});
     else if (aggregation.mode == AGGREGATE_CPU)
         add_cpus(machine, plan, &units);
     else if (aggregation.mode == AGGREGATE_TOPOLOGY)

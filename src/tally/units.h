@@ -1,8 +1,10 @@
-// The units that counts are summed over: everything, a CPU, a thread, a core, …
+// The units that counts are summed over: everything, each CPU, each thread, or each core, socket and so on.
+// The aggregation is what the options asked for, and the units are the list that this gives on one machine.
 #pragma once
 
 #include "machine/topology.h"
 #include "perf/readings.h"
+#include "result/result.h"
 #include "sched/plan.h"
 
 enum aggregation_mode { AGGREGATE_ALL, AGGREGATE_CPU, AGGREGATE_THREAD, AGGREGATE_TOPOLOGY };
@@ -17,6 +19,8 @@ struct aggregation {
     bool show_each_thread; // a percore event's total stands on each of the core's CPUs
     bool hide_zeros;
 };
+
+enum division aggregation_division(const struct aggregation *aggregation);
 
 struct unit {
     const char *id;

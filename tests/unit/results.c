@@ -1,9 +1,14 @@
-// Planning and tallying, on invented events and counts.
+// Planning, tallying and storing, on invented events and counts.
 #include "unit.h"
+
+#include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "event/resolve.h"
 #include "metrics/implied.h"
+#include "report/report.h"
+#include "result/stored.h"
 #include "tally/series.h"
 
 enum { COUNTERS = 5 };
@@ -127,9 +132,119 @@ START_TEST(a_run_that_counted_nothing_spoils_the_mean)
 }
 END_TEST
 
+// Everything that it gives the series is freed at once.
+static void add_profiled_run(struct series *series, const struct tally *run, const char *first,
+                             const char *second, uint64_t unlisted)
+{
+    struct arena scratch = {0};
+    struct profile profile = {.event = arena_strdup(&scratch, "r1"), .hits = 4, .weight = 100};
+    const char *file = arena_strdup(&scratch, "/bin/a");
+    vec_push(&scratch, &profile.functions,
+             {arena_strdup(&scratch, first), file, CONTEXT_USER, 3, 75 - unlisted, 0});
+    vec_push(&scratch, &profile.functions, {arena_strdup(&scratch, second), file, CONTEXT_USER, 1, 25, 0});
+    series_add(series, run, &profile);
+    arena_free(&scratch);
+}
+
+START_TEST(functions_may_come_and_go_between_runs)
+{
+    const struct tally run = tally_of(plan_for("r1", false), &(struct reading){100, 1, 1}, 1);
+    struct series series = {.arena = &arena};
+    add_profiled_run(&series, &run, "early", "always", 0);
+    add_profiled_run(&series, &run, "always", "late", 0);
+    add_profiled_run(&series, &run, "always", "late", 10);
+    const struct result result = series_result(&arena, &series, &(struct result){0});
+    ck_assert(result.rows.count == 4 && result.profile->hits == 12 &&
+              result.rows.items[0].samples.count == 3);
+    const struct row *always = &result.rows.items[1], *early = always + 1, *late = always + 2;
+    ck_assert_str_eq(always->key.name, "always");
+    ck_assert(always->value == 55 && always->hits == 7);
+    // The last run's list is not complete, so what it leaves out is unknown.
+    ck_assert_str_eq(early->key.name, "early");
+    ck_assert(early->samples.items[1] == 0 && isnan(early->samples.items[2]) && early->value == 37.5);
+    ck_assert_str_eq(late->key.name, "late");
+    ck_assert(late->samples.items[0] == 0 && late->samples.items[1] == 25 && late->samples.count == 3);
+}
+END_TEST
+
+static struct result random_result(void)
+{
+    static const struct place place = {1, ANY_CPU};
+    static const string_vec no_notes;
+    const struct plan *plan = plan_for(random_list(), false);
+    const struct units units = units_make(machine_new(&arena, NULL), plan, NULL, (struct aggregation){0});
+    struct series series = {.arena = &arena};
+    for (size_t runs = 1 + random_below(4); runs; runs--) {
+        struct counter_readings *readings =
+            arena_array(&arena, struct counter_readings, plan->counters.count);
+        for (size_t i = 0; i < plan->counters.count; i++) {
+            const struct reading reading = {random_word() >> (10 + random_below(50)), 7000000,
+                                            1000000 * random_below(8)};
+            readings[i] = (struct counter_readings){
+                .count = 1,
+                .places = &place,
+                .values = arena_copy(&arena, &reading, 1, sizeof reading),
+                .context = plan_event_of(plan, &plan->counters.items[i])->modifiers.context};
+        }
+        const struct tally run = tally_make(&arena, plan, &units, readings, false);
+        series_add(&series, &run, NULL);
+    }
+    struct result header = {
+        .started = (int64_t)random_below(2000000000),
+        .title = "'a \"b\"'",
+        .coverage = "the command",
+        .machine = {"vax", "1.0", "Example", "example-1", 1, NULL},
+        .notes = &no_notes,
+        .time = random_below(2) ? NAN : (double)(random_word() >> 16) / 1e9,
+    };
+    vec_push(&arena, &header.labels, {"key\n", "\\value"});
+    return series_result(&arena, &series, &header);
+}
+
+static const char *written(const struct layout *layout, const struct result *result)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    report_write(&(struct report){.out = out, .layout = layout, .separator = ",", .colour = true}, result);
+    fclose(out);
+    const char *copy = arena_strdup(&arena, text);
+    free(text);
+    return copy;
+}
+
+START_TEST(a_stored_result_is_written_the_same_in_every_layout)
+{
+    const struct layout *const layouts[] = {
+        &layout_json, &layout_text,     &layout_perf_csv,         &layout_perf_json, &layout_csv,
+        &layout_tsv,  &layout_markdown, &layout_github_benchmark, &layout_bencher};
+    for (int trial = 0; trial < 60; trial++) {
+        const struct result result = random_result();
+        struct result read;
+        json_t *document = json_loads(written(&layout_json, &result), JSON_DECODE_INT_AS_REAL, NULL);
+        ck_assert_msg(stored_from_json(&arena, document, NULL, &read, &error), "%s", error.cause);
+        json_decref(document);
+        for (size_t i = 0; i < LENGTH(layouts); i++)
+            ck_assert_msg(text_equal(written(layouts[i], &result), written(layouts[i], &read)),
+                          "%s differs in trial %d", layouts[i]->name, trial);
+    }
+}
+END_TEST
+
+START_TEST(rows_name_their_context_as_events_do)
+{
+    for (unsigned context = 1; context < 2 * CONTEXT_NOT_IDLE; context++) {
+        const struct row_key key = {.name = "ipc", .context = context_name(&arena, context)};
+        ck_assert_str_eq(row_name_with_context(&arena, &key) + strlen("ipc:"),
+                         context_letters(&arena, context));
+    }
+}
+END_TEST
+
 void add_result_tests(Suite *suite)
 {
     ADD_TESTS(suite, "results", any_plan_keeps_metrics_together_and_passes_within_capacity,
               each_place_is_scaled_before_the_sum, an_enabled_time_that_was_cut_short_is_restored,
-              a_run_that_counted_nothing_spoils_the_mean);
+              a_run_that_counted_nothing_spoils_the_mean, functions_may_come_and_go_between_runs,
+              a_stored_result_is_written_the_same_in_every_layout, rows_name_their_context_as_events_do);
 }

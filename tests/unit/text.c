@@ -4,9 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/json_writer.h"
 #include "base/map.h"
+#include "base/number.h"
 #include "report/escape.h"
-#include "report/number.h"
 
 static const char *random_bytes(void)
 {
@@ -23,7 +24,7 @@ START_TEST(any_bytes_become_json_and_valid_text_survives)
         const char *text = random_bytes();
         char written[128] = "";
         FILE *out = fmemopen(written, sizeof written, "w");
-        escape_json(out, text);
+        json_write_string(out, text);
         fclose(out);
         json_t *read = json_loads(written, JSON_DECODE_ANY, NULL), *original = json_string(text);
         ck_assert_msg(read && (!original || json_equal(read, original)), "%s", written);

@@ -1,7 +1,32 @@
-#include "report/json_writer.h"
+#include "base/json_writer.h"
 
-#include "report/escape.h"
-#include "report/number.h"
+#include "base/number.h"
+#include "base/utf8.h"
+
+void json_write_string(FILE *out, const char *text)
+{
+    if (!text) {
+        fputs("null", out);
+        return;
+    }
+    fputc_unlocked('"', out);
+    for (size_t length = 0; *text; text += length) {
+        // Most of a document is plain ASCII, which needs no decoding.
+        for (; *text >= ' ' && *text <= '~' && *text != '"' && *text != '\\'; text++)
+            fputc_unlocked(*text, out);
+        if (!*text)
+            break;
+        const int32_t code = utf8_decode(text, &length);
+        if (code == '"' || code == '\\')
+            fputc_unlocked('\\', out);
+        if (utf8_is_unsafe(code))
+            fprintf(out, "\\u%04x", code == UTF8_INVALID ? 0xfffdU : (unsigned)code);
+        else
+            for (size_t i = 0; i < length; i++)
+                fputc_unlocked(text[i], out);
+    }
+    fputc_unlocked('"', out);
+}
 
 static void begin_member(struct json_writer *writer, const char *key)
 {
@@ -12,7 +37,7 @@ static void begin_member(struct json_writer *writer, const char *key)
     else if (writer->has_members)
         fputc_unlocked(' ', writer->out);
     if (key) {
-        escape_json(writer->out, key);
+        json_write_string(writer->out, key);
         fputs_unlocked(": ", writer->out);
     }
     writer->has_members = true;
@@ -39,13 +64,23 @@ void json_close(struct json_writer *writer, char bracket)
 void json_put_string(struct json_writer *writer, const char *key, const char *value)
 {
     begin_member(writer, key);
-    escape_json(writer->out, value);
+    json_write_string(writer->out, value);
+}
+
+static void put_digits(struct json_writer *writer, const char *key, const char *digits)
+{
+    begin_member(writer, key);
+    fputs_unlocked(*digits ? digits : "null", writer->out);
 }
 
 void json_put_number(struct json_writer *writer, const char *key, double value)
 {
-    begin_member(writer, key);
-    number_write_json(writer->out, value);
+    put_digits(writer, key, number_exact(value).text);
+}
+
+void json_put_lossless(struct json_writer *writer, const char *key, double value)
+{
+    put_digits(writer, key, number_lossless(value).text);
 }
 
 void json_put_bool(struct json_writer *writer, const char *key, bool value)

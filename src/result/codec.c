@@ -1,0 +1,280 @@
+#include "result/codec.h"
+
+#include <limits.h>
+#include <math.h>
+#include <time.h>
+
+#include "base/number.h"
+#include "base/real.h"
+#include "base/text.h"
+
+// Squares of larger numbers, which the statistics take, could overflow.
+static const double number_max = 1e100;
+
+#define TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
+
+static const json_t *member(const struct codec *codec, const char *key)
+{
+    return json_object_get(codec->object, key);
+}
+
+bool codec_has(const struct codec *codec, const char *key)
+{
+    return member(codec, key) != NULL;
+}
+
+void codec_reject(const struct codec *codec, const char *key)
+{
+    if (codec->writer || *codec->damaged)
+        return;
+    const char *path = key;
+    for (const struct codec *level = codec; level->parent; level = level->parent) {
+        if (level->index == NO_INDEX)
+            path = arena_printf(codec->arena, "%s.%s", level->key, path);
+        else
+            path = arena_printf(codec->arena, "%s[%zu].%s", level->key, level->index, path);
+    }
+    *codec->damaged = path;
+}
+
+static struct codec inner_codec(const struct codec *codec, const json_t *object, const char *key,
+                                size_t index)
+{
+    return (struct codec){codec->writer, codec->arena, object, codec->damaged, codec, key, index};
+}
+
+struct codec codec_enter(const struct codec *codec, const char *key)
+{
+    const json_t *object = member(codec, key);
+    if (codec->writer)
+        json_open(codec->writer, key, '{');
+    else if (object && !json_is_object(object))
+        codec_reject(codec, key);
+    return inner_codec(codec, object, key, NO_INDEX);
+}
+
+void codec_leave(const struct codec *inner)
+{
+    if (inner->writer)
+        json_close(inner->writer, '}');
+}
+
+void codec_begin_array(const struct codec *codec, const char *key, size_t *count)
+{
+    if (codec->writer) {
+        json_open(codec->writer, key, '[');
+        return;
+    }
+    if (!json_is_array(member(codec, key)))
+        codec_reject(codec, key);
+    *count = json_array_size(member(codec, key));
+}
+
+struct codec codec_enter_item(const struct codec *codec, const char *key, size_t index)
+{
+    if (codec->writer)
+        json_open(codec->writer, NULL, '{');
+    return inner_codec(codec, json_array_get(member(codec, key), index), key, index);
+}
+
+void codec_end_array(const struct codec *codec)
+{
+    if (codec->writer)
+        json_close(codec->writer, ']');
+}
+
+static const char *read_string(const struct codec *codec, const json_t *value, const char *key)
+{
+    if (json_is_string(value))
+        return arena_strdup(codec->arena, json_string_value(value));
+    codec_reject(codec, key);
+    return "";
+}
+
+void codec_string(const struct codec *codec, const char *key, const char **field)
+{
+    if (codec->writer)
+        json_put_string(codec->writer, key, *field);
+    else
+        *field = read_string(codec, member(codec, key), key);
+}
+
+void codec_string_or_null(const struct codec *codec, const char *key, const char **field)
+{
+    if (codec->writer || (codec_has(codec, key) && !json_is_null(member(codec, key))))
+        codec_string(codec, key, field);
+    else
+        *field = NULL;
+}
+
+void codec_optional_string(const struct codec *codec, const char *key, const char **field, const char *usual)
+{
+    if (codec->writer ? !text_equal(*field, usual) : codec_has(codec, key))
+        codec_string(codec, key, field);
+    else
+        *field = usual;
+}
+
+void codec_strings(const struct codec *codec, const char *key, string_vec *field)
+{
+    if (codec->writer) {
+        json_put_strings(codec->writer, key, field);
+        return;
+    }
+    size_t count = 0;
+    codec_begin_array(codec, key, &count);
+    for (size_t i = 0; i < count; i++)
+        vec_push(codec->arena, field, read_string(codec, json_array_get(member(codec, key), i), key));
+}
+
+void codec_labels(const struct codec *codec, const char *key, label_vec *field)
+{
+    const struct codec labels = codec_enter(codec, key);
+    json_t *object = (json_t *)labels.object; // jansson's iterators take no const
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        vec_push(codec->arena, field, {.key = arena_strdup(codec->arena, json_object_iter_key(at))});
+    vec_each (label, field) {
+        struct label copy = *label;
+        codec_string(&labels, label->key, codec->writer ? &copy.value : &label->value);
+    }
+    codec_leave(&labels);
+}
+
+static double read_number(const struct codec *codec, const json_t *value, const char *key)
+{
+    if (json_is_number(value) && fabs(json_number_value(value)) < number_max)
+        return json_number_value(value);
+    if (!json_is_null(value))
+        codec_reject(codec, key);
+    return NAN;
+}
+
+void codec_number(const struct codec *codec, const char *key, double *field)
+{
+    if (codec->writer)
+        json_put_number(codec->writer, key, *field);
+    else
+        *field = read_number(codec, member(codec, key), key);
+}
+
+static double rounded(double value)
+{
+    // Counts are the usual case, and need no printing and parsing.
+    if (real_is_whole(value) && fabs(value) < 0x1p53)
+        return value;
+    return strtod(number_exact(value).text, NULL);
+}
+
+void codec_numbers(const struct codec *codec, const char *key, double_vec *field)
+{
+    codec_begin_array(codec, key, &field->count);
+    if (codec->writer) {
+        // A large one may round to "….0". Rounding it first gives the text that it has once it is read back.
+        vec_each (number, field)
+            json_put_number(codec->writer, NULL,
+                            isfinite(*number) && fabs(*number) >= 1e11 ? rounded(*number) : *number);
+    } else {
+        const json_t *array = member(codec, key);
+        field->items = arena_array(codec->arena, double, field->count);
+        for (size_t i = 0; i < field->count; i++)
+            field->items[i] = read_number(codec, json_array_get(array, i), key);
+    }
+    codec_end_array(codec);
+}
+
+void codec_all_digits(const struct codec *codec, const char *key, double *field)
+{
+    if (codec->writer) {
+        if (isfinite(*field) && rounded(*field) != *field)
+            json_put_lossless(codec->writer, key, *field);
+    } else if (codec_has(codec, key)) {
+        const double whole = read_number(codec, member(codec, key), key);
+        if (!isnan(whole) && rounded(whole) == *field)
+            *field = whole;
+    }
+}
+
+void codec_optional_number(const struct codec *codec, const char *key, double *field, double usual)
+{
+    if (!codec->writer)
+        *field = codec_has(codec, key) ? read_number(codec, member(codec, key), key) : usual;
+    else if (*field != usual && !(isnan(*field) && isnan(usual)))
+        json_put_lossless(codec->writer, key, *field);
+}
+
+void codec_count(const struct codec *codec, const char *key, uint64_t *field)
+{
+    double number = (double)*field;
+    codec_number(codec, key, &number);
+    if (number >= 0 && number < 0x1p63 && real_is_whole(number))
+        *field = (uint64_t)number;
+    else
+        codec_reject(codec, key);
+}
+
+void codec_optional_small_count(const struct codec *codec, const char *key, unsigned *field)
+{
+    uint64_t count = *field;
+    if (codec->writer ? count > 0 : codec_has(codec, key))
+        codec_count(codec, key, &count);
+    if (count > UCHAR_MAX)
+        codec_reject(codec, key);
+    *field = (unsigned)count;
+}
+
+void codec_optional_flag(const struct codec *codec, const char *key, bool *field, bool usual)
+{
+    if (codec->writer) {
+        if (*field != usual)
+            json_put_bool(codec->writer, key, *field);
+        return;
+    }
+    const json_t *value = member(codec, key);
+    if (value && !json_is_boolean(value))
+        codec_reject(codec, key);
+    *field = value ? json_is_true(value) : usual;
+}
+
+static struct number time_text(time_t time)
+{
+    struct number text = {""};
+    struct tm fields;
+    if (gmtime_r(&time, &fields))
+        strftime(text.text, sizeof text.text, TIME_FORMAT, &fields);
+    return text;
+}
+
+void codec_time(const struct codec *codec, const char *key, int64_t *field)
+{
+    if (codec->writer) {
+        json_put_string(codec->writer, key, *field ? time_text(*field).text : NULL);
+        return;
+    }
+    const char *text = NULL;
+    codec_string_or_null(codec, key, &text);
+    struct tm fields = {0};
+    *field = text && strptime(text, TIME_FORMAT, &fields) ? timegm(&fields) : 0;
+    // Writing it again catches the 31st of February, and anything after the time.
+    if (text && !text_equal(text, time_text(*field).text))
+        codec_reject(codec, key);
+}
+
+void codec_name(const struct codec *codec, const char *key, unsigned *field, const enum_name *names,
+                size_t count, bool is_optional)
+{
+    assert(*field < count);
+    if (codec->writer) {
+        if (*field || !is_optional)
+            json_put_string(codec->writer, key, names[*field]);
+        return;
+    }
+    const json_t *value = member(codec, key);
+    for (unsigned i = 0; i < count; i++) {
+        if (text_equal(json_string_value(value), names[i])) {
+            *field = i;
+            return;
+        }
+    }
+    if (value || !is_optional)
+        codec_reject(codec, key);
+}

@@ -1,0 +1,84 @@
+#include "tally/traits.h"
+
+#include <ctype.h>
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "event/builtin.h"
+#include "metrics/builtin.h"
+
+static enum identity identity_of(const struct event *event)
+{
+    switch (event->source) {
+    case SOURCE_ELAPSED:
+        return IDENTITY_WALL_TIME;
+    case SOURCE_USER_TIME:
+        return IDENTITY_USER_TIME;
+    case SOURCE_SYSTEM_TIME:
+        return IDENTITY_SYSTEM_TIME;
+    case SOURCE_PEAK_MEMORY:
+        return IDENTITY_PEAK_MEMORY;
+    default:
+        if (builtin_is_clock(&event->encodings.items[0].attr))
+            return IDENTITY_CPU_CLOCK;
+        return text_equal(event->id, "instructions") ? IDENTITY_INSTRUCTIONS : IDENTITY_OTHER;
+    }
+}
+
+// What a program does is the same on any CPU. How the CPU takes it, and how long that lasts, is not.
+static bool depends_on_cpu(const struct event *event)
+{
+    const struct attr *attr = &event->encodings.items[0].attr;
+    if (event->source == SOURCE_PEAK_MEMORY || event->source == SOURCE_SYMBOL)
+        return false;
+    if (event_is_tool(event) || builtin_is_clock(attr))
+        return true;
+    return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+           attr->type != PERF_TYPE_BREAKPOINT;
+}
+
+struct traits traits_of_event(const struct event *event)
+{
+    return (struct traits){
+        .identity = identity_of(event),
+        .dimension = dimension_of_unit(event->unit),
+        .better = PREFER_LOWER,
+        .depends_on_cpu = depends_on_cpu(event),
+    };
+}
+
+// Of a metric nothing is assumed, unless it raises an alarm when it is high, or is a count for each call.
+static enum preference preference_of(const struct metric_definition *definition)
+{
+    if (definition->higher_is_better)
+        return PREFER_HIGHER;
+    return definition->alarms[0] > 0 || definition == &builtin_per_call ? PREFER_LOWER : PREFER_NEITHER;
+}
+
+static unsigned topdown_level_of(const struct metric_definition *definition)
+{
+    const char *group = definition->groups ? strstr(definition->groups, "TopdownL") : NULL;
+    if (!group)
+        return 0;
+    const char digit = group[strlen("TopdownL")];
+    return isdigit((unsigned char)digit) ? (unsigned)(digit - '0') : 0;
+}
+
+struct traits traits_of_metric(const struct metric_definition *definition)
+{
+    struct traits traits = {
+        .dimension = dimension_of_unit(definition->unit),
+        .better = preference_of(definition),
+        .depends_on_cpu = true,
+    };
+    if (!definition->from_user && text_equal(definition->name, "cpus_utilized"))
+        traits.identity = IDENTITY_CPUS_UTILIZED;
+    if (traits.dimension == DIMENSION_PERCENT)
+        traits.topdown_level = topdown_level_of(definition);
+    // The vendors' tables have no field for this. Retiring, and its light and heavy operations, are useful
+    // work.
+    traits.is_lost_slots = traits.topdown_level && !strstr(definition->name, "retiring") &&
+                           !strstr(definition->name, "_operations");
+    return traits;
+}
