@@ -114,9 +114,10 @@ static enum verdict verdict_of(const struct limit *limit, struct interval interv
     const double slack = limit->is_relative ? rounding : 0;
     const bool above = interval.low > limit->bound + slack, not_above = interval.high <= limit->bound + slack;
     const bool below = interval.high < limit->bound - slack, not_below = interval.low >= limit->bound - slack;
-    if (limit->is_max ? above : below)
+    const bool is_beyond = limit->is_max ? above : below, is_within = limit->is_max ? not_above : not_below;
+    if (is_beyond)
         return VERDICT_BROKEN;
-    return (limit->is_max ? not_above : not_below) ? VERDICT_PASS : VERDICT_INCONCLUSIVE;
+    return is_within ? VERDICT_PASS : VERDICT_INCONCLUSIVE;
 }
 
 static enum verdict worse_verdict(enum verdict a, enum verdict b)

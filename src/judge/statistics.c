@@ -186,10 +186,13 @@ struct interval statistics_change(const double_vec *base, const double_vec *othe
     arena_free(&scratch);
     // What is never negative cannot fall by more than all of itself.
     const double least = lowest(other) < 0 || lowest(base) < 0 ? -INFINITY : -100;
-    return (struct interval){MAX(as_percent(change.centre, by_logarithm, size), least),
-                             isinf(change.low) ? -INFINITY
-                                               : MAX(as_percent(change.low, by_logarithm, size), least),
-                             MAX(as_percent(change.high, by_logarithm, size), least)};
+    const double centre = as_percent(change.centre, by_logarithm, size);
+    const double low = as_percent(change.low, by_logarithm, size),
+                 high = as_percent(change.high, by_logarithm, size);
+    struct interval percent = {MAX(centre, least), MAX(low, least), MAX(high, least)};
+    if (isinf(change.low))
+        percent.low = -INFINITY;
+    return percent;
 }
 
 size_t statistics_next_look(size_t rounds)

@@ -34,7 +34,7 @@ static void write_run_table(FILE *out, const struct row *elapsed, int decimals)
 static void write_mean_time(const struct report *report, const struct row *elapsed)
 {
     const double mean = elapsed->value / NS_PER_SECOND, error = mean * elapsed->noise_percent / 100;
-    const int decimals = error > 0 ? MAX(2, number_decimals_for(error, 3)) : 9;
+    const int needed = error > 0 ? number_decimals_for(error, 3) : 9, decimals = MAX(2, needed);
     if (report->run_table)
         write_run_table(report->out, elapsed, decimals);
     fprintf(report->out, " %17.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n", decimals, mean, decimals,

@@ -3,7 +3,6 @@
 
 #include <malloc.h>
 #include <math.h>
-#include <sys/param.h>
 
 #include "base/cpuset.h"
 #include "base/json_file.h"
@@ -142,7 +141,9 @@ static void read_row(const struct codec *codec, struct result *result)
     // The document's own time has all its digits, but the first release wrote only the column.
     if (isnan(result->time))
         result->time = time;
-    result->runs = result->rows.count ? MAX(result->runs, row.samples.count) : row.samples.count;
+    // Where there are rows, their samples say how many runs there were.
+    if (!result->rows.count || row.samples.count > result->runs)
+        result->runs = row.samples.count;
     vec_push(codec->arena, &result->rows, row);
 }
 

@@ -49,10 +49,10 @@ static struct residency_times residency_times_make(struct arena *arena, const st
     return resident;
 }
 
-// `time`, or `running` where the two differ by no more than the clocks do.
-static double snap_to_running(double time, double running)
+// `time`, or `known` where the two differ by no more than the clocks do.
+static double snap_to(double time, double known)
 {
-    return time - running < timing_slack_ns + timing_slack_share * time ? running : time;
+    return time - known < timing_slack_ns + timing_slack_share * time ? known : time;
 }
 
 // Many kernels cut an event's enabled time short if it is off the PMU when its task exits, and a pinned
@@ -65,8 +65,9 @@ static uint64_t true_enabled_time(const struct plan *plan, const struct clocks *
     double longest = clocks->longest_enabled;
     if (by_type && (is_pinned || clocks->cover_one_span))
         longest = by_type[plan->core_types.count];
-    return MAX(reading.enabled,
-               (uint64_t)(reading.enabled ? snap_to_running(longest, (double)reading.enabled) : longest));
+    if (reading.enabled)
+        longest = snap_to(longest, (double)reading.enabled);
+    return MAX(reading.enabled, (uint64_t)longest);
 }
 
 // The time in which the counter could have run.
@@ -85,9 +86,9 @@ static double eligible_time(const struct plan *plan, const struct clocks *clocks
             continue;
         const double here = whole * by_type[type] / by_type[types];
         if (running > 0)
-            return snap_to_running(here, running);
+            return snap_to(here, running);
         // A counter that never ran was elsewhere if the task's time here is too small a part to be sure of.
-        const bool was_elsewhere = here < whole / 2 && snap_to_running(whole, whole - here) < whole;
+        const bool was_elsewhere = here < whole / 2 && snap_to(whole, whole - here) < whole;
         return was_elsewhere ? 0 : here;
     }
     return whole;
