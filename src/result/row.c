@@ -35,20 +35,47 @@ bool identity_is_resource_usage(enum identity identity)
            identity == IDENTITY_SYSTEM_TIME || identity == IDENTITY_PEAK_MEMORY;
 }
 
-// The occurrence as 0, the kind, then each text with its NUL. An event's name tells its context, so the same
-// name in another context is the same figure, which a comparison can then refuse with a reason.
+// An id is the occurrence, the kind, and then each of the key's texts with its NUL.
+enum { ID_KIND_AT = sizeof(uint32_t), ID_TEXTS_AT = ID_KIND_AT + 1, ID_TEXTS = 5 };
+
+struct key_texts {
+    const char *at[ID_TEXTS];
+};
+
+// An event's name tells its context, so the same name in another context is the same figure, which a
+// comparison can then refuse with a reason.
+static struct key_texts texts_of(const struct row_key *key)
+{
+    return (struct key_texts){{key->scope, key->cgroup ? key->cgroup : "", key->file ? key->file : "",
+                               key->name, key->kind == ROW_EVENT ? "" : key->context}};
+}
+
+// The id of its first occurrence.
 static char *encode_key(struct arena *arena, const struct row_key *key, size_t *size)
 {
-    const char *const texts[] = {key->scope, key->cgroup ? key->cgroup : "", key->file ? key->file : "",
-                                 key->name, key->kind == ROW_EVENT ? "" : key->context};
-    *size = sizeof(uint32_t) + 1;
-    for (size_t i = 0; i < LENGTH(texts); i++)
-        *size += strlen(texts[i]) + 1;
-    char *bytes = arena_alloc(arena, *size, 1), *end = bytes + sizeof(uint32_t);
-    *end++ = (char)key->kind;
-    for (size_t i = 0; i < LENGTH(texts); i++)
-        end = stpcpy(end, texts[i]) + 1;
+    const struct key_texts texts = texts_of(key);
+    *size = ID_TEXTS_AT;
+    for (size_t i = 0; i < ID_TEXTS; i++)
+        *size += strlen(texts.at[i]) + 1;
+    char *bytes = arena_alloc(arena, *size, 1), *end = bytes + ID_TEXTS_AT;
+    bytes[ID_KIND_AT] = (char)key->kind;
+    for (size_t i = 0; i < ID_TEXTS; i++)
+        end = stpcpy(end, texts.at[i]) + 1;
     return bytes;
+}
+
+bool row_id_has_key(struct row_id id, const struct row_key *key)
+{
+    const struct key_texts texts = texts_of(key);
+    const char *bytes = id.bytes, *at = bytes + ID_TEXTS_AT;
+    for (size_t i = 0; i < ID_TEXTS; i++) {
+        const char *text = texts.at[i];
+        for (; *text && *text == *at; text++)
+            at++;
+        if (*text != *at++)
+            return false;
+    }
+    return bytes[ID_KIND_AT] == (char)key->kind;
 }
 
 const struct row_id *row_ids(struct arena *arena, const row_vec *rows)

@@ -130,6 +130,9 @@ struct row_id {
 // One for each row, and no two alike.
 const struct row_id *row_ids(struct arena *arena, const row_vec *rows);
 
+// Whether the id is that of some occurrence of the key.
+bool row_id_has_key(struct row_id id, const struct row_key *key);
+
 // The row's value in each run.
 double_vec row_samples(const struct row *row);
 

@@ -69,8 +69,7 @@ void profile_add_run(struct arena *arena, struct profile_sum *sum, const struct 
         vec_push(&scratch, &rows, function_row(&scratch, profile, function));
         listed += function->weight;
     }
-    const size_t *slots =
-        samples_add_run(arena, &scratch, &sum->shares, &rows, listed == profile->weight ? 0 : NAN);
+    const size_t *slots = samples_add_run(arena, &sum->shares, &rows, listed == profile->weight ? 0 : NAN);
     for (size_t i = 0; i < rows.count; i++) {
         if (slots[i] == sum->functions.count)
             vec_push(arena, &sum->functions, copy_of(arena, rows.items[i]));

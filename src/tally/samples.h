@@ -8,14 +8,16 @@
 // A zeroed history is empty and ready.
 struct sample_history {
     struct map slots;        // a row's id, to its slot; slots are numbered as rows first appear
+    VEC(struct row_id) ids;  // by slot
     VEC(double_vec) samples; // by slot, then run
     double_vec if_missing;   // by run
+    index_vec last_slots;    // by row of the last run
 };
 
 // Adds a run. A row that is not in `rows` has the value `if_missing` in it: 0 if that is known, else NAN.
-// Returns the slot of each row, in `scratch`.
-const size_t *samples_add_run(struct arena *arena, struct arena *scratch, struct sample_history *history,
-                              const row_vec *rows, double if_missing);
+// Returns the slot of each row, until the next run is added.
+const size_t *samples_add_run(struct arena *arena, struct sample_history *history, const row_vec *rows,
+                              double if_missing);
 
 // Adds a run in which no row's value is known.
 void samples_skip_run(struct arena *arena, struct sample_history *history);

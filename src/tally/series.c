@@ -6,7 +6,7 @@ static void add_samples(struct series *series, const struct tally *run)
 {
     struct arena scratch = {0};
     const row_vec rows = rows_make(&scratch, run, false);
-    samples_add_run(series->arena, &scratch, &series->samples, &rows, NAN);
+    samples_add_run(series->arena, &series->samples, &rows, NAN);
     arena_free(&scratch);
 }
 
