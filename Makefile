@@ -84,7 +84,7 @@ uninstall:
 deb:
 	@$(NEED) build deb
 	@rm -rf build/deb && mkdir -p build/deb/xstat
-	@cp -r Makefile README.md LICENSE src man docs debian build/deb/xstat
+	@cp -r Makefile README.md CHANGELOG.md LICENSE src man docs debian build/deb/xstat
 	@cd build/deb/xstat && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign
 	lintian --fail-on error,warning build/deb/*.changes
 	@ls build/deb/xstat_*.deb

@@ -101,12 +101,14 @@ static bool load_side(struct invocation *invocation, const char *path, struct si
 static bool write_comparison(struct output *output, const struct comparison *comparison, struct error *error)
 {
     const struct layout *layout = output->report.layout;
+    const struct result *last = vec_last(&comparison->sides)->result;
+    output->started = last->is_stored ? 0 : last->started;
     if (!output_begin(output, error))
         return false;
     if (layout->write_comparison)
         layout->write_comparison(&output->report, comparison);
     else
-        report_write(&output->report, vec_last(&comparison->sides)->result);
+        report_write(&output->report, last);
     return output_flush(output, error);
 }
 

@@ -84,7 +84,7 @@ static bool check_counting(const struct options *o, struct error *error)
 
 static bool overwrites_a_result(const struct options *o)
 {
-    for (size_t i = 0; (o->diff || o->report) && i < o->word_count; i++)
+    for (size_t i = 0; o->diff && i < o->word_count; i++)
         if (file_is_same(o->output, o->words[i]))
             return true;
     return o->baseline && file_is_same(o->output, o->baseline);
@@ -101,7 +101,7 @@ static bool check_output(const struct options *o, struct error *error)
         {(o->separator != NULL) + o->json + (o->format != NULL) > 1, "choose one of -x, -j and --format"},
         {o->separator && !*o->separator, "-x needs a separator that is not empty"},
         {o->separator && o->big_num && !o->no_big_num, "-B groups digits, which -x cannot hold"},
-        {o->output && overwrites_a_result(o), "-o would overwrite the stored result that is being read"},
+        {o->output && overwrites_a_result(o), "-o would overwrite the stored result that is being judged"},
         {o->list && (o->separator || o->json), "--list has no -x or -j; it has --format=json, csv and tsv"},
         {o->output && o->log_fd != UNSET, "choose one of -o and --log-fd"},
         {layout && !layout->can_stream && (o->interval_ms || o->repeat == 0),

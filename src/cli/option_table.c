@@ -191,7 +191,7 @@ const struct option_spec option_table[] = {
     {"timeout", 0, "MS", "end the command after MS", NUMBER(timeout_ms, 10, INT_MAX)},
     {"interval-print", 'I', "MS", "show the counts of every MS", NUMBER(interval_ms, 0, INT_MAX)},
     {"interval-count", 0, "N", "stop after N intervals", NUMBER(interval_count, 0, INT_MAX)},
-    {"interval-clear", 0, NULL, "clear the screen before each interval", FLAG(interval_clear)},
+    {"interval-clear", 0, NULL, "clear the screen before each interval", FLAG(interval_clear), SHOWS},
     {"summary", 0, NULL, "show the totals after the intervals", FLAG(summary)},
     {"no-csv-summary", 0, NULL, "leave the word summary out of -x rows", FLAG(no_csv_summary), SHOWS},
 

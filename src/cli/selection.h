@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "engine/engine.h"
 #include "metrics/request.h"
+#include "sched/target.h"
 
 struct selection {
     event_vec events;

@@ -1,5 +1,5 @@
-// Estimates that stand up to outliers, drift and samples that never vary. docs/statistics.md gives the
-// method.
+// Estimates from a figure's samples, its value in each run, that stand up to outliers, drift and samples that
+// never vary. Every function needs at least one sample, and no NAN. docs/statistics.md gives the method.
 #pragma once
 
 #include "base/arena.h"
@@ -17,8 +17,6 @@ struct summary {
     double min, max;
 };
 
-// The standard error of the mean, as a percentage of it.
-double statistics_noise_percent(const double_vec *samples);
 struct summary statistics_summary(const double_vec *samples);
 
 // The value that Student's t exceeds, on either side, with probability `alpha`.

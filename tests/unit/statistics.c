@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "judge/stopping.h"
+#include "tally/samples.h"
 
 #define SAMPLES(...)                                                                                         \
     (&(double_vec){.items = (double[]){__VA_ARGS__}, .count = LENGTH(((double[]){__VA_ARGS__}))})
@@ -27,7 +28,7 @@ START_TEST(an_interval_agrees_with_a_hand_calculation)
     const struct interval level = statistics_level(SAMPLES(1, 2, 3, 4, 5, 6, 7, 8, 9, 1000), 0.05);
     ck_assert_double_eq(level.centre, 5.5);
     ck_assert_double_eq_tol(level.high - level.centre, 2.571 * sqrt(42.5 / 30), 0.001);
-    ck_assert_double_eq_tol(statistics_noise_percent(SAMPLES(1000, 2000, 3000)), 50 / sqrt(3), 1e-9);
+    ck_assert_double_eq_tol(samples_noise_percent(SAMPLES(1000, 2000, 3000)), 50 / sqrt(3), 1e-9);
 }
 END_TEST
 
@@ -87,10 +88,8 @@ static struct comparison judge_timings(void *context, struct arena *scratch, dou
     for (size_t side = 0; side < 2; side++) {
         struct result *result = arena_new(scratch, struct result);
         vec_push(scratch, &result->rows,
-                 {.kind = ROW_EVENT,
-                  .scope = "all",
-                  .name = "duration_time",
-                  .context = "all",
+                 {.key = {.kind = ROW_EVENT, .scope = ROW_ALL, .name = "duration_time", .context = ROW_ALL},
+                  .traits = {.identity = IDENTITY_WALL_TIME, .dimension = DIMENSION_NANOSECONDS},
                   .unit = "ns",
                   .samples = {.items = timings->samples[side], .count = timings->rounds}});
         vec_push(scratch, &comparison.sides, {result, "command"});

@@ -71,7 +71,7 @@ static void add_to_sums(struct within *within, struct counters *counters)
         struct counter_readings *sum = &within->sums[i].readings;
         if (!sum->values)
             readings_set_single(within->arena, sum, 0, 0);
-        sum->status = MAX(sum->status, taken[i].status);
+        sum->status = status_worse(sum->status, taken[i].status);
         sum->context = taken[i].context;
         readings_add_up(&taken[i], sum->values);
     }
@@ -157,7 +157,7 @@ static void subtract_probes(const struct within *within, struct sum *sum, const 
         return;
     const bool is_lost = cost / NOISE_SHARE > *value;
     if (is_lost)
-        sum->readings.status = MAX(sum->readings.status, STATUS_NOT_COUNTED);
+        sum->readings.status = status_worse(sum->readings.status, STATUS_NOT_COUNTED);
     notes_add(within->request.notes,
               "The probes' own cost dominates %s%s. Choose a function that does more in each call, or add "
               "--simulate.",
