@@ -168,6 +168,11 @@ without_times() {
     assert_line --regexp '% +5000  user +faults +work$'
 }
 
+@test "a file with traits opens whole" {
+    run xstat --report "$STORED/version-1-traits.json" --format=json
+    assert_equal "$(jq -cS . <<<"$output")" "$(jq -cS . "$STORED/version-1-traits.json")"
+}
+
 @test "whether a figure depends on the CPU is not taken from its name" {
     standin zen4 --quiet -r 2 -e "cpu/event=1,name='inst_retired:any_p'/,faults/name='rare_subsystem:event'/" --save new true
     jq '.machine.cpu_model = "another"' new >other

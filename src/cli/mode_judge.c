@@ -232,14 +232,13 @@ bool mode_diff(struct invocation *invocation)
 {
     const struct options *options = invocation->options;
     struct comparison comparison = {.limits = options->limits, .alpha = STATISTICS_ALPHA};
-    for (size_t i = 0; i < options->word_count; i++) {
-        struct side side;
-        if (!load_side(invocation, options->words[i], &side))
-            return false;
-        vec_push(options->arena, &comparison.sides, side);
-    }
+    struct side old, new;
+    if (!load_side(invocation, options->words[0], &old) || !load_side(invocation, options->words[1], &new))
+        return false;
+    vec_push(options->arena, &comparison.sides, old);
+    vec_push(options->arena, &comparison.sides, new);
     if (!comparison.limits.count)
-        comparison.limits = limit_defaults(options->arena, comparison.sides.items[0].result);
+        comparison.limits = limit_defaults(options->arena, old.result);
     comparison_judge(options->arena, &comparison);
     return report_verdict(invocation, &comparison);
 }

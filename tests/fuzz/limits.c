@@ -5,5 +5,6 @@ static void fuzz(struct arena *arena, const char *text, size_t size, struct erro
 {
     struct limit limit;
     if (limit_parse(arena, text, size % 2, &limit, error))
-        limit_covers(&limit, &(struct row){.name = text + size / 2, .context = "user", .scope = "all"});
+        limit_covers(&limit,
+                     &(struct row){.key = {.name = text + size / 2, .context = "user", .scope = "all"}});
 }
