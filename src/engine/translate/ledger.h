@@ -1,0 +1,146 @@
+// The ledger is the memory that xstat shares with every process of one run. xstat writes what is to be
+// counted, the runners (see runner/) count straight into it, and xstat reads it when the command has ended.
+// Any process may be killed at any instruction, so nothing in it is locked, and each change is committed by
+// one store. The command could overwrite it, so xstat checks every index that it reads.
+//
+// It lies in one anonymous file, which is all that a process needs to go on after an exec:
+//
+//   0                   the runner's executable
+//   LEDGER_DECODER_AT   a copy of the Zydis library
+//   LEDGER_AT           struct ledger
+//   LEDGER_SPANS_AT     struct ledger_spans, only for a profile
+//   records_at          `record_capacity` records, each of `record_bytes`
+//
+// xstat executes that file with the arguments PATH ARGV..., its descriptor left open.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "engine/translate/model.h"
+
+#define LEDGER_FILE_NAME "xstat-ledger" // given to memfd_create
+
+enum {
+    LEDGER_PAGE = 4096,
+    LEDGER_DECODER_AT = 1 << 20,
+    LEDGER_AT = 8 << 20,
+    LEDGER_SPANS_AT = 32 << 20,
+
+    LEDGER_SITES = 1 << 16,
+    LEDGER_FILES = 1 << 14,
+    LEDGER_RECORDS = 1 << 18,
+    LEDGER_SPANS = 1 << 21,
+    LEDGER_SPAN_BUCKETS = 1 << 19,
+    LEDGER_LANES = 8,
+    LEDGER_TEXT = 992,
+};
+
+// The places of a record's totals. One for each counted function follows.
+enum { TOTAL_INSTRUCTIONS, TOTAL_BRANCHES, TOTAL_SYSCALLS, TOTAL_FIRST_CALLS };
+
+// A function's first instruction.
+struct ledger_site {
+    uint64_t device, inode, offset; // its file as stat gives it, and its position in that file
+    uint32_t total;                 // which total gets its calls
+    bool is_ifunc;                  // the code there returns the address of the real function
+    bool is_window;                 // of --within: only outermost calls count, and each opens the window
+    bool was_loaded;                // set by the first runner that maps it
+};
+
+enum ledger_file_state { FILE_FREE, FILE_CLAIMED, FILE_READY };
+
+// A file that code was mapped from. Number 0 stands for none.
+struct ledger_file {
+    uint32_t state;
+    uint64_t device, inode, changed_ns;
+    char path[LEDGER_TEXT]; // empty if unknown
+};
+
+// Who counts into a record. A record is never cleared: its next owner adds to it.
+struct ledger_owner {
+    int32_t pid;      // 0 while the record is free
+    uint32_t program; // the file that the process runs
+};
+
+enum ledger_fault {
+    FAULT_NONE,
+    FAULT_NO_EXECUTABLE_MEMORY, // the system forbids it
+    FAULT_UNSUPPORTED,          // the command did what the engine is known not to handle
+    FAULT_INTERNAL,             // a defect of the engine, or it ran out of something
+};
+
+struct ledger {
+    // Written by xstat.
+    bool counts_branches, has_window, has_profile, is_deterministic;
+    uint32_t total_count, site_count, record_capacity;
+    uint64_t records_at, record_bytes; // multiples of LEDGER_PAGE
+    struct model_features features;    // model_features_here
+    uint32_t state_bytes;              // model_state_bytes_here
+
+    // Written by the runners.
+    int32_t start_error;   // the errno with which the command itself could not be executed
+    uint32_t fault;        // the first enum ledger_fault; the process that met it has killed itself
+    uint32_t untranslated; // how many programs were executed natively
+    uint32_t records_used; // one more than the highest record ever owned
+    bool switched_stacks;  // a call of the window's function was left and resumed, so no figure is right
+    int64_t clock_shift_ns;
+    char fault_text[LEDGER_TEXT];        // a clause, such as "python3 used the GS segment at 0x401000"
+    char untranslated_text[LEDGER_TEXT]; // likewise: "/usr/bin/sudo gains privilege"
+
+    struct ledger_site sites[LEDGER_SITES];
+    struct ledger_owner owners[LEDGER_RECORDS];
+    struct ledger_file files[LEDGER_FILES];
+};
+
+_Static_assert(LEDGER_AT + sizeof(struct ledger) <= LEDGER_SPANS_AT, "the ledger fits its place");
+
+// Instructions that run one after another. Each record counts how often they did, modulo 2^64: where a signal
+// cut a run short, a span of the instructions that were left is counted down.
+struct ledger_span {
+    uint64_t offset;     // of the first instruction in its file; 0 without a file
+    uint64_t starts;     // bit n is set if an instruction starts n bytes after that
+    uint32_t next;       // in its bucket
+    uint16_t file;       // or 0, for code that was generated or lies in the vDSO
+    bool ends_in_branch; // its last instruction is one
+    bool ends_in_syscall;
+};
+
+struct ledger_spans {
+    uint32_t count; // span 0 is not used
+    uint32_t buckets[LEDGER_SPAN_BUCKETS];
+    struct ledger_span items[LEDGER_SPANS];
+};
+
+struct ledger_total {
+    uint64_t lanes[LEDGER_LANES]; // summed; with several, one addition need not wait for the last
+    uint64_t window[2];           // see ledger_within
+};
+
+// One thread's counts. For a profile, LEDGER_SPANS counters follow the totals.
+struct ledger_record {
+    uint64_t is_within;  // 1 while the window is open, else 0
+    uint64_t left_early; // calls of the window's function that never returned; one more if it is still open
+    struct ledger_total totals[];
+};
+
+static inline size_t ledger_span_counters_at(uint32_t total_count)
+{
+    return sizeof(struct ledger_record) + total_count * sizeof(struct ledger_total);
+}
+
+static inline uint64_t ledger_sum(const struct ledger_total *total)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < LEDGER_LANES; i++)
+        sum += total->lanes[i];
+    return sum;
+}
+
+// The part of a total that fell inside the window. `window[0]` is that while the window is closed, and
+// `window[1]` is that less the whole sum while it is open. The window's own function counts inside it.
+static inline uint64_t ledger_within(const struct ledger_record *record, const struct ledger_total *total)
+{
+    return record->is_within ? total->window[1] + ledger_sum(total) : total->window[0];
+}
