@@ -136,6 +136,22 @@ without_times() {
     done
 }
 
+@test "a stored comparison gives the trackers the keys of its run" {
+    keys='[paths(numbers) | join("|")] | sort'
+    compare=(standin hybrid --compare -r 2 -e cycles 'true a' 'true a/b' 'true a')
+    "${compare[@]}" --format=json -o stored
+    jq 'del(.display, .rows[].display, .rows[].traits)' stored >first-release
+    "${compare[@]}" --format=bencher -o bencher
+    "${compare[@]}" --format=github-benchmark -o github
+    for file in stored first-release; do
+        xstat --report "$file" --format=bencher -o again
+        assert_equal "$(jq -c keys again)" '["true a","true a #3","true a/b"]'
+        assert_equal "$(jq -c '[.[] | keys | map(select(startswith("cycles")))] | unique' again)" '[["cycles","cycles [cpu_atom]","cycles [cpu_core]"]]'
+        assert_equal "$(jq "$keys" again)" "$(jq "$keys" bencher)"
+        assert_equal "$(xstat --report "$file" --format=github-benchmark | jq 'map(.name)')" "$(jq 'map(.name)' github)"
+    done
+}
+
 @test "the time, the host and labels are stored, and labels stay text" {
     before=$(date +%s)
     xstat --quiet -r 1 -e cs --label $'bad=\033[2J*x*' --label commit=3f2a --save f true

@@ -91,9 +91,16 @@ static void write_bencher(const struct report *report, const struct result *resu
     struct arena scratch = {0};
     struct json_writer json = {.out = report->out, .broken_levels = 2};
     json_open(&json, NULL, '{');
-    write_benchmark(&json, report, result,
-                    result->command.count ? text_join(&scratch, &result->command, " ", SIZE_MAX)
-                                          : result->title);
+    if (result->division == BY_COMMAND) {
+        for (size_t i = 0; i < result->command.count; i++) {
+            const struct result part = result_of_command(&scratch, result, i);
+            write_benchmark(&json, report, &part, result->command.items[i]);
+        }
+    } else {
+        write_benchmark(&json, report, result,
+                        result->command.count ? text_join(&scratch, &result->command, " ", SIZE_MAX)
+                                              : result->title);
+    }
     json_close(&json, '}');
     arena_free(&scratch);
 }
@@ -108,15 +115,10 @@ static void compare_for_github(const struct report *report, const struct compari
 
 static void compare_for_bencher(const struct report *report, const struct comparison *comparison)
 {
-    struct json_writer json = {.out = report->out, .broken_levels = 2};
-    if (!comparison->paired) {
-        write_bencher(report, vec_last(&comparison->sides)->result);
-        return;
-    }
-    json_open(&json, NULL, '{');
-    vec_each (side, &comparison->sides)
-        write_benchmark(&json, report, side->result, side->name);
-    json_close(&json, '}');
+    struct arena scratch = {0};
+    const struct result flat = flatten_comparison(&scratch, comparison, false);
+    write_bencher(report, comparison->paired ? &flat : vec_last(&comparison->sides)->result);
+    arena_free(&scratch);
 }
 
 const struct layout layout_github_benchmark = {

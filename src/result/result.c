@@ -1,5 +1,7 @@
 #include "result/result.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 const enum_name division_names[] = {
@@ -43,6 +45,37 @@ const char *result_label_text(struct arena *arena, const struct result *result)
     vec_each (label, &result->labels)
         vec_push(arena, &pairs, arena_printf(arena, "%s=%s", label->key, label->value));
     return pairs.count ? text_join(arena, &pairs, ", ", SIZE_MAX) : NULL;
+}
+
+size_t result_command_of(const struct result *result, const struct row *row)
+{
+    // The longest that fits, since one command may be the start of another: "ls a" and "ls a/b".
+    size_t found = NO_INDEX, longest = 0;
+    for (size_t i = 0; i < result->command.count; i++) {
+        const char *command = result->command.items[i], *scope = row->key.scope;
+        const size_t length = strlen(command);
+        if (length > longest && text_starts_with(scope, command) &&
+            (!scope[length] || scope[length] == '/')) {
+            found = i;
+            longest = length;
+        }
+    }
+    return found;
+}
+
+struct result result_of_command(struct arena *arena, const struct result *result, size_t command)
+{
+    struct result part = *result;
+    part.command = (string_vec){.items = &result->command.items[command], .count = 1};
+    part.rows = (row_vec){0};
+    vec_each (row, &result->rows) {
+        if (result_command_of(result, row) != command)
+            continue;
+        const char *rest = row->key.scope + strlen(part.command.items[0]);
+        vec_push(arena, &part.rows, *row);
+        vec_last(&part.rows)->key.scope = *rest ? rest + 1 : ROW_ALL;
+    }
+    return part;
 }
 
 void result_divide_by_command(struct arena *arena, struct result *result)

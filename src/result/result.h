@@ -79,5 +79,12 @@ bool result_counted_anything(const struct result *result);
 // "commit=3f2a9c1, runner=large"; NULL without labels.
 const char *result_label_text(struct arena *arena, const struct result *result);
 
+// The index in `command` of the one that a row of --compare belongs to, or NO_INDEX. Such a row's scope is
+// the command, or the command, a slash and a scope within it.
+size_t result_command_of(const struct result *result, const struct row *row);
+
+// The part of a result of --compare that is one command's, as if that had been measured alone.
+struct result result_of_command(struct arena *arena, const struct result *result, size_t command);
+
 // For a result whose `command` lists several commands, and whose rows have them as their scope.
 void result_divide_by_command(struct arena *arena, struct result *result);

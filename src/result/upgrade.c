@@ -177,7 +177,7 @@ static bool any_scope_matches(const struct result *result, const char *pattern)
 static enum division division_of(const struct result *result)
 {
     if (result->is_comparison && result->rows.count &&
-        has_string(&result->command, vec_last(&result->rows)->key.scope))
+        result_command_of(result, vec_last(&result->rows)) != NO_INDEX)
         return BY_COMMAND;
     if (text_starts_with(result->coverage, "running tasks"))
         return any_scope_matches(result, "*-[0-9]*") ? BY_THREAD : BY_NOTHING;
