@@ -184,6 +184,18 @@ without_times() {
     assert_line --regexp '% +5000  user +faults +work$'
 }
 
+@test "in a file of the first release, a rate after a user's metric is still a rate" {
+    xstat --quiet -r 2 --metric x=faults/2 -e faults,task-clock --save new true
+    jq 'del(.display, .rows[].display, .rows[].traits)' new >old
+    run xstat --diff old old --max faults=+900%
+    assert_line --regexp '^ +x$'
+    refute_output --partial faults_per_second
+    run xstat --report old
+    assert_line --regexp '^ +[0-9]+ +faults +# +[0-9.]+ x'
+    placing='[.rows[] | [.name, .display.origin, .display.beside]]'
+    assert_equal "$(xstat --report old --format=json | jq -c "$placing")" "$(jq -c "$placing" new)"
+}
+
 @test "a file with traits opens whole" {
     run xstat --report "$STORED/version-1-traits.json" --format=json
     assert_equal "$(jq -cS . <<<"$output")" "$(jq -cS . "$STORED/version-1-traits.json")"

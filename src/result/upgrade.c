@@ -255,21 +255,36 @@ static void upgrade_event(struct arena *arena, const struct result *result, stru
             arena_printf(arena, "%s%su", display->perf_name, strpbrk(display->perf_name, "/:") ? "" : ":");
 }
 
-static void upgrade_metric(struct row *row, const struct row *before)
+// An event's metrics are those that were asked for and then the built-in ones, so a user's metric that comes
+// before a built-in one stood beside the event too.
+static bool leads_to_known_metric(const struct result *result, const struct row *first)
 {
+    for (const struct row *row = first; row <= vec_last(&result->rows); row++) {
+        if (row->key.kind != ROW_METRIC || !text_equal(row->key.scope, first->key.scope))
+            return false;
+        if (find_metric(row))
+            return true;
+    }
+    return false;
+}
+
+static void upgrade_metric(const struct result *result, struct row *row)
+{
+    const struct row *before = row == result->rows.items ? NULL : row - 1;
     const struct known_metric *known = find_metric(row);
     struct display *display = &row->display;
     if (known) {
         display->notation = known->notation;
         display->caption = *known->caption ? known->caption : row->unit;
     }
-    display->follows_event = known && before && before->origin != ROW_FOOTER &&
+    display->follows_event = before && before->origin != ROW_FOOTER &&
                              (before->key.kind == ROW_EVENT || before->display.follows_event) &&
-                             text_equal(before->display.perf_id, display->perf_id);
-    if (!display->follows_event) {
+                             text_equal(before->display.perf_id, display->perf_id) &&
+                             leads_to_known_metric(result, row);
+    if (!known || !display->follows_event)
         row->origin = ROW_REQUESTED;
+    if (!display->follows_event)
         return;
-    }
     display->role = before->display.role;
     display->pmu = before->display.pmu;
     display->is_core_type = before->display.is_core_type;
@@ -302,7 +317,7 @@ static void upgrade_rows(struct arena *arena, struct result *result)
         const char *pmu = split_scope(arena, result->division, row);
         row->display.places = NAN;
         if (row->key.kind == ROW_METRIC) {
-            upgrade_metric(row, row == result->rows.items ? NULL : row - 1);
+            upgrade_metric(result, row);
         } else if (row->key.kind == ROW_FUNCTION) {
             if (text_starts_with(row->key.name, "[unknown] in "))
                 row->display.perf_name = "[unknown]";
