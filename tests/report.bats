@@ -168,6 +168,20 @@ without_times() {
     assert_equal "$(head -1 text)" '# started on Sat Feb  3 04:05:06 2001'
 }
 
+@test "no text of the user's makes a JSON key come twice" {
+    keys() {
+        python3 -c 'import json, sys; print(ascii(json.loads(sys.stdin.buffer.read(), object_pairs_hook=list)))' |
+            grep -oP "\\('\\K$1[^']*" | paste -sd,
+    }
+    refused "not valid UTF-8" --label $'caf\xe9=1' --save f
+    xstat --quiet -r 1 --label café=$'\xe9' --save f true
+    assert_equal "$(xstat --report f --format=json | jq -ac .labels)" '{"caf\u00e9":"\ufffd"}'
+    assert_equal "$(xstat --compare -r 2 -n --format=bencher $'true \xe9' $'true \xe8' | keys true)" 'true \ufffd,true \ufffd #2'
+    assert_equal "$(xstat -e $'cs/name=\'a\xe9\'/,faults/name=\'a\xe8\'/' --format=bencher true | keys a)" 'a\ufffd'
+    standin zen4 -C 0 -A -j --metric-only --metric cpu=cycles -o grid true
+    assert_equal "$(keys cpu <grid)" 'cpu,cpu #2'
+}
+
 @test "a file of the first release opens whole, and what it lacks is not made up" {
     run xstat --report "$STORED/version-1-hybrid.json" --format=json
     kept='[.profile, (.rows[] | del(.traits, .display))]'

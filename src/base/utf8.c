@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include <string.h>
+
 // 0 if the byte cannot start a sequence of several.
 static size_t sequence_length(unsigned char lead)
 {
@@ -34,4 +36,17 @@ bool utf8_is_unsafe(int32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);
+}
+
+const char *utf8_repair(struct arena *arena, const char *text)
+{
+    static const char replacement[] = "\xef\xbf\xbd";
+    char *repaired = arena_alloc(arena, strlen(text) * strlen(replacement) + 1, 1), *end = repaired;
+    for (size_t length = 0; *text; text += length) {
+        if (utf8_decode(text, &length) == UTF8_INVALID)
+            end = stpcpy(end, replacement);
+        else
+            end = mempcpy(end, text, length);
+    }
+    return repaired;
 }

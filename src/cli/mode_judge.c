@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "cli/modes.h"
 #include "cli/trial.h"
 #include "report/text.h"
@@ -35,11 +36,13 @@ static char *const *split_command(const struct options *options, const char *tex
     return argv.items;
 }
 
-// A command that --compare was given twice is told apart by its place.
+// A command that --compare was given twice, or that JSON would hold as the same text, is told apart by its
+// place.
 static const char *name_of_command(const struct options *options, size_t index)
 {
+    const char *stored = utf8_repair(options->arena, options->words[index]);
     for (size_t i = 0; i < index; i++)
-        if (text_equal(options->words[i], options->words[index]))
+        if (text_equal(utf8_repair(options->arena, options->words[i]), stored))
             return arena_printf(options->arena, "%s #%zu", options->words[index], index + 1);
     return options->words[index];
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "machine/topology.h"
 
 bool option_parse_number(const char *name, const char *text, int64_t min, int64_t max, int64_t *value,
@@ -83,6 +84,10 @@ static bool add_label(struct options *options, const char *text, struct error *e
     if (!text[length] || !*key) {
         error_set(error, "--label takes KEY=VALUE, not '%.40s'", text);
         return remedy(error, "for example: --label commit=3f2a9c1");
+    }
+    if (!text_equal(key, utf8_repair(options->arena, key))) {
+        error_set(error, "--label: the key '%.40s' is not valid UTF-8, so JSON cannot hold it", key);
+        return remedy(error, "convert it with iconv, or write it in ASCII");
     }
     const char *value = text_trim(options->arena, text + length + 1, strlen(text + length + 1));
     vec_each (label, &options->labels) {

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/json_writer.h"
+#include "base/map.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "report/perf_lines.h"
 #include "report/report.h"
 
@@ -101,16 +103,42 @@ static void write_function(struct writer *writer, const struct row *row)
     fputs("}\n", writer->out);
 }
 
+// Headings hold the user's names, so one may equal a key of begin(), or another once it is valid UTF-8.
+static string_vec keys_of_grid(struct writer *writer, const string_vec *headings)
+{
+    struct arena *arena = &writer->arena;
+    const enum division division = writer->result->division;
+    struct map taken = {0};
+    if (!isnan(writer->result->time))
+        map_intern_string(arena, &taken, "interval", 0);
+    if (division != BY_NOTHING)
+        map_intern_string(arena, &taken, division_names[division], 0);
+    if (division == BY_CPU)
+        map_intern_string(arena, &taken, "core", 0);
+    if (division_is_topology(division))
+        map_intern_string(arena, &taken, "aggregate-number", 0);
+    string_vec keys = {0};
+    vec_each (heading, headings) {
+        const char *const wanted = utf8_repair(arena, *heading), *name = wanted;
+        for (size_t number = 2; map_find_string(&taken, name) != NO_INDEX; number++)
+            name = arena_printf(arena, "%s #%zu", wanted, number);
+        map_intern_string(arena, &taken, name, 0);
+        vec_push(arena, &keys, name);
+    }
+    return keys;
+}
+
 static void write_grid(struct writer *writer)
 {
     const struct metric_grid grid = perf_metric_grid(&writer->arena, writer->result, false);
+    const string_vec keys = keys_of_grid(writer, &grid.headings);
     for (size_t unit = 0; unit < grid.units.count; unit++) {
         begin(writer, grid.units.items[unit]);
-        for (size_t column = 0; column < grid.headings.count; column++) {
+        for (size_t column = 0; column < keys.count; column++) {
             const struct row *metric = grid.cells[unit * grid.headings.count + column];
             const struct metric_text text =
                 metric ? perf_metric_text(&writer->arena, metric) : (struct metric_text){.value = NAN};
-            string(writer, grid.headings.items[column], number_fixed(text.value, text.decimals).text);
+            string(writer, keys.items[column], number_fixed(text.value, text.decimals).text);
         }
         if (!grid.headings.count)
             string(writer, "metric-value", "none");

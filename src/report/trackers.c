@@ -4,6 +4,7 @@
 #include "base/json_writer.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "report/flatten.h"
 #include "report/report.h"
 
@@ -71,7 +72,7 @@ static void write_benchmark(struct json_writer *json, const struct report *repor
             continue;
         // An object holds each name once.
         const size_t count = seen.count;
-        if (map_intern_string(&scratch, &seen, name_of(&scratch, row), count) != count)
+        if (map_intern_string(&scratch, &seen, utf8_repair(&scratch, name_of(&scratch, row)), count) != count)
             continue;
         const double margin = margin_of(row);
         json_open(json, name_of(&scratch, row), '{');
