@@ -134,6 +134,9 @@ without_times() {
         assert_line --partial "only the rows of a comparison"
         refute_output --regexp 'BROKEN|seconds time elapsed'
     done
+    xstat --report stored --format=json -o rows
+    assert_equal "$(jq -c '[has("verdict"), .notes[-1]]' rows)" \
+        '[false,"These are only the rows of a comparison that was read from stored, without its changes and any verdict."]'
 }
 
 @test "a stored comparison gives the trackers the keys of its run" {

@@ -54,11 +54,15 @@ static bool check_layout(struct replay *replay, const struct result *result)
     return remedy(replay->error, "choose another layout, or pick one result with jq");
 }
 
-static void explain_comparison(struct arena *arena, struct result *result)
+// The note may itself be stored in another file, so it names the source.
+static void explain_comparison(struct arena *arena, const char *source, struct result *result)
 {
     string_vec *notes = arena_copy(arena, result->notes, 1, sizeof *notes);
     vec_push(arena, notes,
-             "These are only the rows of a comparison. Its changes and any verdict are in the file.");
+             arena_printf(arena,
+                          "These are only the rows of a comparison that was read from %s, without its "
+                          "changes and any verdict.",
+                          source));
     result->notes = notes;
 }
 
@@ -95,7 +99,7 @@ static bool replay_next(struct replay *replay)
         return false;
     }
     if (result.is_comparison)
-        explain_comparison(&arena, &result);
+        explain_comparison(&arena, replay->stream.name, &result);
     const bool written = show_result(replay, &result);
     arena_free(&replay->last_arena);
     replay->last_arena = arena;
