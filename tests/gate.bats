@@ -169,3 +169,12 @@ END
     run -3 xstat --baseline base.json -r 2 --no-all-kernel true
     assert_output --partial "the context differs: 'kernel' in the baseline, 'all' now"
 }
+
+@test "a typed metric replaces the baseline's of that name, and no other" {
+    standin zen4 --quiet --save base.json -r 2 -e cycles --metric x=cycles/2 --metric xy=cycles/4 true
+    standin_csv zen4 --baseline base.json -r 2 --metric ' x = cycles/8' true
+    assert_success
+    assert_value 1000 cycles
+    assert_value 125 x
+    assert_value 250 xy
+}

@@ -223,8 +223,27 @@ static bool parse_stored(const char *word, struct given_option *given, struct er
     return true;
 }
 
+static const char *defined_name(struct arena *arena, const char *definition)
+{
+    const char *text = text_skip_bom(definition);
+    return text_trim(arena, text, strcspn(text, "="));
+}
+
+static bool redefines_metric(const struct options *typed, const struct given_option *stored)
+{
+    if (stored->spec->offset != offsetof(struct options, metric_definitions))
+        return false;
+    const char *name = defined_name(typed->arena, stored->argument);
+    vec_each (definition, &typed->metric_definitions)
+        if (text_equal(defined_name(typed->arena, *definition), name))
+            return true;
+    return false;
+}
+
 static bool is_overridden(const struct options *typed, const struct given_option *stored)
 {
+    if (redefines_metric(typed, stored))
+        return true;
     vec_each (given, &typed->given)
         if (set_same_field(given->spec, stored->spec) ||
             (given->spec == stored->spec && text_equal(given->argument, stored->argument)))
