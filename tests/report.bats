@@ -171,6 +171,14 @@ without_times() {
     assert_equal "$(head -1 text)" '# started on Sat Feb  3 04:05:06 2001'
 }
 
+@test "the start may be any time of RFC 3339" {
+    for time in 2017-01-01T00:00:00{Z,+00:00,.999999999Z} '2017-01-01 05:30:00+05:30' 2016-12-31T16:00:00.5-08:00 \
+        2017-01-01t00:00:00z 2016-12-31T23:59:60Z; do
+        jq --arg time "$time" '.started = $time' "$STORED/version-1-traits.json" >edited
+        assert_equal "$(TZ=EST5 xstat --report edited --format=json | jq -r .started)" 2017-01-01T00:00:00Z
+    done
+}
+
 @test "no text of the user's makes a JSON key come twice" {
     keys() {
         python3 -c 'import json, sys; print(ascii(json.loads(sys.stdin.buffer.read(), object_pairs_hook=list)))' |
@@ -250,6 +258,9 @@ without_times() {
         assert_output --partial "bad: damaged: $message is missing or not valid"
     done <<'END'
 .started = "2026-02-31T00:00:00Z"|started
+.started = "2026-02-03T00:00:00"|started
+.started = "2026-02-03T00:00:00.Z"|started
+.started = "2026-02-03T00:00:00Z and"|started
 .host = 1|host
 .labels = []|labels
 .labels.a = 1|labels.a

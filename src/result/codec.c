@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/number.h"
@@ -244,6 +245,30 @@ static struct number time_text(time_t time)
     return text;
 }
 
+// RFC 3339. A fraction of a second is dropped.
+static bool parse_time(const char *text, int64_t *seconds)
+{
+    const int64_t year_0 = -62167219200, year_10000 = 253402300800;
+    struct tm fields = {0}, zone = {0};
+    const char *rest = strptime(text, "%Y-%m-%d", &fields);
+    if (!rest || !*rest || !strchr("Tt ", *rest))
+        return false;
+    rest = strptime(rest + 1, "%H:%M:%S", &fields);
+    if (!rest)
+        return false;
+    const size_t decimals = *rest == '.' ? strspn(rest + 1, "0123456789") : 0;
+    if (decimals)
+        rest += 1 + decimals;
+    rest = text_equal(rest, "z") ? "" : strptime(rest, "%z", &zone);
+    if (!rest || *rest)
+        return false;
+    // timegm moves the 31st of February to another day. It would move a leap second too.
+    const int day = fields.tm_mday, second = fields.tm_sec;
+    fields.tm_sec = 0;
+    *seconds = timegm(&fields) + second - zone.tm_gmtoff;
+    return fields.tm_mday == day && *seconds >= year_0 && *seconds < year_10000;
+}
+
 void codec_time(const struct codec *codec, const char *key, int64_t *field)
 {
     if (codec->writer) {
@@ -252,10 +277,8 @@ void codec_time(const struct codec *codec, const char *key, int64_t *field)
     }
     const char *text = NULL;
     codec_string_or_null(codec, key, &text);
-    struct tm fields = {0};
-    *field = text && strptime(text, TIME_FORMAT, &fields) ? timegm(&fields) : 0;
-    // Writing it again catches the 31st of February, and anything after the time.
-    if (text && !text_equal(text, time_text(*field).text))
+    *field = 0;
+    if (text && !parse_time(text, field))
         codec_reject(codec, key);
 }
 

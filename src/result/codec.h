@@ -58,7 +58,7 @@ void codec_count(const struct codec *codec, const char *key, uint64_t *field);
 void codec_optional_small_count(const struct codec *codec, const char *key, unsigned *field);
 void codec_optional_flag(const struct codec *codec, const char *key, bool *field, bool usual);
 
-// As RFC 3339 in UTC, with null for 0.
+// As RFC 3339, with null for 0. It is written in UTC, and read in any zone.
 void codec_time(const struct codec *codec, const char *key, int64_t *field);
 
 // An enum, by its name. An optional one's default is its value 0.
