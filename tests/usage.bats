@@ -80,6 +80,7 @@ choose one of --list|--doctor --list
 --list takes one pattern|--list
 --doctor takes no command|--doctor
 --diff takes two files|--diff a
+does not go with --label|--diff --label n=1
 do not go with --compare or --diff|--compare --save f
 no layout for a comparison|--compare -j
 do not go with --compare, --save|--save f -I 10
