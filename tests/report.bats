@@ -112,6 +112,17 @@ without_times() {
     done
 }
 
+@test "--hide-zero-events leaves out a stored zero and its rate" {
+    xstat --quiet -r 1 -e dummy,faults,task-clock --save f true
+    csv --report f
+    assert_value 0 dummy
+    csv --report f --hide-zero-events
+    assert_success
+    refute_output --partial dummy
+    assert_status counted faults
+    assert_status counted system_time
+}
+
 @test "a profile" {
     xstat --format=json -o stored --profile=1 -e faults -c 1 work faults 5000
     run xstat --report stored --format=json

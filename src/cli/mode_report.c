@@ -9,12 +9,14 @@
 #include "base/text.h"
 #include "cli/modes.h"
 #include "result/stored.h"
+#include "tally/rows.h"
 
 struct replay {
     struct json_stream stream;
     struct output *output;
     struct error *error;
-    bool metric_only;      // as the command line has it
+    bool metric_only; // as the command line has it
+    bool hide_zeros;
     struct notes *unshown; // notes that the layout had no place for
     size_t count;          // of the results shown
     struct result last;
@@ -100,6 +102,7 @@ static bool replay_next(struct replay *replay)
     }
     if (result.is_comparison)
         explain_comparison(&arena, replay->stream.name, &result);
+    rows_prune(&result.rows, replay->hide_zeros);
     const bool written = show_result(replay, &result);
     arena_free(&replay->last_arena);
     replay->last_arena = arena;
@@ -130,6 +133,7 @@ bool mode_report(struct invocation *invocation)
         .output = &invocation->output,
         .error = &invocation->error,
         .metric_only = invocation->output.report.metric_only,
+        .hide_zeros = options->hide_zeros,
         .unshown = arena_new(options->arena, struct notes),
     };
     replay.unshown->arena = options->arena;
