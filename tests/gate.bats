@@ -178,3 +178,13 @@ END
     assert_value 125 x
     assert_value 250 xy
 }
+
+@test "a limit on a name that two different figures have is refused" {
+    refused "the event context-switches and the event duration_time" -e cs/name=duration_time/ --max duration_time=1000
+    refused "the event page-faults and your metric faults" -e faults --metric faults=cs --min faults=1
+    refused "two different figures" -e software/config=998,name=x/,software/config=999,name=x/ --max x=1
+    run -0 xstat -r 2 -e faults,faults,page-faults,cs/name=duration_time/ --max faults=1e9 --save base.json true
+    run -0 standin zen4 -r 2 -M ipc:u,ipc:k --max ipc=1e9 true
+    run -125 xstat --diff base.json base.json --max duration_time=+2%
+    assert_output --partial "an event and an event in ns"
+}

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "cli/limit_names.h"
 #include "cli/modes.h"
 #include "cli/trial.h"
 #include "report/text.h"
@@ -80,6 +81,8 @@ static bool open_benchmarks(struct invocation *invocation, struct trial *trial)
         }
         const struct request *request = subject.command.argv ? request_make(options, &subject, error) : NULL;
         if (!request || !benchmark_open(&trial->benchmarks[trial->count++], request, error))
+            return false;
+        if (!limit_names_check_plan(options->arena, &options->limits, request->setup.plan, error))
             return false;
     }
     return true;
@@ -240,6 +243,9 @@ bool mode_diff(struct invocation *invocation)
         return false;
     vec_push(options->arena, &comparison.sides, old);
     vec_push(options->arena, &comparison.sides, new);
+    vec_each (side, &comparison.sides)
+        if (!limit_names_check_side(options->arena, &options->limits, side, &invocation->error))
+            return false;
     if (!comparison.limits.count)
         comparison.limits = limit_defaults(options->arena, old.result);
     comparison_judge(options->arena, &comparison);

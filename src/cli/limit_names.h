@@ -1,0 +1,15 @@
+// A limit holds every row of its name. name= and --metric can give one name to different figures, which no
+// one bound suits, so such a limit is refused. One figure in several places or cgroups, or named twice, is
+// not.
+#pragma once
+
+#include "judge/comparison.h"
+#include "sched/plan.h"
+
+// Against what is about to be measured.
+bool limit_names_check_plan(struct arena *arena, const limit_vec *limits, const struct plan *plan,
+                            struct error *error);
+
+// Against a stored result, whose figures can be told apart only by their kinds and units.
+bool limit_names_check_side(struct arena *arena, const limit_vec *limits, const struct side *side,
+                            struct error *error);
