@@ -188,3 +188,15 @@ END
     run -125 xstat --diff base.json base.json --max duration_time=+2%
     assert_output --partial "an event and an event in ns"
 }
+
+@test "an inconclusive limit gives its true reason" {
+    xstat --quiet --save base.json -r 3 -e cs true
+    edit '.rows[0] += {value: 0.1, samples: [0, 0, 0, 0, 0, 0, 0, 0, 0, 1]}'
+    jq '.rows[0] += {value: 0, samples: [0, 0, 0]}' base.json >zero.json
+    jq '.rows[0] += {value: 5, samples: [5]}' base.json >once.json
+    run -2 xstat --diff zero.json edited.json
+    assert_output --partial "it is typically 0 in zero.json"
+    refute_output --partial "at least 2 runs"
+    run -2 xstat --diff once.json edited.json
+    assert_output --partial "at least 2 runs"
+}

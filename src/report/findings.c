@@ -76,12 +76,20 @@ static const char *judgement(const struct finding *finding)
     return finding->limit->is_max ? "is above" : "is below";
 }
 
-static const char *advice(const struct finding *finding)
+static const char *advice(struct arena *arena, const struct comparison *comparison,
+                          const struct finding *finding)
 {
     if (finding->verdict != VERDICT_INCONCLUSIVE)
         return "";
-    if (isinf(finding->interval.high))
+    const struct measure *base = &finding->figure->sides[0], *other = &finding->figure->sides[finding->side];
+    const bool is_relative = finding->limit->is_relative;
+    if (row_samples(other->row).count < 2 || (is_relative && row_samples(base->row).count < 2))
         return "; it takes at least 2 runs on each side";
+    if (is_relative && base->summary.centre == 0)
+        return arena_printf(arena,
+                            "; it is typically 0 in %s, and a rise from 0 has no percentage, so give the "
+                            "limit as a plain number",
+                            comparison->sides.items[0].name);
     return "; more runs (-r, --budget) would narrow it";
 }
 
@@ -99,7 +107,7 @@ const char *finding_sentence(struct arena *arena, const struct comparison *compa
     const char *measured = limit->is_relative ? change_phrase(arena, finding->interval)
                                               : level_phrase(arena, finding->interval, row);
     return arena_printf(arena, "%s: %s %s the limit of %s%s%s%s", subject, measured, judgement(finding),
-                        limit->bound_text, *unit ? " " : "", unit, advice(finding));
+                        limit->bound_text, *unit ? " " : "", unit, advice(arena, comparison, finding));
 }
 
 bool figure_is_worth_showing(const struct comparison *comparison, const struct compared_figure *figure)
