@@ -68,7 +68,10 @@ EIGHT=$(printf 'instructions:u,%.0s' {1..7})instructions:u
 }
 
 @test "arm64: a profile of cycles reads 70%, 20% and 10%" {
-    guest_csv arm64 '--profile work split 1000'
+    # By frequency QEMU gives some 500 samples a second at uneven times, and 1000 of those have a standard error of 1.4
+    # points. A fixed period spaces them evenly, at least one for each 4 ms tick. A function is then off by at most one
+    # sample in each of the 20 rounds: 1.3 points of 1500.
+    guest_csv arm64 '--profile -c 499979 work split 3000'
     assert_between 67 "$(value seventy)" 73
     assert_between 17 "$(value twenty)" 23
     assert_between 7 "$(value ten)" 13
