@@ -33,6 +33,7 @@ plain_make() {
     dpkg --root=root --force-depends,not-root --log=/dev/null --install "$TOP"/build/deb/xstat_*.deb
     runs_the_main_job root/usr/bin/xstat
     assert_equal "xstat $(dpkg-deb -f "$TOP"/build/deb/xstat_*.deb Version)" "$(xstat --version)"
+    dpkg-deb --fsys-tarfile "$TOP"/build/deb/xstat_*.deb | tar -xO ./usr/share/doc/xstat/changelog.gz | zcmp - "$TOP/CHANGELOG.md"
     run readelf -hd root/usr/bin/xstat
     assert_output --regexp 'DYN.*NOW'
 }
