@@ -19,7 +19,21 @@ LINK = $(CC) $(CFLAGS) -pie -pthread -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 QUIET := $(if $(V),,@)
 
-OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c src/*/*.c src/*/*/*.c))
+# The built-in engine translates x86-64 code, so other architectures go without it.
+TRANSLATE := src/engine/translate
+SOURCES := $(wildcard src/*.c src/*/*.c src/*/*/*.c $(TRANSLATE)/*.S)
+ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m | sed 's/$$/-/')),)
+SOURCES := $(filter-out $(TRANSLATE)/%,$(SOURCES))
+endif
+
+# The runner shares the command's process, without a C library, so flags that were meant for xstat stay out.
+RUNNER_FLAGS = $(LANGUAGE) $(WARNINGS) $(filter -Werror,$(CFLAGS)) -O2 -g -ffreestanding -fno-pie \
+	-fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables -mgeneral-regs-only -mcrc32 \
+	-U_FORTIFY_SOURCE $(if $(filter -fsanitize%,$(CFLAGS)),-fsanitize=undefined -fsanitize-undefined-trap-on-error)
+RUNNER_LINK = $(CC) -static -nostdlib -no-pie -Wl,-Ttext-segment=0x80000,-z,noexecstack
+RUNNER_OBJECTS := $(patsubst $(TRANSLATE)/runner/%,$(BUILD)/runner-objects/%.o,$(wildcard $(TRANSLATE)/runner/*.[cS]))
+
+OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
 MODULES := $(filter-out %/main.o,$(OBJECTS))
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(wildcard tests/fuzz/*.c))
@@ -96,6 +110,21 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(QUIET)$(COMPILE) -MMD -MP -c -o $@ $<
 
+$(BUILD)/runner-objects/%.o: $(TRANSLATE)/runner/%
+	@mkdir -p $(@D)
+	$(QUIET)$(CC) $(RUNNER_FLAGS) -MMD -MP -c -o $@ $<
+
+# The same addresses with their symbols, for a debugger.
+$(BUILD)/runner.debug: $(RUNNER_OBJECTS)
+	$(QUIET)$(RUNNER_LINK) -o $@ $^
+
+$(BUILD)/runner: $(RUNNER_OBJECTS) $(BUILD)/runner.debug
+	$(QUIET)$(RUNNER_LINK) -s -o $@ $(RUNNER_OBJECTS)
+
+$(BUILD)/$(TRANSLATE)/runner_image.o: $(TRANSLATE)/runner_image.S $(BUILD)/runner
+	@mkdir -p $(@D)
+	$(QUIET)$(CC) $(CPPFLAGS) $(filter -fcf-protection%,$(CFLAGS)) '-DRUNNER="$(BUILD)/runner"' -c -o $@ $<
+
 $(BUILD)/xstat: $(OBJECTS)
 	$(QUIET)$(LINK) -o $@ $^ $(LIBRARIES)
 	@echo "Built $@"
@@ -131,4 +160,5 @@ $(BUILD)/bench/%: bench/%.c
 	@mkdir -p $(@D)
 	$(QUIET)$(COMPILE) -o $@ $<
 
--include $(wildcard $(BUILD)/src/*.d $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/tests/*/*.d)
+-include $(wildcard $(BUILD)/src/*.d $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/tests/*/*.d \
+	$(BUILD)/runner-objects/*.d)

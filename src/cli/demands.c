@@ -24,6 +24,7 @@ demand_vec demands_of(struct arena *arena, const struct options *options, bool i
         {options->no_multiplex, {ENGINE_REPEATS, "--no-multiplex"}},
         {options->within, {ENGINE_WITHIN, "--within"}},
         {options->profile, {ENGINE_PROFILE, "--profile"}},
+        {options->deterministic, {ENGINE_DETERMINISTIC, "--deterministic"}},
     };
     demand_vec demands = {0};
     for (size_t i = 0; i < LENGTH(all); i++)

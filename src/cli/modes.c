@@ -11,7 +11,8 @@ struct subject mode_subject(const struct invocation *invocation)
     return (struct subject){
         .command = {.argv = options->word_count ? options->words : NULL,
                     .stdout_fd = output->is_stdout ? STDERR_FILENO : -1, // the rows alone are on stdout
-                    .stderr_fd = -1},
+                    .stderr_fd = -1,
+                    .program_fd = -1},
         .repeats = options_repeat(options),
         .describes_machine = output->report.layout->needs_machine,
     };

@@ -63,6 +63,11 @@ static bool check_counting(const struct options *o, struct error *error)
     const bool has_cgroups = o->cgroups.count || o->each_cgroup;
     const struct rule rules[] = {
         {o->all_user && o->all_kernel, "choose one of --all-user and --all-kernel"},
+        {o->deterministic && !o->simulate, "--deterministic goes with --simulate"},
+        {o->simulate && (o->frequency || o->period),
+         "--simulate counts every instruction, so its profile does not go with -F or -c"},
+        {o->simulate && o->profile && (o->within || options_repeat(o)),
+         "a profile covers one whole run, so it does not go with --within, -r or --warmup"},
         {o->pids && o->tids, "choose one of -p and -t"},
         {o->cgroups.count && o->each_cgroup, "choose one of -G and --for-each-cgroup"},
         {has_cgroups && (is_attached || o->per_thread),

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "engine/table.h"
 #include "machine/topology.h"
 
 bool option_parse_number(const char *name, const char *text, int64_t min, int64_t max, int64_t *value,
@@ -53,6 +54,23 @@ static bool set_cache_level(struct options *options, const char *level, struct e
 static bool set_profile(struct options *options, const char *top, struct error *error)
 {
     return option_parse_number("profile", top ? top : "10", 1, INT_MAX, &options->profile, error);
+}
+
+static bool set_simulate(struct options *options, const char *engine, struct error *error)
+{
+    options->simulate = true;
+    if (!engine)
+        return true;
+    options->simulator = engine_simulator_named(options->arena, engine, error);
+    return options->simulator != NULL;
+}
+
+static bool clear_simulate(struct options *options, const char *nothing, struct error *error)
+{
+    (void)nothing, (void)error;
+    options->simulate = false;
+    options->simulator = NULL;
+    return true;
 }
 
 static bool add_limit(struct options *options, const char *text, bool is_max, struct error *error)
@@ -140,7 +158,9 @@ const struct option_spec option_table[] = {
     {"pmu-filter", 0, "PMU", NULL, TEXT(core_type), FIGURES},
     {"no-multiplex", 0, NULL, "rerun the command so that no count is an estimate", FLAG(no_multiplex), FIGURES},
     {"within", 0, "SYMBOL", "count only between a function's entry and its return", TEXT(within), FIGURES},
-    {"simulate", 0, NULL, "count under Valgrind, which needs no PMU", FLAG(simulate)},
+    {"simulate", 0, "[ENGINE]", "count exactly, without a PMU; builtin or valgrind", CUSTOM(set_simulate)},
+    {"no-simulate", 0, NULL, NULL, CUSTOM(clear_simulate)},
+    {"deterministic", 0, NULL, "fix randomness, time and environment; makes secrets guessable", FLAG(deterministic)},
     {"tables", 0, "DIR", "load a vendor's JSON events and metrics, or one file", LIST(tables)},
     {"sysroot", 0, "DIR", "read /sys and /proc under DIR", TEXT(sysroot)},
 

@@ -38,7 +38,8 @@ struct options {
 
     VEC(struct event_option) events;
     int64_t detail;
-    bool no_events, one_group, all_user, all_kernel, no_multiplex, simulate;
+    bool no_events, one_group, all_user, all_kernel, no_multiplex, simulate, deterministic;
+    const struct engine *simulator; // NULL unless --simulate or a baseline names one
     const char *core_type, *within, *sysroot;
     string_vec tables;
 

@@ -123,6 +123,11 @@ static bool choose_engines(const struct options *options, const struct engine *l
 {
     struct request *request = &owner->request;
     const demand_vec demands = demands_of(request->arena, options, owner->target.kind != TARGET_COMMAND);
+    // Simulators agree on all that went into the plan, so the events can decide among them now.
+    if (options->simulate && !options->simulator)
+        lead = engine_to_simulate(request->setup.plan, &demands, error);
+    if (!lead)
+        return false;
     request->engines = engines_for(request->arena, lead, request->setup.plan, options->profile > 0);
     vec_each (engine, &request->engines)
         if (!engine_check(*engine, &demands, error))
@@ -138,7 +143,8 @@ static bool build(const struct options *options, const struct subject *subject, 
     struct setup *setup = &request->setup;
     const demand_vec demands =
         demands_of(request->arena, options, !subject->command.argv && !options->explain);
-    const struct engine *lead = engine_to_lead(options->simulate, &demands);
+    const struct engine *lead =
+        options->simulator ? options->simulator : engine_to_lead(options->simulate, &demands);
     if (!engine_check(lead, &demands, error))
         return false;
     setup->machine = machine_new(request->arena, options->sysroot);
@@ -173,6 +179,7 @@ const struct request *request_make(const struct options *options, const struct s
     owner->request = (struct request){
         .arena = &owner->arena,
         .setup = {.command = subject->command,
+                  .is_deterministic = options->deterministic,
                   .no_affinity = options->no_affinity,
                   .notes = &owner->notes,
                   .log = options->verbose ? stderr : NULL},

@@ -10,21 +10,22 @@
 
 enum ability {
     // The options that it goes with.
-    ENGINE_WHOLE_CPUS = 1 << 0, // -a, -C
-    ENGINE_ATTACHES = 1 << 1,   // -p, -t
-    ENGINE_CGROUPS = 1 << 2,    // -G, --for-each-cgroup
-    ENGINE_INTERVALS = 1 << 3,  // -I, -D, --control
-    ENGINE_NO_INHERIT = 1 << 4, // -i
-    ENGINE_REPEATS = 1 << 5,    // -r, --warmup, --no-multiplex
-    ENGINE_WITHIN = 1 << 6,     // --within
-    ENGINE_PROFILE = 1 << 7,    // --profile
+    ENGINE_WHOLE_CPUS = 1 << 0,    // -a, -C
+    ENGINE_ATTACHES = 1 << 1,      // -p, -t
+    ENGINE_CGROUPS = 1 << 2,       // -G, --for-each-cgroup
+    ENGINE_INTERVALS = 1 << 3,     // -I, -D, --control
+    ENGINE_NO_INHERIT = 1 << 4,    // -i
+    ENGINE_REPEATS = 1 << 5,       // -r, --warmup, --no-multiplex
+    ENGINE_WITHIN = 1 << 6,        // --within
+    ENGINE_PROFILE = 1 << 7,       // --profile
+    ENGINE_DETERMINISTIC = 1 << 8, // --deterministic
 
     // What it is.
-    ENGINE_LEADS = 1 << 8,
-    ENGINE_TAKES_HELPERS = 1 << 9,
-    ENGINE_GIVES_FUNCTIONS = 1 << 10,
-    ENGINE_KEEPS_TIME = 1 << 11, // the command's times and peak memory stay its own
-    ENGINE_SIMULATES = 1 << 12,  // it opens no perf event, and its counts do not depend on the machine's load
+    ENGINE_LEADS = 1 << 9,
+    ENGINE_TAKES_HELPERS = 1 << 10,
+    ENGINE_GIVES_FUNCTIONS = 1 << 11,
+    ENGINE_KEEPS_TIME = 1 << 12, // the command's times and peak memory stay its own
+    ENGINE_SIMULATES = 1 << 13,  // it opens no perf event, and its counts do not depend on the machine's load
 };
 
 // What the engines measured in one run, or in one interval of it.
@@ -41,6 +42,8 @@ struct engine {
     unsigned abilities;
     const char *restriction;    // why it lacks an ability; ", so it does not go with -a" follows
     const char *default_events; // of a leading engine; NULL for perf's default set
+    const char *signature;      // of a simulator: how its measurements' `simulator` starts
+    const char *absence;        // why this build has no more of it than its name and abilities; or NULL
     size_t state_size;
 
     // Whether it can give this counter a value.

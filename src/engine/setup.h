@@ -23,6 +23,7 @@ struct setup {
     struct profiling profiling;
     bool repeats;            // the command may be started more than once
     bool is_whole_command;   // counting covers the command's whole life, with its children, and nothing else
+    bool is_deterministic;   // --deterministic
     bool no_affinity;        // xstat must not move to a CPU to read its counters
     const char *no_pmu_hint; // a command line that needs no PMU, or NULL
     struct notes *notes;
@@ -37,10 +38,12 @@ struct launch {
     const struct workload *workload; // or NULL; it is started after `prepare`
 
     // Engines set these in `prepare`.
-    char *const *argv;   // what is executed
-    bool is_held;        // the child waits before its exec until every `spawned` has returned
-    bool is_traced;      // by ptrace
-    bool counts_nothing; // every event was refused
+    char *const *argv;        // what is executed
+    int program_fd;           // as in struct command
+    char *const *environment; // likewise
+    bool is_held;             // the child waits before its exec until every `spawned` has returned
+    bool is_traced;           // by ptrace
+    bool counts_nothing;      // every event was refused
 };
 
 static inline bool launch_has_counter(const struct launch *launch, const struct counter *counter)

@@ -1,7 +1,6 @@
 #include "engine/simulated.h"
 
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -12,8 +11,7 @@ const char *simulated_program(const struct launch *launch, struct error *error)
     const char *name = launch->argv[0], *program = process_find_program(launch->arena, name);
     if (program && access(program, X_OK) == 0 && !file_is_folder(program))
         return program;
-    error_set(error, "cannot run '%.200s': %s", name, program ? strerror(EACCES) : "command not found");
-    error->status = program ? EXIT_NOT_EXECUTABLE : EXIT_NOT_FOUND;
+    workload_fail_to_run(name, program ? EACCES : ENOENT, error);
     return NULL;
 }
 

@@ -6,6 +6,11 @@
 
 #include "engine/engine.h"
 
+#define SIMULATOR_RESTRICTION "--simulate can count one whole command only"
+
+// Ends a measurement's `simulator` under --deterministic.
+#define SIMULATOR_DETERMINISTIC ", deterministic"
+
 static inline bool event_is_in_user_space(const struct event *event)
 {
     return !(event->modifiers.context & ~(unsigned)CONTEXT_USER);

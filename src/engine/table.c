@@ -1,17 +1,86 @@
 #include "engine/table.h"
 
 #include <assert.h>
+#include <string.h>
 
+#include "base/text.h"
 #include "engine/counters.h"
 #include "engine/sample/sampler.h"
 #include "engine/trace/engines.h"
+#include "engine/translate/builtin.h"
 #include "engine/usage.h"
 #include "engine/valgrind/valgrind.h"
 
-// In the order in which they are chosen, and called.
-static const struct engine *const engines[] = {
-    &engine_counters, &engine_usage, &engine_probes, &engine_sampler, &engine_within, &engine_valgrind,
+#ifndef __x86_64__
+const struct engine engine_builtin = {
+    .name = "builtin",
+    .signature = "builtin",
+    .abilities = ENGINE_LEADS | ENGINE_SIMULATES | ENGINE_PROFILE | ENGINE_DETERMINISTIC,
+    .absence = "it translates x86-64 code only",
 };
+#endif
+
+// In the order in which they are chosen, and called. Of the simulators, the fastest comes first.
+static const struct engine *const engines[] = {
+    &engine_counters, &engine_usage,   &engine_probes,   &engine_sampler,
+    &engine_within,   &engine_builtin, &engine_valgrind,
+};
+
+static bool is_usable_simulator(const struct engine *engine)
+{
+    return engine_has(engine, ENGINE_SIMULATES) && !engine->absence;
+}
+
+string_vec engine_simulator_names(struct arena *arena)
+{
+    string_vec names = {0};
+    for (size_t i = 0; i < LENGTH(engines); i++)
+        if (engine_has(engines[i], ENGINE_SIMULATES))
+            vec_push(arena, &names, engines[i]->name);
+    return names;
+}
+
+const struct engine *engine_simulator_named(struct arena *arena, const char *name, struct error *error)
+{
+    const char *wanted = text_lower(arena, text_trim(arena, name, strlen(name)));
+    struct nearest nearest = {.typed = wanted};
+    for (size_t i = 0; i < LENGTH(engines); i++) {
+        const struct engine *engine = engines[i];
+        if (!engine_has(engine, ENGINE_SIMULATES))
+            continue;
+        nearest_offer(&nearest, engine->name);
+        if (!text_equal(engine->name, wanted))
+            continue;
+        if (!engine->absence)
+            return engine;
+        error_set(error, "this machine has no %s engine: %s", engine->name, engine->absence);
+        error_set_remedy(error, "plain --simulate uses the one that it has");
+        return NULL;
+    }
+    const string_vec names = engine_simulator_names(arena);
+    error_set(error, "--simulate has no engine '%.40s'", name);
+    if (nearest.best)
+        error_set_remedy(error, "did you mean --simulate=%s?", nearest.best);
+    else
+        error_set_remedy(error, "the engines are %s", text_join(arena, &names, " and ", SIZE_MAX));
+    return NULL;
+}
+
+const struct engine *engine_that_gave(const char *simulator)
+{
+    for (size_t i = 0; simulator && i < LENGTH(engines); i++)
+        if (is_usable_simulator(engines[i]) && text_starts_with(simulator, engines[i]->signature))
+            return engines[i];
+    return NULL;
+}
+
+const struct engine *engine_to_simulate_counter(const struct plan *plan, const struct counter *counter)
+{
+    for (size_t i = 0; i < LENGTH(engines); i++)
+        if (is_usable_simulator(engines[i]) && engines[i]->covers(plan, counter))
+            return engines[i];
+    return NULL;
+}
 
 const struct demand *engine_unmet(const struct engine *engine, const demand_vec *demands)
 {
@@ -24,9 +93,18 @@ const struct demand *engine_unmet(const struct engine *engine, const demand_vec 
 bool engine_check(const struct engine *engine, const demand_vec *demands, struct error *error)
 {
     const struct demand *unmet = engine_unmet(engine, demands);
-    if (unmet)
-        return fail(error, "%s, so it does not go with %s", engine->restriction, unmet->option);
-    return true;
+    if (!unmet)
+        return true;
+    for (size_t i = 0; engine_has(engine, ENGINE_SIMULATES) && i < LENGTH(engines); i++) {
+        const struct engine *other = engines[i];
+        if (!engine_has(other, ENGINE_SIMULATES | unmet->ability))
+            continue;
+        error_set(error, "the %s engine does not go with %s", engine->name, unmet->option);
+        if (other->absence)
+            return remedy(error, "the %s engine does, but %s", other->name, other->absence);
+        return remedy(error, "--simulate=%s does", other->name);
+    }
+    return fail(error, "%s, so it does not go with %s", engine->restriction, unmet->option);
 }
 
 const struct engine *engine_to_lead(bool simulated, const demand_vec *demands)
@@ -35,12 +113,44 @@ const struct engine *engine_to_lead(bool simulated, const demand_vec *demands)
     for (size_t i = 0; i < LENGTH(engines); i++) {
         if (!engine_has(engines[i], ENGINE_LEADS) || engine_has(engines[i], ENGINE_SIMULATES) != simulated)
             continue;
+        if (engines[i]->absence)
+            continue;
         if (!engine_unmet(engines[i], demands))
             return engines[i];
-        last = engines[i];
+        if (!last || !simulated)
+            last = engines[i];
     }
     assert(last);
     return last;
+}
+
+// The first counter that only other simulators can give, or NULL.
+static const struct counter *first_missed(const struct engine *engine, const struct plan *plan)
+{
+    vec_each (counter, &plan->counters)
+        if (!engine->covers(plan, counter) && engine_to_simulate_counter(plan, counter))
+            return counter;
+    return NULL;
+}
+
+const struct engine *engine_to_simulate(const struct plan *plan, const demand_vec *demands,
+                                        struct error *error)
+{
+    for (size_t i = 0; i < LENGTH(engines); i++)
+        if (is_usable_simulator(engines[i]) && !engine_unmet(engines[i], demands) &&
+            !first_missed(engines[i], plan))
+            return engines[i];
+    const struct engine *first = engine_to_lead(true, demands);
+    if (!engine_check(first, demands, error))
+        return NULL;
+    const struct counter *missed = first_missed(first, plan);
+    const struct engine *second = engine_to_simulate_counter(plan, missed);
+    const struct demand *unmet = engine_unmet(second, demands);
+    error_set(error, "%.100s needs --simulate=%s, but %.100s needs --simulate=%s",
+              unmet ? unmet->option : plan_counter_name(plan, first_missed(second, plan)), first->name,
+              plan_counter_name(plan, missed), second->name);
+    error_set_remedy(error, "one run has one engine: measure them with two commands");
+    return NULL;
 }
 
 static bool is_needed(const struct engine *helper, const struct plan *plan, bool profiles)

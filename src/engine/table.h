@@ -14,6 +14,20 @@ typedef VEC(struct demand) demand_vec;
 // The first leading engine that meets the demands; failing that, the one that a refusal should speak of.
 const struct engine *engine_to_lead(bool simulated, const demand_vec *demands);
 
+// The fastest simulator that meets the demands and gives every event that any simulator can give.
+const struct engine *engine_to_simulate(const struct plan *plan, const demand_vec *demands,
+                                        struct error *error);
+
+// The fastest simulator that gives this counter, or NULL.
+const struct engine *engine_to_simulate_counter(const struct plan *plan, const struct counter *counter);
+
+// What --simulate takes, and the engine that such a word means.
+string_vec engine_simulator_names(struct arena *arena);
+const struct engine *engine_simulator_named(struct arena *arena, const char *name, struct error *error);
+
+// The engine that a result's machine.simulator names; NULL if there is none, or this build lacks it.
+const struct engine *engine_that_gave(const char *simulator);
+
 // The lead, then the helpers that the plan or a profile needs.
 engine_vec engines_for(struct arena *arena, const struct engine *lead, const struct plan *plan,
                        bool profiles);

@@ -31,8 +31,16 @@ static bool redirect(int from, int to)
     return from < 0 || dup2(from, to) >= 0;
 }
 
-static _Noreturn void become_command(const struct command *command, char *const *argv, const int *gate,
-                                     int exec_report)
+static void execute(const struct command *command)
+{
+    char *const *environment = command->environment ? command->environment : environ;
+    if (command->program_fd < 0)
+        execvpe(command->argv[0], command->argv, environment);
+    else if (fcntl(command->program_fd, F_SETFD, 0) == 0)
+        fexecve(command->program_fd, command->argv, environment);
+}
+
+static _Noreturn void become_command(const struct command *command, const int *gate, int exec_report)
 {
     if (gate[READ_END] >= 0) {
         char go = 0;
@@ -47,7 +55,7 @@ static _Noreturn void become_command(const struct command *command, char *const 
     if (write(exec_report, &now, sizeof now) < 0)
         _exit(EXIT_XSTAT_FAILED);
     if (redirect(command->stdout_fd, STDOUT_FILENO) && redirect(command->stderr_fd, STDERR_FILENO))
-        execvp(argv[0], argv);
+        execute(command);
     const int64_t cause = errno;
     _exit(write(exec_report, &cause, sizeof cause) < 0 ? EXIT_XSTAT_FAILED : EXIT_NOT_FOUND);
 }
@@ -89,18 +97,23 @@ static pid_t fork_with_pipes(const struct command *command, int *exec_report, in
 bool workload_start(struct arena *arena, const struct command *command, bool held, struct workload *workload,
                     struct error *error)
 {
-    *workload = (struct workload){.name = command->argv[0]};
+    *workload = (struct workload){.name = command->argv[0], .has_program_fd = command->program_fd >= 0};
     if (has_children())
         workload->earlier_children = process_own_children(arena);
     int gate[2] = {-1, -1}, exec_report[2] = {-1, -1};
     char **argv = copy_words(command->argv);
+    char **environment = command->environment ? copy_words(command->environment) : NULL;
+    struct command copy = *command;
+    copy.argv = argv;
+    copy.environment = environment;
     pid_t pid = -1;
-    if (argv && argv[0])
+    if (argv && argv[0] && (environment || !command->environment))
         pid = fork_with_pipes(command, exec_report, held ? gate : NULL);
     if (pid == 0)
-        become_command(command, argv, gate, exec_report[WRITE_END]);
+        become_command(&copy, gate, exec_report[WRITE_END]);
     const int cause = errno;
     free(argv);
+    free(environment);
     workload->pid = pid;
     close_fd(&gate[READ_END]);
     close_fd(&exec_report[WRITE_END]);
@@ -176,10 +189,18 @@ bool workload_finish(struct workload *workload, struct error *error)
     close_fd(&workload->gate);
     if (!failed)
         return true;
+    if (!workload->has_program_fd)
+        return workload_fail_to_run(workload->name, cause, error);
+    workload->program_fd_error = cause;
+    return true;
+}
+
+bool workload_fail_to_run(const char *name, int cause, struct error *error)
+{
     const bool is_missing = cause == ENOENT || cause == ENOTDIR;
-    error_set(error, "cannot run '%.200s': %s", workload->name,
-              is_missing && !strchr(workload->name, '/') ? "command not found" : strerror(cause));
-    if (is_missing && strchr(workload->name, ' '))
+    error_set(error, "cannot run '%.200s': %s", name,
+              is_missing && !strchr(name, '/') ? "command not found" : strerror(cause));
+    if (is_missing && strchr(name, ' '))
         error_set_remedy(error, "no shell is involved: give the words apart, or use sh -c '...'");
     error->status = is_missing ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
     return false;

@@ -11,6 +11,8 @@ struct command {
     char *const *argv;
     int stdout_fd, stderr_fd; // to redirect them to, or -1
     bool is_hook;             // its orphans are not adopted
+    int program_fd;           // executed in place of argv[0], and left open for it; or -1
+    char *const *environment; // NULL for xstat's own
 };
 
 // What the kernel's accounting says of the processes that have been reaped.
@@ -25,6 +27,8 @@ struct workload {
     pid_t pid;
     int gate, exec_report; // pipes to and from the child, before its exec
     int64_t exec_ns;       // when it called exec; known once it is finished, else 0
+    bool has_program_fd;
+    int program_fd_error; // the errno if that fd could not be executed, which its owner must report
     bool exited;
     int wait_status;
     struct usage usage;
@@ -47,6 +51,9 @@ size_t workload_signal_all(const struct workload *workload, int signal_number);
 
 // After the exit: false if the command could not be executed.
 bool workload_finish(struct workload *workload, struct error *error);
+
+// False, with the message and the status for a command whose exec failed with this errno.
+bool workload_fail_to_run(const char *name, int cause, struct error *error);
 
 // As a shell reports it.
 int workload_exit_status(const struct workload *workload);

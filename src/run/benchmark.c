@@ -68,7 +68,11 @@ static bool run_hook(struct benchmark *benchmark, struct arena *arena, const cha
     benchmark_make_way(benchmark);
     char *const argv[] = {arena_strdup(arena, "/bin/sh"), arena_strdup(arena, "-c"),
                           arena_strdup(arena, script), NULL};
-    const struct command command = {argv, benchmark->request->setup.command.stdout_fd, -1, true};
+    const struct command command = {.argv = argv,
+                                    .stdout_fd = benchmark->request->setup.command.stdout_fd,
+                                    .stderr_fd = -1,
+                                    .is_hook = true,
+                                    .program_fd = -1};
     struct workload hook;
     struct waiter waiter = {.request = benchmark->request,
                             .engines = &(struct engine_set){.count = 0},
@@ -95,6 +99,8 @@ static bool start_pass(struct benchmark *benchmark, struct launch *launch, struc
         lseek(STDIN_FILENO, benchmark->stdin_offset, SEEK_SET);
     struct command command = launch->setup->command;
     command.argv = launch->argv;
+    command.program_fd = launch->program_fd;
+    command.environment = launch->environment;
     if (!launch->is_held)
         return wait_begin(waiter, error) &&
                workload_start(launch->arena, &command, false, waiter->workload, error);
@@ -144,7 +150,8 @@ static bool run_pass(struct benchmark *benchmark, const struct listener *listene
                             .pass = pass,
                             .threads = &benchmark->threads,
                             .workload = workload,
-                            .argv = setup->command.argv};
+                            .argv = setup->command.argv,
+                            .program_fd = -1};
     struct waiter waiter = {.request = benchmark->request,
                             .units = &benchmark->units,
                             .listener = listener,

@@ -233,6 +233,15 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t 
     return false;
 }
 
+uint64_t elf_file_offset_of(const struct elf_file *file, uint64_t address)
+{
+    vec_each (segment, &file->segments)
+        if (segment->p_type == PT_LOAD && address >= segment->p_vaddr &&
+            address - segment->p_vaddr < segment->p_filesz)
+            return address - segment->p_vaddr + segment->p_offset;
+    return 0;
+}
+
 // Whether the four bytes at `place` could be a relative call, jump or load of the address, or the address
 // itself.
 static bool word_leads_to(GElf_Half machine, uint32_t word, uint64_t place, uint64_t address)

@@ -36,6 +36,7 @@ const char *elf_file_interpreter(const struct elf_file *file); // or NULL
 // The address at which the file's first byte is linked.
 uint64_t elf_file_base(const struct elf_file *file);
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+uint64_t elf_file_offset_of(const struct elf_file *file, uint64_t address); // 0 if it has none
 
 // Whether any code or data in the file leads to the address.
 bool elf_file_refers_to(const struct elf_file *file, uint64_t address);

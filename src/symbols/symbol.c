@@ -123,6 +123,7 @@ static bool take_match(const struct search *search, const char *path, const stru
         .path = path,
         .address = symbol->address,
         .offset = symtab_offset(symtab, symbol),
+        .position = elf_file_offset_of(symtab->file, symbol->address),
         .size = symbol->size,
         .is_ifunc = symbol->kind == SYMBOL_IFUNC,
     };

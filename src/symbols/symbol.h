@@ -12,6 +12,7 @@ struct symbol_site {
     const char *path;        // the ELF file's real path
     uint64_t address;        // as linked
     uint64_t offset;         // from where the file's first byte is loaded
+    uint64_t position;       // in the file; 0 for a variable that takes no room there
     uint64_t size;
     bool is_ifunc; // the code there picks the real function, and returns its address
 };

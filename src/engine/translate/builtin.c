@@ -1,0 +1,337 @@
+#include "engine/translate/builtin.h"
+
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <paths.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "engine/simulated.h"
+#include "engine/translate/ledger_read.h"
+#include "symbols/symbol.h"
+
+struct translation {
+    struct ledger_request request; // the same for every run; its decoder is NULL before the first
+    size_t *totals;                // by event: which total holds its count, or NO_INDEX
+    const struct launch *launch;
+    struct ledger_layout layout;
+};
+
+// The total of an event that is not a function's calls, or NO_INDEX.
+static size_t fixed_total_of(const struct event *event)
+{
+    static const char *const ids[] = {
+        [TOTAL_INSTRUCTIONS] = "instructions", [TOTAL_BRANCHES] = "branches", [TOTAL_SYSCALLS] = "syscalls"};
+    for (size_t i = 0; i < LENGTH(ids) && event_is_in_user_space(event); i++)
+        if (text_equal(event->id, ids[i]))
+            return i;
+    return NO_INDEX;
+}
+
+static bool covers(const struct plan *plan, const struct counter *counter)
+{
+    const struct event *event = plan_event_of(plan, counter);
+    return event && (fixed_total_of(event) != NO_INDEX || event_counts_calls(event));
+}
+
+static const char *explain(const struct plan *plan, const struct counter *counter)
+{
+    if (event_counts_calls(plan_event_of(plan, counter)))
+        return "counted at the function's first instruction";
+    return "counted in a translated copy of the code";
+}
+
+static bool add_site(struct translation *translation, const struct setup *setup, size_t event,
+                     struct error *error)
+{
+    const struct symbol_site *symbol = setup->plan->events->items[event].symbol;
+    ledger_site_vec *sites = &translation->request.sites;
+    struct stat file;
+    if (stat(symbol->path, &file) < 0)
+        return fail(error, "cannot read %s: %m", symbol->path);
+    translation->totals[event] = TOTAL_FIRST_CALLS + sites->count;
+    vec_push(setup->machine->arena, sites,
+             {.device = file.st_dev,
+              .inode = file.st_ino,
+              .offset = symbol->position,
+              .total = (uint32_t)translation->totals[event],
+              .is_ifunc = symbol->is_ifunc,
+              .is_window = event == setup->within});
+    return true;
+}
+
+// For each run, because a hook may have built a file again, which gives it another inode.
+static bool assign_totals(struct translation *translation, const struct setup *setup, struct error *error)
+{
+    const event_vec *events = setup->plan->events;
+    translation->request.sites.count = 0;
+    for (size_t i = 0; i < events->count; i++) {
+        translation->totals[i] = fixed_total_of(&events->items[i]);
+        translation->request.counts_branches |= translation->totals[i] == TOTAL_BRANCHES;
+        if (event_counts_calls(&events->items[i]) && !add_site(translation, setup, i, error))
+            return false;
+    }
+    return true;
+}
+
+static bool make_request(struct translation *translation, const struct setup *setup, struct error *error)
+{
+    struct arena *arena = setup->machine->arena;
+    const struct model_features features = model_features_here();
+    if (!(features.basic & bit_SSE4_2) || !(features.extended & bit_LAHF_LM)) {
+        error_set(error, "the builtin engine needs a CPU with SSE4.2 and LAHF");
+        return remedy(error, "use --simulate=valgrind");
+    }
+    translation->totals = arena_array(arena, size_t, setup->plan->events->count);
+    translation->request = (struct ledger_request){
+        .has_window = setup->within != NO_INDEX,
+        .has_profile = setup->profiling.top > 0,
+        .is_deterministic = setup->is_deterministic,
+        .features = features,
+        .state_bytes = model_state_bytes_here(),
+        .decoder = ledger_find_decoder(arena, error),
+    };
+    return translation->request.decoder != NULL;
+}
+
+// The kernel refuses a script that has no "#!" line, and execvp then gives it to the shell.
+static bool is_bare_script(struct arena *arena, const char *program)
+{
+    enum { SAMPLE_BYTES = 128 };
+    size_t size = 0;
+    const char *start = file_read(arena, program, SAMPLE_BYTES, &size);
+    return start && !text_starts_with(start, "#!") && strlen(start) == size;
+}
+
+static char *const *runner_arguments(struct arena *arena, const char *program, char *const *argv)
+{
+    string_vec words = {0};
+    if (is_bare_script(arena, program)) {
+        vec_push(arena, &words, _PATH_BSHELL);
+        vec_push(arena, &words, _PATH_BSHELL);
+        argv++;
+    }
+    vec_push(arena, &words, program);
+    for (; *argv; argv++)
+        vec_push(arena, &words, *argv);
+    vec_push(arena, &words, NULL);
+    return (char *const *)words.items;
+}
+
+// Only what decides which code runs is kept.
+static char *const *fixed_environment(struct arena *arena)
+{
+    static const char *const kept[] = {"PATH", "HOME", "LD_LIBRARY_PATH", "LD_PRELOAD"};
+    string_vec variables = {0};
+    for (size_t i = 0; i < LENGTH(kept); i++) {
+        const char *value = getenv(kept[i]);
+        if (value)
+            vec_push(arena, &variables, arena_printf(arena, "%s=%s", kept[i], value));
+    }
+    vec_push(arena, &variables, "LC_ALL=C.UTF-8");
+    vec_push(arena, &variables, "TZ=UTC");
+    vec_push(arena, &variables, NULL);
+    return (char *const *)variables.items;
+}
+
+static bool prepare(void *state, struct launch *launch, struct error *error)
+{
+    struct translation *translation = state;
+    const struct setup *setup = launch->setup;
+    translation->launch = launch;
+    translation->layout.fd = -1;
+    const char *program = simulated_program(launch, error);
+    if (!program)
+        return false;
+    if (!translation->request.decoder && !make_request(translation, setup, error))
+        return false;
+    if (!assign_totals(translation, setup, error))
+        return false;
+    if (!ledger_make(&translation->request, &translation->layout, error))
+        return false;
+    launch->program_fd = translation->layout.fd;
+    launch->argv = runner_arguments(launch->arena, program, launch->argv);
+    if (setup->is_deterministic)
+        launch->environment = fixed_environment(launch->arena);
+    return true;
+}
+
+static bool fail_damaged(struct error *error)
+{
+    error_set(error, "the builtin engine's counts were overwritten while the command ran");
+    return remedy(error, "the command may write through a stray pointer; try --simulate=valgrind");
+}
+
+static bool check_exec(const struct launch *launch, struct error *error)
+{
+    const int cause = launch->workload->program_fd_error;
+    if (!cause)
+        return true;
+    if (cause == EACCES || cause == EPERM)
+        return ledger_fail_no_executable_memory(error);
+    if (cause == E2BIG)
+        return workload_fail_to_run(launch->setup->command.argv[0], cause, error);
+    error_set(error, "cannot start the builtin engine: %s", strerror(cause));
+    return remedy(error, "use --simulate=valgrind");
+}
+
+static bool check_faults(const struct launch *launch, const struct ledger_summary *summary,
+                         struct error *error)
+{
+    if (summary->fault == FAULT_NO_EXECUTABLE_MEMORY)
+        return ledger_fail_no_executable_memory(error);
+    if (summary->fault != FAULT_NONE) {
+        error_set(error, "the builtin engine stopped: %.600s", summary->fault_text);
+        return remedy(error,
+                      "this is a %s of the engine, not a fault of the command; use --simulate=valgrind",
+                      summary->fault == FAULT_UNSUPPORTED ? "limit" : "defect or limit");
+    }
+    if (summary->start_error)
+        return workload_fail_to_run(launch->setup->command.argv[0], summary->start_error, error);
+    return true;
+}
+
+// A 0 must mean that nothing happened, not that nothing could be seen.
+static bool could_see_calls(const struct translation *translation, const struct ledger_summary *summary,
+                            size_t index)
+{
+    const struct setup *setup = translation->launch->setup;
+    const struct event *event = &setup->plan->events->items[index];
+    const size_t total = translation->totals[index];
+    if (!summary->was_loaded[total - TOTAL_FIRST_CALLS])
+        notes_add(setup->notes, "Not counted: %s. The command never loaded %s.", event->name,
+                  event->symbol->path);
+    else if (!summary->whole[total] && !symbol_is_reachable(setup->machine, event->symbol))
+        notes_add(setup->notes,
+                  "Not counted: %s. Nothing in %s calls it, so any calls were inlined; mark it noinline.",
+                  event->name, event->symbol->path);
+    else
+        return true;
+    return false;
+}
+
+static bool check_window(const struct translation *translation, const struct ledger_summary *summary)
+{
+    const struct setup *setup = translation->launch->setup;
+    const char *function = setup->plan->events->items[setup->within].symbol->name;
+    const uint64_t calls = summary->whole[translation->totals[setup->within]];
+    if (summary->switched_stacks) {
+        notes_add(setup->notes,
+                  "Not counted: a call of %s was left and later resumed, as a coroutine is, so no total "
+                  "would be right. Choose a function that does not yield.",
+                  function);
+        return false;
+    }
+    if (!could_see_calls(translation, summary, setup->within))
+        return false;
+    if (!calls)
+        notes_add(setup->notes, "Not counted: %s was never called.", function);
+    else if (summary->never_returned)
+        notes_add(setup->notes,
+                  "Some calls of %s never returned (exit, exec, longjmp or an exception); each is counted up "
+                  "to where it was left.",
+                  function);
+    return calls > 0;
+}
+
+// Whether the counts cover all that the command did; if not, a note says why.
+static bool check_coverage(const struct translation *translation, const struct ledger_summary *summary,
+                           bool has_survivors)
+{
+    const struct setup *setup = translation->launch->setup;
+    if (summary->untranslated)
+        notes_add(setup->notes, "Not counted: %s, so it ran natively and its work is missing.",
+                  summary->untranslated_text);
+    else if (!summary->records_used)
+        notes_add(setup->notes, "Not counted: the command ended before the engine could start it.");
+    else if (has_survivors)
+        notes_add(setup->notes, "Not counted: a process outlived the command, so the counts would depend on "
+                                "timing. Have the command wait for its children.");
+    else
+        return setup->within == NO_INDEX || check_window(translation, summary);
+    return false;
+}
+
+static void store_counts(const struct translation *translation, const struct ledger_summary *summary,
+                         bool is_valid, struct arena *arena, struct counter_readings *readings)
+{
+    const struct setup *setup = translation->launch->setup;
+    const struct plan *plan = setup->plan;
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct counter *counter = &plan->counters.items[i];
+        if (!covers(plan, counter))
+            continue;
+        const size_t total = translation->totals[counter->event];
+        const bool is_whole = setup->within == NO_INDEX || setup->within == counter->event;
+        const bool is_counted =
+            is_valid && (total < TOTAL_FIRST_CALLS || could_see_calls(translation, summary, counter->event));
+        simulated_store(arena, &readings[i], is_whole ? summary->whole[total] : summary->within[total],
+                        is_counted);
+    }
+}
+
+// glibc picks its memcpy by the features that it sees, and its own code changes with its version.
+static const char *describe_model(struct arena *arena, const struct ledger_request *request)
+{
+    const struct model_features *here = &request->features, all = MODEL_FEATURES;
+    const char *cpu = "x86-64-v3";
+    if (here->basic != all.basic || here->structured != all.structured || here->extended != all.extended)
+        cpu = arena_printf(arena, "x86-64 with features %x:%x:%x", here->basic, here->structured,
+                           here->extended);
+    return arena_printf(arena, "%s " MODEL_VERSION ", %s, glibc %s%s", engine_builtin.signature, cpu,
+                        gnu_get_libc_version(), request->is_deterministic ? SIMULATOR_DETERMINISTIC : "");
+}
+
+static bool take(void *state, struct arena *arena, bool whole_run, struct measurement *measurement,
+                 struct error *error)
+{
+    (void)whole_run;
+    const struct translation *translation = state;
+    const struct launch *launch = translation->launch;
+    // Asked first: once none is left, nothing writes to the ledger.
+    const bool has_survivors = workload_signal_all(launch->workload, 0) > 0;
+    struct ledger_summary summary;
+    if (!check_exec(launch, error))
+        return false;
+    if (!ledger_read_summary(arena, &translation->layout, &summary))
+        return fail_damaged(error);
+    if (!check_faults(launch, &summary, error))
+        return false;
+    const bool is_valid = check_coverage(translation, &summary, has_survivors);
+    store_counts(translation, &summary, is_valid, arena, measurement->readings);
+    if (is_valid)
+        notes_add(launch->setup->notes,
+                  "Simulated by xstat's builtin engine, in user space only: work done in the kernel does not "
+                  "show.");
+    simulated_refuse_the_rest(&engine_builtin, launch->setup,
+                              "The builtin engine counts user-space instructions, branches, system calls "
+                              "and calls.",
+                              measurement->readings);
+    measurement->simulator = describe_model(arena, &translation->request);
+    return true;
+}
+
+static void finish(void *state)
+{
+    const struct translation *translation = state;
+    if (translation->layout.fd >= 0)
+        close(translation->layout.fd);
+}
+
+const struct engine engine_builtin = {
+    .name = "builtin",
+    .signature = "builtin",
+    .abilities = ENGINE_LEADS | ENGINE_SIMULATES | ENGINE_WITHIN | ENGINE_REPEATS | ENGINE_PROFILE |
+                 ENGINE_DETERMINISTIC,
+    .restriction = SIMULATOR_RESTRICTION,
+    .default_events = "instructions",
+    .state_size = sizeof(struct translation),
+    .covers = covers,
+    .explain = explain,
+    .prepare = prepare,
+    .take = take,
+    .finish = finish,
+};

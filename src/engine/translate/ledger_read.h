@@ -1,0 +1,37 @@
+// Reads what a run left in its ledger. The command could have written anything there, so every index is
+// checked and every text is bounded. The file is read and not mapped, which leaves its holes unfilled and
+// survives its being cut short. Each function is false if the ledger makes no sense.
+#pragma once
+
+#include "engine/translate/ledger_make.h"
+
+// What the runners had to say, and the sums over all records.
+struct ledger_summary {
+    int start_error;
+    enum ledger_fault fault;
+    const char *fault_text, *untranslated_text;
+    uint32_t untranslated, records_used;
+    bool switched_stacks;
+    uint64_t never_returned; // calls of the window's function
+    const bool *was_loaded;  // by site
+    const uint64_t *whole;   // by total
+    const uint64_t *within;  // by total: the part that fell inside the window
+};
+
+bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout,
+                         struct ledger_summary *summary);
+
+struct counted_span {
+    uint64_t offset, starts; // as in struct ledger_span
+    uint64_t runs;           // modulo 2^64, and not 0
+    uint16_t file;           // below LEDGER_FILES
+    bool ends_in_branch, ends_in_syscall;
+};
+
+typedef VEC(struct counted_span) counted_span_vec;
+
+bool ledger_read_spans(struct arena *arena, const struct ledger_layout *layout, uint32_t records_used,
+                       counted_span_vec *spans);
+
+// Its path ends with a NUL.
+bool ledger_read_file(const struct ledger_layout *layout, uint16_t number, struct ledger_file *file);
