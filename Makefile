@@ -10,7 +10,7 @@ FUZZ_SECONDS ?= 300
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -Isrc
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
-# jansson is small, and loading it would cost every run; libelf, libpfm4 and libm are loaded when needed.
+# jansson is small, and loading it would cost every run; libelf, libpfm4, libm and Zydis are loaded when needed.
 JANSSON ?= -l:libjansson.a
 LIBRARIES := $(JANSSON) -liberty
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -DARENA_CHUNK_BYTES=0
@@ -22,8 +22,10 @@ QUIET := $(if $(V),,@)
 # The built-in engine translates x86-64 code, so other architectures go without it.
 TRANSLATE := src/engine/translate
 SOURCES := $(wildcard src/*.c src/*/*.c src/*/*/*.c $(TRANSLATE)/*.S)
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m | sed 's/$$/-/')),)
 SOURCES := $(filter-out $(TRANSLATE)/%,$(SOURCES))
+FUZZ_SOURCES := $(filter-out %/ledger.c,$(FUZZ_SOURCES))
 endif
 
 # The runner shares the command's process, without a C library, so flags that were meant for xstat stay out.
@@ -36,7 +38,7 @@ RUNNER_OBJECTS := $(patsubst $(TRANSLATE)/runner/%,$(BUILD)/runner-objects/%.o,$
 OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
 MODULES := $(filter-out %/main.o,$(OBJECTS))
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
-FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(wildcard tests/fuzz/*.c))
+FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(FUZZ_SOURCES))
 WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed named libplugin.so mangled)
 TESTED := xstat tests/xstat-standin tests/unit-tests
 

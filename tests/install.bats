@@ -58,6 +58,10 @@ plain_make() {
     assert_equal "$(complete_bash 'xstat -e cs,page-f')" cs,page-faults
     assert_equal "$(complete_bash 'xstat --per-so')" --per-socket
     assert_equal "$(complete_bash 'xstat --format=mark')" markdown
+    assert_equal "$(complete_bash 'xstat --simulate=v')" valgrind
+    assert_equal "$(complete_bash 'xstat --simulate --determ')" --deterministic
+    run fish -c 'xstat --completion fish | source; complete -C "xstat --simulate=v"'
+    assert_line --index 0 --partial -- --simulate=valgrind
     run fish -c 'xstat --completion fish | source; complete -C "xstat -e cs,page-f"; complete -C "xstat --per-so"'
     assert_line --index 0 --partial cs,page-faults
     assert_line --index 1 --partial --per-socket

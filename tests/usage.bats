@@ -101,6 +101,14 @@ one of --timeout and -I|--timeout 100 -I 10
 reruns a command|--no-multiplex -p 1
 count one whole command|--simulate -a
 does not go with -i|--simulate -i
+did you mean --simulate=valgrind?|--simulate=valgrnd
+has no engine 'qemu'|--simulate=qemu
+has no engine ''|--simulate=
+--deterministic goes with --simulate|--deterministic
+--deterministic goes with --simulate|--simulate --deterministic --no-simulate
+does not go with -F or -c|--simulate --profile -F 99
+does not go with --within, -r or --warmup|--simulate --profile --within main
+does not go with --within, -r or --warmup|--simulate --profile -r 2
 samples one whole run|--profile -r 2
 unknown format|--format xml
 one of -x, -j and --format|-x, -j

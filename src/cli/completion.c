@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/option_table.h"
+#include "engine/table.h"
 #include "report/report.h"
 
 // Shell code that prints the names, one on each line.
@@ -12,7 +13,16 @@
 #define METRIC_NAMES                                                                                         \
     "xstat --list metric --format=tsv 2>/dev/null | awk -F'\\t' '$2 == \"metric\" { print $1 }'"
 
-enum value { VALUE_NONE, VALUE_EVENTS, VALUE_METRICS, VALUE_FORMAT, VALUE_FILE, VALUE_OTHER, VALUE_KINDS };
+enum value {
+    VALUE_NONE,
+    VALUE_EVENTS,
+    VALUE_METRICS,
+    VALUE_FORMAT,
+    VALUE_ENGINE,
+    VALUE_FILE,
+    VALUE_OTHER,
+    VALUE_KINDS
+};
 
 static bool is_offered(const struct option_spec *spec)
 {
@@ -21,6 +31,8 @@ static bool is_offered(const struct option_spec *spec)
 
 static enum value value_of(const struct option_spec *spec)
 {
+    if (text_equal(spec->argument, "[ENGINE]"))
+        return VALUE_ENGINE;
     if (!spec->argument || spec->argument[0] == '[')
         return VALUE_NONE;
     if (text_equal(spec->argument, "FILE") || text_equal(spec->argument, "DIR"))
@@ -50,26 +62,28 @@ static void write_names(FILE *out, enum value value, const char *separator)
 
 // Bash splits words at ":" and "=", so the word is taken from the line, and what bash has split off is cut
 // away.
-static void write_bash(FILE *out, const char *formats)
+static void write_bash(FILE *out, const char *formats, const char *engines)
 {
     static const char *const actions[] = {
         [VALUE_EVENTS] = "names=$(" EVENT_NAMES ")",
         [VALUE_METRICS] = "names=$(" METRIC_NAMES ")",
         [VALUE_FORMAT] = "names=$formats",
+        [VALUE_ENGINE] = "names=$engines",
         [VALUE_FILE] = "return",
         [VALUE_OTHER] = "return",
     };
     static_assert(LENGTH(actions) == VALUE_KINDS, "each kind of value needs an action");
     fprintf(out,
             "_xstat() {\n"
-            "    local line=${COMP_LINE:0:COMP_POINT} formats='%s' names\n"
+            "    local line=${COMP_LINE:0:COMP_POINT} formats='%s' engines='%s' names\n"
             "    local word=${line##* }\n"
             "    local before=${line%%\"$word\"}\n"
             "    before=${before%% }\n"
             "    local option=${before##* }\n"
+            "    [[ $option == --simulate ]] && option= # its value is never a word of its own\n"
             "    [[ $word == --*=* ]] && option=${word%%%%=*} word=${word#*=}\n"
             "    case $option in\n",
-            formats);
+            formats, engines);
     for (enum value value = VALUE_EVENTS; value < VALUE_KINDS; value++) {
         fputs("    ", out);
         write_names(out, value, "|");
@@ -109,6 +123,7 @@ static void write_zsh_option(FILE *out, const struct option_spec *spec, bool is_
         [VALUE_EVENTS] = ":events:_xstat_events",
         [VALUE_METRICS] = ":metrics:_xstat_metrics",
         [VALUE_FORMAT] = ":format:_xstat_formats",
+        [VALUE_ENGINE] = "::engine:_xstat_engines",
         [VALUE_FILE] = ":file:_files",
         [VALUE_OTHER] = ":value: ",
     };
@@ -117,20 +132,22 @@ static void write_zsh_option(FILE *out, const struct option_spec *spec, bool is_
         fprintf(out, "    '*-%c", spec->letter);
     else
         fprintf(out, "    '*--%s", spec->name);
-    if (value != VALUE_NONE)
+    if (value == VALUE_ENGINE)
+        fputs("=-", out);
+    else if (value != VALUE_NONE)
         fputc(is_short ? '+' : '=', out);
     fputc('[', out);
     write_help(out, spec->help, "'\\''", "[]:");
     fprintf(out, "]%s' \\\n", actions[value]);
 }
 
-static void write_zsh(FILE *out, const char *formats)
+static void write_zsh(FILE *out, const char *formats, const char *engines)
 {
     fprintf(out,
             "#compdef xstat\n_xstat_events() { compset -P '*,'; compadd -- $(%s) }\n"
             "_xstat_metrics() { compset -P '*,'; compadd -- $(%s) }\n_xstat_formats() { compadd %s "
-            "}\n_arguments -s -S -A '-*' \\\n",
-            EVENT_NAMES, METRIC_NAMES, formats);
+            "}\n_xstat_engines() { compadd %s }\n_arguments -s -S -A '-*' \\\n",
+            EVENT_NAMES, METRIC_NAMES, formats, engines);
     for (const struct option_spec *spec = option_table; spec->name; spec++) {
         if (!is_offered(spec))
             continue;
@@ -141,21 +158,23 @@ static void write_zsh(FILE *out, const char *formats)
     fputs("    '*::command:_normal'\n", out);
 }
 
-static void write_fish(FILE *out, const char *formats)
+static void write_fish(FILE *out, const char *formats, const char *engines)
 {
     static const char *const actions[VALUE_KINDS] = {
         [VALUE_NONE] = "",
         [VALUE_EVENTS] = " -x -a '(__fish_complete_list , __xstat_events)'",
         [VALUE_METRICS] = " -x -a '(__fish_complete_list , __xstat_metrics)'",
         [VALUE_FORMAT] = " -x -a '(__xstat_formats)'",
+        [VALUE_ENGINE] = " -f -a '(__xstat_engines)'",
         [VALUE_FILE] = " -r",
         [VALUE_OTHER] = " -x",
     };
     fprintf(out,
             "function __xstat_events\n    %s\nend\nfunction __xstat_metrics\n    %s\nend\n"
-            "function __xstat_formats\n    printf '%%s\\n' %s\nend\ncomplete -c xstat -a "
+            "function __xstat_formats\n    printf '%%s\\n' %s\nend\n"
+            "function __xstat_engines\n    printf '%%s\\n' %s\nend\ncomplete -c xstat -a "
             "'(__fish_complete_command)'\n",
-            EVENT_NAMES, METRIC_NAMES, formats);
+            EVENT_NAMES, METRIC_NAMES, formats, engines);
     for (const struct option_spec *spec = option_table; spec->name; spec++) {
         if (!is_offered(spec))
             continue;
@@ -170,7 +189,7 @@ static void write_fish(FILE *out, const char *formats)
 
 bool completion_write(FILE *out, const char *shell, struct error *error)
 {
-    void (*write)(FILE *, const char *) = NULL;
+    void (*write)(FILE *, const char *, const char *) = NULL;
     if (text_equal(shell, "bash"))
         write = write_bash;
     else if (text_equal(shell, "zsh"))
@@ -180,7 +199,8 @@ bool completion_write(FILE *out, const char *shell, struct error *error)
     else
         return fail(error, "--completion takes bash, zsh or fish, not '%.40s'", shell);
     struct arena scratch = {0};
-    write(out, layout_names(&scratch, " "));
+    const string_vec engines = engine_simulator_names(&scratch);
+    write(out, layout_names(&scratch, " "), text_join(&scratch, &engines, " ", SIZE_MAX));
     arena_free(&scratch);
     return true;
 }

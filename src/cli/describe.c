@@ -121,13 +121,20 @@ static bool lacks_pmu(const struct plan *plan)
 static bool would_simulate_as_typed(const struct options *options, const struct plan *plan,
                                     const demand_vec *demands)
 {
-    const struct engine *simulator = engine_to_lead(true, demands);
-    if (engine_unmet(simulator, demands))
+    struct options simulated = *options;
+    struct error unused;
+    simulated.simulate = true;
+    if (!options_check(&simulated, &unused) || engine_unmet(engine_to_lead(true, demands), demands))
+        return false;
+    // A simulator has a default set of its own.
+    if (!options->events.count && !options->detail)
+        return true;
+    if (!engine_to_simulate(plan, demands, &unused))
         return false;
     vec_each (counter, &plan->counters)
-        if (counter->encoding.kind == PMU_CORE && simulator->covers(plan, counter))
+        if (counter->encoding.kind == PMU_CORE && engine_to_simulate_counter(plan, counter))
             return true;
-    return !options->events.count;
+    return false;
 }
 
 // The same command line where that would work; else the plainest that does.

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/modes.h"
 #include "cli/trial.h"
+#include "engine/table.h"
 #include "report/text.h"
 #include "result/stored.h"
 
@@ -221,6 +222,8 @@ bool mode_judge(struct invocation *invocation)
             return false;
         if (!options_for_baseline(typed, &baseline, &options, &invocation->error))
             return false;
+        if (options.simulate && !options.simulator)
+            options.simulator = engine_that_gave(baseline.result->machine.simulator);
         trial.baseline = &baseline;
     }
     const bool judged = measure_and_judge(invocation, &trial);

@@ -69,7 +69,7 @@ static bool choose_profiling(const struct options *options, struct owner *owner,
                                     .event = owner->selection.events.items,
                                     .frequency = (uint64_t)options->frequency,
                                     .period = (uint64_t)options->period};
-    if (options->events.count)
+    if (options->events.count || options->simulate)
         return true;
     event_vec defaults = {0};
     if (!resolve_list(&owner->resolver, "cycles:P,cpu-clock", ORIGIN_DEFAULT, &defaults, error))

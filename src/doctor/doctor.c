@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "engine/table.h"
 #include "engine/trace/registers.h"
 #include "machine/identity.h"
 #include "machine/process.h"
@@ -147,6 +148,19 @@ static void examine_events(struct doctor *doctor)
         say(doctor, HEALTH_BLOCKED, "tracepoints", "%s; %s", unlisted.cause, unlisted.remedy);
 }
 
+static void examine_simulators(struct doctor *doctor)
+{
+    const engine_vec simulators = engine_simulators(doctor->arena);
+    vec_each (simulator, &simulators) {
+        const char *name = (*simulator)->name;
+        struct error lack;
+        if ((*simulator)->is_ready(doctor->arena, &lack))
+            say(doctor, HEALTH_GOOD, "--simulate", "the %s engine has what it needs", name);
+        else
+            say(doctor, HEALTH_BLOCKED, "--simulate", "the %s engine: %s; %s", name, lack.cause, lack.remedy);
+    }
+}
+
 static void examine_tools(struct doctor *doctor)
 {
     static const uint64_t watched = 0;
@@ -166,11 +180,7 @@ static void examine_tools(struct doctor *doctor)
     else if (scope > 1)
         say(doctor, HEALTH_WARNING, "calls:, --within",
             "kernel.yama.ptrace_scope above 1 restricts the tracing that they need");
-
-    if (process_find_program(doctor->arena, "valgrind"))
-        say(doctor, HEALTH_GOOD, "--simulate", "Valgrind is installed");
-    else
-        say(doctor, HEALTH_BLOCKED, "--simulate", "needs Valgrind: sudo apt-get install valgrind");
+    examine_simulators(doctor);
 }
 
 static void examine_noise(struct doctor *doctor)

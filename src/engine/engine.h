@@ -53,6 +53,9 @@ struct engine {
     const char *(*explain)(const struct plan *plan, const struct counter *counter);
     void (*rehearse)(const struct setup *setup);
 
+    // For --doctor: whether a simulator has all that it needs on this machine.
+    bool (*is_ready)(struct arena *arena, struct error *error);
+
     // Once, for a target that is already running: takes hold of it, and lists its threads.
     bool (*attach)(void *state, const struct setup *setup, int_vec *threads, struct error *error);
 

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "engine/table.h"
 
 const char *simulated_program(const struct launch *launch, struct error *error)
 {
@@ -22,23 +23,50 @@ void simulated_store(struct arena *arena, struct counter_readings *readings, uin
     readings->status = is_valid ? STATUS_SIMULATED : STATUS_NOT_COUNTED;
 }
 
+static void note_not_supported(struct arena *scratch, const string_vec *names, const char *reason,
+                               struct notes *notes)
+{
+    enum { NAMES_SHOWN = 4 };
+    if (names->count)
+        notes_add(notes, "Not supported: %s. %s", text_join(scratch, names, ", ", NAMES_SHOWN), reason);
+}
+
+static const char *suggest(struct arena *scratch, const struct engine *engine)
+{
+    return arena_printf(scratch, "That takes --simulate=%s.", engine->name);
+}
+
 void simulated_refuse_the_rest(const struct engine *engine, const struct setup *setup, const char *reason,
                                struct counter_readings *readings)
 {
-    enum { NAMES_SHOWN = 4 };
     const struct plan *plan = setup->plan;
     struct arena scratch = {0};
-    string_vec names = {0};
+    string_vec by_none = {0}, by_another = {0};
+    const struct engine *another = NULL;
     for (size_t i = 0; i < plan->counters.count; i++) {
         const struct counter *counter = &plan->counters.items[i];
         if (engine->covers(plan, counter))
             continue;
         readings[i].status = STATUS_NOT_SUPPORTED;
-        if (counter->event != NO_INDEX)
-            vec_push(&scratch, &names, plan_event_of(plan, counter)->name);
+        if (counter->event == NO_INDEX)
+            continue;
+        const struct engine *able = engine_to_simulate_counter(plan, counter);
+        string_vec *names = able ? &by_another : &by_none;
+        vec_push(&scratch, names, plan_counter_name(plan, counter));
+        if (able)
+            another = able;
     }
-    if (names.count)
-        notes_add(setup->notes, "Not supported: %s. %s", text_join(&scratch, &names, ", ", NAMES_SHOWN),
-                  reason);
+    if (another)
+        note_not_supported(&scratch, &by_another, suggest(&scratch, another), setup->notes);
+    note_not_supported(&scratch, &by_none, reason, setup->notes);
     arena_free(&scratch);
+}
+
+void simulated_refuse_syscalls(const struct plan *plan, const struct counter *counter, struct notes *notes,
+                               struct counter_readings *readings)
+{
+    readings->status = STATUS_NOT_SUPPORTED;
+    notes_add(notes, "Not supported: %s. %s the tracepoint raw_syscalls:sys_enter.",
+              plan_counter_name(plan, counter),
+              engine_to_simulate_counter(plan, counter) ? "Add --simulate, or count" : "Count");
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "engine/counters.h"
 #include "engine/sample/sampler.h"
+#include "engine/simulated.h"
 #include "engine/trace/engines.h"
 #include "engine/translate/builtin.h"
 #include "engine/usage.h"
@@ -31,11 +32,20 @@ static bool is_usable_simulator(const struct engine *engine)
     return engine_has(engine, ENGINE_SIMULATES) && !engine->absence;
 }
 
+engine_vec engine_simulators(struct arena *arena)
+{
+    engine_vec simulators = {0};
+    for (size_t i = 0; i < LENGTH(engines); i++)
+        if (is_usable_simulator(engines[i]))
+            vec_push(arena, &simulators, engines[i]);
+    return simulators;
+}
+
 string_vec engine_simulator_names(struct arena *arena)
 {
     string_vec names = {0};
     for (size_t i = 0; i < LENGTH(engines); i++)
-        if (engine_has(engines[i], ENGINE_SIMULATES))
+        if (is_usable_simulator(engines[i]))
             vec_push(arena, &names, engines[i]->name);
     return names;
 }
@@ -62,7 +72,7 @@ const struct engine *engine_simulator_named(struct arena *arena, const char *nam
     if (nearest.best)
         error_set_remedy(error, "did you mean --simulate=%s?", nearest.best);
     else
-        error_set_remedy(error, "the engines are %s", text_join(arena, &names, " and ", SIZE_MAX));
+        error_set_remedy(error, "it takes %s", text_join(arena, &names, " or ", SIZE_MAX));
     return NULL;
 }
 
@@ -72,6 +82,22 @@ const struct engine *engine_that_gave(const char *simulator)
         if (is_usable_simulator(engines[i]) && text_starts_with(simulator, engines[i]->signature))
             return engines[i];
     return NULL;
+}
+
+const char *engine_advise_repeat(struct arena *arena, const char *base, const char *other)
+{
+    if (!base)
+        return "leave out --simulate";
+    const struct engine *engine = engine_that_gave(base);
+    const bool is_deterministic = text_ends_with(base, SIMULATOR_DETERMINISTIC);
+    const char *also = is_deterministic ? " --deterministic" : "";
+    if (!other)
+        return arena_printf(arena, "add --simulate%s", also);
+    if (engine && engine != engine_that_gave(other))
+        return arena_printf(arena, "use --simulate=%s%s, or save the baseline again", engine->name, also);
+    if (is_deterministic != text_ends_with(other, SIMULATOR_DETERMINISTIC))
+        return is_deterministic ? "add --deterministic" : "leave out --deterministic";
+    return "save the baseline again";
 }
 
 const struct engine *engine_to_simulate_counter(const struct plan *plan, const struct counter *counter)

@@ -21,12 +21,17 @@ const struct engine *engine_to_simulate(const struct plan *plan, const demand_ve
 // The fastest simulator that gives this counter, or NULL.
 const struct engine *engine_to_simulate_counter(const struct plan *plan, const struct counter *counter);
 
-// What --simulate takes, and the engine that such a word means.
+// The simulators that this build has, their names, and the one that a word after --simulate= means.
+engine_vec engine_simulators(struct arena *arena);
 string_vec engine_simulator_names(struct arena *arena);
 const struct engine *engine_simulator_named(struct arena *arena, const char *name, struct error *error);
 
 // The engine that a result's machine.simulator names; NULL if there is none, or this build lacks it.
 const struct engine *engine_that_gave(const char *simulator);
+
+// What to type so that a result's machine.simulator, `other`, becomes the baseline's. They differ, and either
+// may be NULL.
+const char *engine_advise_repeat(struct arena *arena, const char *base, const char *other);
 
 // The lead, then the helpers that the plan or a profile needs.
 engine_vec engines_for(struct arena *arena, const struct engine *lead, const struct plan *plan,

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "engine/simulated.h"
 
 // The kernel divides CPU time between user and kernel by where its timer ticks fall.
 enum { TICKS_FOR_A_SPLIT = 5 };
@@ -141,6 +142,9 @@ static void take_one(const struct launch *launch, struct arena *arena, const str
     case SOURCE_SYSTEM_TIME:
         readings_set_single(arena, readings, system, system);
         readings->status = cpu_time_status(launch->setup, clocks, counter);
+        break;
+    case SOURCE_SYSCALLS:
+        simulated_refuse_syscalls(launch->setup->plan, counter, launch->setup->notes, readings);
         break;
     case SOURCE_KERNEL:
     case SOURCE_SYMBOL:

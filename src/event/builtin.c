@@ -37,6 +37,7 @@ static const struct builtin_event named[] = {
     {"system_time", NULL, TOOL(SYSTEM_TIME), "CPU time in the kernel"},
     {"peak_memory", NULL, TOOL(PEAK_MEMORY),
      "The largest resident set of any one of the command's processes"},
+    {"syscalls", NULL, TOOL(SYSCALLS), "System calls made; needs --simulate"},
 };
 
 enum { SPELLINGS = 5 };

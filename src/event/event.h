@@ -15,6 +15,7 @@ enum event_source {
     SOURCE_USER_TIME,
     SOURCE_SYSTEM_TIME,
     SOURCE_PEAK_MEMORY,
+    SOURCE_SYSCALLS, // only a simulator counts them
 };
 
 static inline bool source_is_perf_event(enum event_source source)

@@ -179,6 +179,9 @@ static bool check_modifiers(const struct lookup *lookup)
         !builtin_find(lookup->resolver->arena, arena_strndup(lookup->resolver->arena, syntax->name, head),
                       &builtin))
         return true;
+    // "syscalls" is also a subsystem of tracepoints.
+    if (builtin.source == SOURCE_SYSCALLS)
+        return true;
     const size_t start = syntax->name_at + head + 1;
     return modifiers_parse(syntax->input, start, strcspn(syntax->input + start, ",}" WHITESPACE), &modifiers,
                            lookup->error);

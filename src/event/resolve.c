@@ -39,7 +39,7 @@ static void set_unit(struct event *event)
     if (builtin_is_clock(&event->encodings.items[0].attr)) {
         event->unit = "msec";
         event->scale = 1e-6;
-    } else if (event_is_tool(event)) {
+    } else if (event_is_tool(event) && event->source != SOURCE_SYSCALLS) {
         event->unit = event->source == SOURCE_PEAK_MEMORY ? "bytes" : "ns";
     }
 }

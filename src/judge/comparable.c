@@ -1,6 +1,7 @@
 #include "judge/comparable.h"
 
 #include "base/text.h"
+#include "engine/table.h"
 
 // Something that must be the same on both sides.
 struct condition {
@@ -27,8 +28,9 @@ const char *comparable_sides(struct arena *arena, const struct result *base, con
         {"function (request.within)", base->within, other->within, "the whole command"},
     };
     const char *obstacle = first_difference(arena, conditions, LENGTH(conditions));
-    if (base->machine.simulator && !other->machine.simulator)
-        return arena_printf(arena, "%s; add --simulate", obstacle);
+    if (!text_equal(base->machine.simulator, other->machine.simulator))
+        return arena_printf(arena, "%s; %s", obstacle,
+                            engine_advise_repeat(arena, base->machine.simulator, other->machine.simulator));
     return obstacle;
 }
 

@@ -184,7 +184,8 @@ static void bind_event(struct pairing *pairing, size_t index)
         if (!text_equal(definition->name, last_bound) && bind_metric(pairing, index, definition, NULL))
             last_bound = definition->name;
     }
-    if (event_is_tool(event) || event->snapshot || index == pairing->calls)
+    const bool is_count = !event_is_tool(event) || event->source == SOURCE_SYSCALLS;
+    if (!is_count || event->snapshot || index == pairing->calls)
         return;
     if (pairing->calls != NO_INDEX)
         bind_metric(pairing, index, &builtin_per_call, NULL);

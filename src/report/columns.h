@@ -33,3 +33,15 @@ static inline struct cells cells_of(const struct result *result, const struct ro
         {"status", false, 0, status_names[row->status]},
     }};
 }
+
+// The columns hold one value, so a function of an exact profile gets a line for its count before the line for
+// its share. False for any other row.
+static inline bool count_line_of(const struct result *result, const struct row *row, struct row *line)
+{
+    if (row->key.kind != ROW_FUNCTION || !result->profile || !result->profile->is_exact)
+        return false;
+    *line = *row;
+    line->value = (double)row->hits;
+    line->unit = result->profile->event;
+    return true;
+}

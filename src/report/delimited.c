@@ -13,6 +13,16 @@ static void write_cell(FILE *out, const struct cell *cell, bool is_tsv)
         escape_cell(out, cell->text, is_tsv);
 }
 
+static void write_row(FILE *out, const struct result *result, const struct row *row, bool is_tsv)
+{
+    const char separator = is_tsv ? '\t' : ',';
+    const struct cells cells = cells_of(result, row);
+    for (size_t i = 0; i < COLUMNS; i++) {
+        write_cell(out, &cells.at[i], is_tsv);
+        fputc_unlocked(i + 1 < COLUMNS ? separator : '\n', out);
+    }
+}
+
 static void write_delimited(const struct report *report, const struct result *result)
 {
     const bool is_tsv = report->layout == &layout_tsv;
@@ -21,13 +31,11 @@ static void write_delimited(const struct report *report, const struct result *re
     for (size_t i = 0; !report->results && i < COLUMNS; i++)
         fprintf(report->out, "%s%c", headings.at[i].column, i + 1 < COLUMNS ? separator : '\n');
     vec_each (row, &result->rows) {
-        if (report->metric_only && row->key.kind == ROW_EVENT)
-            continue;
-        const struct cells cells = cells_of(result, row);
-        for (size_t i = 0; i < COLUMNS; i++) {
-            write_cell(report->out, &cells.at[i], is_tsv);
-            fputc_unlocked(i + 1 < COLUMNS ? separator : '\n', report->out);
-        }
+        struct row count;
+        if (count_line_of(result, row, &count))
+            write_row(report->out, result, &count, is_tsv);
+        if (!report->metric_only || row->key.kind != ROW_EVENT)
+            write_row(report->out, result, row, is_tsv);
     }
 }
 

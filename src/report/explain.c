@@ -68,6 +68,10 @@ static void write_name(struct writer *writer, const struct counter *counter)
 static void write_counter(struct writer *writer, const struct counter *counter)
 {
     write_name(writer, counter);
+    if (counter->source == SOURCE_SYSCALLS) {
+        fputs("not supported without --simulate\n", writer->out);
+        return;
+    }
     if (!source_is_perf_event(counter->source)) {
         fputs("from the kernel's accounting or clock; no counter\n", writer->out);
         return;
@@ -162,7 +166,7 @@ static void write_sampling(struct writer *writer, struct machine *machine, const
     }
 }
 
-static void write_simulation(struct writer *writer, const struct engine *engine)
+static void write_simulation(struct writer *writer, const struct engine *engine, const struct setup *setup)
 {
     const struct plan *plan = writer->plan;
     fprintf(writer->out, "engine %s: simulates the command's user space\n", engine->name);
@@ -175,6 +179,10 @@ static void write_simulation(struct writer *writer, const struct engine *engine)
     }
     fputc('\n', writer->out);
     write_metrics(writer);
+    if (setup->profiling.top)
+        fputs("The profile has each function's exact count.\n", writer->out);
+    if (setup->is_deterministic)
+        fputs("The environment, the starting time and the kernel's randomness are fixed.\n", writer->out);
     fputs("No perf event is opened.\n", writer->out);
 }
 
@@ -183,7 +191,7 @@ void explain_write(const struct report *report, const struct request *request)
     const struct setup *setup = &request->setup;
     struct writer writer = {.out = report->out, .report = report, .plan = setup->plan};
     if (engine_has(request_lead(request), ENGINE_SIMULATES)) {
-        write_simulation(&writer, request_lead(request));
+        write_simulation(&writer, request_lead(request), setup);
     } else {
         write_plan(&writer);
         if (setup->profiling.top)

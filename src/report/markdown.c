@@ -72,9 +72,13 @@ static void write_markdown(const struct report *report, const struct result *res
 {
     if (!report->results || report->is_endless)
         write_heading(report->out, result);
-    vec_each (row, &result->rows)
+    vec_each (row, &result->rows) {
+        struct row count;
+        if (count_line_of(result, row, &count))
+            write_row(report->out, result, &count);
         if (!report->metric_only || row->key.kind != ROW_EVENT)
             write_row(report->out, result, row);
+    }
     if (isnan(result->time)) {
         write_labels(report->out, result);
         write_notes(report->out, result->notes);

@@ -94,7 +94,12 @@ static void write_function(struct writer *writer, const struct row *row)
     string(writer, "function", row->display.perf_name);
     string(writer, "file", row->key.file);
     string(writer, "context", row->key.context);
-    number(writer, "samples", (double)row->hits, 0);
+    if (row->status == STATUS_SIMULATED) {
+        number(writer, "count", (double)row->hits, 0);
+        string(writer, "unit", perf_unit_text(row));
+    } else {
+        number(writer, "samples", (double)row->hits, 0);
+    }
     number(writer, "share", row->value, 2);
     if (!isnan(row->latency))
         number(writer, "latency", row->latency, 1);

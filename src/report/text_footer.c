@@ -64,15 +64,34 @@ void text_write_footer(const struct report *report, const struct result *result)
     fputc('\n', out);
 }
 
-static void write_function(const struct report *report, struct arena *arena, const struct row *row,
-                           int name_width)
+static int hits_width(const struct profile_facts *profile)
 {
-    fprintf(report->out, " %7.2f%% %9ju", row->value, (uintmax_t)row->hits);
+    return profile->is_exact ? 18 : 9;
+}
+
+static void write_function(const struct report *report, struct arena *arena,
+                           const struct profile_facts *profile, const struct row *row, int name_width)
+{
+    fprintf(report->out, profile->is_exact && report->group_digits ? " %7.2f%% %'*ju" : " %7.2f%% %*ju",
+            row->value, hits_width(profile), (uintmax_t)row->hits);
     if (!isnan(row->latency))
         fprintf(report->out, " %9.1f", row->latency);
     fprintf(report->out, "  %-7s %s%-*s%s  %s\n", row->key.context, report_colour(report, COLOUR_BOLD),
             name_width, escape_terminal(arena, row->display.perf_name), report_colour(report, COLOUR_OFF),
             escape_terminal(arena, text_basename(row->key.file)));
+}
+
+static void write_profile_heading(const struct report *report, const char *event,
+                                  const struct profile_facts *profile)
+{
+    if (!profile->is_exact)
+        fprintf(report->out, " Profile of %s: %ju samples, precision %u of %d\n\n", event,
+                (uintmax_t)profile->hits, profile->precision, PRECISE_MAX);
+    else
+        fprintf(report->out,
+                report->group_digits ? " Profile of %s: %'ju in all (simulated)\n\n"
+                                     : " Profile of %s: %ju in all (simulated)\n\n",
+                event, (uintmax_t)profile->hits);
 }
 
 void text_write_profile(const struct report *report, const struct result *result)
@@ -85,15 +104,14 @@ void text_write_profile(const struct report *report, const struct result *result
         if (row->key.kind == ROW_FUNCTION)
             name_width = MAX(name_width, (int)escape_width(row->display.perf_name));
     name_width = MIN(name_width, NAME_WIDTH_MAX);
-    fprintf(report->out, " Profile of %s: %ju samples, precision %u of %d\n\n",
-            escape_terminal(&scratch, profile->event), (uintmax_t)profile->hits, profile->precision,
-            PRECISE_MAX);
+    write_profile_heading(report, escape_terminal(&scratch, profile->event), profile);
     if (profile->hits) {
-        fprintf(report->out, " %8s %9s%s  %-7s %-*s  file\n", "share", "samples",
-                profile->has_latency ? "   latency" : "", "context", name_width, "function");
+        fprintf(report->out, " %8s %*s%s  %-7s %-*s  file\n", "share", hits_width(profile),
+                profile->is_exact ? "count" : "samples", profile->has_latency ? "   latency" : "", "context",
+                name_width, "function");
         vec_each (row, &result->rows)
             if (row->key.kind == ROW_FUNCTION)
-                write_function(report, &scratch, row, name_width);
+                write_function(report, &scratch, profile, row, name_width);
         fputc('\n', report->out);
     }
     arena_free(&scratch);

@@ -17,6 +17,7 @@ struct profile_facts {
     uint64_t hits; // in all functions, listed or not
     unsigned precision;
     bool has_latency;
+    bool is_exact; // hits are a simulator's counts of the event, not samples
 };
 
 struct label {

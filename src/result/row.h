@@ -103,7 +103,7 @@ struct row {
     const char *unit;
     double value, noise_percent, running_percent;
     double_vec samples; // its value in each run; may be empty after one run, whose value is `value`
-    uint64_t hits;      // of a function: the profile's samples in it
+    uint64_t hits;      // of a function: the profile's samples in it; if simulated, its exact count
     double latency;     // of a function: the mean over its hits
     struct display display;
 };

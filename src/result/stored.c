@@ -205,6 +205,7 @@ static void code_profile(const struct codec *document, struct result *result)
     codec_count(&codec, "hits", &profile.hits);
     codec_count(&codec, "precision", &precision);
     codec_optional_flag(&codec, "has_latency", &profile.has_latency, false);
+    codec_optional_flag(&codec, "is_exact", &profile.is_exact, false);
     profile.precision = (unsigned)precision;
     if (!codec.writer)
         result->profile = arena_copy(codec.arena, &profile, 1, sizeof profile);

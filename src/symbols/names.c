@@ -77,9 +77,15 @@ void names_in_file(struct arena *arena, struct machine *machine, const char *pat
     vec_each (symbol, &symtab.symbols)
         if (elf_symbol_is_code(symbol))
             offer(symbol, &sorted);
-    vec_each (located, &sorted)
-        if (located->best.name)
-            located->query->name = arena_strdup(arena, located->best.name);
+    const char *last = NULL, *copy = NULL;
+    vec_each (located, &sorted) {
+        if (!located->best.name)
+            continue;
+        if (located->best.name != last)
+            copy = arena_strdup(arena, located->best.name);
+        last = located->best.name;
+        located->query->name = copy;
+    }
     symtab_close(&symtab);
 }
 

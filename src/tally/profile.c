@@ -18,7 +18,8 @@ static struct row function_row(struct arena *arena, const struct profile *profil
                 .file = function->file,
                 .name = name,
                 .context = context_name(arena, function->context)},
-        .traits = {.dimension = DIMENSION_PERCENT, .depends_on_cpu = true},
+        .traits = {.dimension = DIMENSION_PERCENT, .depends_on_cpu = !profile->is_exact},
+        .status = profile->is_exact ? STATUS_SIMULATED : STATUS_COUNTED,
         .unit = "%",
         .value = 100 * (double)function->weight / (double)MAX(profile->weight, 1),
         .noise_percent = NAN,
@@ -51,7 +52,7 @@ static void add_facts(struct arena *arena, struct profile_facts *facts, const st
 {
     if (!facts->event)
         *facts = (struct profile_facts){arena_strdup(arena, profile->event), 0, profile->precision,
-                                        profile->has_latency};
+                                        profile->has_latency, profile->is_exact};
     facts->hits += profile->hits;
     facts->precision = MIN(facts->precision, profile->precision);
 }

@@ -30,7 +30,8 @@ static enum identity identity_of(const struct event *event)
 static bool depends_on_cpu(const struct event *event)
 {
     const struct attr *attr = &event->encodings.items[0].attr;
-    if (event->source == SOURCE_PEAK_MEMORY || event->source == SOURCE_SYMBOL)
+    if (event->source == SOURCE_PEAK_MEMORY || event->source == SOURCE_SYMBOL ||
+        event->source == SOURCE_SYSCALLS)
         return false;
     if (event_is_tool(event) || builtin_is_clock(attr))
         return true;

@@ -20,7 +20,7 @@ static const struct region *add_region(struct sample_table *table, struct region
     snprintf(key, sizeof key, "%ju %s", (uintmax_t)inode, path);
     region.file = map_intern_string(table->arena, &table->file_index, key, table->files.count);
     if (region.file == table->files.count)
-        vec_push(table->arena, &table->files, {arena_strdup(table->arena, path), inode});
+        vec_push(table->arena, &table->files, {.path = arena_strdup(table->arena, path), .inode = inode});
     return arena_copy(table->arena, &region, 1, sizeof region);
 }
 

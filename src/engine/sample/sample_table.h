@@ -1,27 +1,15 @@
-// Samples, summed as they arrive, so that memory does not grow with their number. A hit is the sum for one
-// offset in one file, in one context. The table follows each process's mappings to turn addresses into
-// offsets; functions are named later.
+// Samples, summed as they arrive, so that memory does not grow with their number. The table follows each
+// process's mappings to turn addresses into offsets; functions are named later.
 #pragma once
 
 #include "base/map.h"
+#include "engine/attribution.h"
 #include "engine/sample/records.h"
-
-struct mapped_file {
-    const char *path;
-    uint64_t inode; // 0 if unknown
-};
-
-struct hit {
-    size_t file;     // NO_INDEX in the kernel, or outside any known mapping
-    uint64_t offset; // in the file; else the address
-    unsigned context;
-    uint64_t samples, period, latency; // sums
-};
 
 struct sample_table {
     struct arena *arena;
-    VEC(struct mapped_file) files;
-    VEC(struct hit) hits;
+    mapped_file_vec files;
+    hit_vec hits;
     uint64_t lost, throttles;
     bool knows_live_processes; // a process first met while running is looked up in /proc
 

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "engine/sample/attribution.h"
 #include "engine/sample/rings.h"
+#include "engine/sample/sample_profile.h"
 #include "event/builtin.h"
 #include "machine/process.h"
 #include "machine/topology.h"
@@ -298,7 +298,7 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
         sys_perf_ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
     rings_drain(&sampler->rings, true);
     measurement->profile =
-        attribution_make(setup->machine, sampler->rings.table, setup->profiling.top, setup->notes);
+        sample_profile_make(setup->machine, sampler->rings.table, setup->profiling.top, setup->notes);
     return true;
 }
 

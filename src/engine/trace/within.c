@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "engine/simulated.h"
+
 // Stops with no instruction between them show what one stop adds to each counter.
 enum { CALIBRATIONS = 31 };
 
@@ -181,7 +183,9 @@ uint64_t within_take(struct within *within, struct counter_readings *readings, b
         if (plan->groups.items[counter->group].pass != within->request.pass ||
             counter->source == SOURCE_SYMBOL)
             continue;
-        if (counter->source != SOURCE_KERNEL) {
+        if (counter->source == SOURCE_SYSCALLS) {
+            simulated_refuse_syscalls(plan, counter, within->request.notes, &readings[i]);
+        } else if (counter->source != SOURCE_KERNEL) {
             readings[i].status = STATUS_NOT_SUPPORTED;
             notes_add(within->request.notes,
                       "Not supported: %s. Within a function only counters can be had, such as task-clock.",

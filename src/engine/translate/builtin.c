@@ -4,6 +4,7 @@
 #include <gnu/libc-version.h>
 #include <paths.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "base/text.h"
 #include "engine/simulated.h"
 #include "engine/translate/ledger_read.h"
+#include "engine/translate/span_profile.h"
 #include "symbols/symbol.h"
 
 struct translation {
@@ -77,24 +79,44 @@ static bool assign_totals(struct translation *translation, const struct setup *s
     return true;
 }
 
-static bool make_request(struct translation *translation, const struct setup *setup, struct error *error)
+// Fills in what depends on this machine alone.
+static bool examine_host(struct arena *arena, struct ledger_request *request, struct error *error)
 {
-    struct arena *arena = setup->machine->arena;
-    const struct model_features features = model_features_here();
-    if (!(features.basic & bit_SSE4_2) || !(features.extended & bit_LAHF_LM)) {
+    request->features = model_features_here();
+    request->state_bytes = model_state_bytes_here();
+    if (!(request->features.basic & bit_SSE4_2) || !(request->features.extended & bit_LAHF_LM)) {
         error_set(error, "the builtin engine needs a CPU with SSE4.2 and LAHF");
         return remedy(error, "use --simulate=valgrind");
     }
+    request->decoder = ledger_find_decoder(arena, error);
+    return request->decoder != NULL;
+}
+
+static bool is_ready(struct arena *arena, struct error *error)
+{
+    struct ledger_request request = {0};
+    struct ledger_layout layout = {.fd = -1};
+    const bool was_made = examine_host(arena, &request, error) && ledger_make(&request, &layout, error);
+    if (layout.fd >= 0)
+        close(layout.fd);
+    if (!was_made)
+        return false;
+    void *code =
+        mmap(NULL, LEDGER_PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (code == MAP_FAILED)
+        return ledger_fail_no_executable_memory(error);
+    munmap(code, LEDGER_PAGE);
+    return true;
+}
+
+static bool make_request(struct translation *translation, const struct setup *setup, struct error *error)
+{
+    struct arena *arena = setup->machine->arena;
     translation->totals = arena_array(arena, size_t, setup->plan->events->count);
-    translation->request = (struct ledger_request){
-        .has_window = setup->within != NO_INDEX,
-        .has_profile = setup->profiling.top > 0,
-        .is_deterministic = setup->is_deterministic,
-        .features = features,
-        .state_bytes = model_state_bytes_here(),
-        .decoder = ledger_find_decoder(arena, error),
-    };
-    return translation->request.decoder != NULL;
+    translation->request = (struct ledger_request){.has_window = setup->within != NO_INDEX,
+                                                   .has_profile = setup->profiling.top > 0,
+                                                   .is_deterministic = setup->is_deterministic};
+    return examine_host(arena, &translation->request, error);
 }
 
 // The kernel refuses a script that has no "#!" line, and execvp then gives it to the shell.
@@ -273,6 +295,18 @@ static void store_counts(const struct translation *translation, const struct led
     }
 }
 
+// Of the first event that was named, if functions can share it; else of instructions.
+static const struct profile *make_profile(const struct translation *translation,
+                                          const struct ledger_summary *summary, struct arena *arena)
+{
+    const struct setup *setup = translation->launch->setup;
+    const struct event *first = setup->profiling.event;
+    const bool is_named = first && first->origin == ORIGIN_TYPED && fixed_total_of(first) != NO_INDEX;
+    return span_profile_make(arena, setup, &translation->layout, summary->records_used,
+                             is_named ? fixed_total_of(first) : TOTAL_INSTRUCTIONS,
+                             is_named ? first->name : "instructions");
+}
+
 // glibc picks its memcpy by the features that it sees, and its own code changes with its version.
 static const char *describe_model(struct arena *arena, const struct ledger_request *request)
 {
@@ -302,6 +336,11 @@ static bool take(void *state, struct arena *arena, bool whole_run, struct measur
         return false;
     const bool is_valid = check_coverage(translation, &summary, has_survivors);
     store_counts(translation, &summary, is_valid, arena, measurement->readings);
+    if (is_valid && translation->request.has_profile) {
+        measurement->profile = make_profile(translation, &summary, arena);
+        if (!measurement->profile)
+            return fail_damaged(error);
+    }
     if (is_valid)
         notes_add(launch->setup->notes,
                   "Simulated by xstat's builtin engine, in user space only: work done in the kernel does not "
@@ -331,6 +370,7 @@ const struct engine engine_builtin = {
     .state_size = sizeof(struct translation),
     .covers = covers,
     .explain = explain,
+    .is_ready = is_ready,
     .prepare = prepare,
     .take = take,
     .finish = finish,

@@ -51,8 +51,6 @@ static struct ledger_layout lay_out(const struct ledger_request *request)
     const uint64_t span_counters = request->has_profile ? LEDGER_SPANS * sizeof(uint64_t) : 0;
     return (struct ledger_layout){
         .fd = -1,
-        .has_window = request->has_window,
-        .has_profile = request->has_profile,
         .site_count = site_count,
         .total_count = total_count,
         .record_capacity = LEDGER_RECORDS,

@@ -18,7 +18,6 @@ struct ledger_request {
 // xstat's own copy of where things are, which the command cannot overwrite.
 struct ledger_layout {
     int fd;
-    bool has_window, has_profile;
     uint32_t site_count, total_count, record_capacity;
     uint64_t records_at, record_bytes;
 };

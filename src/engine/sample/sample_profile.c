@@ -1,0 +1,33 @@
+#include "engine/sample/sample_profile.h"
+
+static void note_gaps(const struct sample_table *table, struct notes *notes)
+{
+    if (table->remark)
+        notes_add(notes, "The profile sampled %s in place of cycles: %s.", table->event, table->remark);
+    if (!table->hits.count)
+        notes_add(
+            notes,
+            "No samples were taken: the run was too short, or the event too rare; -F or -c takes more.");
+    if (table->lost)
+        notes_add(
+            notes,
+            "%ju samples were lost because the buffer filled, so shares may be off; lower -F or raise -c.",
+            (uintmax_t)table->lost);
+    if (table->throttles)
+        notes_add(notes,
+                  "The kernel throttled sampling %ju times, so shares may be off; lower -F or raise -c.",
+                  (uintmax_t)table->throttles);
+}
+
+const struct profile *sample_profile_make(struct machine *machine, const struct sample_table *table,
+                                          size_t top, struct notes *notes)
+{
+    struct profile *profile =
+        attribution_make(&(struct attribution){table->arena, machine, &table->files, &table->hits}, top);
+    profile->event = table->event;
+    profile->precision = table->precision;
+    profile->has_latency = table->has_latency;
+    attribution_note_missing_names(profile, notes);
+    note_gaps(table, notes);
+    return profile;
+}

@@ -1,0 +1,63 @@
+// A ledger that the command has written over. Each piece of the input is a byte that picks a part of the
+// file, a byte that gives an offset in words, and a word.
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "engine/translate/span_profile.h"
+#include "fuzz.h"
+
+enum {
+    SITES = 2,
+    RECORDS = 3,
+    RECORDS_AT = 128 << 20,
+    RECORD_BYTES = 17 << 20,
+    PIECE = 2 + sizeof(uint32_t)
+};
+
+static void put(int fd, size_t at, const void *bytes, size_t size)
+{
+    if (pwrite(fd, bytes, size, (off_t)at) != (ssize_t)size)
+        abort();
+}
+
+static void fill(const struct ledger_layout *layout, const unsigned char *input, size_t size)
+{
+    const size_t parts[] = {
+        LEDGER_AT + offsetof(struct ledger, start_error),
+        LEDGER_AT + offsetof(struct ledger, sites),
+        LEDGER_AT + offsetof(struct ledger, files[1]),
+        LEDGER_SPANS_AT,
+        LEDGER_SPANS_AT + offsetof(struct ledger_spans, items),
+        RECORDS_AT,
+        RECORDS_AT + RECORD_BYTES + ledger_span_counters_at(layout->total_count),
+    };
+    if (ftruncate(layout->fd, RECORDS_AT + RECORDS * RECORD_BYTES) < 0)
+        abort();
+    put(layout->fd, LEDGER_AT + offsetof(struct ledger, total_count), &layout->total_count, sizeof(uint32_t));
+    put(layout->fd, LEDGER_AT + offsetof(struct ledger, records_at), &layout->records_at, sizeof(uint64_t));
+    for (const unsigned char *piece = input; piece + PIECE <= input + size; piece += PIECE)
+        put(layout->fd, parts[piece[0] % LENGTH(parts)] + piece[1] * sizeof(uint32_t), piece + 2,
+            sizeof(uint32_t));
+}
+
+static void fuzz(struct arena *arena, const char *text, size_t size, struct error *error)
+{
+    (void)error;
+    const struct ledger_layout layout = {.fd = memfd_create("fuzz", 0),
+                                         .site_count = SITES,
+                                         .total_count = TOTAL_FIRST_CALLS + SITES,
+                                         .record_capacity = RECORDS,
+                                         .records_at = RECORDS_AT,
+                                         .record_bytes = RECORD_BYTES};
+    const struct setup setup = {
+        .machine = machine_new(arena, NULL), .profiling.top = 3, .notes = &(struct notes){.arena = arena}};
+    struct ledger_summary summary;
+    fill(&layout, (const unsigned char *)text, size);
+    if (ledger_read_summary(arena, &layout, &summary) && summary.fault == FAULT_NONE) {
+        if (strlen(summary.untranslated_text) > LEDGER_TEXT)
+            abort();
+        span_profile_make(arena, &setup, &layout, summary.records_used, size % TOTAL_FIRST_CALLS, "event");
+    }
+    close(layout.fd);
+}
