@@ -129,8 +129,8 @@ needs_exact() {
 
 @test "a baseline names its engine, and the two are never compared" {
     needs_builtin
-    xstat --simulate --save builtin.json -r 1 work-fixed
-    xstat --simulate=valgrind --save valgrind.json -r 1 work-fixed
+    xstat --simulate --save builtin.json work-fixed
+    xstat --simulate=valgrind --save valgrind.json work-fixed
     run -0 jq -r .machine.simulator builtin.json valgrind.json
     assert_line --index 0 --regexp '^builtin [0-9]+, x86-64.*, glibc [0-9.]+$'
     assert_line --index 1 --regexp '^callgrind'
@@ -297,10 +297,7 @@ needs_exact() {
     touch plain
     chmod +x orphan bare
     for command in no-such-command ./no-such-file 'two words' ./plain ./orphan . ./bare; do
-        run xstat --quiet "$command" word
-        expected="$status $output"
-        run xstat --quiet --simulate "$command" word
-        assert_equal "$status $output" "$expected"
+        assert_equal "$(xstat --quiet --simulate "$command" word 2>&1 || echo $?)" "$(xstat --quiet "$command" word 2>&1 || echo $?)"
     done
 }
 

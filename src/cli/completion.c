@@ -172,7 +172,8 @@ static void write_fish(FILE *out, const char *formats, const char *engines)
     fprintf(out,
             "function __xstat_events\n    %s\nend\nfunction __xstat_metrics\n    %s\nend\n"
             "function __xstat_formats\n    printf '%%s\\n' %s\nend\n"
-            "function __xstat_engines\n    printf '%%s\\n' %s\nend\ncomplete -c xstat -a "
+            "function __xstat_engines\n    printf '%%s\\n' %s\nend\n"
+            "complete -c xstat -n 'not string match -q -- \"--*=*\" (commandline -ct)' -a "
             "'(__fish_complete_command)'\n",
             EVENT_NAMES, METRIC_NAMES, formats, engines);
     for (const struct option_spec *spec = option_table; spec->name; spec++) {

@@ -7,12 +7,25 @@
 #include "base/text.h"
 #include "engine/table.h"
 
+// execvp tells a name that the PATH has, but not as a program, from one that it lacks.
+static bool is_in_path(struct arena *arena, const char *name)
+{
+    const char *search = getenv("PATH");
+    if (!search || !*name || strchr(name, '/'))
+        return false;
+    const string_vec folders = text_split(arena, search, ":");
+    vec_each (folder, &folders)
+        if (access(arena_printf(arena, "%s/%s", **folder ? *folder : ".", name), F_OK) == 0)
+            return true;
+    return false;
+}
+
 const char *simulated_program(const struct launch *launch, struct error *error)
 {
     const char *name = launch->argv[0], *program = process_find_program(launch->arena, name);
     if (program && access(program, X_OK) == 0 && !file_is_folder(program))
         return program;
-    workload_fail_to_run(name, program ? EACCES : ENOENT, error);
+    workload_fail_to_run(name, program || is_in_path(launch->arena, name) ? EACCES : ENOENT, error);
     return NULL;
 }
 

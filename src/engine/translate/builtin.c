@@ -265,7 +265,7 @@ static bool check_coverage(const struct translation *translation, const struct l
 {
     const struct setup *setup = translation->launch->setup;
     if (summary->untranslated)
-        notes_add(setup->notes, "Not counted: %s, so it ran natively and its work is missing.",
+        notes_add(setup->notes, "Not counted: %.600s, so it ran natively and its work is missing.",
                   summary->untranslated_text);
     else if (!summary->records_used)
         notes_add(setup->notes, "Not counted: the command ended before the engine could start it.");
