@@ -1,6 +1,7 @@
 #include "engine/simulated.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
