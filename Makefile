@@ -32,7 +32,8 @@ endif
 RUNNER_FLAGS = $(LANGUAGE) $(WARNINGS) $(filter -Werror,$(CFLAGS)) -O2 -g -ffreestanding -fno-pie \
 	-fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables -mgeneral-regs-only -mcrc32 \
 	-U_FORTIFY_SOURCE $(if $(filter -fsanitize%,$(CFLAGS)),-fsanitize=undefined -fsanitize-undefined-trap-on-error)
-RUNNER_LINK = $(CC) -static -nostdlib -no-pie -Wl,-Ttext-segment=0x80000,-z,noexecstack
+RUNNER_LINK = $(CC) -static -nostdlib -no-pie -Wno-unused-command-line-argument \
+	-Wl,-Ttext-segment=0x80000,-z,noexecstack
 RUNNER_OBJECTS := $(patsubst $(TRANSLATE)/runner/%,$(BUILD)/runner-objects/%.o,$(wildcard $(TRANSLATE)/runner/*.[cS]))
 
 OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
