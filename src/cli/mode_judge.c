@@ -11,6 +11,7 @@
 #include "cli/limit_names.h"
 #include "cli/modes.h"
 #include "cli/trial.h"
+#include "engine/table.h"
 #include "report/text.h"
 #include "result/stored.h"
 
@@ -227,6 +228,8 @@ bool mode_judge(struct invocation *invocation)
             return false;
         if (!options_for_baseline(typed, &baseline, &options, &invocation->error))
             return false;
+        if (options.simulate && !options.simulator)
+            options.simulator = engine_that_gave(baseline.result->machine.simulator);
         trial.baseline = &baseline;
     }
     const bool judged = measure_and_judge(invocation, &trial);
