@@ -1,0 +1,132 @@
+#include "engine/translate/runner/shared.h"
+
+#include <sys/mman.h>
+
+#include "engine/translate/runner/failure.h"
+#include "engine/translate/runner/layout.h"
+
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+struct ledger *ledger;
+char program_path[PATH_MAX];
+
+static struct ledger_spans *spans;
+static struct stat ledger_file;
+static uint16_t program_file;
+
+static void *map_part(int fd, uint64_t offset, size_t size)
+{
+    const uint64_t address = DATA(DATA_LEDGER) + offset;
+    if (SYSTEM(mmap, address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, offset) < 0)
+        failure_stop(FAULT_INTERNAL, "could not map the counts", address);
+    SYSTEM(madvise, address, size, MADV_DONTDUMP);
+    return pointer_to(address);
+}
+
+void shared_open(int fd)
+{
+    SYSTEM(fstat, fd, &ledger_file);
+    ledger = map_part(fd, LEDGER_AT, sizeof *ledger);
+    if (ledger->has_profile)
+        spans = map_part(fd, LEDGER_SPANS_AT, sizeof *spans);
+}
+
+bool shared_is_ledger(const struct stat *file)
+{
+    return file->st_dev == ledger_file.st_dev && file->st_ino == ledger_file.st_ino;
+}
+
+// Leaves the buffer empty unless the whole path fits.
+static void read_path(int fd, char *buffer, size_t size)
+{
+    char link[40] = "/proc/thread-self/fd/";
+    string_append_number(link, sizeof link, (uint64_t)fd, 10);
+    const int64_t length = SYSTEM(readlink, link, buffer, size);
+    buffer[length > 0 && (size_t)length < size ? length : 0] = '\0';
+}
+
+// Two processes may each add the same file, which does no harm.
+uint16_t shared_file(int fd, const struct stat *file)
+{
+    enum { MOST_PROBES = 256 };
+    const uint64_t changed_ns = (uint64_t)file->st_ctim.tv_sec * 1000000000 + (uint64_t)file->st_ctim.tv_nsec;
+    const uint64_t first = (file->st_ino ^ changed_ns) * GOLDEN_RATIO >> 32;
+    for (uint64_t i = first; i < first + MOST_PROBES; i++) {
+        const uint16_t number = (uint16_t)(1 + i % (LEDGER_FILES - 1));
+        struct ledger_file *entry = &ledger->files[number];
+        if (REPLACE(entry->state, FILE_FREE, FILE_CLAIMED)) {
+            entry->device = file->st_dev;
+            entry->inode = file->st_ino;
+            entry->changed_ns = changed_ns;
+            read_path(fd, entry->path, sizeof entry->path);
+            STORE(entry->state, FILE_READY);
+        }
+        if (LOAD(entry->state) == FILE_READY && entry->device == file->st_dev &&
+            entry->inode == file->st_ino && entry->changed_ns == changed_ns)
+            return number;
+    }
+    return 0;
+}
+
+void shared_set_program(int fd)
+{
+    struct stat file = {0};
+    SYSTEM(fstat, fd, &file);
+    read_path(fd, program_path, sizeof program_path);
+    program_file = shared_file(fd, &file);
+}
+
+const char *shared_program_of(int32_t task)
+{
+    for (uint32_t i = LOAD(ledger->records_used); i--;)
+        if (ledger->owners[i].pid == task && ledger->owners[i].program)
+            return ledger->files[ledger->owners[i].program].path;
+    return NULL;
+}
+
+static bool is_same_span(const struct ledger_span *a, const struct ledger_span *b)
+{
+    return a->offset == b->offset && a->starts == b->starts && a->file == b->file &&
+           a->ends_in_branch == b->ends_in_branch && a->ends_in_syscall == b->ends_in_syscall;
+}
+
+uint32_t shared_span(struct ledger_span span)
+{
+    const uint64_t key = span.file ? span.offset / 8 + span.file * (GOLDEN_RATIO >> 32) : span.starts;
+    uint32_t *bucket = &spans->buckets[key % LEDGER_SPAN_BUCKETS];
+    for (uint32_t i = LOAD(*bucket); i; i = spans->items[i].next)
+        if (is_same_span(&spans->items[i], &span))
+            return i;
+    const uint32_t number = __atomic_add_fetch(&spans->count, 1, __ATOMIC_RELAXED);
+    if (number >= LEDGER_SPANS)
+        failure_stop(FAULT_UNSUPPORTED, "ran more distinct code than a profile can hold", 0);
+    do {
+        span.next = LOAD(*bucket);
+        spans->items[number] = span;
+    } while (!REPLACE(*bucket, span.next, number));
+    return number;
+}
+
+uint32_t shared_claim_record(void)
+{
+    for (uint32_t i = 0; i < ledger->record_capacity; i++) {
+        if (ledger->owners[i].pid || !REPLACE(ledger->owners[i].pid, 0, -1))
+            continue;
+        for (uint32_t used; (used = LOAD(ledger->records_used)) <= i;)
+            REPLACE(ledger->records_used, used, i + 1);
+        shared_own_record(i);
+        return i;
+    }
+    failure_stop(FAULT_UNSUPPORTED, "had more threads than the engine can count", 0);
+}
+
+void shared_own_record(uint32_t record)
+{
+    ledger->owners[record].program = program_file;
+    STORE(ledger->owners[record].pid, (int32_t)SYSTEM(gettid));
+}
+
+void shared_release_record(uint32_t record)
+{
+    STORE(ledger->owners[record].pid, 0);
+}

@@ -1,0 +1,38 @@
+// Sites are the addresses in this process at which a block must start, because something happens there: a
+// call is counted, or a hook leaves the cache. All but the last two functions need the lock.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "engine/translate/runner/emit.h"
+#include "engine/translate/runner/regions.h"
+
+enum site_kind {
+    SITE_COUNTED,
+    SITE_WINDOW,
+    SITE_RESOLVER, // of an IFUNC: what it returns becomes a site of one of the first two kinds
+    SITE_LOADED,   // see stack.h
+};
+
+struct site {
+    uint64_t address;
+    uint32_t total;
+    uint8_t kind, resolved_kind;
+};
+
+void sites_add(struct site site);
+
+// Adds those of the ledger's sites that the region maps from the file.
+void sites_add_mapped(const struct region *region, const struct stat *file);
+void sites_remove(uint64_t start, uint64_t end);
+void sites_move(uint64_t start, uint64_t end, uint64_t new_start, uint64_t new_end);
+
+// The first site at the address, and the next one there; or NULL.
+const struct site *sites_at(uint64_t address);
+const struct site *sites_next_at(const struct site *site);
+
+uint64_t sites_next_after(uint64_t address); // UINT64_MAX if there is none
+enum exit sites_hook_at(uint64_t address);   // or EXIT_NONE
+
+void sites_enter_resolver(struct thread *thread);
+void sites_note_return(struct thread *thread); // to a watched address

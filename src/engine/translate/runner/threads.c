@@ -1,0 +1,276 @@
+#include "engine/translate/runner/threads.h"
+
+#include <asm/prctl.h>
+#include <linux/sched.h>
+
+#include "engine/translate/runner/actions.h"
+#include "engine/translate/runner/area.h"
+#include "engine/translate/runner/failure.h"
+#include "engine/translate/runner/guest.h"
+#include "engine/translate/runner/lock.h"
+#include "engine/translate/runner/repeatable.h"
+#include "engine/translate/runner/shared.h"
+#include "engine/translate/runner/signals.h"
+#include "engine/translate/runner/window.h"
+
+enum { STACK_BYTES = 48 * 1024, SIGNAL_STACK_BYTES = 32 * 1024, MOST_THREADS = 1 << 16 };
+
+// A clone, however it was asked for.
+struct cloning {
+    struct call call;
+    union {
+        struct clone_args arguments; // of clone3
+        uint8_t room_to_grow[256];
+    };
+    uint64_t flags, stack;
+};
+
+// Each thread has a slot: its stacks, its struct, its record, and a page that is not mapped.
+static bool is_in_use[MOST_THREADS];
+static size_t slots_known;
+
+static uint64_t slot_bytes(void)
+{
+    return SIGNAL_STACK_BYTES + STACK_BYTES + RECORD_AT + ledger->record_bytes + PAGE;
+}
+
+static uint64_t slot_at(size_t number)
+{
+    return DATA(DATA_THREADS) + number * slot_bytes();
+}
+
+static struct thread *thread_numbered(size_t number)
+{
+    return pointer_to(slot_at(number) + SIGNAL_STACK_BYTES + STACK_BYTES);
+}
+
+static size_t number_of(const struct thread *thread)
+{
+    return ((uint64_t)thread - slot_at(0)) / slot_bytes();
+}
+
+stack_t threads_signal_stack(const struct thread *thread)
+{
+    return (stack_t){.ss_sp = pointer_to(slot_at(number_of(thread))), .ss_size = SIGNAL_STACK_BYTES};
+}
+
+bool threads_are_several(void)
+{
+    while (!LOAD(is_in_use[slots_known - 1]))
+        slots_known--;
+    size_t count = 0;
+    for (size_t i = 0; i < slots_known && count < 2; i++)
+        count += LOAD(is_in_use[i]);
+    return count > 1;
+}
+
+bool threads_any_in_cache(void)
+{
+    for (size_t i = 0; i < slots_known; i++)
+        if (LOAD(is_in_use[i]) && __atomic_load_n(&thread_numbered(i)->in_cache, __ATOMIC_SEQ_CST))
+            return true;
+    return false;
+}
+
+static void map_record(struct thread *thread, uint32_t record)
+{
+    thread->record = record == NEW_RECORD ? shared_claim_record() : record;
+    if (SYSTEM(mmap, thread_record(thread), ledger->record_bytes, PROT_READ | PROT_WRITE,
+               MAP_SHARED | MAP_FIXED, thread->process->ledger_fd,
+               ledger->records_at + thread->record * ledger->record_bytes) < 0)
+        failure_stop(FAULT_INTERNAL, "could not map a thread's counts", 0);
+}
+
+static struct thread *new_thread(void)
+{
+    size_t number = 0;
+    while (number < MOST_THREADS && LOAD(is_in_use[number]))
+        number++;
+    if (number == MOST_THREADS || slot_at(number + 1) > DATA_END ||
+        SYSTEM(mmap, slot_at(number), SIGNAL_STACK_BYTES + STACK_BYTES + RECORD_AT, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1) < 0)
+        failure_stop(FAULT_UNSUPPORTED, "had more threads than the engine has room for", 0);
+    is_in_use[number] = true;
+    slots_known = MAX(slots_known, number + 1);
+    struct thread *thread = thread_numbered(number);
+    thread->self = thread;
+    thread->in_engine = true;
+    thread->signal_stack.ss_flags = SS_DISABLE;
+    thread->process = &thread->own_process;
+    return thread;
+}
+
+static void become(struct thread *thread)
+{
+    const stack_t stack = threads_signal_stack(thread);
+    if (SYSTEM(arch_prctl, ARCH_SET_GS, thread) < 0 || SYSTEM(sigaltstack, &stack, NULL) < 0)
+        failure_stop(FAULT_INTERNAL, "was not allowed to set up a thread", 0);
+    shared_own_record(thread->record);
+}
+
+struct thread *threads_start(int ledger_fd, uint32_t record)
+{
+    static struct process process; // it outlives this thread
+    struct thread *thread = new_thread();
+    thread->process = &process;
+    process.ledger_fd = ledger_fd;
+    map_record(thread, record);
+    become(thread);
+    SYSTEM(rt_sigprocmask, SIG_BLOCK, NULL, &thread->mask, sizeof thread->mask);
+    actions_start(&process);
+    if (thread->mask != signals_real_mask(thread))
+        signals_set_real_mask(signals_real_mask(thread));
+    window_abandon(thread);
+    return thread;
+}
+
+void threads_begin(struct thread *thread)
+{
+    become(thread);
+    if (thread->clone_flags & CLONE_CLEAR_SIGHAND)
+        actions_start(thread->process);
+    signals_set_real_mask(signals_real_mask(thread));
+}
+
+static void set_child_registers(struct registers *registers, const struct cloning *cloning)
+{
+    if (cloning->stack)
+        registers->general[RSP] = cloning->stack;
+    registers->general[RAX] = 0;
+    registers->general[RCX] = registers->pc;
+    registers->general[R11] = registers->flags;
+}
+
+static void set_stack(struct cloning *cloning, uint64_t end, uint64_t size)
+{
+    if (cloning->call.number == SYS_clone)
+        cloning->call.arguments[1] = end;
+    cloning->arguments.stack = end - size;
+    cloning->arguments.stack_size = size;
+}
+
+static void free_after_vfork(struct thread *child)
+{
+    if (lock_is_held_by(child))
+        failure_stop(FAULT_INTERNAL, "had a child killed while it changed the engine's tables", 0);
+    if (child->scratch)
+        SYSTEM(munmap, child->scratch, child->scratch_size);
+    STORE(is_in_use[number_of(child)], false);
+}
+
+static int64_t share_memory(struct thread *parent, struct cloning *cloning)
+{
+    lock_take();
+    struct thread *child = new_thread();
+    if (cloning->flags & CLONE_SIGHAND)
+        child->process = parent->process;
+    else
+        child->own_process = *parent->process;
+    map_record(child, NEW_RECORD);
+    lock_release();
+    child->clone_flags = cloning->flags;
+    child->mask = parent->mask;
+    if (cloning->flags & CLONE_VFORK)
+        child->signal_stack = parent->signal_stack;
+    child->registers = parent->registers;
+    set_child_registers(&child->registers, cloning);
+    set_stack(cloning, (uint64_t)child, STACK_BYTES);
+    const int64_t result = entry_clone(&cloning->call);
+    if (result < 0)
+        shared_release_record(child->record);
+    if (result < 0 || cloning->flags & CLONE_VFORK)
+        free_after_vfork(child);
+    return result;
+}
+
+// Another thread's slot may have the process's actions.
+static void forget_other_threads(struct thread *thread)
+{
+    const size_t own = number_of(thread);
+    if (thread->process != &thread->own_process && (uint64_t)thread->process >= slot_at(0)) {
+        thread->own_process = *thread->process;
+        thread->process = &thread->own_process;
+    }
+    if (own > 0)
+        SYSTEM(munmap, slot_at(0), own * slot_bytes());
+    if (own + 1 < slots_known)
+        SYSTEM(munmap, slot_at(own + 1), (slots_known - own - 1) * slot_bytes());
+    memset(is_in_use, 0, slots_known);
+    is_in_use[own] = true;
+}
+
+// The lock is held across the fork, so that the child's copy of the cache is whole.
+static int64_t copy_memory(struct thread *thread, struct cloning *cloning)
+{
+    const uint64_t *arguments = cloning->call.arguments, child_seed = repeatable_seed();
+    set_stack(cloning, 0, 0);
+    lock_take();
+    const int64_t result = system_call(cloning->call.number, arguments[0], arguments[1], arguments[2],
+                                       arguments[3], arguments[4], 0);
+    if (result == 0) {
+        forget_other_threads(thread);
+        map_record(thread, NEW_RECORD);
+        repeatable_start(child_seed);
+        thread->clone_flags = 0;
+        thread->is_debugged = false;
+        set_child_registers(&thread->registers, cloning);
+    }
+    lock_release();
+    if (result == 0 && cloning->flags & CLONE_CLEAR_SIGHAND)
+        actions_start(thread->process);
+    return result;
+}
+
+static int64_t read_cloning(const struct call *call, struct cloning *cloning)
+{
+    *cloning = (struct cloning){.call = *call};
+    if (call->number == SYS_fork || call->number == SYS_vfork)
+        cloning->call =
+            (struct call){SYS_clone, {call->number == SYS_fork ? SIGCHLD : CLONE_VM | CLONE_VFORK | SIGCHLD}};
+    if (cloning->call.number == SYS_clone) {
+        cloning->flags = (uint32_t)cloning->call.arguments[0];
+        cloning->stack = cloning->call.arguments[1];
+        return 0;
+    }
+    const struct clone_args *arguments = &cloning->arguments;
+    if (call->arguments[1] > sizeof cloning->room_to_grow)
+        return -E2BIG;
+    if (call->arguments[1] < CLONE_ARGS_SIZE_VER0)
+        return -EINVAL;
+    if (!guest_read(cloning->room_to_grow, call->arguments[0], call->arguments[1]))
+        return -EFAULT;
+    cloning->call.arguments[0] = (uint64_t)arguments;
+    cloning->flags = arguments->flags;
+    cloning->stack = arguments->stack + arguments->stack_size;
+    return !arguments->stack != !arguments->stack_size ? -EINVAL : 0;
+}
+
+// Signals wait until the child knows which thread it is.
+int64_t threads_clone(struct thread *thread, struct call *call)
+{
+    struct cloning cloning;
+    int64_t result = read_cloning(call, &cloning);
+    if (result < 0)
+        return result;
+    if (!signals_block_all())
+        return CALL_NOT_STARTED;
+    result = cloning.flags & CLONE_VM ? share_memory(thread, &cloning) : copy_memory(thread, &cloning);
+    signals_set_real_mask(signals_real_mask(thread));
+    return result;
+}
+
+// Other threads may count until the kernel has killed them, so their records are never given up.
+int64_t threads_exit(struct thread *thread, struct call *call)
+{
+    static bool stays_in_use;
+    if (!signals_block_all())
+        return CALL_NOT_STARTED;
+    window_abandon(thread);
+    shared_release_record(thread->record);
+    if (call->number == SYS_exit_group)
+        SYSTEM(exit_group, call->arguments[0]);
+    // A vforked child's slot is its parent's to free, and other threads may need this one's actions.
+    const bool can_be_reused =
+        !(thread->clone_flags & CLONE_VFORK) && thread->process != &thread->own_process;
+    entry_exit_thread(can_be_reused ? &is_in_use[number_of(thread)] : &stays_in_use, call->arguments[0]);
+}

@@ -1,0 +1,20 @@
+// Threads and children. Whatever shares the process's memory gets a struct thread of its own and uses the
+// same cache; a forked child keeps its copy of both. Each counts into a record of its own.
+#pragma once
+
+#include "engine/translate/runner/entry.h"
+
+#define NEW_RECORD UINT32_MAX
+
+// Makes the caller the process's first thread, with the record that it had before an exec, or a new one.
+struct thread *threads_start(int ledger_fd, uint32_t record);
+
+// The stack that the runner's handler runs on.
+stack_t threads_signal_stack(const struct thread *thread);
+
+// These need the lock.
+bool threads_are_several(void);
+bool threads_any_in_cache(void);
+
+int64_t threads_clone(struct thread *thread, struct call *call); // fork, vfork and clone3 too
+int64_t threads_exit(struct thread *thread, struct call *call);  // exit_group too

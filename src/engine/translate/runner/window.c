@@ -1,0 +1,75 @@
+#include "engine/translate/runner/window.h"
+
+#include "engine/translate/runner/counts.h"
+#include "engine/translate/runner/guest.h"
+#include "engine/translate/runner/shared.h"
+#include "engine/translate/runner/watches.h"
+
+// The half that is not in force is written first, so a kill at any point leaves the record true.
+static void set_open(struct ledger_record *record, bool is_open)
+{
+    for (struct ledger_total *total = record->totals; total < record->totals + ledger->total_count; total++) {
+        const uint64_t sum = ledger_sum(total);
+        total->window[is_open] = is_open ? total->window[0] - sum : total->window[1] + sum;
+    }
+    STORE(record->is_within, is_open);
+}
+
+static uint32_t total_of_window(void)
+{
+    static uint32_t total;
+    for (size_t i = 0; !LOAD(total); i++)
+        if (ledger->sites[i].is_window)
+            STORE(total, ledger->sites[i].total);
+    return total;
+}
+
+// After a switch of stacks, what looks like recursion may be another coroutine's call.
+void window_enter(struct thread *thread)
+{
+    struct ledger_record *record = thread_record(thread);
+    if (record->is_within) {
+        if (thread->window_switched_stacks)
+            watches_suspect(watches_add_call(thread).returns_to);
+        return;
+    }
+    thread->window = watches_add_call(thread);
+    thread->window_switched_stacks = false;
+    set_open(record, true);
+    counts_add(thread, total_of_window(), 1);
+}
+
+void window_note_return(struct thread *thread)
+{
+    struct ledger_record *record = thread_record(thread);
+    if (record->is_within && thread->registers.general[RSP] == thread->window.frame + sizeof(uint64_t))
+        set_open(record, false);
+    else if (!record->is_within && watches_are_suspect(thread->registers.pc))
+        ledger->switched_stacks = true;
+}
+
+// A function may load the stack pointer just before it returns; an unwinder leaves another address there.
+void window_note_stack(struct thread *thread)
+{
+    const uint64_t stack = thread->registers.general[RSP];
+    uint64_t top = 0;
+    if (!thread_record(thread)->is_within)
+        return;
+    thread->window_switched_stacks = true;
+    if (stack < thread->window.frame)
+        return;
+    if (stack == thread->window.frame && guest_read(&top, stack, sizeof top) &&
+        top == thread->window.returns_to)
+        return;
+    watches_suspect(thread->window.returns_to);
+    window_abandon(thread);
+}
+
+void window_abandon(struct thread *thread)
+{
+    struct ledger_record *record = thread_record(thread);
+    if (!record->is_within)
+        return;
+    set_open(record, false);
+    record->left_early++;
+}
