@@ -131,4 +131,27 @@ $(BUILD)/bench/%: bench/%.c
 	@mkdir -p $(@D)
 	$(QUIET)$(COMPILE) -o $@ $<
 
+# What the translator's tests run. `make programs ONLY=PATTERN REPEAT=N` tries it on other people's tests.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+TRANSLATED := $(BUILD)/tests/translate
+WORKLOADS += $(addprefix $(TRANSLATED)/,stepper cases-fixed cases-pie cases-execstack)
+FREESTANDING := -O1 -g -fPIE -ffreestanding -nostdlib -fno-stack-protector -mgeneral-regs-only
+LAYOUT_fixed := -static -no-pie
+LAYOUT_pie := -static-pie
+LAYOUT_execstack := -static-pie -Wl,-z,execstack
+
+.PHONY: workloads programs
+workloads: $(WORKLOADS)
+
+programs: all
+	@tests/translate/programs '$(ONLY)' $(REPEAT)
+
+$(TRANSLATED)/stepper: tests/translate/stepper.c
+	$(QUIET)$(WORKLOAD)
+
+$(TRANSLATED)/cases-%: $(wildcard tests/translate/cases/*)
+	@mkdir -p $(@D)
+	$(QUIET)$(CC) -D_GNU_SOURCE $(FREESTANDING) $(LAYOUT_$*) -o $@ $(filter %.c %.S,$^)
+endif
+
 -include $(wildcard $(BUILD)/src/*.d $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/tests/*/*.d)
