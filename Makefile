@@ -56,7 +56,7 @@ lint:
 
 bench:
 	@$(NEED) build bench
-	@$(SUBMAKE) $(addprefix build/,xstat tests/xstat-standin tests/work tests/named bench/minimal bench/race)
+	@$(SUBMAKE) $(addprefix build/,xstat tests/xstat-standin tests/work tests/named bench/minimal bench/race bench/calls)
 	@bench/run $(ONLY)
 
 fuzz:
@@ -134,7 +134,7 @@ $(BUILD)/bench/%: bench/%.c
 # What the translator's tests run. `make programs ONLY=PATTERN REPEAT=N` tries it on other people's tests.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 TRANSLATED := $(BUILD)/tests/translate
-WORKLOADS += $(addprefix $(TRANSLATED)/,stepper cases-fixed cases-pie cases-execstack)
+WORKLOADS += $(addprefix $(TRANSLATED)/,stepper cases-fixed cases-pie cases-execstack behaviours behaviours-static exit-32)
 FREESTANDING := -O1 -g -fPIE -ffreestanding -nostdlib -fno-stack-protector -mgeneral-regs-only
 LAYOUT_fixed := -static -no-pie
 LAYOUT_pie := -static-pie
@@ -152,6 +152,14 @@ $(TRANSLATED)/stepper: tests/translate/stepper.c
 $(TRANSLATED)/cases-%: $(wildcard tests/translate/cases/*)
 	@mkdir -p $(@D)
 	$(QUIET)$(CC) -D_GNU_SOURCE $(FREESTANDING) $(LAYOUT_$*) -o $@ $(filter %.c %.S,$^)
+
+$(TRANSLATED)/behaviours $(TRANSLATED)/behaviours-static: $(wildcard tests/translate/behaviours/*) tests/workloads/known.h
+	@mkdir -p $(@D)
+	$(QUIET)$(CC) -D_GNU_SOURCE -O1 -g -pthread -o $@ $(filter %.c %.cc,$^) -lstdc++ $(if $(filter %-static,$@),-static -s)
+
+$(TRANSLATED)/exit-32: tests/translate/exit-32.s
+	@mkdir -p $(@D)
+	$(QUIET)$(CC) -m32 -nostdlib -static -o $@ $<
 endif
 
 -include $(wildcard $(BUILD)/src/*.d $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/tests/*/*.d)

@@ -131,7 +131,7 @@ static int follow(struct counts *counts, pid_t command)
         struct thread *thread = find_thread(threads, id);
         if (!thread)
             continue;
-        if (thread->kind == SYSCALL && !thread->signal)
+        if (thread->kind == SYSCALL && (WIFEXITED(status) || !thread->signal))
             count(counts, SYSCALL);
         thread->id = 0;
     }

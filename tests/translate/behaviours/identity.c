@@ -1,0 +1,227 @@
+// What belongs to the command: its descriptors, user, environment, names and view of the machine.
+#include <asm/prctl.h>
+#include <cpuid.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "behaviours.h"
+
+BEHAVIOUR(listed, "own-descriptors", 1)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        skip("needs /proc");
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        printf("%s ", entry->d_name);
+    closedir(folder);
+    SHOW(dup(0));
+    work();
+}
+
+static void raise_descriptor_limit(void)
+{
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){1200, 1200}) != 0)
+        skip("needs 1,200 descriptors");
+}
+
+BEHAVIOUR(closed, "own-descriptors-closed", 2)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    for (rlim_t fd = 3; fd < limit.rlim_cur && fd < 70000; fd++)
+        if (fcntl((int)fd, F_GETFD) >= 0 || close((int)fd) == 0)
+            SHOW(fd);
+    work();
+    become("own-descriptors");
+}
+
+BEHAVIOUR(range_closed, "own-descriptors-close-range", 2)
+{
+    close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
+    const pid_t child = fork();
+    if (child == 0) {
+        close_range(0, ~0U, 0);
+        become("work");
+    }
+    show_end_of(child);
+    become("own-descriptors");
+}
+
+BEHAVIOUR(overwritten, "own-descriptors-overwritten", 1)
+{
+    raise_descriptor_limit();
+    for (int fd = 3; fd <= 1100; fd++)
+        REQUIRE(dup2(0, fd) == fd);
+    become("own-descriptors");
+}
+
+BEHAVIOUR(exhausted, "own-descriptors-exhausted", 1)
+{
+    raise_descriptor_limit();
+    long opened = 0;
+    while (open("/dev/null", O_RDONLY | O_CLOEXEC) >= 0)
+        opened++;
+    SHOW(opened);
+    pthread_join(start_thread(work_in_thread, NULL), NULL);
+}
+
+BEHAVIOUR(user, "user", HELPER)
+{
+    printf("%d %d\n", getuid(), geteuid());
+    work();
+}
+
+BEHAVIOUR(nobody, "own-user", 3)
+{
+    if (setgid(65534) != 0 || setuid(65534) != 0)
+        skip("needs root");
+    pthread_join(start_thread(work_in_thread, NULL), NULL);
+    const pid_t child = fork();
+    if (child == 0)
+        become("user");
+    show_end_of(child);
+    become("user");
+}
+
+BEHAVIOUR(environment, "own-environment", 0)
+{
+    for (char **variable = environ; *variable; variable++)
+        puts(*variable);
+    show_file("/proc/self/environ");
+}
+
+BEHAVIOUR(new_environment, "own-environment-after-exec", 0)
+{
+    execve(arguments[0], command_for("own-environment"), (char *[]){"B=1", "A=", "B=2", "no sign", "", NULL});
+}
+
+static void show_link(const char *path)
+{
+    char target[4096] = "";
+    const ssize_t length = readlink(path, target, sizeof target - 1);
+    printf("%zd %s\n", length, target);
+}
+
+static void show_program_of(pid_t id)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/exe", id);
+    show_link(path);
+}
+
+BEHAVIOUR(names, "own-names", 0)
+{
+    show_file("/proc/self/cmdline");
+    show_file("/proc/self/comm");
+    puts((const char *)getauxval(AT_EXECFN)); // NOLINT(performance-no-int-to-ptr)
+    prctl(PR_SET_NAME, "renamed");
+    show_file("/proc/self/comm");
+    arguments[1][0] = 'O';
+    show_file("/proc/self/cmdline");
+}
+
+BEHAVIOUR(program, "own-program", 0)
+{
+    show_link("/proc/self/exe");
+    show_link("/proc/thread-self/exe");
+    show_program_of(getpid());
+    char start[4];
+    SHOW(readlinkat(open("/proc/self", O_PATH), "exe", start, sizeof start));
+    struct stat real, named, opened;
+    REQUIRE(stat(arguments[0], &real) == 0 && stat("/proc/self/exe", &named) == 0);
+    REQUIRE(fstat(open("/proc/self/exe", O_RDONLY), &opened) == 0);
+    SHOW(named.st_ino == real.st_ino);
+    SHOW(opened.st_ino == real.st_ino);
+}
+
+BEHAVIOUR(parents_program, "own-program-seen-by-a-child", 0)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        show_program_of(getppid());
+        execl("/bin/sh", "sh", "-c", "readlink /proc/$PPID/exe", NULL);
+        _exit(99);
+    }
+    show_end_of(child);
+}
+
+// Collectors find the stack this way, and allocators grow the heap.
+BEHAVIOUR(memory, "own-stack-and-heap", 0)
+{
+    pthread_attr_t attributes;
+    void *stack = NULL;
+    size_t bytes = 0;
+    REQUIRE(pthread_getattr_np(pthread_self(), &attributes) == 0);
+    pthread_attr_getstack(&attributes, &stack, &bytes);
+    SHOW((size_t)&bytes - (size_t)stack < bytes);
+    char *heap = sbrk(256 << 20);
+    REQUIRE((long)heap != -1);
+    heap[(256 << 20) - 1] = 1;
+    SHOW((char *)sbrk(-(256 << 20)) - heap);
+    sbrk(256 << 20);
+    SHOW(heap[(256 << 20) - 1]);
+}
+
+BEHAVIOUR(addresses, "addresses", HELPER)
+{
+    void *small = malloc(1), *large = malloc(1 << 20);
+    printf("%p %p %p %p %p\n", (void *)&size, (void *)&small, small, large, (void *)stdout);
+    free(small);
+    free(large);
+}
+
+BEHAVIOUR(cpu, "cpu", HELPER)
+{
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    __cpuid_count(7, 0, a, b, c, d);
+    SHOW(!!(b & bit_AVX512F));
+    SHOW(!!__builtin_cpu_supports("avx512f"));
+    SHOW(!!__builtin_cpu_supports("sse2"));
+}
+
+BEHAVIOUR(gs, "gs-segment", HELPER)
+{
+    static long cell = 42;
+    long value = 0;
+    syscall(SYS_arch_prctl, ARCH_SET_GS, &cell);
+    __asm__ volatile("mov %%gs:0, %0" : "=r"(value));
+    SHOW(value);
+}
+
+// Runs its arguments where no memory may become executable.
+BEHAVIOUR(mdwe, "deny-write-execute", HELPER)
+{
+    enum { SET_MDWE = 65, REFUSE_EXEC_GAIN = 1 };
+    if (prctl(SET_MDWE, REFUSE_EXEC_GAIN, 0, 0, 0) != 0)
+        skip("needs PR_SET_MDWE, of Linux 6.3");
+    execvp(arguments[3], arguments + 3);
+    exit(99);
+}
+
+static struct timespec deadline(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    time.tv_nsec += size * 1000000;
+    return (struct timespec){time.tv_sec + time.tv_nsec / 1000000000, time.tv_nsec % 1000000000};
+}
+
+// Waits five times for `size` milliseconds, four of them until a time that it read from a clock.
+BEHAVIOUR(waits, "timed-waits", HELPER)
+{
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    for (clockid_t clock = CLOCK_REALTIME; clock <= CLOCK_MONOTONIC; clock++) {
+        struct timespec until = deadline(clock);
+        REQUIRE(clock_nanosleep(clock, TIMER_ABSTIME, &until, NULL) == 0);
+        until = deadline(clock);
+        REQUIRE(pthread_cond_clockwait(&never, &mutex, clock, &until) == ETIMEDOUT);
+    }
+    usleep((useconds_t)size * 1000);
+}
