@@ -132,7 +132,7 @@ BEHAVIOUR(program, "own-program", 0)
     show_program_of(getpid());
     char start[4];
     SHOW(readlinkat(open("/proc/self", O_PATH), "exe", start, sizeof start));
-    struct stat real, named, opened;
+    struct stat real = {0}, named = {0}, opened = {0};
     REQUIRE(stat(arguments[0], &real) == 0 && stat("/proc/self/exe", &named) == 0);
     REQUIRE(fstat(open("/proc/self/exe", O_RDONLY), &opened) == 0);
     SHOW(named.st_ino == real.st_ino);
@@ -169,8 +169,9 @@ BEHAVIOUR(memory, "own-stack-and-heap", 0)
 
 BEHAVIOUR(addresses, "addresses", HELPER)
 {
+    char local = 0;
     void *small = malloc(1), *large = malloc(1 << 20);
-    printf("%p %p %p %p %p\n", (void *)&size, (void *)&small, small, large, (void *)stdout);
+    printf("%p %p %p %p %p\n", (void *)&size, (void *)&local, small, large, (void *)stdout);
     free(small);
     free(large);
 }
