@@ -29,6 +29,7 @@ enum instruction_kind {
 
     // These are not run or counted.
     KIND_INVALID,
+    KIND_TOO_LONG,
     KIND_UNSUPPORTED,
     KIND_USES_GS,
     KIND_CUT_OFF, // it goes on past the bytes that were given
@@ -37,11 +38,11 @@ enum instruction_kind {
 struct instruction {
     uint8_t length;
     uint8_t kind;
-    uint8_t modrm_at;       // 0 if it has none
-    uint8_t immediate_size; // of the last immediate
-    uint8_t condition;      // of KIND_JUMP_IF
-    uint8_t overwritten;    // a register that it sets without reading it, and cannot fault; RSP for none
-    uint8_t unused;         // a register that it does not use, and that its ModRM byte could name as a base
+    uint8_t modrm_at; // 0 if it has none
+    uint8_t immediate_size : 4;
+    uint8_t condition : 4; // of KIND_JUMP_IF
+    uint8_t overwritten;   // a register that it sets without reading it, and cannot fault; RSP for none
+    uint8_t unused;        // a register that it does not use, and that its ModRM byte could name as a base
 
     bool is_rip_relative : 1;
     bool extends_index : 1; // REX.X or its like

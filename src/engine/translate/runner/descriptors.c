@@ -17,7 +17,8 @@ int descriptors_hide(int fd)
     SYSTEM(getrlimit, RLIMIT_NOFILE, &limit);
     SYSTEM(setrlimit, RLIMIT_NOFILE, (&(struct rlimit){limit.rlim_max, limit.rlim_max}));
     int64_t moved = -1;
-    for (int64_t least = (int64_t)MIN(HIDING_PLACE, limit.rlim_max - 1); moved < 0 && least >= 0; least--)
+    for (int64_t least = (int64_t)MIN(MAX(HIDING_PLACE, 2 * (rlim_t)fd), limit.rlim_max - 1);
+         moved < 0 && least >= 0; least--)
         moved = SYSTEM(fcntl, fd, F_DUPFD, least);
     SYSTEM(setrlimit, RLIMIT_NOFILE, &limit);
     if (moved < 0)

@@ -13,7 +13,7 @@ void faults_raise_fetch(struct thread *thread, uint64_t address, bool is_executa
 {
     uint8_t is_present = 0;
     if ((int64_t)(address << 16) >> 16 != (int64_t)address) {
-        raise_fault(thread, SIGSEGV, SI_KERNEL, 0, TRAP_PROTECTION);
+        faults_raise_protection(thread);
         return;
     }
     const bool is_mapped = SYSTEM(mincore, round_down(address, PAGE), PAGE, &is_present) == 0;
@@ -29,6 +29,12 @@ void faults_raise_fetch(struct thread *thread, uint64_t address, bool is_executa
 void faults_raise_invalid(struct thread *thread)
 {
     raise_fault(thread, SIGILL, ILL_ILLOPN, thread->registers.pc, TRAP_INVALID);
+    thread->registers.flags |= FLAG_RESUME;
+}
+
+void faults_raise_protection(struct thread *thread)
+{
+    raise_fault(thread, SIGSEGV, SI_KERNEL, 0, TRAP_PROTECTION);
     thread->registers.flags |= FLAG_RESUME;
 }
 

@@ -10,6 +10,7 @@ enum { PAGE_FAULT_PRESENT = 1, PAGE_FAULT_WRITE = 2, PAGE_FAULT_USER = 4, PAGE_F
 // An executable address that cannot be read lies past the end of its file.
 void faults_raise_fetch(struct thread *thread, uint64_t address, bool is_executable);
 void faults_raise_invalid(struct thread *thread);
+void faults_raise_protection(struct thread *thread);
 void faults_raise_breakpoint(struct thread *thread, uint8_t length);
 
 // What the kernel raises when it cannot write or read a signal's frame.

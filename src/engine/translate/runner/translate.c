@@ -99,6 +99,8 @@ static void refuse(struct thread *thread, const struct block *block, bool was_fe
         faults_raise_fetch(thread, block->end, block->page && block->end == block->span.pc);
     else if (block->refusal == KIND_INVALID)
         faults_raise_invalid(thread);
+    else if (block->refusal == KIND_TOO_LONG)
+        faults_raise_protection(thread);
     else if (block->refusal == KIND_USES_GS)
         failure_stop(FAULT_UNSUPPORTED, "used the GS segment", block->span.pc);
     else
