@@ -1,28 +1,25 @@
-// Usage: scribble WHAT  Changes the ledger of the xstat that started it, as a runner or a stray write might.
-#include <fcntl.h>
+// Usage: scribble WHAT  Changes the ledger that it is counted in, as a runner or a stray write might.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "engine/translate/ledger.h"
 
-static struct ledger *map_ledger(void)
+static struct ledger *find_ledger(void)
 {
-    for (int fd = 0; fd < 100; fd++) {
-        char path[64], target[64] = "";
-        snprintf(path, sizeof path, "/proc/%d/fd/%d", getppid(), fd);
-        if (readlink(path, target, sizeof target - 1) > 0 && strstr(target, LEDGER_FILE_NAME))
-            return mmap(NULL, sizeof(struct ledger), PROT_READ | PROT_WRITE, MAP_SHARED, open(path, O_RDWR),
-                        LEDGER_AT);
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (char line[512]; maps && fgets(line, sizeof line, maps);) {
+        const char *shared = strstr(line, " rw-s ");
+        if (shared && strstr(line, LEDGER_FILE_NAME) &&
+            strtoul(shared + strlen(" rw-s "), NULL, 16) == LEDGER_AT)
+            return (struct ledger *)strtoul(line, NULL, 16);
     }
     abort();
 }
 
 int main(int argc, char **argv)
 {
-    struct ledger *ledger = map_ledger();
+    struct ledger *ledger = find_ledger();
     const char *what = argv[argc - 1];
     if (strcmp(what, "fault") == 0) {
         memset(ledger->fault_text, 'x', LEDGER_TEXT);

@@ -2,13 +2,11 @@
 
 #include <errno.h>
 #include <gnu/libc-version.h>
-#include <paths.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "engine/simulated.h"
 #include "engine/translate/ledger_read.h"
@@ -119,23 +117,9 @@ static bool make_request(struct translation *translation, const struct setup *se
     return examine_host(arena, &translation->request, error);
 }
 
-// The kernel refuses a script that has no "#!" line, and execvp then gives it to the shell.
-static bool is_bare_script(struct arena *arena, const char *program)
-{
-    enum { SAMPLE_BYTES = 128 };
-    size_t size = 0;
-    const char *start = file_read(arena, program, SAMPLE_BYTES, &size);
-    return start && !text_starts_with(start, "#!") && strlen(start) == size;
-}
-
 static char *const *runner_arguments(struct arena *arena, const char *program, char *const *argv)
 {
     string_vec words = {0};
-    if (is_bare_script(arena, program)) {
-        vec_push(arena, &words, _PATH_BSHELL);
-        vec_push(arena, &words, _PATH_BSHELL);
-        argv++;
-    }
     vec_push(arena, &words, program);
     for (; *argv; argv++)
         vec_push(arena, &words, *argv);
