@@ -12,7 +12,7 @@ static struct ledger *find_ledger(void)
         const char *shared = strstr(line, " rw-s ");
         if (shared && strstr(line, LEDGER_FILE_NAME) &&
             strtoul(shared + strlen(" rw-s "), NULL, 16) == LEDGER_AT)
-            return (struct ledger *)strtoul(line, NULL, 16);
+            return (struct ledger *)strtoul(line, NULL, 16); // NOLINT(performance-no-int-to-ptr)
     }
     abort();
 }
