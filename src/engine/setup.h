@@ -39,7 +39,7 @@ struct launch {
 
     // Engines set these in `prepare`.
     char *const *argv;        // what is executed
-    int program_fd;           // as in struct command
+    int program_fd, kept_fd;  // as in struct command
     char *const *environment; // likewise
     bool is_held;             // the child waits before its exec until every `spawned` has returned
     bool is_traced;           // by ptrace

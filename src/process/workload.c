@@ -36,7 +36,7 @@ static void execute(const struct command *command)
     char *const *environment = command->environment ? command->environment : environ;
     if (command->program_fd < 0)
         execvpe(command->argv[0], command->argv, environment);
-    else if (fcntl(command->program_fd, F_SETFD, 0) == 0)
+    else if (fcntl(command->program_fd, F_SETFD, 0) == 0 && fcntl(command->kept_fd, F_SETFD, 0) == 0)
         fexecve(command->program_fd, command->argv, environment);
 }
 

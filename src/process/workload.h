@@ -12,6 +12,7 @@ struct command {
     int stdout_fd, stderr_fd; // to redirect them to, or -1
     bool is_hook;             // its orphans are not adopted
     int program_fd;           // executed in place of argv[0], and left open for it; or -1
+    int kept_fd;              // with a `program_fd`: another that is left open
     char *const *environment; // NULL for xstat's own
 };
 

@@ -100,6 +100,7 @@ static bool start_pass(struct benchmark *benchmark, struct launch *launch, struc
     struct command command = launch->setup->command;
     command.argv = launch->argv;
     command.program_fd = launch->program_fd;
+    command.kept_fd = launch->kept_fd;
     command.environment = launch->environment;
     if (!launch->is_held)
         return wait_begin(waiter, error) &&

@@ -24,9 +24,9 @@ static void put(int fd, size_t at, const void *bytes, size_t size)
 static void fill(const struct ledger_layout *layout, const unsigned char *input, size_t size)
 {
     const size_t parts[] = {
-        LEDGER_AT + offsetof(struct ledger, start_error),
-        LEDGER_AT + offsetof(struct ledger, sites),
-        LEDGER_AT + offsetof(struct ledger, files[1]),
+        offsetof(struct ledger, start_error),
+        offsetof(struct ledger, was_loaded),
+        offsetof(struct ledger, files[1]),
         LEDGER_SPANS_AT,
         LEDGER_SPANS_AT + offsetof(struct ledger_spans, items),
         RECORDS_AT,
@@ -34,8 +34,6 @@ static void fill(const struct ledger_layout *layout, const unsigned char *input,
     };
     if (ftruncate(layout->fd, RECORDS_AT + RECORDS * RECORD_BYTES) < 0)
         abort();
-    put(layout->fd, LEDGER_AT + offsetof(struct ledger, total_count), &layout->total_count, sizeof(uint32_t));
-    put(layout->fd, LEDGER_AT + offsetof(struct ledger, records_at), &layout->records_at, sizeof(uint64_t));
     for (const unsigned char *piece = input; piece + PIECE <= input + size; piece += PIECE)
         put(layout->fd, parts[piece[0] % LENGTH(parts)] + piece[1] * sizeof(uint32_t), piece + 2,
             sizeof(uint32_t));

@@ -9,15 +9,19 @@
 
 #include "base/text.h"
 #include "engine/simulated.h"
+#include "engine/translate/image_make.h"
+#include "engine/translate/ledger_make.h"
 #include "engine/translate/ledger_read.h"
 #include "engine/translate/span_profile.h"
 #include "symbols/symbol.h"
 
 struct translation {
-    struct ledger_request request; // the same for every run; its decoder is NULL before the first
-    size_t *totals;                // by event: which total holds its count, or NO_INDEX
+    const char *decoder; // NULL before the first run
+    struct orders orders;
+    ordered_site_vec sites;
+    size_t *totals; // by event: which total holds its count, or NO_INDEX
     const struct launch *launch;
-    struct ledger_layout layout;
+    int image_fd;
 };
 
 // The total of an event that is not a function's calls, or NO_INDEX.
@@ -48,18 +52,18 @@ static bool add_site(struct translation *translation, const struct setup *setup,
                      struct error *error)
 {
     const struct symbol_site *symbol = setup->plan->events->items[event].symbol;
-    ledger_site_vec *sites = &translation->request.sites;
+    ordered_site_vec *sites = &translation->sites;
     struct stat file;
     if (stat(symbol->path, &file) < 0)
         return fail(error, "cannot read %s: %m", symbol->path);
+    if (event == setup->within)
+        translation->orders.window_site = (uint32_t)sites->count;
     translation->totals[event] = TOTAL_FIRST_CALLS + sites->count;
     vec_push(setup->machine->arena, sites,
              {.device = file.st_dev,
               .inode = file.st_ino,
               .offset = symbol->position,
-              .total = (uint32_t)translation->totals[event],
-              .is_ifunc = symbol->is_ifunc,
-              .is_window = event == setup->within});
+              .is_ifunc = symbol->is_ifunc});
     return true;
 }
 
@@ -67,10 +71,10 @@ static bool add_site(struct translation *translation, const struct setup *setup,
 static bool assign_totals(struct translation *translation, const struct setup *setup, struct error *error)
 {
     const event_vec *events = setup->plan->events;
-    translation->request.sites.count = 0;
+    translation->sites.count = 0;
     for (size_t i = 0; i < events->count; i++) {
         translation->totals[i] = fixed_total_of(&events->items[i]);
-        translation->request.counts_branches |= translation->totals[i] == TOTAL_BRANCHES;
+        translation->orders.counts_branches |= translation->totals[i] == TOTAL_BRANCHES;
         if (event_counts_calls(&events->items[i]) && !add_site(translation, setup, i, error))
             return false;
     }
@@ -78,43 +82,58 @@ static bool assign_totals(struct translation *translation, const struct setup *s
 }
 
 // Fills in what depends on this machine alone.
-static bool examine_host(struct arena *arena, struct ledger_request *request, struct error *error)
+static bool examine_host(struct arena *arena, struct translation *translation, struct error *error)
 {
-    request->features = model_features_here();
-    request->state_bytes = model_state_bytes_here();
-    if (!(request->features.basic & bit_SSE4_2) || !(request->features.extended & bit_LAHF_LM)) {
+    struct orders *orders = &translation->orders;
+    orders->features = model_features_here();
+    orders->state_bytes = model_state_bytes_here();
+    if (!(orders->features.basic & bit_SSE4_2) || !(orders->features.extended & bit_LAHF_LM)) {
         error_set(error, "the builtin engine needs a CPU with SSE4.2 and LAHF");
         return remedy(error, "use --simulate=valgrind");
     }
-    request->decoder = ledger_find_decoder(arena, error);
-    return request->decoder != NULL;
+    translation->decoder = image_find_decoder(arena, error);
+    return translation->decoder != NULL;
+}
+
+static bool make_files(struct translation *translation, struct error *error)
+{
+    struct orders *orders = &translation->orders;
+    return ledger_make(translation->sites.count, orders->has_profile, &orders->layout, error) &&
+           image_make(orders, &translation->sites, translation->decoder, &translation->image_fd, error);
+}
+
+static void finish(void *state)
+{
+    const struct translation *translation = state;
+    if (translation->orders.layout.fd >= 0)
+        close(translation->orders.layout.fd);
+    if (translation->image_fd >= 0)
+        close(translation->image_fd);
 }
 
 static bool is_ready(struct arena *arena, struct error *error)
 {
-    struct ledger_request request = {0};
-    struct ledger_layout layout = {.fd = -1};
-    const bool was_made = examine_host(arena, &request, error) && ledger_make(&request, &layout, error);
-    if (layout.fd >= 0)
-        close(layout.fd);
+    struct translation translation = {.orders.layout.fd = -1, .image_fd = -1};
+    const bool was_made = examine_host(arena, &translation, error) && make_files(&translation, error);
+    finish(&translation);
     if (!was_made)
         return false;
     void *code =
         mmap(NULL, LEDGER_PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (code == MAP_FAILED)
-        return ledger_fail_no_executable_memory(error);
+        return image_fail_no_executable_memory(error);
     munmap(code, LEDGER_PAGE);
     return true;
 }
 
-static bool make_request(struct translation *translation, const struct setup *setup, struct error *error)
+static bool make_orders(struct translation *translation, const struct setup *setup, struct error *error)
 {
     struct arena *arena = setup->machine->arena;
     translation->totals = arena_array(arena, size_t, setup->plan->events->count);
-    translation->request = (struct ledger_request){.has_window = setup->within != NO_INDEX,
-                                                   .has_profile = setup->profiling.top > 0,
-                                                   .is_deterministic = setup->is_deterministic};
-    return examine_host(arena, &translation->request, error);
+    translation->orders.has_window = setup->within != NO_INDEX;
+    translation->orders.has_profile = setup->profiling.top > 0;
+    translation->orders.is_deterministic = setup->is_deterministic;
+    return examine_host(arena, translation, error);
 }
 
 static char *const *runner_arguments(struct arena *arena, const char *program, char *const *argv)
@@ -148,17 +167,18 @@ static bool prepare(void *state, struct launch *launch, struct error *error)
     struct translation *translation = state;
     const struct setup *setup = launch->setup;
     translation->launch = launch;
-    translation->layout.fd = -1;
+    translation->orders.layout.fd = translation->image_fd = -1;
     const char *program = simulated_program(launch, error);
     if (!program)
         return false;
-    if (!translation->request.decoder && !make_request(translation, setup, error))
+    if (!translation->decoder && !make_orders(translation, setup, error))
         return false;
     if (!assign_totals(translation, setup, error))
         return false;
-    if (!ledger_make(&translation->request, &translation->layout, error))
+    if (!make_files(translation, error))
         return false;
-    launch->program_fd = translation->layout.fd;
+    launch->program_fd = translation->image_fd;
+    launch->kept_fd = translation->orders.layout.fd;
     launch->argv = runner_arguments(launch->arena, program, launch->argv);
     if (setup->is_deterministic)
         launch->environment = fixed_environment(launch->arena);
@@ -177,7 +197,7 @@ static bool check_exec(const struct launch *launch, struct error *error)
     if (!cause)
         return true;
     if (cause == EACCES || cause == EPERM)
-        return ledger_fail_no_executable_memory(error);
+        return image_fail_no_executable_memory(error);
     if (cause == E2BIG)
         return workload_fail_to_run(launch->setup->command.argv[0], cause, error);
     error_set(error, "cannot start the builtin engine: %s", strerror(cause));
@@ -188,7 +208,11 @@ static bool check_faults(const struct launch *launch, const struct ledger_summar
                          struct error *error)
 {
     if (summary->fault == FAULT_NO_EXECUTABLE_MEMORY)
-        return ledger_fail_no_executable_memory(error);
+        return image_fail_no_executable_memory(error);
+    if (summary->fault == FAULT_NO_ADDRESS_SPACE) {
+        error_set(error, "the builtin engine was refused memory in one of the command's processes");
+        return remedy(error, "it shares the process's limits: raise ulimit -v or -d, or vm.max_map_count");
+    }
     if (summary->fault != FAULT_NONE) {
         error_set(error, "the builtin engine stopped: %.600s", summary->fault_text);
         return remedy(error,
@@ -286,21 +310,21 @@ static const struct profile *make_profile(const struct translation *translation,
     const struct setup *setup = translation->launch->setup;
     const struct event *first = setup->profiling.event;
     const bool is_named = first && first->origin == ORIGIN_TYPED && fixed_total_of(first) != NO_INDEX;
-    return span_profile_make(arena, setup, &translation->layout, summary->records_used,
+    return span_profile_make(arena, setup, &translation->orders.layout, summary->records_used,
                              is_named ? fixed_total_of(first) : TOTAL_INSTRUCTIONS,
                              is_named ? first->name : "instructions");
 }
 
 // glibc picks its memcpy by the features that it sees, and its own code changes with its version.
-static const char *describe_model(struct arena *arena, const struct ledger_request *request)
+static const char *describe_model(struct arena *arena, const struct orders *orders)
 {
-    const struct model_features *here = &request->features, all = MODEL_FEATURES;
+    const struct model_features *here = &orders->features, all = MODEL_FEATURES;
     const char *cpu = "x86-64-v3";
     if (here->basic != all.basic || here->structured != all.structured || here->extended != all.extended)
         cpu = arena_printf(arena, "x86-64 with features %x:%x:%x", here->basic, here->structured,
                            here->extended);
     return arena_printf(arena, "%s " MODEL_VERSION ", %s, glibc %s%s", engine_builtin.signature, cpu,
-                        gnu_get_libc_version(), request->is_deterministic ? SIMULATOR_DETERMINISTIC : "");
+                        gnu_get_libc_version(), orders->is_deterministic ? SIMULATOR_DETERMINISTIC : "");
 }
 
 static bool take(void *state, struct arena *arena, bool whole_run, struct measurement *measurement,
@@ -314,13 +338,13 @@ static bool take(void *state, struct arena *arena, bool whole_run, struct measur
     struct ledger_summary summary;
     if (!check_exec(launch, error))
         return false;
-    if (!ledger_read_summary(arena, &translation->layout, &summary))
+    if (!ledger_read_summary(arena, &translation->orders.layout, &summary))
         return fail_damaged(error);
     if (!check_faults(launch, &summary, error))
         return false;
     const bool is_valid = check_coverage(translation, &summary, has_survivors);
     store_counts(translation, &summary, is_valid, arena, measurement->readings);
-    if (is_valid && translation->request.has_profile) {
+    if (is_valid && translation->orders.has_profile) {
         measurement->profile = make_profile(translation, &summary, arena);
         if (!measurement->profile)
             return fail_damaged(error);
@@ -333,15 +357,8 @@ static bool take(void *state, struct arena *arena, bool whole_run, struct measur
                               "The builtin engine counts user-space instructions, branches, system calls "
                               "and calls.",
                               measurement->readings);
-    measurement->simulator = describe_model(arena, &translation->request);
+    measurement->simulator = describe_model(arena, &translation->orders);
     return true;
-}
-
-static void finish(void *state)
-{
-    const struct translation *translation = state;
-    if (translation->layout.fd >= 0)
-        close(translation->layout.fd);
 }
 
 const struct engine engine_builtin = {

@@ -1,34 +1,23 @@
-// The ledger is the memory that xstat shares with every process of one run. xstat writes what is to be
-// counted, the runners (see runner/) count straight into it, and xstat reads it when the command has ended.
-// Any process may be killed at any instruction, so nothing in it is locked, and each change is committed by
-// one store. The command could overwrite it, so xstat checks every index that it reads.
+// The ledger is the memory that xstat shares with every process of one run. The runners (see runner/) count
+// straight into it, and xstat reads it when the command has ended. Any process may be killed at any
+// instruction, so nothing in it is locked, and each change is committed by one store. Any process could also
+// overwrite it, so every reader checks each index. It is an anonymous file:
 //
-// It lies in one anonymous file, which is all that a process needs to go on after an exec:
-//
-//   0                   the runner's executable
-//   LEDGER_DECODER_AT   a copy of the Zydis library
-//   LEDGER_AT           struct ledger
-//   LEDGER_SPANS_AT     struct ledger_spans, only for a profile
-//   records_at          `record_capacity` records, each of `record_bytes`
-//
-// xstat executes that file with the arguments PATH ARGV..., its descriptor left open.
+//   0                 struct ledger
+//   LEDGER_SPANS_AT   struct ledger_spans, only for a profile
+//   records_at        the records; see struct ledger_layout
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "engine/translate/model.h"
-
-#define LEDGER_FILE_NAME "xstat-ledger" // given to memfd_create
+#include "engine/translate/image.h"
 
 enum {
     LEDGER_PAGE = 4096,
-    LEDGER_DECODER_AT = 1 << 20,
-    LEDGER_AT = 8 << 20,
-    LEDGER_SPANS_AT = 32 << 20,
+    LEDGER_SPANS_AT = 20 << 20,
 
-    LEDGER_SITES = 1 << 16,
     LEDGER_FILES = 1 << 14,
     LEDGER_RECORDS = 1 << 18,
     LEDGER_SPANS = 1 << 21,
@@ -39,15 +28,6 @@ enum {
 
 // The places of a record's totals. One for each counted function follows.
 enum { TOTAL_INSTRUCTIONS, TOTAL_BRANCHES, TOTAL_SYSCALLS, TOTAL_FIRST_CALLS };
-
-// A function's first instruction.
-struct ledger_site {
-    uint64_t device, inode, offset; // its file as stat gives it, and its position in that file
-    uint32_t total;                 // which total gets its calls
-    bool is_ifunc;                  // the code there returns the address of the real function
-    bool is_window;                 // of --within: only outermost calls count, and each opens the window
-    bool was_loaded;                // set by the first runner that maps it
-};
 
 enum ledger_file_state { FILE_FREE, FILE_CLAIMED, FILE_READY };
 
@@ -67,19 +47,12 @@ struct ledger_owner {
 enum ledger_fault {
     FAULT_NONE,
     FAULT_NO_EXECUTABLE_MEMORY, // the system forbids it
+    FAULT_NO_ADDRESS_SPACE,     // as under ulimit -v
     FAULT_UNSUPPORTED,          // the command did what the engine is known not to handle
     FAULT_INTERNAL,             // a defect of the engine, or it ran out of something
 };
 
 struct ledger {
-    // Written by xstat.
-    bool counts_branches, has_window, has_profile, is_deterministic;
-    uint32_t total_count, site_count, record_capacity;
-    uint64_t records_at, record_bytes; // multiples of LEDGER_PAGE
-    struct model_features features;    // model_features_here
-    uint32_t state_bytes;              // model_state_bytes_here
-
-    // Written by the runners.
     int32_t start_error;   // the errno with which the command itself could not be executed
     uint32_t fault;        // the first enum ledger_fault; the process that met it has killed itself
     uint32_t untranslated; // how many programs were executed natively
@@ -89,12 +62,12 @@ struct ledger {
     char fault_text[LEDGER_TEXT];        // a clause, such as "python3 used the GS segment at 0x401000"
     char untranslated_text[LEDGER_TEXT]; // likewise: "/usr/bin/sudo gains privilege"
 
-    struct ledger_site sites[LEDGER_SITES];
+    bool was_loaded[MOST_SITES]; // by site: some process mapped it
     struct ledger_owner owners[LEDGER_RECORDS];
     struct ledger_file files[LEDGER_FILES];
 };
 
-_Static_assert(LEDGER_AT + sizeof(struct ledger) <= LEDGER_SPANS_AT, "the ledger fits its place");
+_Static_assert(sizeof(struct ledger) <= LEDGER_SPANS_AT, "the ledger fits its place");
 
 // Instructions that run one after another. Each record counts how often they did, modulo 2^64: where a signal
 // cut a run short, a span of the instructions that were left is counted down.

@@ -30,16 +30,15 @@ static const char *bounded_text(struct arena *arena, const char text[static LEDG
 static bool read_reports(struct arena *arena, const struct ledger_layout *layout,
                          struct ledger_summary *summary)
 {
-    const size_t size = offsetof(struct ledger, sites) + layout->site_count * sizeof(struct ledger_site);
+    const size_t size = offsetof(struct ledger, was_loaded) + layout->site_count * sizeof(bool);
     const struct ledger *ledger = arena_alloc(arena, 1, size);
-    if (!read_at(layout, (void *)ledger, size, LEDGER_AT))
+    if (!read_at(layout, (void *)ledger, size, 0))
         return false;
-    if (ledger->total_count != layout->total_count || ledger->records_at != layout->records_at ||
-        ledger->fault > FAULT_INTERNAL || ledger->start_error < 0)
+    if (ledger->fault > FAULT_INTERNAL || ledger->start_error < 0)
         return false;
     bool *was_loaded = arena_array(arena, bool, layout->site_count);
     for (size_t i = 0; i < layout->site_count; i++)
-        was_loaded[i] = FLAG(ledger->sites[i].was_loaded);
+        was_loaded[i] = FLAG(ledger->was_loaded[i]);
     *summary = (struct ledger_summary){
         .start_error = ledger->start_error,
         .fault = (enum ledger_fault)ledger->fault,
@@ -149,8 +148,7 @@ bool ledger_read_spans(struct arena *arena, const struct ledger_layout *layout, 
 
 bool ledger_read_file(const struct ledger_layout *layout, uint16_t number, struct ledger_file *file)
 {
-    if (!read_at(layout, file, sizeof *file,
-                 LEDGER_AT + offsetof(struct ledger, files) + number * sizeof *file))
+    if (!read_at(layout, file, sizeof *file, offsetof(struct ledger, files) + number * sizeof *file))
         return false;
     file->path[LEDGER_TEXT - 1] = '\0';
     return true;

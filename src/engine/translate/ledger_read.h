@@ -1,9 +1,10 @@
 // Reads what a run left in its ledger. The command could have written anything there, so every index is
-// checked and every text is bounded. The file is read and not mapped, which leaves its holes unfilled and
-// survives its being cut short. Each function is false if the ledger makes no sense.
+// checked and every text is bounded. The file is read and not mapped, which leaves its holes unfilled.
+// Each function is false if the ledger makes no sense.
 #pragma once
 
-#include "engine/translate/ledger_make.h"
+#include "base/arena.h"
+#include "engine/translate/ledger.h"
 
 // What the runners had to say, and the sums over all records.
 struct ledger_summary {

@@ -8,6 +8,8 @@ void area_map(uint64_t address, size_t size, int protection, int flags)
                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | flags, -1);
     if (protection & PROT_EXEC && (mapped == -EACCES || mapped == -EPERM))
         failure_stop(FAULT_NO_EXECUTABLE_MEMORY, "was denied executable memory", 0);
+    if (mapped == -ENOMEM)
+        failure_stop(FAULT_NO_ADDRESS_SPACE, "", 0);
     if (mapped != (int64_t)address)
         failure_stop(FAULT_INTERNAL, "could not map memory for the engine", address);
 }

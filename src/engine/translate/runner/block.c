@@ -17,7 +17,7 @@ static void add(struct block *block, struct instruction instruction)
 static bool ends_block(const struct block *block, const struct instruction *instruction)
 {
     return instruction->kind != KIND_PLAIN || (instruction->writes_memory && block->is_checked) ||
-           (instruction->loads_stack_pointer && ledger->has_window);
+           (instruction->loads_stack_pointer && orders->has_window);
 }
 
 // Of the software interrupts, 3 is a breakpoint and 0x80 a 32-bit system call. The others fault.

@@ -38,7 +38,7 @@ static uint32_t slot_of_span(const struct span *span)
         shared.offset = region->offset + (span->pc - region->start);
         shared.starts = span->starts;
     }
-    return (uint32_t)(RECORD_AT + ledger_span_counters_at(ledger->total_count) +
+    return (uint32_t)(RECORD_AT + ledger_span_counters_at(orders->layout.total_count) +
                       shared_span(shared) * sizeof(uint64_t));
 }
 
@@ -48,9 +48,9 @@ static void add_span(const struct adder *adder, const struct span *span)
     static size_t lane;
     lane++;
     adder->add(adder, slot_of_total(TOTAL_INSTRUCTIONS, lane), length_of(span));
-    if (span->ends_in_branch && ledger->counts_branches)
+    if (span->ends_in_branch && orders->counts_branches)
         adder->add(adder, slot_of_total(TOTAL_BRANCHES, lane), 1);
-    if (ledger->has_profile)
+    if (orders->has_profile)
         adder->add(adder, slot_of_span(span), 1);
     for (const struct site *site = sites_at(span->pc); site; site = sites_next_at(site))
         if (site->kind == SITE_COUNTED)

@@ -34,7 +34,7 @@ static struct answer describe_cache(uint32_t index)
 // XSAVE runs on the real CPU, and writes as much as that has.
 static struct answer describe_state(uint32_t index)
 {
-    const uint32_t bytes = MAX(ledger->state_bytes, STATE_BYTES_WITH_AVX_512);
+    const uint32_t bytes = MAX(orders->state_bytes, STATE_BYTES_WITH_AVX_512);
     if (index == 0)
         return (struct answer){X87_SSE_AND_AVX, bytes, bytes, 0};
     return index == 2 ? (struct answer){AVX_STATE_BYTES, AVX_STATE_AT, 0, 0} : (struct answer){0};
@@ -55,20 +55,20 @@ static struct answer answer_to(uint32_t leaf, uint32_t index)
     case 0:
         return (struct answer){HIGHEST_LEAF, signature_INTEL_ebx, signature_INTEL_ecx, signature_INTEL_edx};
     case 1:
-        return (struct answer){HASWELL, 1 << 16 | LINE_BYTES / 8 << 8, ledger->features.basic,
+        return (struct answer){HASWELL, 1 << 16 | LINE_BYTES / 8 << 8, orders->features.basic,
                                CPU_OLD_FEATURES};
     case 2:
         return (struct answer){.eax = SEE_LEAF_4};
     case 4:
         return describe_cache(index);
     case 7:
-        return (struct answer){.ebx = index ? 0 : ledger->features.structured};
+        return (struct answer){.ebx = index ? 0 : orders->features.structured};
     case 0xd:
         return describe_state(index);
     case EXTENDED:
         return (struct answer){.eax = EXTENDED + 8};
     case EXTENDED + 1:
-        return (struct answer){.ecx = ledger->features.extended,
+        return (struct answer){.ecx = orders->features.extended,
                                .edx = SYSCALL | NO_EXECUTE | RDTSCP | bit_LM};
     case EXTENDED + 2:
     case EXTENDED + 3:

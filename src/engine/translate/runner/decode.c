@@ -46,10 +46,10 @@ static void start_decoder(void *unused)
     start(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 }
 
-void decode_start(int ledger_fd, bool has_fs_instructions)
+void decode_start(int image_fd, bool has_fs_instructions)
 {
     can_swap_fs_directly = has_fs_instructions;
-    library_load(ledger_fd, LEDGER_DECODER_AT);
+    library_load(image_fd, IMAGE_DECODER_AT);
     decode_full = library_find("ZydisDecoderDecodeFull");
     call_zydis(start_decoder, NULL);
 }

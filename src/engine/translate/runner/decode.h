@@ -57,8 +57,8 @@ struct instruction {
     bool loads_stack_pointer : 1; // from anything but itself or the frame pointer
 };
 
-// Loads Zydis from the ledger's file.
-void decode_start(int ledger_fd, bool has_fs_instructions);
+// Loads Zydis from the image.
+void decode_start(int image_fd, bool has_fs_instructions);
 
 // At least eight bytes must be readable, even if fewer are `available`.
 struct instruction decode(const uint8_t *bytes, size_t available);

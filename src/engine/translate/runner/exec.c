@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/translate/runner/actions.h"
+#include "engine/translate/runner/descriptors.h"
 #include "engine/translate/runner/guest.h"
 #include "engine/translate/runner/layout.h"
 #include "engine/translate/runner/loader.h"
@@ -58,9 +59,9 @@ static int64_t run_natively(struct thread *thread, const struct execution *it, c
                       it->script_count ? it->scripts[it->script_count - 1].interpreter : it->name);
         string_append(text, LEDGER_TEXT, it->obstacle);
     }
-    SYSTEM(fcntl, thread->process->ledger_fd, F_SETFD, FD_CLOEXEC);
+    descriptors_set_flags(thread->process, FD_CLOEXEC);
     const int64_t result = replace_process(thread, call);
-    SYSTEM(fcntl, thread->process->ledger_fd, F_SETFD, 0);
+    descriptors_set_flags(thread->process, 0);
     __atomic_fetch_sub(&ledger->untranslated, 1, __ATOMIC_SEQ_CST);
     return result;
 }
@@ -86,7 +87,7 @@ static int open_executable(int folder, const char *path, int flags)
     const int64_t found = SYSTEM(newfstatat, folder, path, &file, flags);
     if (found < 0 || !S_ISREG(file.st_mode))
         return found < 0 ? (int)found : -EACCES;
-    if (shared_is_ledger(&file)) {
+    if (shared_is_image(&file)) {
         path = self_program_behind(folder, path);
         return path ? open_executable(AT_FDCWD, path, 0)
                     : (int)SYSTEM(open, program_path, O_RDONLY | O_CLOEXEC);
@@ -165,7 +166,8 @@ static uint64_t *make_argv(const struct execution *it, uint64_t *argv, const uin
 static int64_t run_translated(struct thread *thread, const struct execution *it, int fd)
 {
     char handover[sizeof it->name + 96] = HANDOVER;
-    const uint64_t numbers[] = {thread->record, repeatable_seed(), (uint64_t)fd};
+    const uint64_t numbers[] = {(uint64_t)thread->process->fds.ledger, thread->record, repeatable_seed(),
+                                (uint64_t)fd};
     for (size_t i = 0; i < LENGTH(numbers); i++) {
         string_append_number(handover, sizeof handover, numbers[i], 10);
         string_append(handover, sizeof handover, ",");
@@ -187,7 +189,7 @@ static int64_t run_translated(struct thread *thread, const struct execution *it,
         SYSTEM(fcntl, fd, F_SETFD, 0);
         result = replace_process(thread,
                                  &(struct call){SYS_execveat,
-                                                {(uint64_t)thread->process->ledger_fd, (uint64_t) "",
+                                                {(uint64_t)thread->process->fds.image, (uint64_t) "",
                                                  (uint64_t)argv, (uint64_t)(argv_end + 1), AT_EMPTY_PATH}});
     }
     SYSTEM(munmap, thread->scratch, thread->scratch_size);

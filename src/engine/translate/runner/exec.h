@@ -5,8 +5,9 @@
 
 #include "engine/translate/runner/entry.h"
 
-// The last variable of the environment tells the new runner what it needs: this, then its record, its seed
-// and the program's descriptor, each followed by a comma, and then the path that was executed.
+// The last variable of the environment tells the new runner what it needs: this, then the ledger's
+// descriptor, its record, its seed and the program's descriptor, each followed by a comma, and the path that
+// was executed.
 #define HANDOVER "XSTAT_HANDOVER="
 
 int64_t exec_execve(struct thread *thread, struct call *call); // execveat too

@@ -37,6 +37,7 @@
 
 // Each has a GiB, from DATA_AT on; the threads have the rest.
 enum data_place {
+    DATA_ORDERS,
     DATA_LEDGER,
     DATA_DECODER,
     DATA_REGIONS,

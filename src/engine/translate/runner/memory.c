@@ -2,6 +2,7 @@
 
 #include <sys/shm.h>
 
+#include "engine/translate/runner/descriptors.h"
 #include "engine/translate/runner/failure.h"
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/pages.h"
@@ -51,7 +52,7 @@ static void note_mapped(struct region region, int fd)
 {
     struct stat file = {0};
     const bool is_code = fd >= 0 && region.protection & PROT_EXEC && SYSTEM(fstat, fd, &file) == 0;
-    if (is_code && ledger->has_profile)
+    if (is_code && orders->has_profile)
         region.file = shared_file(fd, &file);
     note_unmapped(region.start, region.end);
     regions_add(region);
@@ -84,7 +85,7 @@ int64_t memory_map(uint64_t address, uint64_t size, int protection, int flags, i
 int64_t memory_mmap(struct thread *thread, struct call *call)
 {
     const uint64_t *it = call->arguments;
-    const int fd = (int)it[4] == thread->process->ledger_fd ? -1 : (int)it[4];
+    const int fd = descriptors_are_own(thread->process, it[4]) ? -1 : (int)it[4];
     return memory_map(it[0], it[1], (int)it[2], (int)it[3], fd, it[5]);
 }
 

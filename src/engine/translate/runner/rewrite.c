@@ -279,7 +279,7 @@ static enum sequel rewrite_last(struct rewriter *it)
     switch (it->instruction->kind) {
     case KIND_PLAIN:
         copy(it);
-        if (!it->instruction->loads_stack_pointer || !ledger->has_window)
+        if (!it->instruction->loads_stack_pointer || !orders->has_window)
             return SEQUEL_NEXT;
         break;
     case KIND_FAULT:

@@ -24,11 +24,12 @@ const char *self_program_behind(int folder, const char *path)
 {
     struct stat file = {0};
     if (!string_equal(string_basename(path), "exe") || strlen(path) >= LONGEST_LINK ||
-        SYSTEM(newfstatat, folder, path, &file, 0) < 0 || !shared_is_ledger(&file))
+        SYSTEM(newfstatat, folder, path, &file, 0) < 0 || !shared_is_image(&file))
         return NULL;
     const bool is_own =
         string_starts_with(path, "/proc/self/") || string_starts_with(path, "/proc/thread-self/");
-    const char *program = is_own ? NULL : shared_program_of(task_behind(folder, path));
+    const int32_t task = is_own ? 0 : task_behind(folder, path);
+    const char *program = !task || task == SYSTEM(getpid) ? NULL : shared_program_of(task);
     if (!program)
         program = program_path;
     return *program ? program : NULL;

@@ -7,33 +7,52 @@
 
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
+const struct orders *orders;
 struct ledger *ledger;
 char program_path[PATH_MAX];
 
 static struct ledger_spans *spans;
-static struct stat ledger_file;
+static struct stat image_file, ledger_file;
 static uint16_t program_file;
 
-static void *map_part(int fd, uint64_t offset, size_t size)
+static void *map_part(uint64_t address, size_t size, int protection, int fd, uint64_t offset)
 {
-    const uint64_t address = DATA(DATA_LEDGER) + offset;
-    if (SYSTEM(mmap, address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, offset) < 0)
-        failure_stop(FAULT_INTERNAL, "could not map the counts", address);
+    const int flags = MAP_FIXED | (protection & PROT_WRITE ? MAP_SHARED : MAP_PRIVATE);
+    if (SYSTEM(mmap, address, size, protection, flags, fd, offset) < 0) {
+        const uint32_t fault = FAULT_NO_ADDRESS_SPACE;
+        if (!ledger)
+            SYSTEM(pwrite64, fd, &fault, sizeof fault, offsetof(struct ledger, fault));
+        failure_stop(fault, "", 0);
+    }
     SYSTEM(madvise, address, size, MADV_DONTDUMP);
     return pointer_to(address);
 }
 
-void shared_open(int fd)
+void shared_open(struct own_fds fds)
 {
-    SYSTEM(fstat, fd, &ledger_file);
-    ledger = map_part(fd, LEDGER_AT, sizeof *ledger);
-    if (ledger->has_profile)
-        spans = map_part(fd, LEDGER_SPANS_AT, sizeof *spans);
+    SYSTEM(fstat, fds.image, &image_file);
+    SYSTEM(fstat, fds.ledger, &ledger_file);
+    ledger = map_part(DATA(DATA_LEDGER), sizeof *ledger, PROT_READ | PROT_WRITE, fds.ledger, 0);
+    orders = map_part(DATA(DATA_ORDERS), IMAGE_DECODER_AT - IMAGE_ORDERS_AT, PROT_READ, fds.image,
+                      IMAGE_ORDERS_AT);
+    if (orders->has_profile)
+        spans = map_part(DATA(DATA_LEDGER) + LEDGER_SPANS_AT, sizeof *spans, PROT_READ | PROT_WRITE,
+                         fds.ledger, LEDGER_SPANS_AT);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool shared_is_image(const struct stat *file)
+{
+    return is_same_file(file, &image_file);
 }
 
 bool shared_is_ledger(const struct stat *file)
 {
-    return file->st_dev == ledger_file.st_dev && file->st_ino == ledger_file.st_ino;
+    return is_same_file(file, &ledger_file);
 }
 
 // Leaves the buffer empty unless the whole path fits.
@@ -78,9 +97,10 @@ void shared_set_program(int fd)
 
 const char *shared_program_of(int32_t task)
 {
-    for (uint32_t i = LOAD(ledger->records_used); i--;)
+    const uint32_t used = LOAD(ledger->records_used);
+    for (uint32_t i = MIN(used, LEDGER_RECORDS); i--;)
         if (ledger->owners[i].pid == task && ledger->owners[i].program)
-            return ledger->files[ledger->owners[i].program].path;
+            return ledger->files[ledger->owners[i].program % LEDGER_FILES].path;
     return NULL;
 }
 
@@ -94,7 +114,7 @@ uint32_t shared_span(struct ledger_span span)
 {
     const uint64_t key = span.file ? span.offset / 8 + span.file * (GOLDEN_RATIO >> 32) : span.starts;
     uint32_t *bucket = &spans->buckets[key % LEDGER_SPAN_BUCKETS];
-    for (uint32_t i = LOAD(*bucket); i; i = spans->items[i].next)
+    for (uint32_t i = LOAD(*bucket); i && i < LEDGER_SPANS; i = LOAD(spans->items[i].next))
         if (is_same_span(&spans->items[i], &span))
             return i;
     const uint32_t number = __atomic_add_fetch(&spans->count, 1, __ATOMIC_RELAXED);
@@ -109,7 +129,7 @@ uint32_t shared_span(struct ledger_span span)
 
 uint32_t shared_claim_record(void)
 {
-    for (uint32_t i = 0; i < ledger->record_capacity; i++) {
+    for (uint32_t i = 0; i < orders->layout.record_capacity; i++) {
         if (ledger->owners[i].pid || !REPLACE(ledger->owners[i].pid, 0, -1))
             continue;
         for (uint32_t used; (used = LOAD(ledger->records_used)) <= i;)

@@ -1,17 +1,24 @@
-// The runner's side of the ledger: finding it, and taking entries in its tables.
+// What the runner shares with xstat and with the other runners: its orders, and the ledger, in whose tables
+// it takes entries. Nothing that it reads in the ledger may lead it outside.
 #pragma once
 
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "engine/translate/ledger.h"
-#include "engine/translate/runner/system.h"
+#include "engine/translate/runner/thread.h"
 
+extern const struct orders *orders;
 extern struct ledger *ledger;
 extern char program_path[PATH_MAX]; // what /proc/self/exe would name; empty if that is not known
 
-void shared_open(int fd);
+void shared_open(struct own_fds fds);
+bool shared_is_image(const struct stat *file);
 bool shared_is_ledger(const struct stat *file);
+
+static inline const struct ordered_site *shared_sites(void)
+{
+    return (const struct ordered_site *)(orders + 1);
+}
 
 // Records the open file as the program that this process runs.
 void shared_set_program(int fd);

@@ -55,14 +55,15 @@ void sites_add(struct site site)
 
 void sites_add_mapped(const struct region *region, const struct stat *file)
 {
-    for (struct ledger_site *site = ledger->sites; site < ledger->sites + ledger->site_count; site++) {
+    for (uint32_t i = 0; i < orders->layout.site_count; i++) {
+        const struct ordered_site *site = &shared_sites()[i];
         if (site->inode != file->st_ino || site->device != file->st_dev ||
             site->offset - region->offset >= region->end - region->start)
             continue;
-        const uint8_t kind = site->is_window ? SITE_WINDOW : SITE_COUNTED;
-        sites_add((struct site){region->start + (site->offset - region->offset), site->total,
+        const uint8_t kind = orders->has_window && i == orders->window_site ? SITE_WINDOW : SITE_COUNTED;
+        sites_add((struct site){region->start + (site->offset - region->offset), TOTAL_FIRST_CALLS + i,
                                 site->is_ifunc ? SITE_RESOLVER : kind, kind});
-        site->was_loaded = true;
+        ledger->was_loaded[i] = true;
     }
 }
 

@@ -22,7 +22,7 @@ struct site {
 
 void sites_add(struct site site);
 
-// Adds those of the ledger's sites that the region maps from the file.
+// Adds those of the ordered sites that the region maps from the file.
 void sites_add_mapped(const struct region *region, const struct stat *file);
 void sites_remove(uint64_t start, uint64_t end);
 void sites_move(uint64_t start, uint64_t end, uint64_t new_start, uint64_t new_end);

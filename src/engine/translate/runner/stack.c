@@ -70,10 +70,10 @@ static void make_auxiliary(const struct arguments *arguments, const struct loade
                            Elf64_auxv_t made[AUXILIARY_COUNT])
 {
     const uint64_t fixed[] = {repeatable_seed(), repeatable_seed()};
-    const void *random = ledger->is_deterministic ? fixed : pointer_to(stack_auxiliary(arguments, AT_RANDOM));
+    const void *random = orders->is_deterministic ? fixed : pointer_to(stack_auxiliary(arguments, AT_RANDOM));
     const uint64_t random_at = put(strings, random, RANDOM_BYTES),
                    platform_at = put_string(strings, PLATFORM);
-    const bool has_vdso = !ledger->is_deterministic && stack_auxiliary(arguments, AT_SYSINFO_EHDR);
+    const bool has_vdso = !orders->is_deterministic && stack_auxiliary(arguments, AT_SYSINFO_EHDR);
     const Elf64_auxv_t entries[AUXILIARY_COUNT] = {
         {has_vdso ? AT_SYSINFO_EHDR : AT_IGNORE, {VDSO_AT}},
         {AT_MINSIGSTKSZ, {MAX(stack_auxiliary(arguments, AT_MINSIGSTKSZ), SIGNAL_STACK_BYTES)}},

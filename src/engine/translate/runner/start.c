@@ -28,11 +28,11 @@ static struct arguments read_arguments(uint64_t *stack)
 }
 
 // Where the kernel randomises much, its vDSO may now and then lie where the runner puts things.
-static void avoid_the_vdso(const struct arguments *arguments, int ledger_fd)
+static void avoid_the_vdso(const struct arguments *arguments, int image_fd)
 {
     const uint64_t vdso = stack_auxiliary(arguments, AT_SYSINFO_EHDR);
     if (vdso > MAPS_END - 256 * GIB && vdso < DATA_END)
-        SYSTEM(execveat, ledger_fd, "", arguments->argv, arguments->environment, AT_EMPTY_PATH);
+        SYSTEM(execveat, image_fd, "", arguments->argv, arguments->environment, AT_EMPTY_PATH);
 }
 
 static int64_t execute(struct thread *thread, const char *path, char **argv, char **environment)
@@ -42,10 +42,15 @@ static int64_t execute(struct thread *thread, const char *path, char **argv, cha
 }
 
 // As execvp does, it gives a file that the kernel does not know to the shell.
-static _Noreturn void start_command(const struct arguments *arguments, int ledger_fd)
+static _Noreturn void start_command(const struct arguments *arguments, int image_fd)
 {
     static char shell[] = "/bin/sh";
-    struct thread *thread = threads_start(descriptors_hide(ledger_fd), NEW_RECORD);
+    struct own_fds fds = {image_fd, -1};
+    SYSTEM(pread64, image_fd, &fds.ledger, sizeof fds.ledger,
+           IMAGE_ORDERS_AT + offsetof(struct orders, layout.fd));
+    shared_open(fds);
+    fds = (struct own_fds){descriptors_hide(fds.image), descriptors_hide(fds.ledger)};
+    struct thread *thread = threads_start(fds, NEW_RECORD);
     char **argv = arguments->argv;
     int64_t result = execute(thread, argv[0], argv + 1, arguments->environment);
     if (result == -ENOEXEC) {
@@ -68,10 +73,12 @@ static void take_name(const char *path)
     SYSTEM(prctl, PR_SET_NAME, string_basename(is_descriptor && *program_path ? program_path : path));
 }
 
-static _Noreturn void start_program(struct arguments *arguments, int ledger_fd)
+static _Noreturn void start_program(struct arguments *arguments, int image_fd)
 {
     char *handover = arguments->environment[--arguments->variable_count];
     const char *rest = handover + strlen(HANDOVER);
+    const struct own_fds fds = {image_fd, (int)string_take_number(&rest)};
+    shared_open(fds);
     const uint32_t record = (uint32_t)string_take_number(&rest);
     repeatable_start(string_take_number(&rest));
     const int fd = (int)string_take_number(&rest);
@@ -79,9 +86,9 @@ static _Noreturn void start_program(struct arguments *arguments, int ledger_fd)
     shared_set_program(fd);
     take_name(arguments->name);
 
-    struct thread *thread = threads_start(ledger_fd, record);
+    struct thread *thread = threads_start(fds, record);
     cache_start();
-    decode_start(ledger_fd, (stack_auxiliary(arguments, AT_HWCAP2) & HWCAP2_FSGSBASE) != 0);
+    decode_start(image_fd, (stack_auxiliary(arguments, AT_HWCAP2) & HWCAP2_FSGSBASE) != 0);
     const struct loaded loaded = loader_load(fd);
     SYSTEM(close, fd);
     thread->registers = (struct registers){.flags = FIRST_FLAGS, .pc = loaded.start};
@@ -90,16 +97,15 @@ static _Noreturn void start_program(struct arguments *arguments, int ledger_fd)
     entry_resume();
 }
 
-// The runner was executed by the ledger's descriptor, so the kernel's name for it has that number.
+// The runner was executed by the image's descriptor, so the kernel's name for it has that number.
 _Noreturn void start_runner(uint64_t *stack)
 {
     struct arguments arguments = read_arguments(stack);
     const char *own_name = string_basename(pointer_to(stack_auxiliary(&arguments, AT_EXECFN)));
-    const int ledger_fd = (int)string_take_number(&own_name);
-    avoid_the_vdso(&arguments, ledger_fd);
-    shared_open(ledger_fd);
+    const int image_fd = (int)string_take_number(&own_name);
+    avoid_the_vdso(&arguments, image_fd);
     if (arguments.variable_count &&
         string_starts_with(arguments.environment[arguments.variable_count - 1], HANDOVER))
-        start_program(&arguments, ledger_fd);
-    start_command(&arguments, ledger_fd);
+        start_program(&arguments, image_fd);
+    start_command(&arguments, image_fd);
 }

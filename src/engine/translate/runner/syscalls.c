@@ -51,7 +51,7 @@ static int64_t pass_on(struct thread *thread, struct call *call)
     if (pages_any_guarded())
         allow_reading_into(call);
     for (;;) {
-        const int64_t result = ledger->is_deterministic ? repeatable_call(call) : entry_call(call);
+        const int64_t result = orders->is_deterministic ? repeatable_call(call) : entry_call(call);
         if (result != -EFAULT || !pages_allow_writing(0, UINT64_MAX))
             return result;
     }
@@ -99,7 +99,7 @@ static int64_t run_ptrace(struct thread *thread, struct call *call)
 
 static const struct {
     int64_t (*run)(struct thread *thread, struct call *call); // NULL for pass_on
-    bool takes_fd; // first, and could find or harm the ledger by it
+    bool takes_fd; // first, and could find or harm the runner's by it
 } calls[] = {
     [SYS_mmap] = {.run = memory_mmap},
     [SYS_munmap] = {.run = memory_munmap},
@@ -168,7 +168,7 @@ static int64_t run(struct thread *thread, struct call *call)
 {
     if (call->number >= LENGTH(calls))
         return pass_on(thread, call);
-    if (calls[call->number].takes_fd && (int)call->arguments[0] == thread->process->ledger_fd)
+    if (calls[call->number].takes_fd && descriptors_are_own(thread->process, call->arguments[0]))
         call->arguments[0] = (uint64_t)-1;
     return calls[call->number].run ? calls[call->number].run(thread, call) : pass_on(thread, call);
 }

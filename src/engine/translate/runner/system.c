@@ -74,7 +74,8 @@ const char *string_basename(const char *path)
 
 void string_append(char *buffer, size_t size, const char *text)
 {
-    const size_t used = strlen(buffer), added = MIN(strlen(text), size - 1 - used);
+    const size_t length = strlen(buffer), used = MIN(length, size - 1),
+                 added = MIN(strlen(text), size - 1 - used);
     memcpy(buffer + used, text, added);
     buffer[used + added] = '\0';
 }

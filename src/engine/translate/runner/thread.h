@@ -31,9 +31,14 @@ struct action {
     uint64_t handler, flags, restorer, mask;
 };
 
+// See descriptors.h.
+struct own_fds {
+    int image, ledger;
+};
+
 // What threads share, but a child that shares only memory does not.
 struct process {
-    int ledger_fd;
+    struct own_fds fds;
     struct action actions[NSIG];
 };
 

@@ -31,7 +31,7 @@ static size_t slots_known;
 
 static uint64_t slot_bytes(void)
 {
-    return SIGNAL_STACK_BYTES + STACK_BYTES + RECORD_AT + ledger->record_bytes + PAGE;
+    return SIGNAL_STACK_BYTES + STACK_BYTES + RECORD_AT + orders->layout.record_bytes + PAGE;
 }
 
 static uint64_t slot_at(size_t number)
@@ -75,10 +75,10 @@ bool threads_any_in_cache(void)
 static void map_record(struct thread *thread, uint32_t record)
 {
     thread->record = record == NEW_RECORD ? shared_claim_record() : record;
-    if (SYSTEM(mmap, thread_record(thread), ledger->record_bytes, PROT_READ | PROT_WRITE,
-               MAP_SHARED | MAP_FIXED, thread->process->ledger_fd,
-               ledger->records_at + thread->record * ledger->record_bytes) < 0)
-        failure_stop(FAULT_INTERNAL, "could not map a thread's counts", 0);
+    if (SYSTEM(mmap, thread_record(thread), orders->layout.record_bytes, PROT_READ | PROT_WRITE,
+               MAP_SHARED | MAP_FIXED, thread->process->fds.ledger,
+               orders->layout.records_at + thread->record * orders->layout.record_bytes) < 0)
+        failure_stop(FAULT_NO_ADDRESS_SPACE, "", 0);
 }
 
 static struct thread *new_thread(void)
@@ -108,12 +108,12 @@ static void become(struct thread *thread)
     shared_own_record(thread->record);
 }
 
-struct thread *threads_start(int ledger_fd, uint32_t record)
+struct thread *threads_start(struct own_fds fds, uint32_t record)
 {
     static struct process process; // it outlives this thread
     struct thread *thread = new_thread();
     thread->process = &process;
-    process.ledger_fd = ledger_fd;
+    process.fds = fds;
     map_record(thread, record);
     become(thread);
     SYSTEM(rt_sigprocmask, SIG_BLOCK, NULL, &thread->mask, sizeof thread->mask);

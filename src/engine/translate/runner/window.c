@@ -8,20 +8,12 @@
 // The half that is not in force is written first, so a kill at any point leaves the record true.
 static void set_open(struct ledger_record *record, bool is_open)
 {
-    for (struct ledger_total *total = record->totals; total < record->totals + ledger->total_count; total++) {
+    for (struct ledger_total *total = record->totals; total < record->totals + orders->layout.total_count;
+         total++) {
         const uint64_t sum = ledger_sum(total);
         total->window[is_open] = is_open ? total->window[0] - sum : total->window[1] + sum;
     }
     STORE(record->is_within, is_open);
-}
-
-static uint32_t total_of_window(void)
-{
-    static uint32_t total;
-    for (size_t i = 0; !LOAD(total); i++)
-        if (ledger->sites[i].is_window)
-            STORE(total, ledger->sites[i].total);
-    return total;
 }
 
 // After a switch of stacks, what looks like recursion may be another coroutine's call.
@@ -36,7 +28,7 @@ void window_enter(struct thread *thread)
     thread->window = watches_add_call(thread);
     thread->window_switched_stacks = false;
     set_open(record, true);
-    counts_add(thread, total_of_window(), 1);
+    counts_add(thread, TOTAL_FIRST_CALLS + orders->window_site, 1);
 }
 
 void window_note_return(struct thread *thread)

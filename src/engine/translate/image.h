@@ -1,0 +1,44 @@
+// The image is an anonymous file with all that a process needs to become a runner (see runner/), whatever has
+// become of its user, its root folder or its namespaces:
+//
+//   0                  the runner's executable
+//   IMAGE_ORDERS_AT    struct orders: what is to be counted
+//   IMAGE_DECODER_AT   a copy of the Zydis library
+//
+// It is sealed, because the processes of one run may belong to different users. xstat executes it with the
+// arguments PATH ARGV..., and leaves its descriptor and the ledger's open.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "engine/translate/model.h"
+
+enum { IMAGE_ORDERS_AT = 1 << 20, IMAGE_DECODER_AT = 4 << 20, MOST_SITES = 1 << 16 };
+
+// A function's first instruction. The nth site's calls go to the total TOTAL_FIRST_CALLS + n.
+struct ordered_site {
+    uint64_t device, inode, offset; // its file as stat gives it, and its position in that file
+    bool is_ifunc;                  // the code there returns the address of the real function
+};
+
+// Where things are in the ledger.
+struct ledger_layout {
+    int fd; // in xstat, and in the first runner
+    uint32_t site_count, total_count, record_capacity;
+    uint64_t records_at, record_bytes; // multiples of LEDGER_PAGE
+};
+
+struct orders {
+    bool counts_branches, has_profile, is_deterministic;
+    bool has_window; // --within: of one site only outermost calls count, and each opens the window
+    uint32_t window_site;
+    struct model_features features; // model_features_here
+    uint32_t state_bytes;           // model_state_bytes_here
+    struct ledger_layout layout;
+};
+
+// The sites follow the orders.
+_Static_assert(IMAGE_ORDERS_AT + sizeof(struct orders) + MOST_SITES * sizeof(struct ordered_site) <=
+                   IMAGE_DECODER_AT,
+               "the sites fit their place");
