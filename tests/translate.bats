@@ -51,14 +51,17 @@ _start: mov $10, %ecx
         rep stosb
         mov $57, %eax
         syscall # fork
+        mov $61, %eax
+        mov $-1, %rdi
+        syscall # wait4, in both
         mov $231, %eax
         xor %edi, %edi
         syscall # exit_group, in both
 END
     stepper stepped ./known
-    assert_equal "$(<stepped)" '22 10 3'
+    assert_equal "$(<stepped)" '28 10 5'
     translated ./known
-    assert_equal "$(counts)" '22 10 3'
+    assert_equal "$(counts)" '28 10 5'
 }
 
 # bats test_tags=slow
@@ -94,8 +97,8 @@ END
 
 # bats test_tags=slow
 @test "more work in libc adds what single-stepping says" {
-    stepper few behaviours-static libc 10
-    stepper many behaviours-static libc 20
+    env -i "PATH=$WORKLOADS/translate" stepper few behaviours-static libc 10
+    env -i "PATH=$WORKLOADS/translate" stepper many behaviours-static libc 20
     translated behaviours-static libc 10
     counts >>few
     translated behaviours-static libc 20
@@ -208,7 +211,7 @@ repeats_exactly() {
 }
 
 @test "--deterministic makes Python repeat exactly" {
-    repeats_exactly /usr/bin/python3 -B -c 'import os, random; print({str(n) for n in range(99)}, random.random(), os.urandom(8))'
+    repeats_exactly /usr/bin/python3 -I -B -c 'import os, random; print({str(n) for n in range(99)}, random.random(), os.urandom(8))'
 }
 
 @test "--deterministic makes Lua repeat exactly" {

@@ -17,7 +17,7 @@ BEHAVIOUR(listed, "own-descriptors", 1)
     if (!folder)
         skip("needs /proc");
     for (const struct dirent *entry; (entry = readdir(folder));)
-        printf("%s ", entry->d_name);
+        puts(entry->d_name);
     closedir(folder);
     SHOW(dup(0));
     work();

@@ -67,7 +67,12 @@ case live-red-zone
     fill_red_zone
     steps
     sum_red_zone
-    call add_three // takes only the first word
+    ret
+
+// No ABI promises this, but natively a call writes only the first word.
+case live-red-zone-across-a-call
+    fill_red_zone
+    call add_three
     movq $0, -8(%rsp)
     sum_red_zone
     ret
