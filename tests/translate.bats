@@ -81,7 +81,8 @@ END
 
 # bats test_tags=slow
 @test "the same cases once their code is hot" {
-    compare hot
+    compare hot '^(fault|rewrite|stack)-'
+    TURNS=100000 compare hot '^(branch|operand|live)-'
 }
 
 @test "random programs" {
@@ -180,7 +181,9 @@ END
     translated behaviours cpu
     assert_equal "$(awk '{ print $NF }' <<<"$printed" | xargs)" '0 0 1'
     needs_cpu_feature avx512f
-    compare cold avx512
+    translated cases-pie operand-avx512 1
+    assert_equal "$printed" "$(cases-pie operand-avx512 1)"
+    assert_status simulated instructions
 }
 
 @test "where executable memory is forbidden, the error names Valgrind" {
