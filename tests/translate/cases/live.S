@@ -46,6 +46,17 @@ case live-partly-written
     .endr
     ret
 
+// HotSpot sets it for a moment, to tell a 486 from a 386. Meanwhile any misaligned access faults.
+case live-alignment-check-flag
+    set_flags 0x40000
+    steps
+    call add_three
+    pushf
+    pop %r8
+    and $0x40000, %r8
+    set_flags 0
+    ret
+
 .macro fill_red_zone
     .set offset, -128
     .rept 16
