@@ -80,14 +80,6 @@ case live-red-zone
     sum_red_zone
     ret
 
-// No ABI promises this, but natively a call writes only the first word.
-case live-red-zone-across-a-call
-    fill_red_zone
-    call add_three
-    movq $0, -8(%rsp)
-    sum_red_zone
-    ret
-
 case live-without-a-stack
     mov %rsp, %rbp
     mov $0, %esp

@@ -26,7 +26,7 @@ static int64_t install(int number, const struct action *action)
     if (!must_be_caught(number, action))
         return real_sigaction(number, action, NULL);
     const uint64_t kept = action->handler > HANDLER_IGNORE ? action->flags : SA_RESTART;
-    const struct action own = {(uint64_t)signals_handle,
+    const struct action own = {(uint64_t)entry_handle_signal,
                                (kept & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT)) | SA_SIGINFO | SA_ONSTACK |
                                    SA_HAS_RESTORER,
                                (uint64_t)entry_return_from_signal, UINT64_MAX};
@@ -102,7 +102,7 @@ int64_t actions_sigaction(struct thread *thread, struct call *call)
     if (new_at && !guest_read(&new, new_at, sizeof new))
         return -EFAULT;
     int64_t result = real_sigaction(number, NULL, &old);
-    if (result == 0 && old.handler == (uint64_t)signals_handle)
+    if (result == 0 && old.handler == (uint64_t)entry_handle_signal)
         old = actions_of(thread->process, number);
     if (result == 0 && new_at)
         result = actions_set(thread->process, number, new);

@@ -25,7 +25,8 @@ void cache_start(void)
     SYSTEM(madvise, BUCKETS_AT, BUCKETS * sizeof(uint32_t), MADV_NOHUGEPAGE);
     area_reserve(&cache_code, PAGE);
     const uint64_t way_out = (uint64_t)entry_leave_cache;
-    EMIT(&cache_code, 0xff, 0x25, 0, 0, 0, 0); // jmp [rip]
+    EMIT(&cache_code, 0xff, 0x25, 2, 0, 0, 0, 0,
+         0); // jmp [rip + 2], aligned, since a program may have that checked
     emit_bytes(&cache_code, &way_out, sizeof way_out);
     landings_start();
 }

@@ -30,6 +30,13 @@
     mov REGISTER(number)(%rsp), \register
 .endm
 
+// C code expects both to be clear.
+.macro clear_flags
+    pushfq
+    andl $~DIRECTION_AND_ALIGNMENT_FLAGS, (%rsp)
+    popfq
+.endm
+
 .macro load_call
     mov 0(%rdi), %rax
     mov 16(%rdi), %rsi
@@ -64,9 +71,7 @@ export entry_resume
     mov %gs:THREAD_SELF, %rsp
     movl $EXIT_NONE, THREAD_EXIT(%rsp)
 .Lclear_flags:
-    pushfq
-    andl $~DIRECTION_AND_ALIGNMENT_FLAGS, (%rsp)
-    popfq
+    clear_flags
 .Ldispatch:
     mov %rsp, %rdi
     call dispatch
@@ -127,6 +132,10 @@ export entry_save_fp_instruction
     movb $0, entry_save_fp(%rip)
 export entry_save_fp_end
     ret
+
+export entry_handle_signal
+    clear_flags
+    jmp signals_handle
 
 export entry_load_fp
     .irp name, rbx, rbp, r12, r13, r14, r15

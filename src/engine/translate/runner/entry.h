@@ -40,9 +40,12 @@ extern const char entry_load_fp_end[];
 // Calls function(argument), and keeps the program's vector registers from it.
 void entry_call_with_vectors(void (*function)(void *), void *argument);
 
+// The handler that the kernel runs, and where that returns to.
+void entry_handle_signal(void);
 void entry_return_from_signal(void);
 
 // Called from there.
 _Noreturn void start_runner(uint64_t *stack);
+void signals_handle(int number, siginfo_t *info, void *context);
 uint64_t dispatch(struct thread *thread);
 void threads_begin(struct thread *thread);

@@ -56,7 +56,8 @@ static void relocate(uint64_t table, uint64_t size)
             value = symbol->st_shndx == SHN_UNDEF ? import(name_of(symbol)) : BASE + symbol->st_value;
         else if (type != R_X86_64_RELATIVE)
             failure_stop(FAULT_INTERNAL, "could not be run with this build of Zydis", 0);
-        *(uint64_t *)pointer_to(BASE + it->r_offset) = value + (uint64_t)it->r_addend;
+        value += (uint64_t)it->r_addend;
+        memcpy(pointer_to(BASE + it->r_offset), &value, sizeof value); // its tables are packed
     }
 }
 

@@ -333,7 +333,7 @@ static void restore_after_check(struct area *area)
 static void check_and_count(struct rewriter *it)
 {
     const struct block *block = it->block;
-    const size_t size = block->end - block->span.pc, step = size < sizeof(uint32_t) ? 1 : sizeof(uint32_t);
+    const size_t size = block->end - block->span.pc;
     area_reserve(&cache_pool, PAGE);
     const uint8_t *recheck = cache_pool.next;
     restore_after_check(&cache_pool);
@@ -350,8 +350,11 @@ static void check_and_count(struct rewriter *it)
         emit_jump_if(code, CONDITION_SIGN, recheck);
     }
     emit_constant(code, RCX, block->span.pc);
-    for (size_t done = 0; done < size; done += step) {
-        const size_t offset = MIN(done, size - step);
+    for (size_t offset = 0, step = 0; offset < size; offset += step) {
+        // Aligned, since a program may have that checked.
+        step = (block->span.pc + offset) % sizeof(uint32_t) || size - offset < sizeof(uint32_t)
+                   ? 1
+                   : sizeof(uint32_t);
         EMIT(code, step == 1 ? 0x80 : 0x81, 0x79, (uint8_t)offset); // cmp [rcx + offset], what it was
         copy_bytes(block->bytes + offset, step);
         emit_jump_if(code, CONDITION_NOT_EQUAL, recheck);

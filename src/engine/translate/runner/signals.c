@@ -125,7 +125,6 @@ void signals_handle(int number, siginfo_t *info, void *context_)
     const uint64_t pc = (uint64_t)machine[REG_RIP];
     const bool is_step = number == SIGTRAP && info->si_code == TRAP_TRACE;
     const bool is_fault = SIGNAL_BIT(number) & FAULT_SIGNALS && number != SIGTRAP && info->si_code > 0;
-    __asm__ volatile("pushfq; andl $~0x40000, (%%rsp); popfq" : : : "cc", "memory"); // no alignment checks
     if (is_fault && thread->in_engine) {
         handle_own_fault(thread, info, context);
         return;

@@ -21,8 +21,6 @@ struct context {
     uint64_t mask;
 };
 
-void signals_handle(int number, siginfo_t *info, void *context);
-
 void signals_read_registers(struct registers *registers, const mcontext_t *machine);
 void signals_write_registers(const struct registers *registers, mcontext_t *machine);
 

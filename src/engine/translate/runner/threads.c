@@ -86,10 +86,11 @@ static struct thread *new_thread(void)
     size_t number = 0;
     while (number < MOST_THREADS && LOAD(is_in_use[number]))
         number++;
-    if (number == MOST_THREADS || slot_at(number + 1) > DATA_END ||
-        SYSTEM(mmap, slot_at(number), SIGNAL_STACK_BYTES + STACK_BYTES + RECORD_AT, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1) < 0)
+    if (number == MOST_THREADS || slot_at(number + 1) > DATA_END)
         failure_stop(FAULT_UNSUPPORTED, "had more threads than the engine has room for", 0);
+    if (SYSTEM(mmap, slot_at(number), SIGNAL_STACK_BYTES + STACK_BYTES + RECORD_AT, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1) < 0)
+        failure_stop(FAULT_NO_ADDRESS_SPACE, "", 0);
     is_in_use[number] = true;
     slots_known = MAX(slots_known, number + 1);
     struct thread *thread = thread_numbered(number);
