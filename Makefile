@@ -25,7 +25,7 @@ SOURCES := $(wildcard src/*.c src/*/*.c src/*/*/*.c $(TRANSLATE)/*.S)
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m | sed 's/$$/-/')),)
 SOURCES := $(filter-out $(TRANSLATE)/%,$(SOURCES))
-FUZZ_SOURCES := $(filter-out %/ledger.c,$(FUZZ_SOURCES))
+FUZZ_SOURCES := $(filter-out %/ledger.c %/formats.c,$(FUZZ_SOURCES))
 endif
 
 # The runner shares the command's process, without a C library, so flags that were meant for xstat stay out.

@@ -10,13 +10,12 @@ setup_file() {
     [[ $(uname -m) == x86_64 ]] || skip "the translator is for x86-64"
 }
 
-# The sanitizers watch xstat, but not the code that runs inside the command.
+# In the sanitized build the translator has UBSan's checks. The longest tests do without them.
 needs_one_build() {
-    needs_plain_build "the plain build has tried the same translator"
+    needs_plain_build "it takes long, and the plain build has run it"
 }
 
 compare() {
-    needs_one_build
     XSTAT=$XSTAT "$TOP/tests/translate/compare" "$@"
 }
 
@@ -81,6 +80,7 @@ END
 
 # bats test_tags=slow
 @test "the same cases once their code is hot" {
+    needs_one_build
     compare hot '^(fault|rewrite|stack)-'
     TURNS=100000 compare hot '^(branch|operand|live)-'
 }
@@ -192,6 +192,27 @@ END
     run -125 behaviours deny-write-execute 0 xstat --simulate=builtin touch ran
     assert_output --partial -- --simulate=valgrind
     assert [ ! -e ran ]
+}
+
+@test "a process that its own sandbox kills for a call of the engine's gives no count" {
+    run behaviours filtered 1
+    ((status != 77)) || skip "$output"
+    assert_success
+    translated behaviours filtered 0
+    assert_status simulated instructions
+    for verdict in 1 2; do
+        translated behaviours filtered "$verdict"
+        assert_status not-counted instructions
+        assert_remark seccomp
+    done
+}
+
+@test "a program cannot change the engine that others in the run will execute" {
+    (($(ulimit -Hn) > 1025)) || skip "the engine's descriptors lie elsewhere under this limit"
+    # shellcheck disable=SC2016
+    run xstat --simulate=builtin sh -c 'for fd in 1024 1025; do readlink /proc/self/fd/$fd; done; printf x 1<>/proc/self/fd/1024'
+    assert_line --index 0 --partial xstat-runner
+    assert_output --regexp 'I/O error|not permitted|Text file busy'
 }
 
 @test "use of the GS segment is xstat's error, not a count" {

@@ -280,6 +280,10 @@ static bool check_coverage(const struct translation *translation, const struct l
     else if (has_survivors)
         notes_add(setup->notes, "Not counted: a process outlived the command, so the counts would depend on "
                                 "timing. Have the command wait for its children.");
+    else if (summary->filtered)
+        notes_add(setup->notes,
+                  "Not counted: a process was killed under its own seccomp filter, perhaps for a "
+                  "system call of the engine's. Turn its sandbox off.");
     else
         return setup->within == NO_INDEX || check_window(translation, summary);
     return false;

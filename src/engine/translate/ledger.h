@@ -56,6 +56,7 @@ struct ledger {
     int32_t start_error;   // the errno with which the command itself could not be executed
     uint32_t fault;        // the first enum ledger_fault; the process that met it has killed itself
     uint32_t untranslated; // how many programs were executed natively
+    uint32_t filtered;     // how many processes under a seccomp filter of their own have not exited
     uint32_t records_used; // one more than the highest record ever owned
     bool switched_stacks;  // a call of the window's function was left and resumed, so no figure is right
     int64_t clock_shift_ns;

@@ -45,6 +45,7 @@ static bool read_reports(struct arena *arena, const struct ledger_layout *layout
         .fault_text = bounded_text(arena, ledger->fault_text),
         .untranslated_text = bounded_text(arena, ledger->untranslated_text),
         .untranslated = ledger->untranslated,
+        .filtered = ledger->filtered,
         .records_used = ledger->records_used,
         .switched_stacks = FLAG(ledger->switched_stacks),
         .was_loaded = was_loaded,

@@ -11,7 +11,7 @@ struct ledger_summary {
     int start_error;
     enum ledger_fault fault;
     const char *fault_text, *untranslated_text;
-    uint32_t untranslated, records_used;
+    uint32_t untranslated, filtered, records_used;
     bool switched_stacks;
     uint64_t never_returned; // calls of the window's function
     const bool *was_loaded;  // by site

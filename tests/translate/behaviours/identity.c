@@ -3,7 +3,12 @@
 #include <cpuid.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -62,7 +67,9 @@ BEHAVIOUR(overwritten, "own-descriptors-overwritten", 1)
 
 BEHAVIOUR(exhausted, "own-descriptors-exhausted", 1)
 {
-    raise_descriptor_limit();
+    // Under a higher limit, the engine's two descriptors are among those that it allows.
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){1024, 1024}) != 0)
+        skip("needs 1,024 descriptors");
     long opened = 0;
     while (open("/dev/null", O_RDONLY | O_CLOEXEC) >= 0)
         opened++;
@@ -172,8 +179,29 @@ BEHAVIOUR(addresses, "addresses", HELPER)
     char local = 0;
     void *small = malloc(1), *large = malloc(1 << 20);
     printf("%p %p %p %p %p\n", (void *)&size, (void *)&local, small, large, (void *)stdout);
+    // The kernel aligns large mappings by itself, and moves one that cannot grow.
+    const int program = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    void *file = mmap(NULL, 5 << 20, PROT_READ, MAP_PRIVATE, program, 0);
+    large = realloc(large, 64 << 20);
+    printf("%p %p %#lx\n", file, large, getauxval(AT_SYSINFO_EHDR));
     free(small);
     free(large);
+}
+
+// Allows only what the rest of the program needs; the size says how the filter treats all else.
+BEHAVIOUR(filtered, "filtered", HELPER)
+{
+    const uint32_t verdicts[] = {SECCOMP_RET_ALLOW, SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_TRAP};
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, verdicts[size]),
+    };
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) != 0)
+        skip("needs seccomp");
+    _exit(0);
 }
 
 BEHAVIOUR(cpu, "cpu", HELPER)

@@ -95,6 +95,7 @@ export entry_call_check
     jne entry_call_interrupted
 export entry_call_instruction
     syscall
+export entry_call_end
     ret
 export entry_call_interrupted
     mov $CALL_NOT_STARTED, %rax

@@ -17,7 +17,7 @@ _Noreturn void entry_resume(void);
 // Makes a call that a signal may interrupt: it may also give CALL_NOT_STARTED or CALL_TO_RESTART. A signal
 // that finds the thread between the first two labels must send it to the third.
 int64_t entry_call(const struct call *call);
-extern const char entry_call_check[], entry_call_instruction[], entry_call_interrupted[];
+extern const char entry_call_check[], entry_call_instruction[], entry_call_interrupted[], entry_call_end[];
 
 // A clone that was given a new thread as its stack. The child starts in threads_begin.
 int64_t entry_clone(const struct call *call);

@@ -79,6 +79,16 @@ static bool gains_privilege(int fd, const struct stat *file)
     return !(mount.f_flags & ST_NOSUID) && SYSTEM(prctl, PR_GET_NO_NEW_PRIVS) != 1;
 }
 
+// Since Linux 6.14 the kernel can be asked, which also tells what security modules would say, and whether the
+// file is open for writing.
+static bool is_refused_by_kernel(int folder, const char *path, int flags)
+{
+    enum { ONLY_CHECK = 0x10000 }; // AT_EXECVE_CHECK
+    const char *const argv[] = {"", NULL};
+    const int64_t result = SYSTEM(execveat, folder, path, argv, NULL, flags | ONLY_CHECK);
+    return result == -EACCES || result == -ETXTBSY;
+}
+
 // A descriptor to read the file by, or -errno. Kernels before 5.8 can check only the real user's right.
 static int open_executable(int folder, const char *path, int flags)
 {
@@ -95,7 +105,7 @@ static int open_executable(int folder, const char *path, int flags)
     int64_t allowed = SYSTEM(faccessat2, folder, path, X_OK, flags | AT_EACCESS);
     if ((allowed == -ENOSYS || allowed == -EPERM) && *path)
         allowed = SYSTEM(faccessat, folder, path, X_OK);
-    if (allowed < 0)
+    if (allowed < 0 || is_refused_by_kernel(folder, path, flags))
         return -EACCES;
     if (!*path && !(SYSTEM(fcntl, folder, F_GETFL) & O_PATH))
         return (int)SYSTEM(fcntl, folder, F_DUPFD_CLOEXEC, 0);
@@ -165,9 +175,12 @@ static uint64_t *make_argv(const struct execution *it, uint64_t *argv, const uin
 
 static int64_t run_translated(struct thread *thread, const struct execution *it, int fd)
 {
-    char handover[sizeof it->name + 96] = HANDOVER;
-    const uint64_t numbers[] = {(uint64_t)thread->process->fds.ledger, thread->record, repeatable_seed(),
-                                (uint64_t)fd};
+    char handover[sizeof it->name + 128] = HANDOVER;
+    const uint64_t numbers[HANDED_COUNT] = {[HANDED_LEDGER_FD] = (uint64_t)thread->process->fds.ledger,
+                                            [HANDED_PROGRAM_FD] = (uint64_t)fd,
+                                            [HANDED_RECORD] = thread->record,
+                                            [HANDED_SEED] = repeatable_seed(),
+                                            [HANDED_IS_FILTERED] = thread->process->is_filtered};
     for (size_t i = 0; i < LENGTH(numbers); i++) {
         string_append_number(handover, sizeof handover, numbers[i], 10);
         string_append(handover, sizeof handover, ",");
@@ -232,7 +245,11 @@ int64_t exec_execve(struct thread *thread, struct call *call)
     fd = find_program(&it, fd);
     if (!it.obstacle && (thread->is_debugged || (it.script_count && !has_lasting_name)))
         it.obstacle = " is run by a debugger";
-    const int64_t result = it.obstacle ? run_natively(thread, &it, call) : run_translated(thread, &it, fd);
+    int64_t result = it.obstacle ? 0 : run_translated(thread, &it, fd);
+    if (result == -EPERM || result == -EACCES || result == -ENOSYS)
+        it.obstacle = " is in a sandbox that does not let the engine start";
+    if (it.obstacle)
+        result = run_natively(thread, &it, call);
     if (fd >= 0)
         SYSTEM(close, fd);
     return result;

@@ -5,9 +5,17 @@
 
 #include "engine/translate/runner/entry.h"
 
-// The last variable of the environment tells the new runner what it needs: this, then the ledger's
-// descriptor, its record, its seed and the program's descriptor, each followed by a comma, and the path that
-// was executed.
+// The last variable of the environment tells the new runner what it needs: this, then the numbers below, each
+// followed by a comma, and then the path that was executed.
 #define HANDOVER "XSTAT_HANDOVER="
+
+enum handed {
+    HANDED_LEDGER_FD,
+    HANDED_PROGRAM_FD,
+    HANDED_RECORD,
+    HANDED_SEED,
+    HANDED_IS_FILTERED,
+    HANDED_COUNT
+};
 
 int64_t exec_execve(struct thread *thread, struct call *call); // execveat too

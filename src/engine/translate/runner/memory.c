@@ -33,13 +33,22 @@ static void note_unmapped(uint64_t start, uint64_t end)
     sites_remove(start, end);
 }
 
-// This is only a hint, so a mapping that the map lacks is safe from it.
 static uint64_t choose_address(uint64_t wish, uint64_t size)
 {
     const uint64_t start = round_down(wish, PAGE), end = end_of(start, size);
     if (start && regions_are_free(start, end) && !layout_is_reserved(start, end))
         return wish;
     return regions_find_room(round_up(size, PAGE), size % HUGE_PAGE ? PAGE : HUGE_PAGE);
+}
+
+// A mere hint would not do: the kernel passes over one that leaves it no room to align a large mapping. It
+// chooses after all if the place is taken by a mapping that the map lacks.
+static int64_t map_anywhere(uint64_t wish, uint64_t size, int protection, int flags, int fd, uint64_t offset)
+{
+    const uint64_t address = round_down(choose_address(wish, size), PAGE);
+    const int64_t result =
+        address ? SYSTEM(mmap, address, size, protection, flags | MAP_FIXED_NOREPLACE, fd, offset) : -ENOMEM;
+    return result >= 0 ? result : SYSTEM(mmap, 0, size, protection, flags, fd, offset);
 }
 
 // The runner must be able to read whatever can be run.
@@ -66,10 +75,10 @@ int64_t memory_map(uint64_t address, uint64_t size, int protection, int flags, i
     lock_take();
     if (flags & MAP_FIXED)
         give_up(address, end_of(address, size));
-    else if (!(flags & (MAP_FIXED_NOREPLACE | MAP_32BIT | MAP_GROWSDOWN)))
-        address = choose_address(address, size);
     int64_t result = -EEXIST;
-    if (!(flags & MAP_FIXED_NOREPLACE) || !layout_is_reserved(address, end_of(address, size)))
+    if (!(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT | MAP_GROWSDOWN)))
+        result = map_anywhere(address, size, readable_if_code(protection), flags, fd, offset);
+    else if (!(flags & MAP_FIXED_NOREPLACE) || !layout_is_reserved(address, end_of(address, size)))
         result = SYSTEM(mmap, address, size, readable_if_code(protection), flags, fd, offset);
     if (result >= 0)
         note_mapped((struct region){.start = (uint64_t)result,
@@ -146,8 +155,7 @@ static int64_t remap(uint64_t start, uint64_t old_size, uint64_t size, uint64_t 
         result = SYSTEM(mremap, start, old_size, size, 0);
     if (result != -ENOMEM)
         return result;
-    const int64_t room = SYSTEM(mmap, choose_address(0, size), size, PROT_NONE,
-                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    const int64_t room = map_anywhere(0, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (room < 0)
         return SYSTEM(mremap, start, old_size, size, flags);
     result = SYSTEM(mremap, start, old_size, size, flags | MREMAP_FIXED, room);

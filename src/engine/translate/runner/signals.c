@@ -131,6 +131,8 @@ void signals_handle(int number, siginfo_t *info, void *context_)
     }
     if (is_step && !thread->pending_count)
         failure_stop(FAULT_UNSUPPORTED, "set the trap flag", 0);
+    if (number == SIGSYS && info->si_code > 0 && pc != (uint64_t)entry_call_end)
+        failure_stop(FAULT_UNSUPPORTED, "has a seccomp filter that traps a system call of the engine's", 0);
     if (is_fault)
         thread->fault = pending_of(info, &context->machine);
     else if (!is_step)

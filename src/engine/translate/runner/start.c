@@ -77,16 +77,19 @@ static _Noreturn void start_program(struct arguments *arguments, int image_fd)
 {
     char *handover = arguments->environment[--arguments->variable_count];
     const char *rest = handover + strlen(HANDOVER);
-    const struct own_fds fds = {image_fd, (int)string_take_number(&rest)};
+    uint64_t handed[HANDED_COUNT];
+    for (size_t i = 0; i < HANDED_COUNT; i++)
+        handed[i] = string_take_number(&rest);
+    const struct own_fds fds = {image_fd, (int)handed[HANDED_LEDGER_FD]};
+    const int fd = (int)handed[HANDED_PROGRAM_FD];
     shared_open(fds);
-    const uint32_t record = (uint32_t)string_take_number(&rest);
-    repeatable_start(string_take_number(&rest));
-    const int fd = (int)string_take_number(&rest);
+    repeatable_start(handed[HANDED_SEED]);
     arguments->name = rest;
     shared_set_program(fd);
     take_name(arguments->name);
 
-    struct thread *thread = threads_start(fds, record);
+    struct thread *thread = threads_start(fds, (uint32_t)handed[HANDED_RECORD]);
+    thread->process->is_filtered = handed[HANDED_IS_FILTERED];
     cache_start();
     decode_start(image_fd, (stack_auxiliary(arguments, AT_HWCAP2) & HWCAP2_FSGSBASE) != 0);
     const struct loaded loaded = loader_load(fd);

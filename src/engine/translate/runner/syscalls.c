@@ -10,6 +10,7 @@
 #include "engine/translate/runner/descriptors.h"
 #include "engine/translate/runner/exec.h"
 #include "engine/translate/runner/failure.h"
+#include "engine/translate/runner/filters.h"
 #include "engine/translate/runner/frames.h"
 #include "engine/translate/runner/guest.h"
 #include "engine/translate/runner/memory.h"
@@ -87,6 +88,8 @@ static int64_t run_arch_prctl(struct thread *thread, struct call *call)
 // Dispatch tells system calls apart by their address.
 static int64_t run_prctl(struct thread *thread, struct call *call)
 {
+    if ((int)call->arguments[0] == PR_SET_SECCOMP)
+        return filters_install(thread, call);
     return (int)call->arguments[0] == PR_SET_SYSCALL_USER_DISPATCH ? -EINVAL : pass_on(thread, call);
 }
 
@@ -137,6 +140,7 @@ static const struct {
     [SYS_rseq] = {.run = refuse_rseq},
     [SYS_arch_prctl] = {.run = run_arch_prctl},
     [SYS_prctl] = {.run = run_prctl},
+    [SYS_seccomp] = {.run = filters_install},
     [SYS_ptrace] = {.run = run_ptrace},
 
     [SYS_close_range] = {.run = descriptors_close_range},

@@ -39,6 +39,7 @@ struct own_fds {
 // What threads share, but a child that shares only memory does not.
 struct process {
     struct own_fds fds;
+    bool is_filtered; // see filters.h
     struct action actions[NSIG];
 };
 

@@ -6,6 +6,7 @@
 #include "engine/translate/runner/actions.h"
 #include "engine/translate/runner/area.h"
 #include "engine/translate/runner/failure.h"
+#include "engine/translate/runner/filters.h"
 #include "engine/translate/runner/guest.h"
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/repeatable.h"
@@ -127,6 +128,8 @@ struct thread *threads_start(struct own_fds fds, uint32_t record)
 
 void threads_begin(struct thread *thread)
 {
+    if (thread->process == &thread->own_process)
+        filters_note_child(thread->process);
     become(thread);
     if (thread->clone_flags & CLONE_CLEAR_SIGHAND)
         actions_start(thread->process);
@@ -209,6 +212,7 @@ static int64_t copy_memory(struct thread *thread, struct cloning *cloning)
     const int64_t result = system_call(cloning->call.number, arguments[0], arguments[1], arguments[2],
                                        arguments[3], arguments[4], 0);
     if (result == 0) {
+        filters_note_child(thread->process);
         forget_other_threads(thread);
         map_record(thread, NEW_RECORD);
         repeatable_start(child_seed);
@@ -268,6 +272,8 @@ int64_t threads_exit(struct thread *thread, struct call *call)
         return CALL_NOT_STARTED;
     window_abandon(thread);
     shared_release_record(thread->record);
+    if (call->number == SYS_exit_group || !(thread->clone_flags & CLONE_THREAD))
+        filters_note_exit(thread->process);
     if (call->number == SYS_exit_group)
         SYSTEM(exit_group, call->arguments[0]);
     // A vforked child's slot is its parent's to free, and other threads may need this one's actions.
