@@ -45,7 +45,7 @@ void entry_handle_signal(void);
 void entry_return_from_signal(void);
 
 // Called from there.
-_Noreturn void start_runner(uint64_t *stack);
+_Noreturn void start_runner(char **stack);
 void signals_handle(int number, siginfo_t *info, void *context);
 uint64_t dispatch(struct thread *thread);
 void threads_begin(struct thread *thread);

@@ -191,8 +191,8 @@ static int64_t run_translated(struct thread *thread, const struct execution *it,
     thread->scratch_size = (count + 2) * sizeof(uint64_t);
     const int64_t lists =
         SYSTEM(mmap, 0, thread->scratch_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    if (lists < 0)
-        return lists;
+    if (lists <= 0)
+        return -ENOMEM;
     thread->scratch = (uint64_t)lists;
     uint64_t *argv = pointer_to(thread->scratch), *argv_end = make_argv(it, argv, argv + count);
     uint64_t *end = argv_end ? copy_list(argv_end + 1, argv + count, it->environment_at) : NULL;

@@ -119,20 +119,21 @@ uint32_t landings_emit_for_return(uint64_t pc)
 }
 
 // A thread may yet put the landing in its table, so the landing itself is made to match nothing.
-static void disable(uint32_t *landing, uint32_t verdict_at)
+static void disable(uint32_t landing, uint32_t verdict_at)
 {
-    if (*landing)
-        STORE(*cache_address(*landing + verdict_at), 0);
-    STORE(*landing, 0);
+    if (landing)
+        STORE(*cache_address(landing + verdict_at), 0);
 }
 
 void landings_drop_for_return(struct place *place)
 {
-    disable(&place->return_landing, RETURN_VERDICT_AT);
+    disable(place->return_landing, RETURN_VERDICT_AT);
+    STORE(place->return_landing, 0);
 }
 
 void landings_drop(struct place *place)
 {
-    disable(&place->jump_landing, JUMP_VERDICT_AT);
+    disable(place->jump_landing, JUMP_VERDICT_AT);
+    STORE(place->jump_landing, 0);
     landings_drop_for_return(place);
 }

@@ -12,6 +12,7 @@ enum { NO_INTERPRETER = INT_MIN };
 bool loader_read(int fd, uint64_t file_at, struct elf *elf)
 {
     uint64_t start = 0, end = 0;
+    elf->header = (Elf64_Ehdr){0};
     if (SYSTEM(pread64, fd, &elf->header, sizeof elf->header, file_at) != sizeof elf->header ||
         !formats_is_elf(&elf->header))
         return false;

@@ -17,9 +17,9 @@
 
 enum { EXIT_NOT_EXECUTABLE = 126, FIRST_FLAGS = 0x202 };
 
-static struct arguments read_arguments(uint64_t *stack)
+static struct arguments read_arguments(char **stack)
 {
-    struct arguments it = {.argument_count = *stack, .argv = (char **)stack + 1};
+    struct arguments it = {.argument_count = (size_t)*stack, .argv = stack + 1};
     it.environment = it.argv + it.argument_count + 1;
     while (it.environment[it.variable_count])
         it.variable_count++;
@@ -101,7 +101,7 @@ static _Noreturn void start_program(struct arguments *arguments, int image_fd)
 }
 
 // The runner was executed by the image's descriptor, so the kernel's name for it has that number.
-_Noreturn void start_runner(uint64_t *stack)
+_Noreturn void start_runner(char **stack)
 {
     struct arguments arguments = read_arguments(stack);
     const char *own_name = string_basename(pointer_to(stack_auxiliary(&arguments, AT_EXECFN)));
