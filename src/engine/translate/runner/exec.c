@@ -166,6 +166,8 @@ static uint64_t *make_argv(const struct execution *it, uint64_t *argv, const uin
             *argv++ = (uint64_t)it->scripts[i].argument;
     }
     uint64_t *end = copy_list(argv, limit, it->argv_at);
+    if (!end)
+        return NULL;
     if (end == argv)
         *end++ = (uint64_t) "";
     if (it->script_count)
