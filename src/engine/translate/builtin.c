@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "engine/simulated.h"
 #include "engine/translate/image_make.h"
@@ -98,6 +99,9 @@ static bool examine_host(struct arena *arena, struct translation *translation, s
 static bool make_files(struct translation *translation, struct error *error)
 {
     struct orders *orders = &translation->orders;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    orders->started_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
     return ledger_make(translation->sites.count, orders->has_profile, &orders->layout, error) &&
            image_make(orders, &translation->sites, translation->decoder, &translation->image_fd, error);
 }
@@ -250,8 +254,9 @@ static bool check_window(const struct translation *translation, const struct led
     const uint64_t calls = summary->whole[translation->totals[setup->within]];
     if (summary->switched_stacks) {
         notes_add(setup->notes,
-                  "Not counted: a call of %s was left and later resumed, as a coroutine is, so no total "
-                  "would be right. Choose a function that does not yield.",
+                  "Not counted: a call of %s went on after a switch of stacks, as in a coroutine, or a "
+                  "goroutine that was pre-empted or whose stack grew, so no total would be right. Count the "
+                  "whole command, or use --profile.",
                   function);
         return false;
     }

@@ -35,6 +35,7 @@ struct orders {
     uint32_t window_site;
     struct model_features features; // model_features_here
     uint32_t state_bytes;           // model_state_bytes_here
+    int64_t started_ns;             // on the coarse wall clock, which gives files their times
     struct ledger_layout layout;
 };
 

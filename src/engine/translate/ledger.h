@@ -38,12 +38,6 @@ struct ledger_file {
     char path[LEDGER_TEXT]; // empty if unknown
 };
 
-// Who counts into a record. A record is never cleared: its next owner adds to it.
-struct ledger_owner {
-    int32_t pid;      // 0 while the record is free
-    uint32_t program; // the file that the process runs
-};
-
 enum ledger_fault {
     FAULT_NONE,
     FAULT_NO_EXECUTABLE_MEMORY, // the system forbids it
@@ -63,8 +57,8 @@ struct ledger {
     char fault_text[LEDGER_TEXT];        // a clause, such as "python3 used the GS segment at 0x401000"
     char untranslated_text[LEDGER_TEXT]; // likewise: "/usr/bin/sudo gains privilege"
 
-    bool was_loaded[MOST_SITES]; // by site: some process mapped it
-    struct ledger_owner owners[LEDGER_RECORDS];
+    bool was_loaded[MOST_SITES];      // by site: some process mapped it
+    uint8_t is_owned[LEDGER_RECORDS]; // by a thread. A record is never cleared: its next owner adds to it
     struct ledger_file files[LEDGER_FILES];
 };
 

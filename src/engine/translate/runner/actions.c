@@ -1,10 +1,9 @@
 #include "engine/translate/runner/actions.h"
 
+#include "engine/translate/runner/buffers.h"
 #include "engine/translate/runner/guest.h"
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/signals.h"
-
-#define UNBLOCKABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
 
 enum { SA_HAS_RESTORER = 0x04000000, SA_SHOWS_TAGS = 0x800, SMALLEST_STACK = 2048 };
 
@@ -201,6 +200,7 @@ static uint64_t address_of_mask(const struct call *call)
 
 int64_t actions_wait(struct thread *thread, struct call *call)
 {
+    buffers_allow_writing(call);
     const int64_t result = entry_call(call);
     const uint64_t address = result == -EINTR && thread->pending_count ? address_of_mask(call) : 0;
     thread->was_waiting = address && guest_read(&thread->waiting_mask, address, sizeof thread->waiting_mask);

@@ -4,8 +4,8 @@
 
 void area_map(uint64_t address, size_t size, int protection, int flags)
 {
-    const int64_t mapped = SYSTEM(mmap, address, size, protection,
-                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | flags, -1);
+    const int64_t mapped =
+        SYSTEM(mmap, address, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | flags, -1);
     if (protection & PROT_EXEC && (mapped == -EACCES || mapped == -EPERM))
         failure_stop(FAULT_NO_EXECUTABLE_MEMORY, "was denied executable memory", 0);
     if (mapped == -ENOMEM)
@@ -44,6 +44,6 @@ void area_remove(struct area *area, void *place, size_t size)
 
 void area_empty(struct area *area)
 {
-    SYSTEM(munmap, area->start, area->mapped_end - area->start);
-    area->next = area->mapped_end = area->start;
+    SYSTEM(madvise, area->start, area->mapped_end - area->start, MADV_DONTNEED);
+    area->next = area->start;
 }

@@ -35,7 +35,6 @@ static inline void area_reserve(struct area *area, size_t size)
         area_grow(area);
 }
 
-// The bytes are zero, unless they were given back by lowering `next`.
 static inline void *area_take(struct area *area, size_t size)
 {
     area_reserve(area, size);
@@ -54,5 +53,5 @@ static inline bool area_is_nearly_full(const struct area *area)
 
 void area_empty(struct area *area);
 
-// Maps private memory where nothing may be yet, or stops the process.
+// Maps private memory at an address that the layout keeps for it, or stops the process.
 void area_map(uint64_t address, size_t size, int protection, int flags);

@@ -28,8 +28,10 @@ static inline const uint8_t *block_bytes_at(const struct block *block, uint64_t 
     return block->bytes + (pc - block->span.pc);
 }
 
-// Whether code at the address is dropped whenever the block is, so that one may run on into the other.
+// Whether code at the address is dropped only with the block, so that one may run on into the other. That
+// near the end of the page may reach into the next.
 static inline bool block_lives_with(const struct block *block, uint64_t address)
 {
-    return !block->is_checked && !block->next_page && round_down(address, PAGE) == block->page->address;
+    return !block->is_checked && !block->next_page &&
+           address - block->page->address <= PAGE - LONGEST_INSTRUCTION;
 }

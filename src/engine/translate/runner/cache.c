@@ -1,5 +1,7 @@
 #include "engine/translate/runner/cache.h"
 
+#include <sys/resource.h>
+
 #include "engine/translate/runner/entry.h"
 #include "engine/translate/runner/landings.h"
 #include "engine/translate/runner/links.h"
@@ -19,16 +21,27 @@ static size_t dropped_count;
 static uint32_t generation;
 static bool is_being_emptied;
 
-void cache_start(void)
+static void emit_first_code(void)
 {
-    area_map(BUCKETS_AT, BUCKETS * sizeof(uint32_t), PROT_READ | PROT_WRITE, 0);
-    SYSTEM(madvise, BUCKETS_AT, BUCKETS * sizeof(uint32_t), MADV_NOHUGEPAGE);
     area_reserve(&cache_code, PAGE);
     const uint64_t way_out = (uint64_t)entry_leave_cache;
     EMIT(&cache_code, 0xff, 0x25, 2, 0, 0, 0, 0,
          0); // jmp [rip + 2], aligned, since a program may have that checked
     emit_bytes(&cache_code, &way_out, sizeof way_out);
     landings_start();
+}
+
+// Some JITs take whatever /proc/self/maps shows as free near the program, so all of the cache's room is
+// mapped, unless that would count against a limit.
+void cache_start(void)
+{
+    struct rlimit limit = {0};
+    SYSTEM(getrlimit, RLIMIT_AS, &limit);
+    if (limit.rlim_cur == RLIM_INFINITY)
+        area_map(CACHE_AT, CACHE_END - CACHE_AT, PROT_NONE, MAP_NORESERVE);
+    area_map(BUCKETS_AT, BUCKETS * sizeof(uint32_t), PROT_READ | PROT_WRITE, 0);
+    SYSTEM(madvise, BUCKETS_AT, BUCKETS * sizeof(uint32_t), MADV_NOHUGEPAGE);
+    emit_first_code();
 }
 
 // The thread announces itself before it looks, and cache_make_room does so before it looks at the threads.
@@ -96,8 +109,8 @@ void cache_make_room(void)
     area_empty(&cache_code);
     area_empty(&cache_pool);
     area_empty(&places);
-    SYSTEM(munmap, BUCKETS_AT, BUCKETS * sizeof(uint32_t));
-    cache_start();
+    area_map(BUCKETS_AT, BUCKETS * sizeof(uint32_t), PROT_READ | PROT_WRITE, 0);
+    emit_first_code();
     dropped_count = 0;
     generation++;
     STORE(is_being_emptied, false);

@@ -54,7 +54,8 @@ struct instruction {
     bool only_sets_flags : 1;
     bool may_fault : 1; // known only if it sets all flags
     bool writes_memory : 1;
-    bool loads_stack_pointer : 1; // from anything but itself or the frame pointer
+    bool restores_stack_pointer : 1; // loads it from memory
+    bool loads_stack_pointer : 1;    // from anything but itself or the frame pointer
 };
 
 // Loads Zydis from the image.

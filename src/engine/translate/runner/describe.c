@@ -175,6 +175,9 @@ static struct instruction describe_valid(const struct decoding *it)
         describe_address(decoded, &instruction);
     describe_flags(it, &instruction);
     describe_move(it, &instruction);
+    instruction.restores_stack_pointer =
+        instruction.loads_stack_pointer &&
+        (accesses_memory(&it->operands[0]) || accesses_memory(&it->operands[1]));
     for (size_t i = 0; i < decoded->operand_count; i++)
         if (accesses_memory(&it->operands[i]) && it->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
             instruction.writes_memory = true;

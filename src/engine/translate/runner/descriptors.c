@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
+#include "engine/translate/runner/buffers.h"
 #include "engine/translate/runner/failure.h"
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/shared.h"
@@ -17,10 +18,11 @@ int descriptors_hide(int fd)
     struct rlimit limit = {0};
     SYSTEM(getrlimit, RLIMIT_NOFILE, &limit);
     SYSTEM(setrlimit, RLIMIT_NOFILE, (&(struct rlimit){limit.rlim_max, limit.rlim_max}));
+    const int command = SYSTEM(fcntl, fd, F_GETFD) & FD_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD;
     int64_t moved = -1;
     for (int64_t least = (int64_t)MIN(MAX(HIDING_PLACE, 2 * (rlim_t)fd), limit.rlim_max - 1);
          moved < 0 && least >= 0; least--)
-        moved = SYSTEM(fcntl, fd, F_DUPFD, least);
+        moved = SYSTEM(fcntl, fd, command, least);
     SYSTEM(setrlimit, RLIMIT_NOFILE, &limit);
     if (moved < 0)
         failure_stop(FAULT_UNSUPPORTED, "left no file descriptor for the engine", 0);
@@ -28,58 +30,63 @@ int descriptors_hide(int fd)
     return (int)moved;
 }
 
-void descriptors_set_flags(const struct process *process, int flags)
+void descriptors_keep_in_exec(const struct process *process, bool keep)
 {
-    SYSTEM(fcntl, process->fds.image, F_SETFD, flags);
-    SYSTEM(fcntl, process->fds.ledger, F_SETFD, flags);
+    SYSTEM(fcntl, process->fds[OWN_IMAGE], F_SETFD, keep ? 0 : FD_CLOEXEC);
+    SYSTEM(fcntl, process->fds[OWN_LEDGER], F_SETFD, keep ? 0 : FD_CLOEXEC);
 }
 
 int64_t descriptors_dup2(struct thread *thread, struct call *call)
 {
-    struct own_fds *fds = &thread->process->fds;
+    int *fds = thread->process->fds;
     const int wanted = (int)call->arguments[1];
     struct rlimit limit = {0};
     if (!descriptors_are_own(thread->process, call->arguments[1]))
         return entry_call(call);
     SYSTEM(getrlimit, RLIMIT_NOFILE, &limit);
     lock_take();
-    int *own = wanted == fds->image ? &fds->image : &fds->ledger;
-    if (*own == wanted && (rlim_t)wanted < limit.rlim_cur)
-        *own = descriptors_hide(wanted);
+    for (size_t i = 0; i < OWN_COUNT; i++)
+        if (fds[i] == wanted && (rlim_t)wanted < limit.rlim_cur)
+            fds[i] = descriptors_hide(wanted);
     lock_release();
     return entry_call(call);
+}
+
+// The lowest of the runner's descriptors from that number on; past any other if there is none.
+static uint64_t next_own(const struct process *process, uint64_t first)
+{
+    uint64_t next = UINT64_MAX - 1;
+    for (size_t i = 0; i < OWN_COUNT; i++)
+        if ((uint64_t)process->fds[i] >= first)
+            next = MIN(next, (uint64_t)process->fds[i]);
+    return next;
 }
 
 // The first call closes nothing, but checks the flags, and unshares the table if they say so.
 int64_t descriptors_close_range(struct thread *thread, struct call *call)
 {
-    const struct own_fds fds = thread->process->fds;
-    const uint32_t own[] = {(uint32_t)MIN(fds.image, fds.ledger), (uint32_t)MAX(fds.image, fds.ledger)};
-    const uint32_t last = (uint32_t)call->arguments[1];
-    const uint64_t flags = call->arguments[2];
-    uint32_t first = (uint32_t)call->arguments[0];
+    const uint64_t last = (uint32_t)call->arguments[1], flags = call->arguments[2];
+    uint64_t first = (uint32_t)call->arguments[0];
     const int64_t result = first > last ? -EINVAL : SYSTEM(close_range, UINT32_MAX, UINT32_MAX, flags);
-    if (result < 0)
-        return result;
-    for (size_t i = 0; i < LENGTH(own); i++) {
-        if (own[i] < first || own[i] > last)
-            continue;
-        if (first < own[i])
-            SYSTEM(close_range, first, own[i] - 1, flags);
-        first = own[i] + 1;
+    while (result == 0 && first <= last) {
+        const uint64_t own = next_own(thread->process, first);
+        if (first < own)
+            SYSTEM(close_range, first, MIN(own - 1, last), flags);
+        first = own + 1;
     }
-    return first > last ? 0 : SYSTEM(close_range, first, last, flags);
+    return result;
 }
 
-// The same path leads to it from a process's folders fd and fdinfo.
+// The same path leads to the image from the folders fd and fdinfo of any process that has it where this one
+// has.
 static bool names_own(const struct process *process, uint64_t folder, const char *name)
 {
     char path[32] = "../fd/";
     struct stat file = {0};
-    string_append(path, sizeof path, name);
-    return descriptors_are_own(process, string_take_number(&name)) &&
-           SYSTEM(newfstatat, folder, path, &file, 0) == 0 &&
-           (shared_is_image(&file) || shared_is_ledger(&file));
+    if (!descriptors_are_own(process, string_take_number(&name)))
+        return false;
+    string_append_number(path, sizeof path, (uint64_t)process->fds[OWN_IMAGE], 10);
+    return SYSTEM(newfstatat, folder, path, &file, 0) == 0 && shared_is_image(&file);
 }
 
 // Gives the size of the entries that are left.
@@ -103,6 +110,7 @@ static int64_t hide_entries(const struct process *process, uint64_t folder, char
 int64_t descriptors_getdents64(struct thread *thread, struct call *call)
 {
     int64_t size = 0, left = 0;
+    buffers_allow_writing(call);
     while (!left && (size = entry_call(call)) > 0)
         left = hide_entries(thread->process, call->arguments[0], pointer_to(call->arguments[1]), size);
     return size > 0 ? left : size;

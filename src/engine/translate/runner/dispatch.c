@@ -2,6 +2,7 @@
 #include "engine/translate/runner/counts.h"
 #include "engine/translate/runner/cpu.h"
 #include "engine/translate/runner/entry.h"
+#include "engine/translate/runner/failure.h"
 #include "engine/translate/runner/faults.h"
 #include "engine/translate/runner/frames.h"
 #include "engine/translate/runner/guest.h"
@@ -55,7 +56,7 @@ static void return_from_interrupt(struct thread *thread)
     } frame = {0};
     guest_read(&frame, thread->registers.general[RSP], sizeof frame);
     thread->registers.pc = frame.pc;
-    thread->registers.flags = frame.flags & ~(uint64_t)FLAG_TRAP;
+    thread->registers.flags = frame.flags;
     thread->registers.general[RSP] = frame.stack;
 }
 
@@ -80,7 +81,8 @@ static void carry_out(struct thread *thread)
         window_note_stack(thread);
         break;
     case EXIT_STACK_LOADED:
-        window_note_stack(thread);
+    case EXIT_STACK_RESTORED:
+        window_note_load(thread, thread->exit == EXIT_STACK_RESTORED);
         break;
     case EXIT_RECHECK:
         lock_take();
@@ -125,6 +127,8 @@ uint64_t dispatch(struct thread *thread)
             frames_deliver(thread);
             continue;
         }
+        if (thread->registers.flags & FLAG_TRAP)
+            failure_stop(FAULT_UNSUPPORTED, "set the trap flag", 0);
         const uint64_t address = translate_find(thread, way);
         if (address)
             return address;

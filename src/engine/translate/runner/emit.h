@@ -23,7 +23,8 @@ enum exit {
     EXIT_BREAKPOINT,
     EXIT_LONG_BREAKPOINT,
     EXIT_IRET,
-    EXIT_STACK_LOADED,
+    EXIT_STACK_LOADED,   // from a register
+    EXIT_STACK_RESTORED, // from memory
 
     EXIT_FIRST_LINK,
 };

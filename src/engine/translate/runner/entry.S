@@ -4,6 +4,7 @@
 #include "engine/translate/runner/offsets.h"
 
 #define REGISTER(number) (THREAD_REGISTERS + 8 * (number))
+#define FIRST_STACK_BYTES 0xc000
 #define DIRECTION_AND_ALIGNMENT_FLAGS 0x40400
 
 .macro export name
@@ -49,8 +50,12 @@
 
     .text
 
+// The kernel's stack may be limited to a few pages.
+    .lcomm first_stack, FIRST_STACK_BYTES
 export _start
     mov %rsp, %rdi
+    lea first_stack + FIRST_STACK_BYTES(%rip), %rsp
+    and $-16, %rsp
     call start_runner
 
 // The runner's stack ends where the thread starts, so rsp points at both.

@@ -59,9 +59,9 @@ static int64_t run_natively(struct thread *thread, const struct execution *it, c
                       it->script_count ? it->scripts[it->script_count - 1].interpreter : it->name);
         string_append(text, LEDGER_TEXT, it->obstacle);
     }
-    descriptors_set_flags(thread->process, FD_CLOEXEC);
+    descriptors_keep_in_exec(thread->process, false);
     const int64_t result = replace_process(thread, call);
-    descriptors_set_flags(thread->process, 0);
+    descriptors_keep_in_exec(thread->process, true);
     __atomic_fetch_sub(&ledger->untranslated, 1, __ATOMIC_SEQ_CST);
     return result;
 }
@@ -90,18 +90,17 @@ static bool is_refused_by_kernel(int folder, const char *path, int flags)
 }
 
 // A descriptor to read the file by, or -errno. Kernels before 5.8 can check only the real user's right.
-static int open_executable(int folder, const char *path, int flags)
+static int open_executable(const struct process *process, int folder, const char *path, int flags)
 {
-    char by_number[40] = "/proc/thread-self/fd/";
+    char stand_in[SELF_PATH_BYTES];
+    if (self_stand_in(process, folder, path, stand_in))
+        path = stand_in;
     struct stat file = {0};
     const int64_t found = SYSTEM(newfstatat, folder, path, &file, flags);
     if (found < 0 || !S_ISREG(file.st_mode))
         return found < 0 ? (int)found : -EACCES;
-    if (shared_is_image(&file)) {
-        path = self_program_behind(folder, path);
-        return path ? open_executable(AT_FDCWD, path, 0)
-                    : (int)SYSTEM(open, program_path, O_RDONLY | O_CLOEXEC);
-    }
+    if (shared_is_image(&file)) // by a link to /proc/self/exe
+        return (int)SYSTEM(fcntl, process->fds[OWN_PROGRAM], F_DUPFD_CLOEXEC, 0);
     int64_t allowed = SYSTEM(faccessat2, folder, path, X_OK, flags | AT_EACCESS);
     if ((allowed == -ENOSYS || allowed == -EPERM) && *path)
         allowed = SYSTEM(faccessat, folder, path, X_OK);
@@ -109,12 +108,12 @@ static int open_executable(int folder, const char *path, int flags)
         return -EACCES;
     if (!*path && !(SYSTEM(fcntl, folder, F_GETFL) & O_PATH))
         return (int)SYSTEM(fcntl, folder, F_DUPFD_CLOEXEC, 0);
-    string_append_number(by_number, sizeof by_number, (uint64_t)folder, 10);
-    return (int)SYSTEM(openat, folder, *path ? path : by_number, O_RDONLY | O_CLOEXEC);
+    const struct fd_link link = fd_link_of(folder);
+    return (int)SYSTEM(openat, folder, *path ? path : link.path, O_RDONLY | O_CLOEXEC);
 }
 
 // Follows scripts to an ELF file, and gives its descriptor; or a negative number, with the obstacle set.
-static int find_program(struct execution *it, int fd)
+static int find_program(const struct process *process, struct execution *it, int fd)
 {
     for (; fd >= 0; it->script_count++) {
         char *head = it->heads[it->script_count];
@@ -124,11 +123,11 @@ static int find_program(struct execution *it, int fd)
         if (it->script_count == MOST_SCRIPTS || !formats_read_script(head, script))
             break;
         SYSTEM(close, fd);
-        fd = open_executable(AT_FDCWD, script->interpreter, 0);
+        fd = open_executable(process, AT_FDCWD, script->interpreter, 0);
     }
     struct stat file = {0};
     if (fd < 0 || SYSTEM(fstat, fd, &file) < 0)
-        it->obstacle = " cannot be read";
+        it->obstacle = " cannot be opened for reading";
     else if (gains_privilege(fd, &file))
         it->obstacle = " gains privilege";
     else if (!loader_can_load(fd))
@@ -178,7 +177,7 @@ static uint64_t *make_argv(const struct execution *it, uint64_t *argv, const uin
 static int64_t run_translated(struct thread *thread, const struct execution *it, int fd)
 {
     char handover[sizeof it->name + 128] = HANDOVER;
-    const uint64_t numbers[HANDED_COUNT] = {[HANDED_LEDGER_FD] = (uint64_t)thread->process->fds.ledger,
+    const uint64_t numbers[HANDED_COUNT] = {[HANDED_LEDGER_FD] = (uint64_t)thread->process->fds[OWN_LEDGER],
                                             [HANDED_PROGRAM_FD] = (uint64_t)fd,
                                             [HANDED_RECORD] = thread->record,
                                             [HANDED_SEED] = repeatable_seed(),
@@ -204,7 +203,7 @@ static int64_t run_translated(struct thread *thread, const struct execution *it,
         SYSTEM(fcntl, fd, F_SETFD, 0);
         result = replace_process(thread,
                                  &(struct call){SYS_execveat,
-                                                {(uint64_t)thread->process->fds.image, (uint64_t) "",
+                                                {(uint64_t)thread->process->fds[OWN_IMAGE], (uint64_t) "",
                                                  (uint64_t)argv, (uint64_t)(argv_end + 1), AT_EMPTY_PATH}});
     }
     SYSTEM(munmap, thread->scratch, thread->scratch_size);
@@ -241,11 +240,13 @@ int64_t exec_execve(struct thread *thread, struct call *call)
     if (it.flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)) // the kernel refuses them, or only checks the file
         return entry_call(call);
     const bool has_lasting_name = make_name(&it, path);
-    int fd = open_executable(it.folder, path, it.flags);
+    int fd = open_executable(thread->process, it.folder, path, it.flags);
     if (fd == -ENOENT)
         return fd;
-    fd = find_program(&it, fd);
-    if (!it.obstacle && (thread->is_debugged || (it.script_count && !has_lasting_name)))
+    fd = find_program(thread->process, &it, fd);
+    if (it.script_count && !has_lasting_name) // the kernel refuses that
+        it.obstacle = " could not find its script";
+    if (thread->is_debugged)
         it.obstacle = " is run by a debugger";
     int64_t result = it.obstacle ? 0 : run_translated(thread, &it, fd);
     if (result == -EPERM || result == -EACCES || result == -ENOSYS)

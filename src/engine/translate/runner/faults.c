@@ -47,4 +47,5 @@ void faults_raise_breakpoint(struct thread *thread, uint8_t length)
 void faults_raise_bad_frame(struct thread *thread)
 {
     raise_fault(thread, SIGSEGV, SI_KERNEL, 0, 0);
+    thread->frame_is_bad = true;
 }

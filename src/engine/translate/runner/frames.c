@@ -6,7 +6,6 @@
 #include "engine/translate/runner/guest.h"
 #include "engine/translate/runner/pages.h"
 #include "engine/translate/runner/signals.h"
-#include "engine/translate/runner/threads.h"
 #include "engine/translate/runner/window.h"
 
 enum { RED_ZONE = 128, FP_ALIGNMENT = 64, STACK_ALIGNMENT = 16 };
@@ -143,10 +142,8 @@ static void put_back_pending(struct thread *thread, size_t first)
 void frames_deliver(struct thread *thread)
 {
     const bool has_signal = LOAD(thread->pending_count) != 0;
-    const bool is_fault_forced =
-        thread->fault.info.si_signo && thread->fault.trap == 0 && thread->fault.info.si_code == SI_KERNEL;
     size_t delivered = 0;
-    if (has_signal && !is_fault_forced) {
+    if (has_signal && !thread->frame_is_bad) {
         if (thread->trap_length)
             counts_step_back(thread, thread->trap_length, false);
         thread->fault.info.si_signo = 0;
@@ -158,7 +155,7 @@ void frames_deliver(struct thread *thread)
         deliver_fault(thread, &fault);
     }
     thread->trap_length = 0;
-    thread->was_waiting = false;
+    thread->was_waiting = thread->frame_is_bad = false;
     if (!REPLACE(thread->pending_count, (uint8_t)delivered, 0))
         put_back_pending(thread, delivered);
     signals_set_real_mask(signals_real_mask(thread));
@@ -168,7 +165,7 @@ void frames_deliver(struct thread *thread)
 static void load_fp_state(struct thread *thread, const struct context *saved)
 {
     struct context own = {.flags = saved->flags,
-                          .stack = threads_signal_stack(thread),
+                          .stack = thread_handler_stack(thread),
                           .machine.fpregs = saved->machine.fpregs,
                           .mask = signals_real_mask(thread)};
     uint16_t code_segment = 0, stack_segment = 0;
@@ -188,7 +185,7 @@ int64_t frames_sigreturn(struct thread *thread, struct call *call)
     }
     if (!signals_block_all())
         return CALL_NOT_STARTED;
-    thread->mask = saved.mask & ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP));
+    thread->mask = saved.mask & ~UNBLOCKABLE;
     signals_read_registers(&thread->registers, &saved.machine);
     actions_set_stack(thread, &saved.stack);
     load_fp_state(thread, &saved);

@@ -31,7 +31,7 @@ static void lead_to(const struct link *link, const uint8_t *target)
     patch(cache_address(link->distance), cache_offset(target) - link->distance - (uint32_t)sizeof(uint32_t));
 }
 
-static uint32_t entry_for(const struct link *link)
+static uint32_t destination_of(const struct link *link)
 {
     const struct place *target = cache_place_numbered(link->place);
     return link->kind == LINK_CALL ? target->call_entry : target->body;
@@ -40,7 +40,7 @@ static uint32_t entry_for(const struct link *link)
 static void connect(struct link *link)
 {
     struct place *target = cache_place_numbered(link->place);
-    lead_to(link, cache_address(entry_for(link)));
+    lead_to(link, cache_address(destination_of(link)));
     link->is_done = true;
     link->previous = target->last_link;
     target->last_link = exit_of(link);
@@ -71,7 +71,7 @@ void links_emit(enum link_kind kind, uint8_t condition, uint64_t target, bool ma
     area_reserve(&stubs, LEAVE_BYTES);
     emit_leave(&stubs, exit_of(link));
     emit_distance(&cache_code, stub_of(link));
-    if (entry_for(link))
+    if (destination_of(link))
         connect(link);
 }
 
@@ -92,7 +92,7 @@ static void invert(struct link *conditional, struct link *jump)
     jump->distance = distance;
     jump->kind = LINK_CONDITIONAL;
     jump->may_fall_through = false;
-    lead_to(jump, jump->is_done ? cache_address(entry_for(jump)) : stub_of(jump));
+    lead_to(jump, jump->is_done ? cache_address(destination_of(jump)) : stub_of(jump));
 }
 
 // Code can be taken back only while no other thread could be in it.
@@ -114,7 +114,7 @@ void links_complete(struct link *link)
     if (link->is_done)
         return;
     if (link->kind != LINK_JUMP || !link->may_fall_through ||
-        entry_for(link) != link->distance + sizeof(uint32_t)) {
+        destination_of(link) != link->distance + sizeof(uint32_t)) {
         connect(link);
         return;
     }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "engine/translate/runner/failure.h"
 #include "engine/translate/runner/layout.h"
@@ -71,10 +72,20 @@ static int open_interpreter(int fd, const struct elf *program, struct elf *inter
     return -1;
 }
 
+static bool is_cut_short(int fd, const struct elf *elf)
+{
+    struct stat file = {0};
+    SYSTEM(fstat, fd, &file);
+    for (const Elf64_Phdr *it = elf->segments; it < elf->segments + elf->header.e_phnum; it++)
+        if (it->p_type == PT_LOAD && it->p_filesz && it->p_offset + it->p_filesz > (uint64_t)file.st_size)
+            return true;
+    return false;
+}
+
 bool loader_can_load(int fd)
 {
     struct elf program, interpreter;
-    if (!loader_read(fd, 0, &program))
+    if (!loader_read(fd, 0, &program) || is_cut_short(fd, &program))
         return false;
     const int opened = open_interpreter(fd, &program, &interpreter);
     if (opened >= 0)

@@ -2,8 +2,5 @@
 // it is held. A thread that asks for it gives up its addresses in the cache, since the holder may empty that.
 #pragma once
 
-#include "engine/translate/runner/thread.h"
-
 void lock_take(void);
 void lock_release(void);
-bool lock_is_held_by(const struct thread *thread);

@@ -1,5 +1,6 @@
 #include "engine/translate/runner/memory.h"
 
+#include <fcntl.h>
 #include <sys/shm.h>
 
 #include "engine/translate/runner/descriptors.h"
@@ -61,6 +62,9 @@ static void note_mapped(struct region region, int fd)
 {
     struct stat file = {0};
     const bool is_code = fd >= 0 && region.protection & PROT_EXEC && SYSTEM(fstat, fd, &file) == 0;
+    if (is_code &&
+        (SYSTEM(fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDWR) // even a private mapping sees its writes
+        region.is_volatile = true;
     if (is_code && orders->has_profile)
         region.file = shared_file(fd, &file);
     note_unmapped(region.start, region.end);

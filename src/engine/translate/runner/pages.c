@@ -16,6 +16,7 @@ struct member {
 static struct area pages = DATA_AREA(DATA_PAGES), members = DATA_AREA(DATA_MEMBERS);
 static struct page *buckets[BUCKETS];
 static size_t guarded_count;
+static uint64_t lowest_guarded = UINT64_MAX, highest_guarded; // ever
 
 static struct page *look_up(uint64_t address)
 {
@@ -81,6 +82,8 @@ static void guard(struct page *page)
 {
     enum { MOST_GUARDED = 8192 };
     page->checks_to_wait = INT32_MAX;
+    STORE(lowest_guarded, MIN(lowest_guarded, page->address));
+    STORE(highest_guarded, MAX(highest_guarded, page->address));
     if (guarded_count >= MOST_GUARDED || SYSTEM(mprotect, page->address, PAGE, PROT_READ | PROT_EXEC) < 0)
         return;
     STORE(guarded_count, guarded_count + 1);
@@ -144,11 +147,12 @@ bool pages_any_guarded(void)
 
 bool pages_allow_writing(uint64_t start, uint64_t size)
 {
-    if (!pages_any_guarded())
+    const uint64_t end = start + MIN(size, UINT64_MAX - start);
+    if (!pages_any_guarded() || end <= LOAD(lowest_guarded) || start >= LOAD(highest_guarded) + PAGE)
         return false;
     lock_take();
     const size_t before = guarded_count;
-    for_each_page(start, start + MIN(size, UINT64_MAX - start), lift_guard);
+    for_each_page(start, end, lift_guard);
     const bool lifted = guarded_count != before;
     lock_release();
     return lifted;

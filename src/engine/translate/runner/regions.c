@@ -2,7 +2,8 @@
 
 #include "engine/translate/runner/area.h"
 
-static struct area area = DATA_AREA(DATA_REGIONS); // sorted
+static struct area area = DATA_AREA(DATA_REGIONS);    // sorted
+static uint64_t searched_to = MAPS_END, largest_hole; // of those above it
 
 static struct region *first_region(void)
 {
@@ -45,15 +46,21 @@ bool regions_are_free(uint64_t start, uint64_t end)
     return !region || region->start >= end;
 }
 
+// A search for more than the largest hole that the last one passed goes on from where that ended.
 uint64_t regions_find_room(uint64_t size, uint64_t alignment)
 {
-    uint64_t end = MAPS_END;
-    for (const struct region *above = first_ending_after(end);
-         end >= MAPS_START && end - MAPS_START >= size;) {
-        const uint64_t start = round_down(end - size, alignment);
+    if (size <= largest_hole)
+        searched_to = MAPS_END, largest_hole = 0;
+    const struct region *above = first_ending_after(searched_to);
+    if (above < end_of_regions())
+        searched_to = MIN(above->start, MAPS_END);
+    while (searched_to >= MAPS_START && searched_to - MAPS_START >= size) {
+        const uint64_t start = round_down(searched_to - size, alignment);
         if (above == first_region() || above[-1].end <= start)
             return start;
-        end = (--above)->start;
+        above--;
+        largest_hole = MAX(largest_hole, searched_to - MIN(above->end, searched_to));
+        searched_to = above->start;
     }
     return 0;
 }
@@ -94,10 +101,24 @@ static void join(struct region *region, uint64_t end)
 
 void regions_remove(uint64_t start, uint64_t end)
 {
-    if (start == end)
+    if (start == end || regions_are_free(start, end))
         return;
-    struct region *first = split_at(start);
-    area_remove(&area, first, (size_t)(split_at(end) - first) * sizeof *first);
+    struct region *first = first_ending_after(start);
+    if (first->start < start && first->end <= end) // the usual cases move no other region
+        first++->end = start;
+    else if (first->start < start)
+        first = split_at(start);
+    struct region *last = first_ending_after(end);
+    if (last < end_of_regions() && last->start < end) {
+        last->offset += end - last->start;
+        last->start = end;
+    }
+    if (last > first)
+        area_remove(&area, first, (size_t)(last - first) * sizeof *first);
+    const uint64_t hole_start = first > first_region() ? first[-1].end : 0;
+    const uint64_t hole_end = first < end_of_regions() ? MIN(first->start, MAPS_END) : MAPS_END;
+    if (hole_start > searched_to && hole_start < hole_end)
+        largest_hole = MAX(largest_hole, hole_end - hole_start);
 }
 
 static uint8_t protection_that_matters(int protection)
@@ -108,10 +129,13 @@ static uint8_t protection_that_matters(int protection)
 void regions_add(struct region region)
 {
     regions_remove(region.start, region.end);
+    region.protection = protection_that_matters(region.protection);
     struct region *place = first_ending_after(region.start);
-    area_insert(&area, place, sizeof region);
+    if (place < end_of_regions() && continues(&region, place))
+        region.end = place->end;
+    else
+        area_insert(&area, place, sizeof region);
     *place = region;
-    place->protection = protection_that_matters(region.protection);
     join(place, region.end);
 }
 

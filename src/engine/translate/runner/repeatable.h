@@ -1,6 +1,4 @@
-// --deterministic: the kernel's randomness comes from a fixed seed, and the wall clock starts at a fixed time
-// when it is first read. The clock then runs as ever, so deadlines on it are shifted back for the kernel. The
-// program gets no vDSO, so that it asks for the time by system calls.
+// --deterministic: the kernel's randomness comes from a fixed seed, and the clock is that of clock.h.
 #pragma once
 
 #include "engine/translate/runner/entry.h"
@@ -10,4 +8,4 @@ void repeatable_start(uint64_t seed);
 uint64_t repeatable_seed(void);
 
 // Makes a system call that needs nothing else of the runner.
-int64_t repeatable_call(struct call *call);
+int64_t repeatable_call(const struct call *call);

@@ -7,7 +7,13 @@
 #include "engine/translate/runner/shared.h"
 #include "engine/translate/runner/vdso.h"
 
-enum { MODRM_REGISTER = 0x38, MODRM_BASE_AND_32_BITS = 0x80, DISPLACEMENT_BYTES = 4 };
+enum {
+    MODRM_REGISTER = 0x38,
+    MODRM_SIB = 4,
+    MODRM_RIP = 5,
+    MODRM_BASE_AND_32_BITS = 0x80,
+    DISPLACEMENT_BYTES = 4
+};
 
 struct rewriter {
     const struct block *block;
@@ -67,7 +73,7 @@ static void copy_with_address(const struct rewriter *it, uint8_t mode, uint64_t 
     const size_t modrm_at = it->instruction->modrm_at, rest_at = modrm_at + 1 + DISPLACEMENT_BYTES;
     copy_bytes(it->bytes, modrm_at);
     EMIT(code, (it->bytes[modrm_at] & MODRM_REGISTER) | mode);
-    if (mode == RSP)
+    if (mode == MODRM_SIB)
         EMIT(code, 0x25); // a SIB byte with no base and no index
     emit_32(code, displacement);
     copy_bytes(it->bytes + rest_at, it->instruction->length - rest_at);
@@ -79,10 +85,10 @@ static void copy_rip_relative(const struct rewriter *it)
     const uint64_t target = rip_relative_target(it);
     const uint64_t distance = target - ((uint64_t)code->next + instruction->length);
     if (fits_32_bits((int64_t)distance) && !instruction->has_short_address) {
-        copy_with_address(it, RBP, distance);
+        copy_with_address(it, MODRM_RIP, distance);
     } else if (fits_32_bits((int64_t)target) && !instruction->extends_index &&
                instruction->length < LONGEST_INSTRUCTION) {
-        copy_with_address(it, RSP, target);
+        copy_with_address(it, MODRM_SIB, target);
     } else if (instruction->is_wide_lea && instruction->overwritten != RSP) {
         emit_constant(code, instruction->overwritten, target);
     } else {
@@ -264,11 +270,13 @@ static void rewrite_return(struct rewriter *it)
     landings_emit_return();
 }
 
-static enum exit exit_of(const struct instruction *instruction)
+static enum exit exit_after(const struct instruction *instruction)
 {
     static const uint8_t exits[] = {
         [KIND_PLAIN] = EXIT_STACK_LOADED, [KIND_IRET] = EXIT_IRET,     [KIND_SYSCALL] = EXIT_SYSCALL,
         [KIND_CPUID] = EXIT_CPUID,        [KIND_XGETBV] = EXIT_XGETBV, [KIND_BREAKPOINT] = EXIT_BREAKPOINT};
+    if (instruction->restores_stack_pointer)
+        return EXIT_STACK_RESTORED;
     if (instruction->kind == KIND_BREAKPOINT && instruction->length > 1)
         return EXIT_LONG_BREAKPOINT;
     return exits[instruction->kind];
@@ -278,9 +286,13 @@ static enum sequel rewrite_last(struct rewriter *it)
 {
     switch (it->instruction->kind) {
     case KIND_PLAIN:
-        copy(it);
-        if (!it->instruction->loads_stack_pointer || !orders->has_window)
+        if (!it->instruction->loads_stack_pointer || !orders->has_window) {
+            copy(it);
             return SEQUEL_NEXT;
+        }
+        emit_save(code, RSP, SLOT(stack_before));
+        mark(it, MARK_CLEAN);
+        copy(it);
         break;
     case KIND_FAULT:
         copy(it);
@@ -318,7 +330,7 @@ static enum sequel rewrite_last(struct rewriter *it)
     default:
         break;
     }
-    emit_leave_at(code, exit_of(it->instruction), next_pc(it));
+    emit_leave_at(code, exit_after(it->instruction), next_pc(it));
     return SEQUEL_NONE;
 }
 

@@ -5,56 +5,35 @@
 #include "engine/translate/runner/guest.h"
 #include "engine/translate/runner/shared.h"
 
-enum { LONGEST_LINK = 128 }; // of such a link's own path
-
-// The file stat beside the link starts with the task's id.
-static int32_t task_behind(int folder, const char *path)
-{
-    char sibling[LONGEST_LINK + 1] = "", text[16] = "";
-    string_append(sibling, sizeof sibling, path);
-    sibling[strlen(sibling) - strlen("exe")] = '\0';
-    string_append(sibling, sizeof sibling, "stat");
-    const int64_t fd = SYSTEM(openat, folder, sibling, O_RDONLY | O_CLOEXEC);
-    SYSTEM(read, fd, text, sizeof text - 1);
-    SYSTEM(close, fd);
-    return (int32_t)string_take_number(&(const char *){text});
-}
-
-const char *self_program_behind(int folder, const char *path)
+static bool leads_to_image(int folder, const char *path)
 {
     struct stat file = {0};
-    if (!string_equal(string_basename(path), "exe") || strlen(path) >= LONGEST_LINK ||
-        SYSTEM(newfstatat, folder, path, &file, 0) < 0 || !shared_is_image(&file))
-        return NULL;
-    const bool is_own =
-        string_starts_with(path, "/proc/self/") || string_starts_with(path, "/proc/thread-self/");
-    const int32_t task = is_own ? 0 : task_behind(folder, path);
-    const char *program = !task || task == SYSTEM(getpid) ? NULL : shared_program_of(task);
-    if (!program)
-        program = program_path;
-    return *program ? program : NULL;
+    return SYSTEM(newfstatat, folder, path, &file, 0) == 0 && shared_is_image(&file);
 }
 
-static const char *program_behind(int folder, uint64_t path_at)
+static void name_descriptor(char link[SELF_PATH_BYTES], const char *exe, int fd)
 {
-    char path[LONGEST_LINK];
-    return path_at && guest_read_string(path, path_at, sizeof path) == 0 ? self_program_behind(folder, path)
-                                                                         : NULL;
+    const size_t length = strlen(exe) - strlen("exe");
+    memcpy(link, exe, length);
+    link[length] = '\0';
+    string_append(link, SELF_PATH_BYTES, "fd/");
+    string_append_number(link, SELF_PATH_BYTES, (uint64_t)fd, 10);
 }
 
-int64_t self_readlink(struct thread *thread, struct call *call)
+// Another process has its descriptors where this one has, unless one of them has had to move them.
+bool self_stand_in(const struct process *process, int folder, const char *path, char other[SELF_PATH_BYTES])
 {
-    (void)thread;
-    const bool has_folder = call->number == SYS_readlinkat;
-    const uint64_t *it = call->arguments + has_folder;
-    const char *program = program_behind(has_folder ? (int)call->arguments[0] : AT_FDCWD, it[0]);
-    if (!program || (int)it[2] <= 0)
-        return entry_call(call);
-    const size_t size = MIN(strlen(program), (uint32_t)it[2]);
-    return guest_write(it[1], program, size) ? (int64_t)size : -EFAULT;
+    if (!string_equal(string_basename(path), "exe") ||
+        strlen(path) >= SELF_PATH_BYTES - sizeof "fd/2147483647" || !leads_to_image(folder, path))
+        return false;
+    name_descriptor(other, path, process->fds[OWN_IMAGE]);
+    if (!leads_to_image(folder, other))
+        return false;
+    name_descriptor(other, path, process->fds[OWN_PROGRAM]);
+    return true;
 }
 
-void self_redirect(struct call *call)
+void self_redirect(const struct process *process, struct call *call, char other[SELF_PATH_BYTES])
 {
     static const struct {
         uint16_t number;
@@ -63,6 +42,9 @@ void self_redirect(struct call *call)
     } calls[] = {
         {SYS_open, 0, 1, O_NOFOLLOW},
         {SYS_openat, 1, 2, O_NOFOLLOW},
+        {SYS_openat2, 1, 0, 0},
+        {SYS_readlink, 0, 0, 0},
+        {SYS_readlinkat, 1, 0, 0},
         {SYS_stat, 0, 0, 0},
         {SYS_newfstatat, 1, 3, AT_SYMLINK_NOFOLLOW},
         {SYS_statx, 1, 2, AT_SYMLINK_NOFOLLOW},
@@ -70,9 +52,10 @@ void self_redirect(struct call *call)
     for (size_t i = 0; i < LENGTH(calls); i++) {
         if (calls[i].number != call->number || call->arguments[calls[i].flags] & calls[i].no_follow)
             continue;
-        uint64_t *path = &call->arguments[calls[i].path];
-        const char *program = program_behind(calls[i].path ? (int)call->arguments[0] : AT_FDCWD, *path);
-        if (program)
-            *path = (uint64_t)program;
+        char path[SELF_PATH_BYTES];
+        uint64_t *path_at = &call->arguments[calls[i].path];
+        if (*path_at && guest_read_string(path, *path_at, sizeof path) == 0 &&
+            self_stand_in(process, calls[i].path ? (int)call->arguments[0] : AT_FDCWD, path, other))
+            *path_at = (uint64_t)other;
     }
 }

@@ -1,13 +1,13 @@
-// /proc/PID/exe leads to the runner in every process of the run. These make it lead to the program.
+// /proc/PID/exe leads to the runner in every process of the run. Each keeps its program open, so the link
+// /proc/PID/fd/N can stand in for it, with all that the kernel does for such links.
 #pragma once
 
 #include "engine/translate/runner/entry.h"
 
-// The program's path if the path is such a link, or else NULL.
-const char *self_program_behind(int folder, const char *path);
+enum { SELF_PATH_BYTES = 128 };
 
-int64_t self_readlink(struct thread *thread, struct call *call); // readlinkat too
+// If the path is such a link: writes the other, and gives true.
+bool self_stand_in(const struct process *process, int folder, const char *path, char other[SELF_PATH_BYTES]);
 
-// For a call that opens or examines a file by its path: points it at the program, if it names such a link and
-// would follow it.
-void self_redirect(struct call *call);
+// Does that to the path of a call that reads or follows links.
+void self_redirect(const struct process *process, struct call *call, char other[SELF_PATH_BYTES]);

@@ -12,8 +12,7 @@ struct ledger *ledger;
 char program_path[PATH_MAX];
 
 static struct ledger_spans *spans;
-static struct stat image_file, ledger_file;
-static uint16_t program_file;
+static struct stat image_file;
 
 static void *map_part(uint64_t address, size_t size, int protection, int fd, uint64_t offset)
 {
@@ -28,39 +27,27 @@ static void *map_part(uint64_t address, size_t size, int protection, int fd, uin
     return pointer_to(address);
 }
 
-void shared_open(struct own_fds fds)
+void shared_open(int image_fd, int ledger_fd)
 {
-    SYSTEM(fstat, fds.image, &image_file);
-    SYSTEM(fstat, fds.ledger, &ledger_file);
-    ledger = map_part(DATA(DATA_LEDGER), sizeof *ledger, PROT_READ | PROT_WRITE, fds.ledger, 0);
-    orders = map_part(DATA(DATA_ORDERS), IMAGE_DECODER_AT - IMAGE_ORDERS_AT, PROT_READ, fds.image,
-                      IMAGE_ORDERS_AT);
+    SYSTEM(fstat, image_fd, &image_file);
+    ledger = map_part(DATA(DATA_LEDGER), sizeof *ledger, PROT_READ | PROT_WRITE, ledger_fd, 0);
+    orders =
+        map_part(DATA(DATA_ORDERS), IMAGE_DECODER_AT - IMAGE_ORDERS_AT, PROT_READ, image_fd, IMAGE_ORDERS_AT);
     if (orders->has_profile)
         spans = map_part(DATA(DATA_LEDGER) + LEDGER_SPANS_AT, sizeof *spans, PROT_READ | PROT_WRITE,
-                         fds.ledger, LEDGER_SPANS_AT);
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+                         ledger_fd, LEDGER_SPANS_AT);
 }
 
 bool shared_is_image(const struct stat *file)
 {
-    return is_same_file(file, &image_file);
-}
-
-bool shared_is_ledger(const struct stat *file)
-{
-    return is_same_file(file, &ledger_file);
+    return file->st_dev == image_file.st_dev && file->st_ino == image_file.st_ino;
 }
 
 // Leaves the buffer empty unless the whole path fits.
 static void read_path(int fd, char *buffer, size_t size)
 {
-    char link[40] = "/proc/thread-self/fd/";
-    string_append_number(link, sizeof link, (uint64_t)fd, 10);
-    const int64_t length = SYSTEM(readlink, link, buffer, size);
+    const struct fd_link link = fd_link_of(fd);
+    const int64_t length = SYSTEM(readlink, link.path, buffer, size);
     buffer[length > 0 && (size_t)length < size ? length : 0] = '\0';
 }
 
@@ -87,21 +74,9 @@ uint16_t shared_file(int fd, const struct stat *file)
     return 0;
 }
 
-void shared_set_program(int fd)
+void shared_name_program(int fd)
 {
-    struct stat file = {0};
-    SYSTEM(fstat, fd, &file);
     read_path(fd, program_path, sizeof program_path);
-    program_file = shared_file(fd, &file);
-}
-
-const char *shared_program_of(int32_t task)
-{
-    const uint32_t used = LOAD(ledger->records_used);
-    for (uint32_t i = MIN(used, LEDGER_RECORDS); i--;)
-        if (ledger->owners[i].pid == task && ledger->owners[i].program)
-            return ledger->files[ledger->owners[i].program % LEDGER_FILES].path;
-    return NULL;
 }
 
 static bool is_same_span(const struct ledger_span *a, const struct ledger_span *b)
@@ -130,23 +105,16 @@ uint32_t shared_span(struct ledger_span span)
 uint32_t shared_claim_record(void)
 {
     for (uint32_t i = 0; i < orders->layout.record_capacity; i++) {
-        if (ledger->owners[i].pid || !REPLACE(ledger->owners[i].pid, 0, -1))
+        if (ledger->is_owned[i] || !REPLACE(ledger->is_owned[i], 0, 1))
             continue;
         for (uint32_t used; (used = LOAD(ledger->records_used)) <= i;)
             REPLACE(ledger->records_used, used, i + 1);
-        shared_own_record(i);
         return i;
     }
     failure_stop(FAULT_UNSUPPORTED, "had more threads than the engine can count", 0);
 }
 
-void shared_own_record(uint32_t record)
-{
-    ledger->owners[record].program = program_file;
-    STORE(ledger->owners[record].pid, (int32_t)SYSTEM(gettid));
-}
-
 void shared_release_record(uint32_t record)
 {
-    STORE(ledger->owners[record].pid, 0);
+    STORE(ledger->is_owned[record], 0);
 }

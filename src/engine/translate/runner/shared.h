@@ -9,28 +9,22 @@
 
 extern const struct orders *orders;
 extern struct ledger *ledger;
-extern char program_path[PATH_MAX]; // what /proc/self/exe would name; empty if that is not known
+extern char program_path[PATH_MAX]; // empty if it is not known
 
-void shared_open(struct own_fds fds);
+void shared_open(int image_fd, int ledger_fd);
 bool shared_is_image(const struct stat *file);
-bool shared_is_ledger(const struct stat *file);
 
 static inline const struct ordered_site *shared_sites(void)
 {
     return (const struct ordered_site *)(orders + 1);
 }
 
-// Records the open file as the program that this process runs.
-void shared_set_program(int fd);
-
-// The path of the program that a task of this run runs, or NULL.
-const char *shared_program_of(int32_t task);
+// Notes the name of the program that this process runs.
+void shared_name_program(int fd);
 
 // These give an entry's number, and add it if it is new. A file gets 0 if the table is full.
 uint16_t shared_file(int fd, const struct stat *file);
 uint32_t shared_span(struct ledger_span span);
 
-// Makes the calling thread the owner of a free record, or of one that it owned before an exec.
 uint32_t shared_claim_record(void);
-void shared_own_record(uint32_t record);
 void shared_release_record(uint32_t record);

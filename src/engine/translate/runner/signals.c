@@ -12,7 +12,7 @@ void signals_read_registers(struct registers *registers, const mcontext_t *machi
 {
     for (size_t i = 0; i < REGISTER_COUNT; i++)
         registers->general[i] = (uint64_t)machine->gregs[in_context[i]];
-    registers->flags = (uint64_t)machine->gregs[REG_EFL] & ~(uint64_t)FLAG_TRAP;
+    registers->flags = (uint64_t)machine->gregs[REG_EFL];
     registers->pc = (uint64_t)machine->gregs[REG_RIP];
 }
 
@@ -64,7 +64,7 @@ static void take_fp_state(struct thread *thread, struct context *context)
     context->machine.fpregs = NULL;
 }
 
-static void handle_own_fault(struct thread *thread, const siginfo_t *info, struct context *context)
+static void handle_own_fault(struct thread *thread, struct context *context)
 {
     greg_t *pc = &context->machine.gregs[REG_RIP];
     if (*pc == (greg_t)entry_copy_instruction) {
@@ -72,8 +72,6 @@ static void handle_own_fault(struct thread *thread, const siginfo_t *info, struc
     } else if (*pc == (greg_t)entry_save_fp_instruction) {
         take_fp_state(thread, context);
         *pc = (greg_t)entry_save_fp_end;
-    } else if (*pc == (greg_t)entry_load_fp_end) { // the program returned from a handler with a bad state
-        thread->fault = (struct pending){.info = *info};
     } else {
         failure_stop(FAULT_INTERNAL, "made the engine crash", (uint64_t)*pc);
     }
@@ -115,6 +113,12 @@ static void add_pending(struct thread *thread, const siginfo_t *info, const mcon
     thread->pending[thread->pending_count++] = pending_of(info, machine);
 }
 
+// A crash handler may send itself the fault that it got, which then arrives as a system call returns.
+static bool follows_system_call(uint64_t pc)
+{
+    return pc > RUNNER_AT && pc < RUNNER_END && memcmp(pointer_to(pc - 2), "\x0f\x05", 2) == 0;
+}
+
 // A signal that is no fault may find the thread in the middle of a sequence of the runner's own. The thread
 // is then stepped until it is at a clean mark, or in the runner.
 void signals_handle(int number, siginfo_t *info, void *context_)
@@ -124,9 +128,10 @@ void signals_handle(int number, siginfo_t *info, void *context_)
     greg_t *machine = context->machine.gregs;
     const uint64_t pc = (uint64_t)machine[REG_RIP];
     const bool is_step = number == SIGTRAP && info->si_code == TRAP_TRACE;
-    const bool is_fault = SIGNAL_BIT(number) & FAULT_SIGNALS && number != SIGTRAP && info->si_code > 0;
+    const bool is_fault = SIGNAL_BIT(number) & FAULT_SIGNALS && number != SIGTRAP && info->si_code > 0 &&
+                          !(thread->in_engine && follows_system_call(pc));
     if (is_fault && thread->in_engine) {
-        handle_own_fault(thread, info, context);
+        handle_own_fault(thread, context);
         return;
     }
     if (is_step && !thread->pending_count)

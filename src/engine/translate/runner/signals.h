@@ -8,6 +8,8 @@
 
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
+#define UNBLOCKABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
+
 // The runner catches these even if the program does not, to count exactly up to a crash, and to tell its own
 // crashes from the program's. It also needs SIGSEGV for guards, and SIGTRAP to step.
 #define FAULT_SIGNALS                                                                                        \

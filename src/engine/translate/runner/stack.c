@@ -15,7 +15,7 @@ enum {
     AUXILIARY_COUNT = 20,
     RANDOM_BYTES = 16,
     VECTORS_STEP = 4 * PAGE,   // room for two thousand variables
-    SIGNAL_STACK_BYTES = 3632, // what a CPU with AVX-512 needs
+    LEAST_SIGNAL_STACK = 3632, // what a CPU with AVX-512 needs
 };
 
 #define PLATFORM "x86_64"
@@ -76,7 +76,7 @@ static void make_auxiliary(const struct arguments *arguments, const struct loade
     const bool has_vdso = !orders->is_deterministic && stack_auxiliary(arguments, AT_SYSINFO_EHDR);
     const Elf64_auxv_t entries[AUXILIARY_COUNT] = {
         {has_vdso ? AT_SYSINFO_EHDR : AT_IGNORE, {VDSO_AT}},
-        {AT_MINSIGSTKSZ, {MAX(stack_auxiliary(arguments, AT_MINSIGSTKSZ), SIGNAL_STACK_BYTES)}},
+        {AT_MINSIGSTKSZ, {MAX(stack_auxiliary(arguments, AT_MINSIGSTKSZ), LEAST_SIGNAL_STACK)}},
         {AT_HWCAP, {CPU_OLD_FEATURES}},
         {AT_PAGESZ, {PAGE}},
         {AT_CLKTCK, {stack_auxiliary(arguments, AT_CLKTCK)}},

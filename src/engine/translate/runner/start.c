@@ -45,11 +45,11 @@ static int64_t execute(struct thread *thread, const char *path, char **argv, cha
 static _Noreturn void start_command(const struct arguments *arguments, int image_fd)
 {
     static char shell[] = "/bin/sh";
-    struct own_fds fds = {image_fd, -1};
-    SYSTEM(pread64, image_fd, &fds.ledger, sizeof fds.ledger,
+    int ledger_fd = -1;
+    SYSTEM(pread64, image_fd, &ledger_fd, sizeof ledger_fd,
            IMAGE_ORDERS_AT + offsetof(struct orders, layout.fd));
-    shared_open(fds);
-    fds = (struct own_fds){descriptors_hide(fds.image), descriptors_hide(fds.ledger)};
+    shared_open(image_fd, ledger_fd);
+    const int fds[OWN_COUNT] = {descriptors_hide(image_fd), descriptors_hide(ledger_fd), -1};
     struct thread *thread = threads_start(fds, NEW_RECORD);
     char **argv = arguments->argv;
     int64_t result = execute(thread, argv[0], argv + 1, arguments->environment);
@@ -80,12 +80,13 @@ static _Noreturn void start_program(struct arguments *arguments, int image_fd)
     uint64_t handed[HANDED_COUNT];
     for (size_t i = 0; i < HANDED_COUNT; i++)
         handed[i] = string_take_number(&rest);
-    const struct own_fds fds = {image_fd, (int)handed[HANDED_LEDGER_FD]};
-    const int fd = (int)handed[HANDED_PROGRAM_FD];
-    shared_open(fds);
+    const int ledger_fd = (int)handed[HANDED_LEDGER_FD], handed_fd = (int)handed[HANDED_PROGRAM_FD];
+    shared_open(image_fd, ledger_fd);
+    SYSTEM(fcntl, handed_fd, F_SETFD, FD_CLOEXEC);
+    const int fd = descriptors_hide(handed_fd), fds[OWN_COUNT] = {image_fd, ledger_fd, fd};
     repeatable_start(handed[HANDED_SEED]);
     arguments->name = rest;
-    shared_set_program(fd);
+    shared_name_program(fd);
     take_name(arguments->name);
 
     struct thread *thread = threads_start(fds, (uint32_t)handed[HANDED_RECORD]);
@@ -93,7 +94,6 @@ static _Noreturn void start_program(struct arguments *arguments, int image_fd)
     cache_start();
     decode_start(image_fd, (stack_auxiliary(arguments, AT_HWCAP2) & HWCAP2_FSGSBASE) != 0);
     const struct loaded loaded = loader_load(fd);
-    SYSTEM(close, fd);
     thread->registers = (struct registers){.flags = FIRST_FLAGS, .pc = loaded.start};
     thread->registers.general[RSP] = stack_build(arguments, &loaded);
     memset(handover, 0, strlen(handover));

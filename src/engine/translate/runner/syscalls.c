@@ -3,9 +3,9 @@
 #include <asm/prctl.h>
 #include <linux/prctl.h>
 #include <linux/ptrace.h>
-#include <sys/uio.h>
 
 #include "engine/translate/runner/actions.h"
+#include "engine/translate/runner/buffers.h"
 #include "engine/translate/runner/counts.h"
 #include "engine/translate/runner/descriptors.h"
 #include "engine/translate/runner/exec.h"
@@ -22,37 +22,15 @@
 
 enum { SYSCALL_BYTES = 2 };
 
-// A read that meets a guarded page halfway has lost its data, so the guards go first.
-static void allow_reading_into(const struct call *call)
-{
-    const uint64_t *it = call->arguments;
-    struct iovec part;
-    switch (call->number) {
-    case SYS_read:
-    case SYS_pread64:
-    case SYS_recvfrom:
-        pages_allow_writing(it[1], it[2]);
-        break;
-    case SYS_readv:
-    case SYS_preadv:
-    case SYS_preadv2:
-        for (size_t i = 0;
-             i < MIN(it[2], UIO_MAXIOV) && guest_read(&part, it[1] + i * sizeof part, sizeof part); i++)
-            pages_allow_writing((uint64_t)part.iov_base, part.iov_len);
-        break;
-    default:
-        break;
-    }
-}
-
+// Another thread may guard a page while the call waits.
 static int64_t pass_on(struct thread *thread, struct call *call)
 {
-    (void)thread;
-    self_redirect(call);
-    if (pages_any_guarded())
-        allow_reading_into(call);
+    char stand_in[SELF_PATH_BYTES];
+    struct call passed = *call;
+    self_redirect(thread->process, &passed, stand_in);
+    buffers_allow_writing(&passed);
     for (;;) {
-        const int64_t result = orders->is_deterministic ? repeatable_call(call) : entry_call(call);
+        const int64_t result = orders->is_deterministic ? repeatable_call(&passed) : entry_call(&passed);
         if (result != -EFAULT || !pages_allow_writing(0, UINT64_MAX))
             return result;
     }
@@ -135,8 +113,6 @@ static const struct {
     [SYS_execve] = {.run = exec_execve},
     [SYS_execveat] = {.run = exec_execve, .takes_fd = true},
 
-    [SYS_readlink] = {.run = self_readlink},
-    [SYS_readlinkat] = {.run = self_readlink},
     [SYS_rseq] = {.run = refuse_rseq},
     [SYS_arch_prctl] = {.run = run_arch_prctl},
     [SYS_prctl] = {.run = run_prctl},

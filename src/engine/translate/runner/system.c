@@ -97,3 +97,10 @@ uint64_t string_take_number(const char **text)
     *text += **text != '\0';
     return number;
 }
+
+struct fd_link fd_link_of(int fd)
+{
+    struct fd_link link = {"/proc/thread-self/fd/"};
+    string_append_number(link.path, sizeof link.path, (uint64_t)fd, 10);
+    return link;
+}

@@ -72,3 +72,10 @@ void string_append_number(char *buffer, size_t size, uint64_t number, unsigned b
 
 // Reads a decimal number, and moves past it and the character that ends it.
 uint64_t string_take_number(const char **text);
+
+// The path under /proc that leads to a descriptor's file.
+struct fd_link {
+    char path[40];
+};
+
+struct fd_link fd_link_of(int fd);

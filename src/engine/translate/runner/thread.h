@@ -1,6 +1,6 @@
 // What the runner keeps for each of the program's threads. The GS segment points at it, which is how
-// translated code reaches it without a register. Below it lie the runner's two stacks, for its own code and
-// for signals; above it, at RECORD_AT, the thread's record of the ledger.
+// translated code reaches it without a register. Below it lies the runner's stack; above it, at RECORD_AT,
+// the thread's record of the ledger.
 #pragma once
 
 #include <signal.h>
@@ -31,14 +31,12 @@ struct action {
     uint64_t handler, flags, restorer, mask;
 };
 
-// See descriptors.h.
-struct own_fds {
-    int image, ledger;
-};
+// The runner's descriptors; see descriptors.h.
+enum own_fd { OWN_IMAGE, OWN_LEDGER, OWN_PROGRAM, OWN_COUNT };
 
 // What threads share, but a child that shares only memory does not.
 struct process {
-    struct own_fds fds;
+    int fds[OWN_COUNT];
     bool is_filtered; // see filters.h
     struct action actions[NSIG];
 };
@@ -68,6 +66,7 @@ struct thread {
     struct registers registers;
 
     struct process *process;
+    int32_t task; // its id; 0 if it is in another namespace than those that it shares memory with
     uint32_t record;
     uint64_t clone_flags; // that made it, if it shares its memory
     bool is_debugged;     // it asked to be traced
@@ -82,19 +81,21 @@ struct thread {
     stack_t signal_stack;
     struct pending fault; // of the instruction at the pc; there is none if si_signo is 0
     uint8_t trap_length;  // nonzero if it is of the instruction of this length before the pc
+    bool frame_is_bad;    // it is the fault, which would not happen again if it were dropped
     struct span cut;      // the block that a signal stopped at the pc; there is none if `starts` is 0
     bool cut_was_counted;
 
     // See window.h and sites.h.
     struct open_call window, resolvers[MOST_RESOLVERS];
     size_t resolver_count;
-    bool window_switched_stacks;
+    uint64_t stack_before; // the stack pointer, before it was last loaded
 
     struct pending pending[MOST_PENDING];
     struct process own_process;
     uint64_t frame_flags, frame_segments; // as the kernel writes them in a signal's frame
     size_t fp_size;
     uint8_t fp_state[FP_STATE_BYTES];
+    uint8_t handler_stack[2 * FP_STATE_BYTES]; // for the runner's signal handler
 };
 
 #define RECORD_AT ((sizeof(struct thread) + PAGE - 1) / PAGE * PAGE)
@@ -112,6 +113,11 @@ static inline struct thread *thread_self(void)
     struct thread *self = NULL;
     __asm__("mov %%gs:%c1, %0" : "=r"(self) : "i"(THREAD_SELF));
     return self;
+}
+
+static inline stack_t thread_handler_stack(struct thread *thread)
+{
+    return (stack_t){.ss_sp = thread->handler_stack, .ss_size = sizeof thread->handler_stack};
 }
 
 static inline struct ledger_record *thread_record(struct thread *thread)

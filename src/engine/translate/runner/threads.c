@@ -2,6 +2,7 @@
 
 #include <asm/prctl.h>
 #include <linux/sched.h>
+#include <sys/uio.h>
 
 #include "engine/translate/runner/actions.h"
 #include "engine/translate/runner/area.h"
@@ -14,7 +15,7 @@
 #include "engine/translate/runner/signals.h"
 #include "engine/translate/runner/window.h"
 
-enum { STACK_BYTES = 48 * 1024, SIGNAL_STACK_BYTES = 32 * 1024, MOST_THREADS = 1 << 16 };
+enum { STACK_BYTES = 48 * 1024, MOST_THREADS = 1 << 16 };
 
 // A clone, however it was asked for.
 struct cloning {
@@ -26,13 +27,13 @@ struct cloning {
     uint64_t flags, stack;
 };
 
-// Each thread has a slot: its stacks, its struct, its record, and a page that is not mapped.
+// Each thread has a slot: its stack, its struct, its record, and a page that is not mapped.
 static bool is_in_use[MOST_THREADS];
 static size_t slots_known;
 
 static uint64_t slot_bytes(void)
 {
-    return SIGNAL_STACK_BYTES + STACK_BYTES + RECORD_AT + orders->layout.record_bytes + PAGE;
+    return STACK_BYTES + RECORD_AT + orders->layout.record_bytes + PAGE;
 }
 
 static uint64_t slot_at(size_t number)
@@ -42,17 +43,12 @@ static uint64_t slot_at(size_t number)
 
 static struct thread *thread_numbered(size_t number)
 {
-    return pointer_to(slot_at(number) + SIGNAL_STACK_BYTES + STACK_BYTES);
+    return pointer_to(slot_at(number) + STACK_BYTES);
 }
 
 static size_t number_of(const struct thread *thread)
 {
     return ((uint64_t)thread - slot_at(0)) / slot_bytes();
-}
-
-stack_t threads_signal_stack(const struct thread *thread)
-{
-    return (stack_t){.ss_sp = pointer_to(slot_at(number_of(thread))), .ss_size = SIGNAL_STACK_BYTES};
 }
 
 bool threads_are_several(void)
@@ -65,10 +61,19 @@ bool threads_are_several(void)
     return count > 1;
 }
 
+// Unlike a signal, a read of its memory also fails for a zombie.
+bool threads_is_dead(int32_t task)
+{
+    char byte = 0;
+    const struct iovec part = {&byte, sizeof byte};
+    return task && thread_self()->task && SYSTEM(process_vm_readv, task, &part, 1, &part, 1) == -ESRCH;
+}
+
 bool threads_any_in_cache(void)
 {
     for (size_t i = 0; i < slots_known; i++)
-        if (LOAD(is_in_use[i]) && __atomic_load_n(&thread_numbered(i)->in_cache, __ATOMIC_SEQ_CST))
+        if (LOAD(is_in_use[i]) && __atomic_load_n(&thread_numbered(i)->in_cache, __ATOMIC_SEQ_CST) &&
+            !threads_is_dead(thread_numbered(i)->task))
             return true;
     return false;
 }
@@ -77,7 +82,7 @@ static void map_record(struct thread *thread, uint32_t record)
 {
     thread->record = record == NEW_RECORD ? shared_claim_record() : record;
     if (SYSTEM(mmap, thread_record(thread), orders->layout.record_bytes, PROT_READ | PROT_WRITE,
-               MAP_SHARED | MAP_FIXED, thread->process->fds.ledger,
+               MAP_SHARED | MAP_FIXED, thread->process->fds[OWN_LEDGER],
                orders->layout.records_at + thread->record * orders->layout.record_bytes) < 0)
         failure_stop(FAULT_NO_ADDRESS_SPACE, "", 0);
 }
@@ -89,7 +94,7 @@ static struct thread *new_thread(void)
         number++;
     if (number == MOST_THREADS || slot_at(number + 1) > DATA_END)
         failure_stop(FAULT_UNSUPPORTED, "had more threads than the engine has room for", 0);
-    if (SYSTEM(mmap, slot_at(number), SIGNAL_STACK_BYTES + STACK_BYTES + RECORD_AT, PROT_READ | PROT_WRITE,
+    if (SYSTEM(mmap, slot_at(number), STACK_BYTES + RECORD_AT, PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1) < 0)
         failure_stop(FAULT_NO_ADDRESS_SPACE, "", 0);
     is_in_use[number] = true;
@@ -104,18 +109,19 @@ static struct thread *new_thread(void)
 
 static void become(struct thread *thread)
 {
-    const stack_t stack = threads_signal_stack(thread);
+    const stack_t stack = thread_handler_stack(thread);
     if (SYSTEM(arch_prctl, ARCH_SET_GS, thread) < 0 || SYSTEM(sigaltstack, &stack, NULL) < 0)
         failure_stop(FAULT_INTERNAL, "was not allowed to set up a thread", 0);
-    shared_own_record(thread->record);
+    const bool is_child = thread->process == &thread->own_process;
+    thread->task = is_child && SYSTEM(getppid) == 0 ? 0 : (int32_t)SYSTEM(gettid);
 }
 
-struct thread *threads_start(struct own_fds fds, uint32_t record)
+struct thread *threads_start(const int fds[OWN_COUNT], uint32_t record)
 {
     static struct process process; // it outlives this thread
     struct thread *thread = new_thread();
     thread->process = &process;
-    process.fds = fds;
+    memcpy(process.fds, fds, sizeof process.fds);
     map_record(thread, record);
     become(thread);
     SYSTEM(rt_sigprocmask, SIG_BLOCK, NULL, &thread->mask, sizeof thread->mask);
@@ -155,8 +161,6 @@ static void set_stack(struct cloning *cloning, uint64_t end, uint64_t size)
 
 static void free_after_vfork(struct thread *child)
 {
-    if (lock_is_held_by(child))
-        failure_stop(FAULT_INTERNAL, "had a child killed while it changed the engine's tables", 0);
     if (child->scratch)
         SYSTEM(munmap, child->scratch, child->scratch_size);
     STORE(is_in_use[number_of(child)], false);
@@ -216,6 +220,7 @@ static int64_t copy_memory(struct thread *thread, struct cloning *cloning)
         forget_other_threads(thread);
         map_record(thread, NEW_RECORD);
         repeatable_start(child_seed);
+        thread->task = (int32_t)SYSTEM(gettid);
         thread->clone_flags = 0;
         thread->is_debugged = false;
         set_child_registers(&thread->registers, cloning);

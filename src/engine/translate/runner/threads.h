@@ -7,10 +7,10 @@
 #define NEW_RECORD UINT32_MAX
 
 // Makes the caller the process's first thread, with the record that it had before an exec, or a new one.
-struct thread *threads_start(struct own_fds fds, uint32_t record);
+struct thread *threads_start(const int fds[OWN_COUNT], uint32_t record);
 
-// The stack that the runner's handler runs on.
-stack_t threads_signal_stack(const struct thread *thread);
+// For a thread's `task`.
+bool threads_is_dead(int32_t task);
 
 // These need the lock.
 bool threads_are_several(void);

@@ -1,7 +1,9 @@
 #include "engine/translate/runner/window.h"
 
+#include "engine/translate/runner/block.h"
 #include "engine/translate/runner/counts.h"
 #include "engine/translate/runner/guest.h"
+#include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/shared.h"
 #include "engine/translate/runner/watches.h"
 
@@ -16,17 +18,12 @@ static void set_open(struct ledger_record *record, bool is_open)
     STORE(record->is_within, is_open);
 }
 
-// After a switch of stacks, what looks like recursion may be another coroutine's call.
 void window_enter(struct thread *thread)
 {
     struct ledger_record *record = thread_record(thread);
-    if (record->is_within) {
-        if (thread->window_switched_stacks)
-            watches_suspect(watches_add_call(thread).returns_to);
+    if (record->is_within)
         return;
-    }
     thread->window = watches_add_call(thread);
-    thread->window_switched_stacks = false;
     set_open(record, true);
     counts_add(thread, TOTAL_FIRST_CALLS + orders->window_site, 1);
 }
@@ -40,21 +37,45 @@ void window_note_return(struct thread *thread)
         ledger->switched_stacks = true;
 }
 
+static void leave(struct thread *thread)
+{
+    watches_suspect(thread->window.returns_to);
+    window_abandon(thread);
+}
+
 // A function may load the stack pointer just before it returns; an unwinder leaves another address there.
 void window_note_stack(struct thread *thread)
 {
     const uint64_t stack = thread->registers.general[RSP];
     uint64_t top = 0;
+    if (!thread_record(thread)->is_within || stack < thread->window.frame)
+        return;
+    if (stack > thread->window.frame || !guest_read(&top, stack, sizeof top) ||
+        top != thread->window.returns_to)
+        leave(thread);
+}
+
+static bool next_branch_is_indirect(uint64_t pc)
+{
+    struct block block;
+    uint8_t kind = KIND_PLAIN;
+    lock_take();
+    for (; kind == KIND_PLAIN && block_read(pc, &block) && block.count; pc = block.end)
+        kind = block.instructions[block.count - 1].kind;
+    lock_release();
+    return kind == KIND_RETURN || kind == KIND_INDIRECT_JUMP;
+}
+
+// A lower stack pointer is alloca's if it was computed, and the function goes on. A switch to another stack
+// fetches it from memory, or jumps straight to where that stack was left.
+void window_note_load(struct thread *thread, bool is_from_memory)
+{
     if (!thread_record(thread)->is_within)
         return;
-    thread->window_switched_stacks = true;
-    if (stack < thread->window.frame)
-        return;
-    if (stack == thread->window.frame && guest_read(&top, stack, sizeof top) &&
-        top == thread->window.returns_to)
-        return;
-    watches_suspect(thread->window.returns_to);
-    window_abandon(thread);
+    if (thread->registers.general[RSP] >= thread->stack_before)
+        window_note_stack(thread);
+    else if (is_from_memory || next_branch_is_indirect(thread->registers.pc))
+        leave(thread);
 }
 
 void window_abandon(struct thread *thread)
