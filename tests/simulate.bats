@@ -228,6 +228,19 @@ needs_exact() {
     assert_remark "never returned"
 }
 
+@test "--within gives a coroutine's call no count, or the count up to where it was left, wherever its stack lies" {
+    needs_builtin
+    for place in low high; do
+        csv --simulate --within visit stacks "$place" resume
+        assert_status not-counted instructions
+        assert_remark "switch of stacks"
+        csv --simulate --within visit stacks "$place" leave
+        assert_between 1000 "$(value instructions)" 1200
+    done
+    csv --simulate --within visit stacks alloca
+    assert_between 2000 "$(value instructions)" 2100
+}
+
 @test "the builtin engine counts IFUNCs and plug-ins, and gives 0 only where it could have seen a call" {
     needs_builtin
     csv --simulate -e calls:strlen named strlen 0
@@ -315,18 +328,18 @@ needs_exact() {
     assert_remark "xxx, so it ran natively"
     csv --simulate --within main ./scribble stacks
     assert_status not-counted instructions
-    assert_remark "left and later resumed"
+    assert_remark "switch of stacks"
 }
 
 @test "where executable memory is forbidden, the error names the other engine" {
     needs_builtin
     needs_plain_build "LeakSanitizer does not run under strace"
-    for call in memfd_create execveat; do
+    for call in memfd_create:when=2 execveat; do
         run -125 strace -f -o /dev/null -e "inject=$call:error=EACCES" xstat --simulate true
         assert_output --regexp 'forbids executable memory.*--simulate=valgrind'
     done
     # As a kernel before 6.3 answers MFD_EXEC.
-    run -0 strace -o /dev/null -e inject=memfd_create:error=EINVAL:when=1 xstat --simulate true
+    run -0 strace -o /dev/null -e inject=memfd_create:error=EINVAL:when=2 xstat --simulate true
     # PR_SET_MDWE, which systemd's MemoryDenyWriteExecute sets.
     deny='import ctypes, os, sys; ctypes.CDLL(None).prctl(65, 1, 0, 0, 0) and sys.exit(77); os.execvp("xstat", sys.argv)'
     run python3 -c "$deny" --simulate true

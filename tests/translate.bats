@@ -242,6 +242,16 @@ repeats_exactly() {
     repeats_exactly lua5.4 -e 'local t = {} for n = 1, 999 do t["k" .. n] = n end print(next(t), math.random(1 << 40), t)'
 }
 
+@test "under --deterministic, a file that the run has changed is as new as the clock says" {
+    touch -d '1 day ago' old
+    run --separate-stderr xstat --simulate=builtin --deterministic sh -c 'touch new; touch -d "1 hour ago" earlier; find . -type f -mmin -1'
+    assert_output ./new
+}
+
+@test "a program that needs little stack runs under a small limit" {
+    run -0 env -i "$XSTAT" --simulate=builtin /bin/sh -c 'ulimit -s 16; exec /bin/true'
+}
+
 @test "timed waits take their time under --deterministic" {
     began=${EPOCHREALTIME/./}
     run -0 timeout 20 xstat --simulate=builtin --deterministic behaviours timed-waits 100

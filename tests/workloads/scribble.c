@@ -10,8 +10,7 @@ static struct ledger *find_ledger(void)
     FILE *maps = fopen("/proc/self/maps", "r");
     for (char line[512]; maps && fgets(line, sizeof line, maps);) {
         const char *shared = strstr(line, " rw-s ");
-        if (shared && strstr(line, LEDGER_FILE_NAME) &&
-            strtoul(shared + strlen(" rw-s "), NULL, 16) == LEDGER_AT)
+        if (shared && strstr(line, "xstat-ledger") && strtoul(shared + strlen(" rw-s "), NULL, 16) == 0)
             return (struct ledger *)strtoul(line, NULL, 16); // NOLINT(performance-no-int-to-ptr)
     }
     abort();

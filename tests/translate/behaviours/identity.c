@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -155,6 +156,21 @@ BEHAVIOUR(parents_program, "own-program-seen-by-a-child", 0)
         _exit(99);
     }
     show_end_of(child);
+}
+
+BEHAVIOUR(execute_again, "execute-again", HELPER)
+{
+    SHOW(open("/proc/self/exe", O_RDONLY | O_CLOEXEC) >= 0);
+    become("user");
+}
+
+BEHAVIOUR(nameless, "own-program-without-a-name", 1)
+{
+    const int copy = memfd_create("copy", MFD_CLOEXEC), original = open(arguments[0], O_RDONLY | O_CLOEXEC);
+    while (sendfile(copy, original, NULL, 1 << 20) > 0)
+        continue;
+    fexecve(copy, command_for("execute-again"), environ);
+    exit(99);
 }
 
 // Collectors find the stack this way, and allocators grow the heap.

@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 #include "behaviours.h"
 
@@ -153,4 +154,75 @@ BEHAVIOUR(forked, "jit-after-fork", 0)
     show_end_of(child);
     SHOW(function());
     SHOW(put_function(code, 3)());
+}
+
+// A change to the second page alone, of an instruction that other code runs on into.
+BEHAVIOUR(straddling, "jit-across-pages", 0)
+{
+    unsigned char *code = map_code(8192), *second = code + 4096;
+    memset(second - 5, 0x90, 3); // nop
+    for (long value = 1; value <= 2; value++) {
+        REQUIRE(mprotect(second, 4096, PROT_READ | PROT_WRITE) == 0);
+        if (value == 1)
+            put_function(second - 2, value);
+        memcpy(second, &value, sizeof value);
+        REQUIRE(mprotect(value == 1 ? code : second, value == 1 ? 8192 : 4096, PROT_READ | PROT_EXEC) == 0);
+        SHOW(((generated *)(second - 5))());
+    }
+}
+
+static void warm(generated *function)
+{
+    for (int i = 0; i < 100000; i++)
+        function();
+}
+
+// These calls have taken what they return by the time that they write it.
+BEHAVIOUR(written_by_kernel, "jit-results-beside-code", 0)
+{
+    unsigned char *code = map_code(4096);
+    generated *function = put_function(code, 1);
+    int *status = (int *)(code + 1024), ends[2];
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(7);
+    warm(function);
+    SHOW(wait(status) == child);
+    SHOW(*status);
+    REQUIRE(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
+    REQUIRE(write(ends[0], "a", 1) == 1 && write(ends[0], "b", 1) == 1);
+    warm(function);
+    SHOW(recvmsg(ends[1], &(struct msghdr){.msg_iov = &(struct iovec){status, 1}, .msg_iovlen = 1}, 0));
+    SHOW(*(char *)status);
+}
+
+BEHAVIOUR(private_file, "jit-file-written-later", 0)
+{
+    unsigned char bytes[16];
+    const int file = memfd_create("code", 0);
+    REQUIRE(ftruncate(file, 4096) == 0);
+    generated *function = mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0);
+    for (long value = 1; value <= 2; value++) {
+        put_function(bytes, value);
+        REQUIRE(pwrite(file, bytes, 11, 0) == 11);
+        SHOW(function());
+    }
+}
+
+// As PHP's does, to reach its own code with short branches.
+BEHAVIOUR(near_program, "jit-in-a-gap-near-the-program", 0)
+{
+    const unsigned long own = (unsigned long)map_code, wanted = 16UL * CHUNK;
+    unsigned long start = 0, end = 0, gap = 0;
+    char line[512], *rest = NULL;
+    FILE *maps = fopen("/proc/self/maps", "re");
+    for (; fgets(line, sizeof line, maps); end = strtoul(rest + 1, NULL, 16)) {
+        start = strtoul(line, &rest, 16);
+        if (start - end > 2 * wanted && (!gap || start <= own))
+            gap = start - 2 * wanted;
+    }
+    fclose(maps);
+    void *place = (void *)gap; // NOLINT(performance-no-int-to-ptr)
+    REQUIRE(mmap(place, wanted, RWX, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == place);
+    SHOW(put_function(place, 3)());
 }

@@ -328,3 +328,21 @@ BEHAVIOUR(during_starts, "signal-during-clone-and-exec", 0)
     }
     set_timer(0);
 }
+
+static void send_again(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    signal(number, SIG_DFL);
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info);
+}
+
+// As crash reporters do, so that the process ends with the fault's own description.
+BEHAVIOUR(sent_again, "signal-fault-sent-again", 0)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        handle(SIGILL, send_again, 0);
+        __builtin_trap();
+    }
+    show_end_of(child);
+}
