@@ -88,7 +88,8 @@ static bool choose_events(const struct options *options, const struct engine *le
     struct target typed = {0};
     if (!request_resolver(options, machine, &owner->notes, &owner->resolver, error))
         return false;
-    owner->resolver.command = request->setup.command.argv ? request->setup.command.argv[0] : NULL;
+    owner->resolver.scope = (struct symbol_scope){
+        request->setup.command.argv ? request->setup.command.argv[0] : NULL, !options->explain};
     if (!scope_choose_target(options, machine, &typed, &owner->notes, error))
         return false;
     if (!selection_make(options, lead, &owner->resolver, &typed, &owner->selection, error))

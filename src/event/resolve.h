@@ -6,6 +6,7 @@
 #include "event/event.h"
 #include "event/syntax.h"
 #include "event/tables.h"
+#include "symbols/symbol.h"
 
 // Where names are looked up.
 struct resolver {
@@ -13,10 +14,10 @@ struct resolver {
     struct machine *machine;
     struct tables *tables;
     struct notes *notes;
-    struct pmu *core_type; // --cputype: generic and bare names use only this core PMU
-    const char *command;   // whose symbols calls: and mem: name, or NULL
-    unsigned privilege;    // --all-user or --all-kernel, as context bits
-    size_t group_count;    // typed groups so far
+    struct pmu *core_type;     // --cputype: generic and bare names use only this core PMU
+    struct symbol_scope scope; // whose symbols calls: and mem: name, or NULL
+    unsigned privilege;        // --all-user or --all-kernel, as context bits
+    size_t group_count;        // typed groups so far
 };
 
 // Appends the events of a list such as "cycles:u,{cs,faults}".

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <gelf.h>
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -211,6 +212,37 @@ const char *elf_file_interpreter(const struct elf_file *file)
             return arena_strndup(file->machine->arena, data->d_buf, data->d_size);
     }
     return NULL;
+}
+
+bool elf_file_names_auditor(const struct elf_file *file)
+{
+    vec_each (segment, &file->segments) {
+        if (segment->p_type != PT_DYNAMIC)
+            continue;
+        const int64_t position = (int64_t)elf_file_offset_of(file, segment->p_vaddr);
+        Elf_Data *data = ELF(elf_getdata_rawchunk)(file->elf, position, segment->p_filesz, ELF_T_DYN);
+        GElf_Dyn entry = {.d_tag = DT_AUDIT};
+        for (int i = 0; data && ELF(gelf_getdyn)(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+            if (entry.d_tag == DT_AUDIT || entry.d_tag == DT_DEPAUDIT)
+                return true;
+        if (entry.d_tag != DT_NULL) // the loader would read on
+            return true;
+    }
+    return false;
+}
+
+const uint8_t *elf_file_code(const struct elf_file *file, uint64_t address, uint64_t size)
+{
+    extern const ElfW(Ehdr)
+        __ehdr_start; // NOLINT(bugprone-reserved-identifier,cert-dcl*): xstat's own, from the linker
+    GElf_Ehdr identity;
+    size_t file_size = 0;
+    const uint8_t *bytes = (const uint8_t *)ELF(elf_rawfile)(file->elf, &file_size);
+    const uint64_t position = elf_file_offset_of(file, address);
+    if (!bytes || !position || position > file_size || size > file_size - position ||
+        !ELF(gelf_getehdr)(file->elf, &identity) || identity.e_machine != __ehdr_start.e_machine)
+        return NULL;
+    return bytes + position;
 }
 
 uint64_t elf_file_base(const struct elf_file *file)

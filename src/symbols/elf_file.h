@@ -33,6 +33,12 @@ elf_symbol_vec elf_file_symbols(struct elf_file *file, struct arena *arena, bool
 
 const char *elf_file_interpreter(const struct elf_file *file); // or NULL
 
+// Whether its loader would run code that the file names, even when it is only asked to list the libraries.
+bool elf_file_names_auditor(const struct elf_file *file);
+
+// The bytes that are linked there; NULL if they are not all in the file, or it is for another architecture.
+const uint8_t *elf_file_code(const struct elf_file *file, uint64_t address, uint64_t size);
+
 // The address at which the file's first byte is linked.
 uint64_t elf_file_base(const struct elf_file *file);
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);

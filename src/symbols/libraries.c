@@ -1,10 +1,12 @@
 #include "symbols/libraries.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -63,7 +65,14 @@ static const char *script_interpreter(struct arena *arena, const char *path)
     return arena_strndup(arena, name, strcspn(name, WHITESPACE));
 }
 
-bool libraries_of_command(struct machine *machine, const char *command, string_vec *paths,
+static bool is_own_loader(const char *path)
+{
+    Dl_info own;
+    return dladdr((const void *)getauxval(AT_BASE), &own) && // NOLINT(performance-no-int-to-ptr)
+           file_is_same(own.dli_fname, path);
+}
+
+bool libraries_of_command(struct machine *machine, const char *command, bool will_run, string_vec *paths,
                           struct error *error)
 {
     struct arena *arena = machine->arena;
@@ -82,8 +91,9 @@ bool libraries_of_command(struct machine *machine, const char *command, string_v
         return remedy(error, "name the program that has the symbol: NAME@FILE");
     }
     const char *loader = elf_file_interpreter(file);
+    const bool may_ask = loader && (will_run || (is_own_loader(loader) && !elf_file_names_auditor(file)));
     elf_file_close(file);
-    if (loader)
+    if (may_ask)
         add_libraries(arena, ask_loader(arena, loader, paths->items[0]), paths);
     return true;
 }

@@ -5,5 +5,6 @@
 #include "machine/machine.h"
 
 // The command's own file (a script's interpreter), then the libraries that it starts with, as real paths.
-bool libraries_of_command(struct machine *machine, const char *command, string_vec *paths,
+// Unless it `will_run`, only xstat's own loader is asked, and only if that runs nothing that the file names.
+bool libraries_of_command(struct machine *machine, const char *command, bool will_run, string_vec *paths,
                           struct error *error);

@@ -7,10 +7,18 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/entries.h"
 #include "symbols/libraries.h"
 #include "symbols/symtab.h"
 
 enum { CANDIDATES_SHOWN = 8 };
+
+// What a name has been found to mean in other files.
+struct bindings {
+    bool is_code;
+    struct map index;                      // by a file's role and path
+    VEC(const struct symbol_site *) sites; // NULL where the file has none
+};
 
 struct search {
     struct arena *arena;
@@ -21,7 +29,7 @@ struct search {
     bool is_code;
     const char *version; // the one that the command imports
     string_vec files;
-    string_vec copies; // specialised copies that the compiler made, such as "parse.constprop.0"
+    struct bindings *bindings;
 };
 
 static const char *last_identifier(struct arena *arena, const char *name)
@@ -67,32 +75,48 @@ static bool is_wanted_version(const struct search *search, const struct elf_symb
                                               : !symbol->is_old_version;
 }
 
-static bool is_copy(const struct search *search, const struct elf_symbol *symbol)
+// A function whose every call went to a clone has no other symbol.
+static bool is_named_clone(const struct search *search, const struct elf_symbol *symbol)
 {
-    const size_t length = strlen(search->name);
-    return strncmp(symbol->name, search->name, length) == 0 &&
-           (text_starts_with(symbol->name + length, ".constprop") ||
-            text_starts_with(symbol->name + length, ".isra") ||
-            text_starts_with(symbol->name + length, ".part"));
+    if (search->address || !strchr(symbol->name, '.') || !strstr(symbol->name, search->word))
+        return false;
+    struct arena scratch = {0};
+    struct elf_symbol stem = *symbol;
+    stem.name = arena_strndup(&scratch, symbol->name, entries_stem_length(symbol->name));
+    const bool is_same = strlen(stem.name) < strlen(symbol->name) && is_named(search, &stem);
+    arena_free(&scratch);
+    return is_same;
+}
+
+static bool has_stem_of(const elf_symbol_vec *symbols, const struct elf_symbol *clone)
+{
+    const size_t length = entries_stem_length(clone->name);
+    vec_each (symbol, symbols)
+        if (entries_stem_length(symbol->name) == length && strncmp(symbol->name, clone->name, length) == 0)
+            return true;
+    return false;
 }
 
 // The matches at distinct addresses.
 static elf_symbol_vec collect(struct search *search, const elf_symbol_vec *symbols, bool locals_too)
 {
-    elf_symbol_vec matches = {0};
+    elf_symbol_vec matches = {0}, clones = {0};
     struct map addresses = {0};
     vec_each (symbol, symbols) {
         if (symbol->kind == SYMBOL_IMPORT && symbol->version && !search->version && is_named(search, symbol))
             search->version = arena_strdup(search->arena, symbol->version);
         if (!is_wanted_kind(search, symbol) || !(locals_too || symbol->is_global))
             continue;
-        if (is_copy(search, symbol))
-            vec_push(search->arena, &search->copies, arena_strdup(search->arena, symbol->name));
+        if (!text_equal(symbol->name, search->name) && is_named_clone(search, symbol))
+            vec_push(search->arena, &clones, *symbol);
         else if (is_named(search, symbol) && is_wanted_version(search, symbol) &&
                  map_intern(search->arena, &addresses, &symbol->address, sizeof symbol->address,
                             matches.count) == matches.count)
             vec_push(search->arena, &matches, *symbol);
     }
+    vec_each (clone, &clones)
+        if (!has_stem_of(&matches, clone))
+            vec_push(search->arena, &matches, *clone);
     return matches;
 }
 
@@ -117,16 +141,9 @@ static bool take_match(const struct search *search, const char *path, const stru
         return ambiguous(search, path, matches, error);
     if (symbol->kind == SYMBOL_THREAD_LOCAL)
         return fail(error, "%.200s is thread-local, so it has no one address to watch", search->name);
-    *site = (struct symbol_site){
-        .name = search->name,
-        .linker_name = arena_strdup(search->arena, symbol->name),
-        .path = path,
-        .address = symbol->address,
-        .offset = symtab_offset(symtab, symbol),
-        .position = elf_file_offset_of(symtab->file, symbol->address),
-        .size = symbol->size,
-        .is_ifunc = symbol->kind == SYMBOL_IFUNC,
-    };
+    const struct symbol_site common = {.name = search->name, .path = path, .bindings = search->bindings};
+    const bool names_one_entry = search->address || entries_stem_length(search->name) < strlen(search->name);
+    *site = entries_of(search->arena, symtab, symbol, !names_one_entry, common);
     return true;
 }
 
@@ -205,7 +222,8 @@ static bool not_found(const struct search *search, struct error *error)
 }
 
 // FILE is a path, or the start of the name of one of the command's libraries.
-static bool choose_files(struct search *search, const char *command, const char *file, struct error *error)
+static bool choose_files(struct search *search, struct symbol_scope scope, const char *file,
+                         struct error *error)
 {
     char real[PATH_MAX];
     if (file && realpath(file, real)) {
@@ -213,18 +231,19 @@ static bool choose_files(struct search *search, const char *command, const char 
         return true;
     }
     string_vec all;
-    if (!libraries_of_command(search->machine, command, &all, error))
+    if (!libraries_of_command(search->machine, scope.command, scope.will_run, &all, error))
         return false;
     vec_each (path, &all)
         if (!file || text_starts_with(text_basename(*path), file))
             vec_push(search->arena, &search->files, *path);
     if (!search->files.count)
-        return fail(error, "'%.200s' is neither a file nor a library that %s starts with", file, command);
+        return fail(error, "'%.200s' is neither a file nor a library that %s starts with", file,
+                    scope.command);
     return true;
 }
 
-bool symbol_locate(struct machine *machine, const char *command, const char *text, bool is_code,
-                   struct symbol_site *site, struct notes *notes, struct error *error)
+bool symbol_locate(struct machine *machine, struct symbol_scope scope, const char *text, bool is_code,
+                   struct symbol_site *site, struct error *error)
 {
     struct arena *arena = machine->arena;
     const char *file = strchr(text, '@');
@@ -232,18 +251,53 @@ bool symbol_locate(struct machine *machine, const char *command, const char *tex
     search.name = text_trim(arena, text, strcspn(text, "@"));
     search.word = last_identifier(arena, search.name);
     text_to_u64(search.name, &search.address);
-    if (!command)
+    if (!file && !search.address)
+        search.bindings =
+            arena_copy(arena, &(struct bindings){.is_code = is_code}, 1, sizeof(struct bindings));
+    if (!scope.command)
         return fail(error, "a symbol can be counted only in a command that xstat starts");
-    if (!choose_files(&search, command, file ? file + 1 : NULL, error))
+    if (!choose_files(&search, scope, file ? file + 1 : NULL, error))
         return false;
     if (!search_files(&search, site, error))
         return false;
-    if (!site->path)
-        return not_found(&search, error);
-    if (search.copies.count)
-        notes_add(notes, "Calls that the compiler sent straight to %s are not counted as calls of %s.",
-                  text_join(arena, &search.copies, ", ", CANDIDATES_SHOWN), search.name);
-    return true;
+    return site->path || not_found(&search, error);
+}
+
+// A name that is ambiguous there, or a file that cannot be read, binds nothing.
+static const struct symbol_site *bind_in(struct machine *machine, const struct symbol_site *site,
+                                         const char *path, bool is_program)
+{
+    struct arena *arena = machine->arena, scratch = {0};
+    struct bindings *bindings = site->bindings;
+    const char *key = arena_printf(&scratch, "%d%s", is_program, path);
+    const size_t index = map_intern_string(arena, &bindings->index, key, bindings->sites.count);
+    arena_free(&scratch);
+    if (index < bindings->sites.count)
+        return bindings->sites.items[index];
+    struct search search = {.arena = arena,
+                            .machine = machine,
+                            .name = site->name,
+                            .word = last_identifier(arena, site->name),
+                            .is_code = bindings->is_code,
+                            .bindings = bindings};
+    struct symbol_site *found = arena_new(arena, struct symbol_site);
+    search_file(&search, arena_strdup(arena, path), is_program, found, &(struct error){0});
+    vec_push(arena, &bindings->sites, found->path ? found : NULL);
+    return *vec_last(&bindings->sites);
+}
+
+const struct symbol_site *symbol_bind(struct machine *machine, const struct symbol_site *site,
+                                      const string_vec *files)
+{
+    if (!site->bindings)
+        return site;
+    for (size_t i = 0; i < files->count; i++) {
+        const struct symbol_site *bound =
+            text_equal(files->items[i], site->path) ? site : bind_in(machine, site, files->items[i], i == 0);
+        if (bound)
+            return bound;
+    }
+    return NULL;
 }
 
 uint64_t symbol_offset(struct machine *machine, const char *path, const char *linker_name)
@@ -262,7 +316,9 @@ uint64_t symbol_offset(struct machine *machine, const char *path, const char *li
 bool symbol_is_reachable(struct machine *machine, const struct symbol_site *site)
 {
     struct elf_file *file = elf_file_open(machine, site->path);
-    const bool reachable = file && elf_file_refers_to(file, site->address);
+    bool reachable = false;
+    for (; file && site && !reachable; site = site->next)
+        reachable = !site->is_reentry && elf_file_refers_to(file, site->address);
     elf_file_close(file);
     return reachable;
 }

@@ -3,7 +3,7 @@
 // file is loaded.
 #pragma once
 
-#include "base/notes.h"
+#include "base/error.h"
 #include "machine/machine.h"
 
 struct symbol_site {
@@ -15,11 +15,31 @@ struct symbol_site {
     uint64_t position;       // in the file; 0 for a variable that takes no room there
     uint64_t size;
     bool is_ifunc; // the code there picks the real function, and returns its address
+
+    // See entries.h. The chain has the other entries first, and then the reentries: the branches that lead
+    // from the function to an entry without being a new call, so that each arrival there is one call less.
+    const struct symbol_site *next;
+    bool is_reentry;
+    bool is_conditional; // a reentry only when it is taken
+
+    struct bindings
+        *bindings; // NULL if the file or the address was given, so that it is the same in any process
+};
+
+// The command whose files a name is looked for in.
+struct symbol_scope {
+    const char *command; // or NULL
+    bool will_run;       // if not, nothing that its file names may be run either
 };
 
 // Without a file, looks in the command and then in its libraries, as the loader would.
-bool symbol_locate(struct machine *machine, const char *command, const char *text, bool is_code,
-                   struct symbol_site *site, struct notes *notes, struct error *error);
+bool symbol_locate(struct machine *machine, struct symbol_scope scope, const char *text, bool is_code,
+                   struct symbol_site *site, struct error *error);
+
+// What the name means in a process that has loaded these files: its program, then its libraries in order.
+// NULL if nothing.
+const struct symbol_site *symbol_bind(struct machine *machine, const struct symbol_site *site,
+                                      const string_vec *files);
 
 // The `offset` of the symbol with exactly that linker name; 0 if the file cannot be read or has none.
 uint64_t symbol_offset(struct machine *machine, const char *path, const char *linker_name);
