@@ -30,9 +30,16 @@ static void try_elf(const char *text, size_t size)
         abort();
 }
 
+static void check_name(void *end, const struct elf_function *function)
+{
+    if (function->name + strlen(function->name) >= (const char *)end)
+        abort();
+}
+
 static void fuzz(struct arena *arena, const char *text, size_t size, struct error *error)
 {
     (void)arena, (void)error;
     try_script(text, size);
     try_elf(text, size);
+    formats_each_function((const uint8_t *)text, size, true, check_name, (void *)(text + size));
 }

@@ -43,7 +43,7 @@ static void fuzz(struct arena *arena, const char *text, size_t size, struct erro
 {
     (void)error;
     const struct ledger_layout layout = {.fd = memfd_create("fuzz", 0),
-                                         .site_count = SITES,
+                                         .function_count = SITES,
                                          .total_count = TOTAL_FIRST_CALLS + SITES,
                                          .record_capacity = RECORDS,
                                          .records_at = RECORDS_AT,

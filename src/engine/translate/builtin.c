@@ -19,7 +19,7 @@
 struct translation {
     const char *decoder; // NULL before the first run
     struct orders orders;
-    ordered_site_vec sites;
+    struct site_list sites;
     size_t *totals; // by event: which total holds its count, or NO_INDEX
     const struct launch *launch;
     int image_fd;
@@ -49,36 +49,30 @@ static const char *explain(const struct plan *plan, const struct counter *counte
     return "counted in a translated copy of the code";
 }
 
-static bool add_site(struct translation *translation, const struct setup *setup, size_t event,
-                     struct error *error)
-{
-    const struct symbol_site *symbol = setup->plan->events->items[event].symbol;
-    ordered_site_vec *sites = &translation->sites;
-    struct stat file;
-    if (stat(symbol->path, &file) < 0)
-        return fail(error, "cannot read %s: %m", symbol->path);
-    if (event == setup->within)
-        translation->orders.window_site = (uint32_t)sites->count;
-    translation->totals[event] = TOTAL_FIRST_CALLS + sites->count;
-    vec_push(setup->machine->arena, sites,
-             {.device = file.st_dev,
-              .inode = file.st_ino,
-              .offset = symbol->position,
-              .is_ifunc = symbol->is_ifunc});
-    return true;
-}
-
 // For each run, because a hook may have built a file again, which gives it another inode.
-static bool assign_totals(struct translation *translation, const struct setup *setup, struct error *error)
+static bool assign_totals(struct translation *translation, const struct setup *setup, const char *program,
+                          struct error *error)
 {
     const event_vec *events = setup->plan->events;
-    translation->sites.count = 0;
+    struct site_list *list = &translation->sites;
+    struct orders *orders = &translation->orders;
+    struct stat file;
+    site_list_clear(list);
     for (size_t i = 0; i < events->count; i++) {
         translation->totals[i] = fixed_total_of(&events->items[i]);
-        translation->orders.counts_branches |= translation->totals[i] == TOTAL_BRANCHES;
-        if (event_counts_calls(&events->items[i]) && !add_site(translation, setup, i, error))
+        orders->counts_branches |= translation->totals[i] == TOTAL_BRANCHES;
+        if (!event_counts_calls(&events->items[i]))
+            continue;
+        if (i == setup->within)
+            orders->window_function = list->function_count;
+        translation->totals[i] = TOTAL_FIRST_CALLS + list->function_count;
+        if (!site_list_add(setup->machine->arena, list, events->items[i].symbol, error))
             return false;
     }
+    site_list_sort(list);
+    orders->site_count = (uint32_t)list->sites.count;
+    orders->name_count = (uint32_t)list->names.count;
+    orders->command_inode = stat(program, &file) == 0 ? file.st_ino : 0;
     return true;
 }
 
@@ -102,7 +96,7 @@ static bool make_files(struct translation *translation, struct error *error)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME_COARSE, &now);
     orders->started_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-    return ledger_make(translation->sites.count, orders->has_profile, &orders->layout, error) &&
+    return ledger_make(translation->sites.function_count, orders->has_profile, &orders->layout, error) &&
            image_make(orders, &translation->sites, translation->decoder, &translation->image_fd, error);
 }
 
@@ -177,7 +171,7 @@ static bool prepare(void *state, struct launch *launch, struct error *error)
         return false;
     if (!translation->decoder && !make_orders(translation, setup, error))
         return false;
-    if (!assign_totals(translation, setup, error))
+    if (!assign_totals(translation, setup, program, error))
         return false;
     if (!make_files(translation, error))
         return false;
@@ -269,6 +263,11 @@ static bool check_window(const struct translation *translation, const struct led
                   "Some calls of %s never returned (exit, exec, longjmp or an exception); each is counted up "
                   "to where it was left.",
                   function);
+    if (summary->elsewhere)
+        notes_add(setup->notes,
+                  "While %s ran, other threads of its process ran at least %ju instructions, which are not "
+                  "included.",
+                  function, (uintmax_t)summary->elsewhere);
     return calls > 0;
 }
 

@@ -14,32 +14,38 @@
 
 #include "engine/translate/model.h"
 
-enum { IMAGE_ORDERS_AT = 1 << 20, IMAGE_DECODER_AT = 4 << 20, MOST_SITES = 1 << 16 };
+enum { IMAGE_ORDERS_AT = 1 << 20, IMAGE_DECODER_AT = 8 << 20, MOST_FUNCTIONS = 1 << 16 };
 
-// A function's first instruction. The nth site's calls go to the total TOTAL_FIRST_CALLS + n.
+// See symbols/entries.h.
+enum ordered_kind { ORDERED_ENTRY, ORDERED_IFUNC, ORDERED_REENTRY, ORDERED_REENTRY_IF_TAKEN };
+
+// A place in a counted function. The nth function's calls go to the total TOTAL_FIRST_CALLS + n.
 struct ordered_site {
     uint64_t device, inode, offset; // its file as stat gives it, and its position in that file
-    bool is_ifunc;                  // the code there returns the address of the real function
+    uint32_t function;
+    uint8_t kind;
+};
+
+// A function that another program may bind to another file.
+struct ordered_name {
+    uint32_t text_at, function;
 };
 
 // Where things are in the ledger.
 struct ledger_layout {
     int fd; // in xstat, and in the first runner
-    uint32_t site_count, total_count, record_capacity;
+    uint32_t function_count, total_count, record_capacity;
     uint64_t records_at, record_bytes; // multiples of LEDGER_PAGE
 };
 
+// The sites follow the orders; then the names, in the order of their text; then that text.
 struct orders {
     bool counts_branches, has_profile, is_deterministic;
-    bool has_window; // --within: of one site only outermost calls count, and each opens the window
-    uint32_t window_site;
+    bool has_window; // --within: of one function only outermost calls count, and each opens the window
+    uint32_t window_function, site_count, name_count;
+    uint64_t command_inode;         // of the program that the sites were found for
     struct model_features features; // model_features_here
     uint32_t state_bytes;           // model_state_bytes_here
     int64_t started_ns;             // on the coarse wall clock, which gives files their times
     struct ledger_layout layout;
 };
-
-// The sites follow the orders.
-_Static_assert(IMAGE_ORDERS_AT + sizeof(struct orders) + MOST_SITES * sizeof(struct ordered_site) <=
-                   IMAGE_DECODER_AT,
-               "the sites fit their place");

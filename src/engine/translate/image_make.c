@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #ifndef MFD_EXEC
@@ -50,17 +51,6 @@ static bool create_file(int *fd, struct error *error)
     return fail(error, "cannot make the builtin engine's file: %m");
 }
 
-static bool write_at(int fd, const void *bytes, size_t size, off_t at)
-{
-    for (size_t done = 0; done < size;) {
-        const ssize_t written = pwrite(fd, (const char *)bytes + done, size - done, at + (off_t)done);
-        if (written <= 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
-}
-
 static bool copy_open_decoder(int from, int to)
 {
     struct stat file;
@@ -83,16 +73,24 @@ static bool copy_decoder(const char *path, int to, struct error *error)
     return copied;
 }
 
-bool image_make(const struct orders *orders, const ordered_site_vec *sites, const char *decoder, int *fd,
+bool image_make(const struct orders *orders, const struct site_list *list, const char *decoder, int *fd,
                 struct error *error)
 {
     const size_t runner_bytes = (uintptr_t)runner_image_end - (uintptr_t)runner_image;
     assert(runner_bytes <= IMAGE_ORDERS_AT);
+    const struct iovec parts[] = {{(void *)orders, sizeof *orders},
+                                  {list->sites.items, list->sites.count * sizeof *list->sites.items},
+                                  {list->names.items, list->names.count * sizeof *list->names.items},
+                                  {list->text.items, list->text.count}};
+    size_t size = 0;
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        size += parts[i].iov_len;
+    if (size > IMAGE_DECODER_AT - IMAGE_ORDERS_AT)
+        return fail(error, "the counted functions' names are too long for the builtin engine; count fewer");
     if (!create_file(fd, error) || !copy_decoder(decoder, *fd, error))
         return false;
-    if (!write_at(*fd, runner_image, runner_bytes, 0) ||
-        !write_at(*fd, orders, sizeof *orders, IMAGE_ORDERS_AT) ||
-        !write_at(*fd, sites->items, sites->count * sizeof *sites->items, IMAGE_ORDERS_AT + sizeof *orders) ||
+    if (pwrite(*fd, runner_image, runner_bytes, 0) != (ssize_t)runner_bytes ||
+        pwritev(*fd, parts, LENGTH(parts), IMAGE_ORDERS_AT) != (ssize_t)size ||
         fcntl(*fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
         return fail(error, "cannot fill the builtin engine's file: %m");
     return true;

@@ -57,7 +57,7 @@ struct ledger {
     char fault_text[LEDGER_TEXT];        // a clause, such as "python3 used the GS segment at 0x401000"
     char untranslated_text[LEDGER_TEXT]; // likewise: "/usr/bin/sudo gains privilege"
 
-    bool was_loaded[MOST_SITES];      // by site: some process mapped it
+    bool was_loaded[MOST_FUNCTIONS];  // by function: some process mapped it
     uint8_t is_owned[LEDGER_RECORDS]; // by a thread. A record is never cleared: its next owner adds to it
     struct ledger_file files[LEDGER_FILES];
 };
@@ -89,6 +89,7 @@ struct ledger_total {
 // One thread's counts. For a profile, LEDGER_SPANS counters follow the totals.
 struct ledger_record {
     uint64_t is_within;  // 1 while the window is open, else 0
+    uint64_t elsewhere;  // instructions that the process's other threads were seen to run while it was open
     uint64_t left_early; // calls of the window's function that never returned; one more if it is still open
     struct ledger_total totals[];
 };

@@ -14,14 +14,14 @@ static uint64_t whole_pages(uint64_t bytes)
     return (bytes + LEDGER_PAGE - 1) / LEDGER_PAGE * LEDGER_PAGE;
 }
 
-static struct ledger_layout lay_out(uint32_t site_count, bool has_profile)
+static struct ledger_layout lay_out(uint32_t function_count, bool has_profile)
 {
-    const uint32_t total_count = TOTAL_FIRST_CALLS + site_count;
+    const uint32_t total_count = TOTAL_FIRST_CALLS + function_count;
     const uint64_t spans = has_profile ? sizeof(struct ledger_spans) : 0;
     const uint64_t span_counters = has_profile ? LEDGER_SPANS * sizeof(uint64_t) : 0;
     return (struct ledger_layout){
         .fd = -1,
-        .site_count = site_count,
+        .function_count = function_count,
         .total_count = total_count,
         .record_capacity = LEDGER_RECORDS,
         .records_at = whole_pages(LEDGER_SPANS_AT + spans),
@@ -53,11 +53,11 @@ static bool fit_size_limit(struct ledger_layout *layout, struct error *error)
 }
 
 // A process that cut the file short would crash the others.
-bool ledger_make(size_t site_count, bool has_profile, struct ledger_layout *layout, struct error *error)
+bool ledger_make(size_t function_count, bool has_profile, struct ledger_layout *layout, struct error *error)
 {
-    *layout = lay_out((uint32_t)site_count, has_profile);
-    if (site_count > MOST_SITES)
-        return fail(error, "the builtin engine counts the calls of at most %d functions", MOST_SITES);
+    *layout = lay_out((uint32_t)function_count, has_profile);
+    if (function_count > MOST_FUNCTIONS)
+        return fail(error, "the builtin engine counts the calls of at most %d functions", MOST_FUNCTIONS);
     if (!fit_size_limit(layout, error))
         return false;
     layout->fd = memfd_create("xstat-ledger", MFD_CLOEXEC | MFD_ALLOW_SEALING);

@@ -7,4 +7,4 @@
 #include "engine/translate/ledger.h"
 
 // The caller closes `layout->fd` unless it is negative, also after a failure.
-bool ledger_make(size_t site_count, bool has_profile, struct ledger_layout *layout, struct error *error);
+bool ledger_make(size_t function_count, bool has_profile, struct ledger_layout *layout, struct error *error);

@@ -30,14 +30,14 @@ static const char *bounded_text(struct arena *arena, const char text[static LEDG
 static bool read_reports(struct arena *arena, const struct ledger_layout *layout,
                          struct ledger_summary *summary)
 {
-    const size_t size = offsetof(struct ledger, was_loaded) + layout->site_count * sizeof(bool);
+    const size_t size = offsetof(struct ledger, was_loaded) + layout->function_count * sizeof(bool);
     const struct ledger *ledger = arena_alloc(arena, 1, size);
     if (!read_at(layout, (void *)ledger, size, 0))
         return false;
     if (ledger->fault > FAULT_INTERNAL || ledger->start_error < 0)
         return false;
-    bool *was_loaded = arena_array(arena, bool, layout->site_count);
-    for (size_t i = 0; i < layout->site_count; i++)
+    bool *was_loaded = arena_array(arena, bool, layout->function_count);
+    for (size_t i = 0; i < layout->function_count; i++)
         was_loaded[i] = FLAG(ledger->was_loaded[i]);
     *summary = (struct ledger_summary){
         .start_error = ledger->start_error,
@@ -65,6 +65,7 @@ static bool sum_records(struct arena *arena, const struct ledger_layout *layout,
     for (uint32_t index = 0; index < summary->records_used; index++) {
         if (!read_at(layout, record, size, record_at(layout, index)) || record->is_within > 1)
             return false;
+        summary->elsewhere += record->elsewhere;
         summary->never_returned += record->left_early + record->is_within;
         for (size_t i = 0; i < layout->total_count; i++) {
             whole[i] += ledger_sum(&record->totals[i]);

@@ -14,7 +14,8 @@ struct ledger_summary {
     uint32_t untranslated, filtered, records_used;
     bool switched_stacks;
     uint64_t never_returned; // calls of the window's function
-    const bool *was_loaded;  // by site
+    uint64_t elsewhere;      // as in a record
+    const bool *was_loaded;  // by function
     const uint64_t *whole;   // by total
     const uint64_t *within;  // by total: the part that fell inside the window
 };

@@ -8,16 +8,16 @@
 
 // What is done with each amount that a span adds, given the slot of the thread that it goes to.
 struct adder {
-    void (*add)(const struct adder *adder, uint32_t slot, uint8_t amount);
+    void (*add)(const struct adder *adder, uint32_t slot, int8_t amount);
     enum reg reg;
     int64_t sign;
 };
 
-static uint8_t length_of(const struct span *span)
+static int8_t length_of(const struct span *span)
 {
     uint64_t count = 0;
     __asm__("popcnt %1, %0" : "=r"(count) : "r"(span->starts) : "cc"); // every CPU with CRC32 has it
-    return (uint8_t)count;
+    return (int8_t)count;
 }
 
 static uint32_t slot_of_total(uint32_t total, size_t lane)
@@ -53,18 +53,18 @@ static void add_span(const struct adder *adder, const struct span *span)
     if (orders->has_profile)
         adder->add(adder, slot_of_span(span), 1);
     for (const struct site *site = sites_at(span->pc); site; site = sites_next_at(site))
-        if (site->kind == SITE_COUNTED)
-            adder->add(adder, slot_of_total(site->total, 0), 1);
+        if (site->kind <= SITE_REENTRY_IF_TAKEN)
+            adder->add(adder, slot_of_total(site->total, 0), site->kind == SITE_COUNTED ? 1 : -1);
 }
 
-static void emit_with_flags(const struct adder *adder, uint32_t slot, uint8_t amount)
+static void emit_with_flags(const struct adder *adder, uint32_t slot, int8_t amount)
 {
     (void)adder;
     area_reserve(&cache_code, PAGE);
     emit_add(&cache_code, slot, amount);
 }
 
-static void emit_with_register(const struct adder *adder, uint32_t slot, uint8_t amount)
+static void emit_with_register(const struct adder *adder, uint32_t slot, int8_t amount)
 {
     area_reserve(&cache_code, PAGE);
     emit_add_through(&cache_code, adder->reg, slot, amount);
@@ -80,7 +80,24 @@ void counts_emit_through(const struct span *span, enum reg reg)
     add_span(&(struct adder){.add = emit_with_register, .reg = reg}, span);
 }
 
-static void add_now(const struct adder *adder, uint32_t slot, uint8_t amount)
+bool counts_has_reentry_if_taken(uint64_t pc)
+{
+    const struct site *site = sites_at(pc);
+    while (site && site->kind != SITE_REENTRY_IF_TAKEN)
+        site = sites_next_at(site);
+    return site != NULL;
+}
+
+void counts_emit_not_taken(uint64_t pc)
+{
+    emit_save(&cache_code, RAX, SLOT(saved_scratch));
+    for (const struct site *site = sites_at(pc); site; site = sites_next_at(site))
+        if (site->kind == SITE_REENTRY_IF_TAKEN)
+            emit_with_register(&(struct adder){.reg = RAX}, slot_of_total(site->total, 0), 1);
+    emit_restore(&cache_code, RAX, SLOT(saved_scratch));
+}
+
+static void add_now(const struct adder *adder, uint32_t slot, int8_t amount)
 {
     *(uint64_t *)pointer_to((uint64_t)thread_self() + slot) += (uint64_t)(adder->sign * amount);
 }

@@ -9,6 +9,11 @@
 void counts_emit(const struct span *span);
 void counts_emit_through(const struct span *span, enum reg reg);
 
+// A conditional branch that is a reentry takes its call back in any case, and where it is not taken, undoes
+// that.
+bool counts_has_reentry_if_taken(uint64_t pc);
+void counts_emit_not_taken(uint64_t pc);
+
 // Settles the thread's `cut`. Both take the lock.
 void counts_settle_cut(struct thread *thread);
 

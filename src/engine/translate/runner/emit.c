@@ -19,20 +19,20 @@ void emit_restore(struct area *code, enum reg reg, uint32_t slot)
     emit_on_slot(code, 0x8b, reg, slot);
 }
 
-void emit_add(struct area *code, uint32_t slot, uint8_t amount)
+void emit_add(struct area *code, uint32_t slot, int8_t amount)
 {
     emit_on_slot(code, 0x83, RAX, slot); // the register's field selects `add`
-    EMIT(code, amount);
+    EMIT(code, (uint8_t)amount);
 }
 
-void emit_add_through(struct area *code, enum reg reg, uint32_t slot, uint8_t amount)
+void emit_add_through(struct area *code, enum reg reg, uint32_t slot, int8_t amount)
 {
     emit_restore(code, reg, slot);
     // lea reg, [reg + amount]
     EMIT(code, reg >= R8 ? REX_W | REX_R | REX_B : REX_W, 0x8d, (uint8_t)(0x40 | reg % 8 << 3 | reg % 8));
     if (reg % 8 == SIB_FOLLOWS)
         EMIT(code, 0x24);
-    EMIT(code, amount);
+    EMIT(code, (uint8_t)amount);
     emit_save(code, reg, slot);
 }
 

@@ -58,8 +58,8 @@ void emit_save(struct area *code, enum reg reg, uint32_t slot);
 void emit_restore(struct area *code, enum reg reg, uint32_t slot);
 
 // Adds to the slot. The first changes the flags, the second the register.
-void emit_add(struct area *code, uint32_t slot, uint8_t amount);
-void emit_add_through(struct area *code, enum reg reg, uint32_t slot, uint8_t amount);
+void emit_add(struct area *code, uint32_t slot, int8_t amount);
+void emit_add_through(struct area *code, enum reg reg, uint32_t slot, int8_t amount);
 
 void emit_constant(struct area *code, enum reg reg, uint64_t value);
 void emit_move_stack(struct area *code, int32_t bytes);

@@ -22,6 +22,16 @@ bool formats_elf_extent(const struct elf *elf, uint64_t *start, uint64_t *end);
 // The first segment of that type, or NULL.
 const Elf64_Phdr *formats_elf_segment(const struct elf *elf, uint32_t type);
 
+struct elf_function {
+    const char *name;
+    uint64_t offset; // in the file
+    bool is_ifunc;
+};
+
+// Visits the functions that a whole file exports in their current versions; with `all`, its others too.
+void formats_each_function(const uint8_t *start, size_t size, bool all,
+                           void (*visit)(void *context, const struct elf_function *function), void *context);
+
 struct script {
     const char *interpreter, *argument; // the second may be NULL
 };

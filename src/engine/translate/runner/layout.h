@@ -41,6 +41,7 @@ enum data_place {
     DATA_LEDGER,
     DATA_DECODER,
     DATA_REGIONS,
+    DATA_BINDINGS,
     DATA_SITES,
     DATA_WATCHES,
     DATA_PAGES,

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/shm.h>
 
+#include "engine/translate/runner/bindings.h"
 #include "engine/translate/runner/descriptors.h"
 #include "engine/translate/runner/failure.h"
 #include "engine/translate/runner/lock.h"
@@ -70,7 +71,7 @@ static void note_mapped(struct region region, int fd)
     note_unmapped(region.start, region.end);
     regions_add(region);
     if (is_code)
-        sites_add_mapped(&region, &file);
+        bindings_add_sites(&region, fd, &file);
 }
 
 // The kernel keeps others away from a stack that grows, and knows where MAP_32BIT means.

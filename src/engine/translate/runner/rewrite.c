@@ -170,6 +170,17 @@ static void link_to(const struct rewriter *it, enum link_kind kind, uint64_t tar
     links_emit(kind, it->instruction->condition, target, may_fall_through);
 }
 
+static void rewrite_conditional(const struct rewriter *it)
+{
+    if (counts_has_reentry_if_taken(it->pc)) {
+        links_emit(LINK_CONDITIONAL, it->instruction->condition, branch_target(it), false);
+        counts_emit_not_taken(it->pc);
+    } else {
+        link_to(it, LINK_CONDITIONAL, branch_target(it));
+    }
+    link_to(it, LINK_JUMP, next_pc(it));
+}
+
 // The copy skips a short jump to the branch that is not taken.
 static void rewrite_loop(const struct rewriter *it)
 {
@@ -178,6 +189,8 @@ static void rewrite_loop(const struct rewriter *it)
     uint8_t *taken = code->next;
     links_emit(LINK_JUMP, 0, branch_target(it), false);
     taken[-1] = (uint8_t)(code->next - taken);
+    if (counts_has_reentry_if_taken(it->pc))
+        counts_emit_not_taken(it->pc);
     link_to(it, LINK_JUMP, next_pc(it));
 }
 
@@ -306,8 +319,7 @@ static enum sequel rewrite_last(struct rewriter *it)
         link_to(it, LINK_JUMP, branch_target(it));
         return SEQUEL_NONE;
     case KIND_JUMP_IF:
-        link_to(it, LINK_CONDITIONAL, branch_target(it));
-        link_to(it, LINK_JUMP, next_pc(it));
+        rewrite_conditional(it);
         return SEQUEL_NONE;
     case KIND_LOOP:
         rewrite_loop(it);

@@ -14,11 +14,6 @@ extern char program_path[PATH_MAX]; // empty if it is not known
 void shared_open(int image_fd, int ledger_fd);
 bool shared_is_image(const struct stat *file);
 
-static inline const struct ordered_site *shared_sites(void)
-{
-    return (const struct ordered_site *)(orders + 1);
-}
-
 // Notes the name of the program that this process runs.
 void shared_name_program(int fd);
 

@@ -2,7 +2,6 @@
 
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/pages.h"
-#include "engine/translate/runner/shared.h"
 #include "engine/translate/runner/watches.h"
 
 static struct area area = DATA_AREA(DATA_SITES); // sorted
@@ -53,20 +52,6 @@ void sites_add(struct site site)
     pages_forget(site.address, site.address + 1);
 }
 
-void sites_add_mapped(const struct region *region, const struct stat *file)
-{
-    for (uint32_t i = 0; i < orders->layout.site_count; i++) {
-        const struct ordered_site *site = &shared_sites()[i];
-        if (site->inode != file->st_ino || site->device != file->st_dev ||
-            site->offset - region->offset >= region->end - region->start)
-            continue;
-        const uint8_t kind = orders->has_window && i == orders->window_site ? SITE_WINDOW : SITE_COUNTED;
-        sites_add((struct site){region->start + (site->offset - region->offset), TOTAL_FIRST_CALLS + i,
-                                site->is_ifunc ? SITE_RESOLVER : kind, kind});
-        ledger->was_loaded[i] = true;
-    }
-}
-
 void sites_remove(uint64_t start, uint64_t end)
 {
     struct site *first = first_from(start);
@@ -95,7 +80,7 @@ enum exit sites_hook_at(uint64_t address)
                                     [SITE_RESOLVER] = EXIT_HOOK_RESOLVER,
                                     [SITE_LOADED] = EXIT_HOOK_LOADED};
     for (const struct site *site = sites_at(address); site; site = sites_next_at(site))
-        if (site->kind != SITE_COUNTED)
+        if (hooks[site->kind])
             return hooks[site->kind];
     return EXIT_NONE;
 }

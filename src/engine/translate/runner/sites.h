@@ -2,15 +2,14 @@
 // call is counted, or a hook leaves the cache. All but the last two functions need the lock.
 #pragma once
 
-#include <sys/stat.h>
-
 #include "engine/translate/runner/emit.h"
-#include "engine/translate/runner/regions.h"
 
 enum site_kind {
     SITE_COUNTED,
+    SITE_REENTRY, // a branch that takes back the call that its target will count
+    SITE_REENTRY_IF_TAKEN,
     SITE_WINDOW,
-    SITE_RESOLVER, // of an IFUNC: what it returns becomes a site of one of the first two kinds
+    SITE_RESOLVER, // of an IFUNC: what it returns becomes a site of its `resolved_kind`
     SITE_LOADED,   // see stack.h
 };
 
@@ -21,9 +20,6 @@ struct site {
 };
 
 void sites_add(struct site site);
-
-// Adds those of the ordered sites that the region maps from the file.
-void sites_add_mapped(const struct region *region, const struct stat *file);
 void sites_remove(uint64_t start, uint64_t end);
 void sites_move(uint64_t start, uint64_t end, uint64_t new_start, uint64_t new_end);
 

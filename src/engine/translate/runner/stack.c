@@ -6,6 +6,7 @@
 #include "engine/translate/runner/failure.h"
 #include "engine/translate/runner/guest.h"
 #include "engine/translate/runner/lock.h"
+#include "engine/translate/runner/regions.h"
 #include "engine/translate/runner/repeatable.h"
 #include "engine/translate/runner/shared.h"
 #include "engine/translate/runner/sites.h"

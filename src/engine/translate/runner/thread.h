@@ -88,6 +88,10 @@ struct thread {
     // See window.h and sites.h.
     struct open_call window, resolvers[MOST_RESOLVERS];
     size_t resolver_count;
+    uint64_t outside_before;   // what its record had outside windows when it got it
+    uint64_t elsewhere_before; // threads_work_elsewhere when the window opened; 0 if that was not asked
+    uint32_t windows_compared;
+    bool has_ended;
     uint64_t stack_before; // the stack pointer, before it was last loaded
 
     struct pending pending[MOST_PENDING];

@@ -30,6 +30,7 @@ struct cloning {
 // Each thread has a slot: its stack, its struct, its record, and a page that is not mapped.
 static bool is_in_use[MOST_THREADS];
 static size_t slots_known;
+static uint64_t work_of_ended;
 
 static uint64_t slot_bytes(void)
 {
@@ -78,6 +79,32 @@ bool threads_any_in_cache(void)
     return false;
 }
 
+static uint64_t work_outside(struct thread *thread)
+{
+    const struct ledger_record *record = thread_record(thread);
+    const struct ledger_total *total = &record->totals[TOTAL_INSTRUCTIONS];
+    return ledger_sum(total) - ledger_within(record, total) - thread->outside_before;
+}
+
+uint64_t threads_work_elsewhere(const struct thread *thread)
+{
+    lock_take();
+    uint64_t work = work_of_ended + 1;
+    for (size_t i = 0; i < slots_known; i++)
+        if (LOAD(is_in_use[i]) && thread_numbered(i) != thread && !thread_numbered(i)->has_ended)
+            work += work_outside(thread_numbered(i));
+    lock_release();
+    return work;
+}
+
+static void note_end(struct thread *thread)
+{
+    lock_take();
+    work_of_ended += thread->has_ended ? 0 : work_outside(thread);
+    thread->has_ended = true;
+    lock_release();
+}
+
 static void map_record(struct thread *thread, uint32_t record)
 {
     thread->record = record == NEW_RECORD ? shared_claim_record() : record;
@@ -85,6 +112,8 @@ static void map_record(struct thread *thread, uint32_t record)
                MAP_SHARED | MAP_FIXED, thread->process->fds[OWN_LEDGER],
                orders->layout.records_at + thread->record * orders->layout.record_bytes) < 0)
         failure_stop(FAULT_NO_ADDRESS_SPACE, "", 0);
+    thread->outside_before = 0;
+    thread->outside_before = work_outside(thread);
 }
 
 static struct thread *new_thread(void)
@@ -276,6 +305,8 @@ int64_t threads_exit(struct thread *thread, struct call *call)
     if (!signals_block_all())
         return CALL_NOT_STARTED;
     window_abandon(thread);
+    if (orders->has_window)
+        note_end(thread);
     shared_release_record(thread->record);
     if (call->number == SYS_exit_group || !(thread->clone_flags & CLONE_THREAD))
         filters_note_exit(thread->process);

@@ -12,6 +12,9 @@ struct thread *threads_start(const int fds[OWN_COUNT], uint32_t record);
 // For a thread's `task`.
 bool threads_is_dead(int32_t task);
 
+// The instructions that the process's other threads have run outside windows, plus 1. It takes the lock.
+uint64_t threads_work_elsewhere(const struct thread *thread);
+
 // These need the lock.
 bool threads_are_several(void);
 bool threads_any_in_cache(void);

@@ -5,7 +5,10 @@
 #include "engine/translate/runner/guest.h"
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/shared.h"
+#include "engine/translate/runner/threads.h"
 #include "engine/translate/runner/watches.h"
+
+enum { MOST_COMPARED = 1000 };
 
 // The half that is not in force is written first, so a kill at any point leaves the record true.
 static void set_open(struct ledger_record *record, bool is_open)
@@ -24,15 +27,29 @@ void window_enter(struct thread *thread)
     if (record->is_within)
         return;
     thread->window = watches_add_call(thread);
+    // Looking at every other thread is slow, so only the first calls do.
+    thread->elsewhere_before = thread->windows_compared < MOST_COMPARED ? threads_work_elsewhere(thread) : 0;
     set_open(record, true);
-    counts_add(thread, TOTAL_FIRST_CALLS + orders->window_site, 1);
+    counts_add(thread, TOTAL_FIRST_CALLS + orders->window_function, 1);
+}
+
+// Another thread's sums are read while they change, so a difference may come out below 0.
+static void close_window(struct thread *thread)
+{
+    struct ledger_record *record = thread_record(thread);
+    set_open(record, false);
+    if (!thread->elsewhere_before)
+        return;
+    const int64_t work = (int64_t)(threads_work_elsewhere(thread) - thread->elsewhere_before);
+    record->elsewhere += (uint64_t)MAX(work, 0);
+    thread->windows_compared++;
 }
 
 void window_note_return(struct thread *thread)
 {
     struct ledger_record *record = thread_record(thread);
     if (record->is_within && thread->registers.general[RSP] == thread->window.frame + sizeof(uint64_t))
-        set_open(record, false);
+        close_window(thread);
     else if (!record->is_within && watches_are_suspect(thread->registers.pc))
         ledger->switched_stacks = true;
 }
@@ -83,6 +100,6 @@ void window_abandon(struct thread *thread)
     struct ledger_record *record = thread_record(thread);
     if (!record->is_within)
         return;
-    set_open(record, false);
+    close_window(thread);
     record->left_early++;
 }
