@@ -107,11 +107,11 @@ START_TEST(callgrind_dumps_add_up_and_a_cut_one_is_refused)
                        "0\ntotals: 100 20\n";
     struct callgrind_sums sums = {0};
     vec_push(&arena, &sums.functions, {.name = "f"});
-    ck_assert(callgrind_add(dump, &sums) && callgrind_add(dump, &sums));
+    ck_assert(callgrind_add(&arena, dump, &sums) && callgrind_add(&arena, dump, &sums));
     ck_assert(sums.costs[COST_INSTRUCTIONS] == 200 && sums.costs[COST_CONDITIONALS] == 40 &&
               !sums.costs[COST_CONDITIONAL_MISSES]);
     ck_assert(sums.functions.items[0].outermost == 6 && sums.functions.items[0].recursive == 8);
-    ck_assert(!callgrind_add("events: Ir\ntotals: 10", &sums));
+    ck_assert(!callgrind_add(&arena, "events: Ir\ntotals: 10", &sums));
 }
 END_TEST
 

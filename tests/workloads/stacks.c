@@ -27,7 +27,7 @@ STAYS_A_FUNCTION void visit(void)
     run_instructions(1000);
 }
 
-static __attribute__((noinline)) void schedule(char *stack, int resumes)
+static __attribute__((noinline)) void schedule(void *stack, int resumes)
 {
     getcontext(&coroutine);
     coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};

@@ -47,35 +47,94 @@ static bool add_totals(const char *names, const char *numbers, uint64_t *costs)
     return *numbers == '\n';
 }
 
-// A callee reads "name", "name@@VERSION", or "name'2" below the outermost call.
-static void add_calls(struct callgrind_sums *sums, const char *callee, uint64_t calls)
+// A line's value, kept once for all dumps.
+static const char *add_object(struct arena *arena, struct callgrind_sums *sums, const char *path)
 {
-    const size_t length = strcspn(callee, "@'\n");
-    const bool is_recursive = callee[strcspn(callee, "'\n")] == '\'';
+    const size_t length = strcspn(path, "\n");
+    const size_t index = map_intern(arena, &sums->object_index, path, length, sums->objects.count);
+    if (index == sums->objects.count)
+        vec_push(arena, &sums->objects, arena_strndup(arena, path, length));
+    return sums->objects.items[index];
+}
+
+struct callee {
+    const char *name, *object;
+};
+
+static void add_other_object(struct arena *arena, struct function_calls *function, const char *object)
+{
+    vec_each (other, &function->other_objects)
+        if (*other == object)
+            return;
+    vec_push(arena, &function->other_objects, object);
+}
+
+// A callee reads "name", "name@@VERSION", or "name'2" below the outermost call.
+static void add_calls(struct arena *arena, struct callgrind_sums *sums, const struct callee *callee,
+                      uint64_t calls)
+{
+    const size_t length = strcspn(callee->name, "@'\n");
+    const bool is_recursive = callee->name[strcspn(callee->name, "'\n")] == '\'';
     vec_each (function, &sums->functions) {
-        if (strlen(function->name) != length || strncmp(function->name, callee, length) != 0)
+        if (strlen(function->name) != length || strncmp(function->name, callee->name, length) != 0)
             continue;
-        if (is_recursive)
+        if (function->object && !text_equal(function->object, callee->object))
+            add_other_object(arena, function, callee->object);
+        else if (is_recursive)
             function->recursive += calls;
         else
             function->outermost += calls;
     }
 }
 
-bool callgrind_add(const char *text, struct callgrind_sums *sums)
+static enum dump_trigger trigger_of(const char *text)
 {
-    const char *names = "", *callee = "", *value = NULL;
+    const char *function = after(text, "--dump-before=");
+    if (!function)
+        return text_starts_with(text, "Program termination") ? TRIGGER_EXIT : TRIGGER_OTHER;
+    if (text_starts_with(function, "exec") || text_starts_with(function, "fexec"))
+        return TRIGGER_EXEC;
+    return text_starts_with(function, "__clone") ? TRIGGER_CLONE : TRIGGER_FORK;
+}
+
+static void read_description(const char *text, struct dump_range *range)
+{
+    const char *value = NULL;
+    char *rest = NULL;
+    if ((value = after(text, "Trigger: "))) {
+        range->trigger = trigger_of(value);
+    } else if ((value = after(text, "Timerange: Basic block "))) {
+        range->start = strtoull(value, &rest, 10);
+        range->end = strtoull(rest + strspn(rest, " -"), NULL, 10);
+    }
+}
+
+// A callee is in the caller's file, unless a line before it names another.
+bool callgrind_add(struct arena *arena, const char *text, struct callgrind_sums *sums)
+{
+    const char *names = "", *object = "", *value = NULL;
+    struct callee callee = {"", ""};
+    struct dump_range range = {0};
     for (const char *line = text; *line; line += *line == '\n') {
-        if ((value = after(line, "cfn=")))
-            callee = value;
-        else if ((value = after(line, "calls=")))
-            add_calls(sums, callee, strtoull(value, NULL, 10));
-        else if ((value = after(line, "events: ")))
+        if ((value = after(line, "ob="))) {
+            object = callee.object = add_object(arena, sums, value);
+        } else if ((value = after(line, "cob="))) {
+            callee.object = add_object(arena, sums, value);
+        } else if ((value = after(line, "cfn="))) {
+            callee.name = value;
+        } else if ((value = after(line, "calls="))) {
+            add_calls(arena, sums, &callee, strtoull(value, NULL, 10));
+            callee.object = object;
+        } else if ((value = after(line, "desc: "))) {
+            read_description(value, &range);
+        } else if ((value = after(line, "events: "))) {
             names = value;
-        else if ((value = after(line, "creator: ")))
+        } else if ((value = after(line, "creator: "))) {
             snprintf(sums->creator, sizeof sums->creator, "%.*s", (int)strcspn(value, "\n"), value);
-        else if ((value = after(line, "totals: ")))
+        } else if ((value = after(line, "totals: "))) {
+            vec_push(arena, &sums->ranges, range);
             return add_totals(names, value, sums->costs);
+        }
         line += strcspn(line, "\n");
     }
     return false;

@@ -2,7 +2,7 @@
 // A cost is one of callgrind's simulated events, such as Ir; LL is the last-level cache.
 #pragma once
 
-#include "base/arena.h"
+#include "base/map.h"
 
 enum cost {
     COST_INSTRUCTIONS,
@@ -22,15 +22,30 @@ enum cost {
 };
 
 struct function_calls {
-    const char *name; // the linker's
+    const char *name;   // the linker's
+    const char *object; // the path of its file; NULL for any
     uint64_t outermost, recursive;
+    string_vec other_objects; // in which a function of that name was called
 };
+
+enum dump_trigger { TRIGGER_OTHER, TRIGGER_FORK, TRIGGER_CLONE, TRIGGER_EXEC, TRIGGER_EXIT, TRIGGER_KINDS };
+
+// What a dump covers, in basic blocks since its program started.
+struct dump_range {
+    uint64_t start, end;
+    enum dump_trigger trigger;
+};
+
+typedef VEC(struct dump_range) dump_range_vec;
 
 struct callgrind_sums {
     uint64_t costs[COST_KINDS];
     VEC(struct function_calls) functions; // those whose calls are wanted
+    dump_range_vec ranges;
+    string_vec objects; // the files whose code ran
+    struct map object_index;
     char creator[64];
 };
 
 // Adds a dump written with --compress-strings=no. False if it is cut short or malformed.
-bool callgrind_add(const char *text, struct callgrind_sums *sums);
+bool callgrind_add(struct arena *arena, const char *text, struct callgrind_sums *sums);

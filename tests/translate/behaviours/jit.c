@@ -222,6 +222,8 @@ BEHAVIOUR(near_program, "jit-in-a-gap-near-the-program", 0)
             gap = start - 2 * wanted;
     }
     fclose(maps);
+    if (!gap)
+        abort();
     void *place = (void *)gap; // NOLINT(performance-no-int-to-ptr)
     REQUIRE(mmap(place, wanted, RWX, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == place);
     SHOW(put_function(place, 3)());
