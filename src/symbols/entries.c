@@ -1,5 +1,6 @@
 #include "symbols/entries.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -87,5 +88,6 @@ struct symbol_site entries_of(struct arena *arena, const struct symtab *symtab,
     arena_free(&scratch);
     for (size_t i = 1; i < sites.count; i++)
         sites.items[i - 1].next = &sites.items[i];
+    assert(sites.items);
     return *sites.items;
 }
