@@ -114,6 +114,13 @@ build_namesakes() {
     assert_status not-counted calls:malloc
 }
 
+# bats test_tags=slow
+@test "Valgrind gives no count within a function that switches stacks" {
+    csv --simulate=valgrind --within visit stacks high resume
+    assert_status not-counted instructions
+    assert_remark "switch of stacks"
+}
+
 @test "--within says how much other threads ran meanwhile" {
     needs_x86
     cc -D_GNU_SOURCE -I "$TOP/tests/workloads" -pthread -xc -o helped - <<'END'
