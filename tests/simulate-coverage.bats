@@ -116,7 +116,7 @@ build_namesakes() {
 
 # bats test_tags=slow
 @test "Valgrind gives no count within a function that switches stacks" {
-    csv --simulate=valgrind --within visit stacks high resume
+    csv --simulate=valgrind --within schedule stacks high resume
     assert_status not-counted instructions
     assert_remark "switch of stacks"
 }
