@@ -5,6 +5,10 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 
 # bats file_tags=alone
 
+has_exited() {
+    ! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
 @test "70%, 20% and 10% read so, in PIE and fixed executables, across fork and exec" {
     for command in 'work fork 0 exec 0' work-fixed; do
         # shellcheck disable=SC2086
@@ -48,8 +52,9 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_line --regexp 'user +shapes::burn +mangled$'
 }
 
-@test "a deleted, truncated or corrupt file costs the names, not the run" {
-    for damage in 'rm copy' 'truncate -s 3000 copy' 'printf "%060d" 7 | dd of=copy bs=1 seek=16 conv=notrunc status=none'; do
+@test "a deleted, truncated, corrupt or rewritten file costs the names, not the run" {
+    for damage in 'rm copy' 'truncate -s 3000 copy' 'printf "%060d" 7 | dd of=copy bs=1 seek=16 conv=notrunc status=none' \
+        "sleep 0.02; cp -p $WORKLOADS/named copy"; do
         cp "$WORKLOADS/work" copy
         run xstat --profile=1 -e faults:u sh -c "./copy faults 3000; $damage"
         assert_success
@@ -72,10 +77,47 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_line --regexp 'user +loop +work$'
 }
 
-@test "lost samples are reported" {
+@test "every sample is either attributed or reported as lost, even at the very end" {
+    # xstat is stopped while the ring overflows; in the first case it goes on only after the command's exit.
     # shellcheck disable=SC2016
-    run xstat --profile -e faults -c 1 sh -c 'kill -STOP $PPID; work faults 100000; kill -CONT $PPID; sleep 0.1; work faults 10'
-    assert_output --regexp '[0-9]+ samples were lost'
+    for script in 'echo $$ >ready; kill -STOP $PPID; exec work faults 100000' \
+        'kill -STOP $PPID; work faults 100000; kill -CONT $PPID; sleep 0.1; echo $$ >ready'; do
+        rm -f ready
+        start xstat --format=json -o report --profile -e faults -c 1 sh -c "$script"
+        eventually has_exited "$(<ready)"
+        kill -CONT "$pid" 2>/dev/null || true
+        wait "$pid"
+        assert_near "$(jq '.rows[0].value' report)" "$(jq .profile.hits report)" 0.1
+        lost=$(jq '.rows[] | select(.file == "[lost]") | .hits' report)
+        assert_between 50000 "$lost" 100000
+        assert grep -q "$lost samples were lost" report
+    done
+}
+
+@test "a kernel that does not count its losses gives no shares after one" {
+    needs_plain_build "strace and the sanitizers do not go together"
+    strace -o calls -e perf_event_open xstat --profile -e faults true
+    probe=$(grep -n -m1 'PERF_COUNT_SW_DUMMY' calls | cut -d: -f1)
+    # shellcheck disable=SC2016
+    start strace -o /dev/null -e "inject=perf_event_open:error=EINVAL:when=$probe" xstat --format=json -o report \
+        --profile -e faults sh -c 'echo $$ $PPID >ready; kill -STOP $PPID; exec work faults 100000'
+    read -r command tool <ready
+    eventually has_exited "$command"
+    kill -CONT "$tool"
+    wait "$pid"
+    assert_equal "$(jq '[.rows[] | select(.kind == "function")] | length' report)" 0
+    assert grep -q "samples were lost" report
+}
+
+# bats test_tags=slow
+@test "memory stays flat however many processes a profile follows, and their names stay right" {
+    needs_plain_build "the sanitizers keep freed memory"
+    # shellcheck disable=SC2016
+    script='batch() { for _ in $(seq "$1"); do work faults 20; done; awk "/^RssAnon/ { print \$2 }" /proc/$PPID/status; }
+        batch 1500; batch 4500'
+    run xstat --format=json -o report --profile=100 -e faults:u sh -c "$script"
+    assert_between 0 "${lines[1]}" $((lines[0] + 700))
+    assert_equal "$(jq '.rows[] | select(.name == "faults" and .kind == "function") | .hits' report)" 120000
 }
 
 @test "with no PMU the default is cpu-clock, and the report says so; it works unprivileged" {

@@ -25,7 +25,9 @@ static struct row function_row(struct arena *arena, const struct profile *profil
         .noise_percent = NAN,
         .running_percent = NAN,
         .hits = function->hits,
-        .latency = profile->has_latency ? (double)function->latency / (double)function->hits : NAN,
+        .latency = profile->has_latency && function->latency
+                       ? (double)function->latency / (double)function->hits
+                       : NAN,
         .display = {.perf_id = ROW_ALL,
                     .perf_name = function->name ? name : "[unknown]",
                     .places = 1,

@@ -17,4 +17,5 @@ static void fuzz(struct arena *arena, const char *text, size_t size, struct erro
             sample_table_add(&table, &record);
         at += 1 + length;
     }
+    sample_table_close(&table);
 }

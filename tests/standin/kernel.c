@@ -256,6 +256,11 @@ static double rate_of(const struct event *event)
 
 ssize_t sys_perf_read(int fd, void *buffer, size_t size)
 {
+    // Only a sampler reads less than a group's header: a count and its losses.
+    if (size < 3 * sizeof(uint64_t)) {
+        memset(buffer, 0, size);
+        return (ssize_t)size;
+    }
     struct event *leader = &kernel.events[fd - FIRST_FD];
     const double running = ++leader->reads * running_share(leader);
     uint64_t *words = buffer, count = 0;

@@ -142,6 +142,7 @@ START_TEST(samples_follow_forks_and_execs_and_sum_their_latency)
     ck_assert_uint_eq(table.hits.count, 2);
     ck_assert(hits[0].file == 0 && hits[0].offset == 0x510 && hits[0].samples == 2 && hits[0].latency == 80);
     ck_assert(hits[1].file == NO_INDEX && hits[1].samples == 1);
+    sample_table_close(&table);
 }
 END_TEST
 

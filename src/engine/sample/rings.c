@@ -12,6 +12,8 @@
 
 static_assert((RING_PAGES & (RING_PAGES - 1)) == 0, "the kernel takes only a power of two of data pages");
 
+enum { SAMPLE_BYTES_MAX = 128 }; // with the record of a loss before it
+
 struct queued_record {
     struct record record;
     uint64_t sequence;
@@ -30,7 +32,7 @@ size_t rings_bytes(void)
 
 bool rings_add(struct rings *rings, int event_fd, struct error *error)
 {
-    if (!rings->pages.count)
+    if (!rings->all.count)
         rings->fd = epoll_create1(EPOLL_CLOEXEC);
     if (rings->fd < 0)
         return fail(error, "cannot wait for samples: %s", strerror(errno));
@@ -39,7 +41,7 @@ bool rings_add(struct rings *rings, int event_fd, struct error *error)
         error_set(error, "cannot map a buffer for samples: %s", strerror(errno));
         return remedy(error, "other profilers may have used up kernel.perf_event_mlock_kb and ulimit -l");
     }
-    vec_push(rings->arena, &rings->pages, page);
+    vec_push(rings->arena, &rings->all, {.page = page});
     // Edge-triggered, because an event whose task has exited stays readable for ever.
     struct epoll_event interest = {.events = EPOLLIN | EPOLLET};
     if (epoll_ctl(rings->fd, EPOLL_CTL_ADD, event_fd, &interest) < 0)
@@ -56,8 +58,9 @@ static void copy_out(const struct perf_event_mmap_page *page, uint64_t position,
     memcpy((char *)destination + before_wrap, data, size - before_wrap);
 }
 
-static void read_ring(struct rings *rings, struct perf_event_mmap_page *page)
+static void read_ring(struct rings *rings, struct ring *ring)
 {
+    struct perf_event_mmap_page *page = ring->page;
     const uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
     unsigned char bytes[UINT16_MAX];
     struct perf_event_header header;
@@ -67,11 +70,17 @@ static void read_ring(struct rings *rings, struct perf_event_mmap_page *page)
         copy_out(page, tail, bytes, header.size);
         if (!record_parse(bytes, header.size, rings->sample_type, &record))
             continue;
+        if (header.type == PERF_RECORD_LOST)
+            ring->was_full = false;
         if (record.path)
-            record.path = arena_strdup(rings->arena, record.path);
+            record.path = sample_table_keep_path(rings->table, &record);
         vec_push(rings->arena, &rings->queue, {record, rings->sequence++});
     }
+    const uint64_t old_tail = page->data_tail;
     __atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+    // It may have filled while it was being read.
+    const uint64_t used = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE) - old_tail;
+    ring->was_full |= used + SAMPLE_BYTES_MAX > page->data_size;
 }
 
 static int by_time(const void *left, const void *right)
@@ -85,8 +94,8 @@ void rings_drain(struct rings *rings, bool is_last)
 {
     struct epoll_event ready[64];
     epoll_wait(rings->fd, ready, LENGTH(ready), 0);
-    vec_each (page, &rings->pages)
-        read_ring(rings, *page);
+    vec_each (ring, &rings->all)
+        read_ring(rings, ring);
     if (!rings->queue.count)
         return;
     vec_sort(&rings->queue, by_time);
@@ -99,12 +108,21 @@ void rings_drain(struct rings *rings, bool is_last)
         sample_table_add(rings->table, &rings->queue.items[done].record);
     rings->queue.count -= done;
     memmove(rings->queue.items, rings->queue.items + done, rings->queue.count * sizeof *rings->queue.items);
+    address_spaces_tidy(&rings->table->spaces);
+}
+
+bool rings_ended_full(const struct rings *rings)
+{
+    vec_each (ring, &rings->all)
+        if (ring->was_full)
+            return true;
+    return false;
 }
 
 void rings_close(struct rings *rings)
 {
-    vec_each (page, &rings->pages)
-        munmap(*page, page_bytes() + rings_bytes());
-    if (rings->pages.count)
+    vec_each (ring, &rings->all)
+        munmap(ring->page, page_bytes() + rings_bytes());
+    if (rings->all.count)
         close(rings->fd);
 }

@@ -8,10 +8,13 @@ static void note_gaps(const struct sample_table *table, struct notes *notes)
         notes_add(
             notes,
             "No samples were taken: the run was too short, or the event too rare; -F or -c takes more.");
-    if (table->lost)
+    if (table->may_have_lost_more)
+        notes_add(notes, "No function is listed: samples were lost because the buffer filled, and this "
+                         "kernel does not say how many; lower -F or raise -c.");
+    else if (table->lost)
         notes_add(
             notes,
-            "%ju samples were lost because the buffer filled, so shares may be off; lower -F or raise -c.",
+            "%ju samples were lost because the buffer filled, and count as [lost]; lower -F or raise -c.",
             (uintmax_t)table->lost);
     if (table->throttles)
         notes_add(notes,
@@ -23,7 +26,8 @@ const struct profile *sample_profile_make(struct machine *machine, const struct 
                                           size_t top, struct notes *notes)
 {
     struct profile *profile =
-        attribution_make(&(struct attribution){table->arena, machine, &table->files, &table->hits}, top);
+        attribution_make(&(struct attribution){table->arena, machine, &table->files, &table->hits},
+                         table->may_have_lost_more ? 0 : top);
     profile->event = table->event;
     profile->precision = table->precision;
     profile->has_latency = table->has_latency;

@@ -1,65 +1,76 @@
 #include "engine/sample/sample_table.h"
 
 #include <stdio.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
+#include "base/text.h"
 #include "event/modifiers.h"
 #include "machine/process.h"
 
-// A process's mappings are a list with the newest first, so a fork shares its parent's and a newer one hides
-// an older.
-struct region {
-    const struct region *older;
-    uint64_t start, end, offset;
-    size_t file;
-};
-
-static const struct region *add_region(struct sample_table *table, struct region region, const char *path,
-                                       uint64_t inode)
+static size_t file_index_of(struct sample_table *table, const char *path, uint64_t inode)
 {
     char key[4200];
     snprintf(key, sizeof key, "%ju %s", (uintmax_t)inode, path);
-    region.file = map_intern_string(table->arena, &table->file_index, key, table->files.count);
-    if (region.file == table->files.count)
+    const size_t index = map_intern_string(table->arena, &table->file_index, key, table->files.count);
+    if (index == table->files.count) {
         vec_push(table->arena, &table->files, {.path = arena_strdup(table->arena, path), .inode = inode});
-    return arena_copy(table->arena, &region, 1, sizeof region);
+        vec_push(table->arena, &table->first_mapped_ns, INT64_MAX);
+    }
+    return index;
 }
 
-static const struct region *live_regions(struct sample_table *table, pid_t pid)
+const char *sample_table_keep_path(struct sample_table *table, const struct record *mapping)
+{
+    const size_t index = file_index_of(table, mapping->path, mapping->inode);
+    return table->files.items[index].path;
+}
+
+static void add_live_regions(struct sample_table *table, struct address_space *space)
 {
     struct arena scratch = {0};
-    const struct region *newest = NULL;
-    const mapping_vec mappings = process_mappings(&scratch, pid);
+    const mapping_vec mappings = process_mappings(&scratch, space->pid);
     vec_each (mapping, &mappings)
         if (mapping->executable)
-            newest =
-                add_region(table, (struct region){newest, mapping->start, mapping->end, mapping->offset, 0},
-                           mapping->path, 0);
+            address_spaces_map(&table->spaces, space,
+                               (struct region){NULL, mapping->start, mapping->end, mapping->offset,
+                                               file_index_of(table, mapping->path, 0)});
     arena_free(&scratch);
-    return newest;
 }
 
-static const struct region **regions_of(struct sample_table *table, pid_t pid)
+static struct address_space *space_of(struct sample_table *table, pid_t pid)
 {
-    const size_t index =
-        map_intern(table->arena, &table->process_index, &pid, sizeof pid, table->processes.count);
-    if (index == table->processes.count)
-        vec_push(table->arena, &table->processes,
-                 table->knows_live_processes ? live_regions(table, pid) : NULL);
-    return &table->processes.items[index];
+    bool is_new = false;
+    struct address_space *space = address_spaces_get(&table->spaces, pid, &is_new);
+    if (is_new && table->knows_live_processes)
+        add_live_regions(table, space);
+    return space;
 }
 
 void sample_table_meet(struct sample_table *table, pid_t pid)
 {
-    regions_of(table, pid);
+    space_of(table, pid);
+}
+
+// Code that can have no name gets one place, since its addresses are new in each process.
+static uint64_t place_of(const struct sample_table *table, const struct region *region,
+                         const struct record *sample)
+{
+    if (!region)
+        return sample->context == CONTEXT_KERNEL ? sample->address : 0;
+    if (text_equal(table->files.items[region->file].path, "//anon"))
+        return 0;
+    return sample->address - region->start + region->offset;
 }
 
 static void add_sample(struct sample_table *table, const struct record *sample)
 {
-    const struct region *region = sample->context == CONTEXT_USER ? *regions_of(table, sample->pid) : NULL;
+    const struct region *region =
+        sample->context == CONTEXT_USER ? space_of(table, sample->pid)->newest : NULL;
     while (region && (sample->address < region->start || sample->address >= region->end))
         region = region->older;
-    const uint64_t key[] = {region ? region->file : NO_INDEX,
-                            region ? sample->address - region->start + region->offset : sample->address,
+    const uint64_t key[] = {region ? region->file : NO_INDEX, place_of(table, region, sample),
                             sample->context};
     const size_t index = map_intern(table->arena, &table->hit_index, key, sizeof key, table->hits.count);
     if (index == table->hits.count)
@@ -70,9 +81,24 @@ static void add_sample(struct sample_table *table, const struct record *sample)
     hit->latency += sample->latency;
 }
 
+static void add_mapping(struct sample_table *table, const struct record *mapping)
+{
+    const struct region region = {NULL, mapping->address, mapping->address + mapping->length, mapping->offset,
+                                  file_index_of(table, mapping->path, mapping->inode)};
+    address_spaces_map(&table->spaces, space_of(table, mapping->pid), region);
+    int64_t *first = &table->first_mapped_ns.items[region.file];
+    *first = MIN(*first, (int64_t)mapping->time);
+}
+
+// The id may be that of a process which has ended.
+static void start_space(struct sample_table *table, pid_t pid, const struct region *regions)
+{
+    bool is_new = false;
+    *address_spaces_get(&table->spaces, pid, &is_new) = (struct address_space){.pid = pid, .newest = regions};
+}
+
 void sample_table_add(struct sample_table *table, const struct record *record)
 {
-    const struct region *regions = NULL;
     switch (record->kind) {
     case RECORD_SAMPLE:
         add_sample(table, record);
@@ -84,16 +110,59 @@ void sample_table_add(struct sample_table *table, const struct record *record)
         table->throttles++;
         return;
     case RECORD_MAPPING:
-        regions = add_region(table,
-                             (struct region){*regions_of(table, record->pid), record->address,
-                                             record->address + record->length, record->offset, 0},
-                             record->path, record->inode);
-        break;
+        add_mapping(table, record);
+        return;
     case RECORD_FORK:
-        regions = *regions_of(table, record->parent);
-        break;
+        start_space(table, record->pid, space_of(table, record->parent)->newest);
+        return;
     case RECORD_EXEC:
-        break;
+        start_space(table, record->pid, NULL);
+        return;
     }
-    *regions_of(table, record->pid) = regions;
+}
+
+void sample_table_add_lost(struct sample_table *table)
+{
+    uint64_t samples = 0, period = 0;
+    vec_each (hit, &table->hits) {
+        samples += hit->samples;
+        period += hit->period;
+    }
+    if (!table->lost || !samples)
+        return;
+    const size_t file = file_index_of(table, "[lost]", 0);
+    table->files.items[file].has_no_names = true;
+    vec_push(table->arena, &table->hits,
+             {.file = file,
+              .context = CONTEXT_ALL,
+              .samples = table->lost,
+              .period = table->lost * (period / samples)});
+}
+
+static int64_t nanoseconds(struct timespec time)
+{
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+void sample_table_distrust_rewritten(struct sample_table *table)
+{
+    // In this order, a delay between the two makes files seem older, not newer.
+    const int64_t now_ns = clock_now_ns();
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    const int64_t clock_offset = nanoseconds(wall) - now_ns;
+    for (size_t i = 0; i < table->files.count; i++) {
+        struct mapped_file *file = &table->files.items[i];
+        struct stat status;
+        // The change time, because cp -p and tar set the other. One in the future is another clock's.
+        if (stat(file->path, &status) == 0)
+            file->has_no_names |=
+                nanoseconds(status.st_ctim) - clock_offset > table->first_mapped_ns.items[i] &&
+                status.st_ctim.tv_sec <= wall.tv_sec;
+    }
+}
+
+void sample_table_close(struct sample_table *table)
+{
+    address_spaces_free(&table->spaces);
 }

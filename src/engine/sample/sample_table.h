@@ -4,13 +4,16 @@
 
 #include "base/map.h"
 #include "engine/attribution.h"
+#include "engine/sample/address_spaces.h"
 #include "engine/sample/records.h"
 
 struct sample_table {
     struct arena *arena;
     mapped_file_vec files;
+    VEC(int64_t) first_mapped_ns; // by file, on the monotonic clock; INT64_MAX if not known
     hit_vec hits;
     uint64_t lost, throttles;
+    bool may_have_lost_more;   // a ring ended full, and the kernel does not say how much it dropped
     bool knows_live_processes; // a process first met while running is looked up in /proc
 
     // How it was sampled.
@@ -19,8 +22,8 @@ struct sample_table {
     unsigned precision;
     bool has_latency;
 
-    struct map file_index, hit_index, process_index;
-    VEC(const struct region *) processes;
+    struct map file_index, hit_index;
+    struct address_spaces spaces;
 };
 
 // Takes records in the order of their times.
@@ -28,3 +31,14 @@ void sample_table_add(struct sample_table *table, const struct record *record);
 
 // Notes a running process's mappings now, in case it exits before its samples are read.
 void sample_table_meet(struct sample_table *table, pid_t pid);
+
+// A copy of the mapping's path that lasts as long as the table; all mappings of a file share one.
+const char *sample_table_keep_path(struct sample_table *table, const struct record *mapping);
+
+// At the end: makes the lost samples a hit of their own, so that no function is given their share.
+void sample_table_add_lost(struct sample_table *table);
+
+// At the end: a file that was written after it was mapped may keep its inode, but has other functions.
+void sample_table_distrust_rewritten(struct sample_table *table);
+
+void sample_table_close(struct sample_table *table);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "engine/sample/rings.h"
 #include "engine/sample/sample_profile.h"
@@ -16,6 +17,9 @@
 // A prime, so that it does not keep step with the command's own timers.
 enum { USUAL_FREQUENCY = 1999 };
 
+// PERF_FORMAT_LOST, which came with Linux 6.0.
+enum { FORMAT_LOST = 1 << 4 };
+
 struct sampler {
     struct arena *arena;
     const struct setup *setup;
@@ -24,6 +28,7 @@ struct sampler {
     struct rings rings;
     int_vec fds;
     bool slow_to_close;
+    bool can_read_losses;
 };
 
 // Occurrences of a software event, tracepoint or breakpoint are all taken. Clocks and hardware go by
@@ -61,11 +66,13 @@ static union kernel_attr sampling_attr(const struct sampler *sampler, const stru
 {
     union kernel_attr full = kernel_attr_from(attr, opening);
     struct perf_event_attr *fields = &full.fields;
-    fields->read_format = 0;
+    fields->read_format = sampler->can_read_losses ? FORMAT_LOST : 0;
     fields->sample_type =
         PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | (has_weights ? PERF_SAMPLE_WEIGHT : 0);
     fields->mmap = fields->mmap2 = fields->comm = fields->comm_exec = fields->task = fields->sample_id_all =
         true;
+    fields->use_clockid = true;
+    fields->clockid = CLOCK_MONOTONIC;
     fields->watermark = true;
     fields->wakeup_watermark = (uint32_t)(rings_bytes() / 4);
     fields->disabled = sampler->target->kind == TARGET_COMMAND;
@@ -237,10 +244,24 @@ static bool open_event_or_substitute(struct sampler *sampler, struct error *erro
     return open_event(sampler, profiling->substitute, error);
 }
 
+static bool kernel_counts_losses(void)
+{
+    const struct attr dummy = {
+        .type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL};
+    const struct opening opening = {.place = {OWN_TASK, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = NO_FD};
+    union kernel_attr attr = kernel_attr_from(&dummy, &opening);
+    attr.fields.read_format = FORMAT_LOST;
+    const int fd = kernel_open(&attr, &opening);
+    if (fd >= 0)
+        sys_perf_close(fd);
+    return fd >= 0;
+}
+
 static bool open_on(struct sampler *sampler, const int_vec *tasks, struct error *error)
 {
     vec_each (task, tasks)
         vec_push(sampler->arena, &sampler->tasks, *task);
+    sampler->can_read_losses = kernel_counts_losses();
     if (!open_event_or_substitute(sampler, error))
         return false;
     vec_each (id, &sampler->target->ids)
@@ -288,6 +309,30 @@ static void drain(void *context)
     rings_drain(&sampler->rings, false);
 }
 
+// An event's figure includes that of its copies in children.
+static bool read_losses(const struct sampler *sampler, uint64_t *lost)
+{
+    enum { COUNT, LOST, WORDS };
+    vec_each (fd, &sampler->fds) {
+        uint64_t words[WORDS];
+        if (sys_perf_read(*fd, words, sizeof words) != sizeof words)
+            return false;
+        *lost += words[LOST];
+    }
+    return true;
+}
+
+static void account_for_losses(struct sampler *sampler)
+{
+    struct sample_table *table = sampler->rings.table;
+    uint64_t lost = 0;
+    if (sampler->can_read_losses && read_losses(sampler, &lost))
+        table->lost = MAX(table->lost, lost);
+    else
+        table->may_have_lost_more = rings_ended_full(&sampler->rings);
+    sample_table_add_lost(table);
+}
+
 static bool take(void *context, struct arena *arena, bool whole_run, struct measurement *measurement,
                  struct error *error)
 {
@@ -297,6 +342,8 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
     vec_each (fd, &sampler->fds)
         sys_perf_ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
     rings_drain(&sampler->rings, true);
+    account_for_losses(sampler);
+    sample_table_distrust_rewritten(sampler->rings.table);
     measurement->profile =
         sample_profile_make(setup->machine, sampler->rings.table, setup->profiling.top, setup->notes);
     return true;
@@ -306,6 +353,9 @@ static void finish(void *context)
 {
     struct sampler *sampler = context;
     rings_close(&sampler->rings);
+    if (sampler->rings.table)
+        sample_table_close(sampler->rings.table);
+    sampler->rings.table = NULL;
     kernel_close_all(sampler->fds.items, sampler->fds.count, sampler->slow_to_close);
 }
 
