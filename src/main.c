@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/json_file.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/modes.h"
@@ -93,6 +94,7 @@ int main(int argc, char **argv)
         return EXIT_XSTAT_FAILED;
     }
     fds_reserve_standard();
+    json_file_set_up();
     static struct arena arena; // lasts as long as the process
     struct options options;
     struct invocation invocation = {.options = &options};

@@ -43,15 +43,19 @@ static bool is_large(size_t bytes)
     return ARENA_CHUNK_BYTES && bytes > INHERITED_BYTES;
 }
 
+void arena_out_of_memory(void)
+{
+    fputs("xstat: out of memory\n", stderr);
+    exit(EXIT_XSTAT_FAILED);
+}
+
 static void *chunk_add(struct arena *arena, size_t size)
 {
     const size_t whole = MIN(size, PTRDIFF_MAX / 2) + sizeof(struct arena_chunk);
     arena->size += whole;
     struct arena_chunk *chunk = is_large(arena->size) ? map_uninherited(whole) : malloc(whole);
-    if (!chunk) {
-        fputs("xstat: out of memory\n", stderr);
-        exit(EXIT_XSTAT_FAILED);
-    }
+    if (!chunk)
+        arena_out_of_memory();
     *chunk = (struct arena_chunk){arena->chunks, is_large(arena->size) ? whole : 0};
     arena->chunks = chunk;
     return chunk->bytes;

@@ -24,6 +24,7 @@ struct arena {
 
 // Zeroed memory. Ends the process with xstat's failure status if there is none.
 void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+_Noreturn void arena_out_of_memory(void);
 void arena_free(struct arena *arena);
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size);
 char *arena_strdup(struct arena *arena, const char *text);

@@ -7,6 +7,19 @@
 #include "base/file.h"
 #include "base/text.h"
 
+static void *allocate(size_t size)
+{
+    void *memory = malloc(size);
+    if (!memory)
+        arena_out_of_memory();
+    return memory;
+}
+
+void json_file_set_up(void)
+{
+    json_set_alloc_funcs(allocate, free);
+}
+
 static json_t *parse(const char *path, const char *bytes, size_t size, struct error *error)
 {
     const char *text = text_skip_bom(bytes);

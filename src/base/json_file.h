@@ -8,6 +8,10 @@
 
 enum { JSON_FILE_MAX_MIB = 256 };
 
+// Call before any parsing. jansson takes a failed allocation for bad syntax, or drops a part of a token, so
+// this makes one end xstat, as an arena's does.
+void json_file_set_up(void);
+
 // The document, for the caller to json_decref; NULL on failure. Every number in it is a real.
 json_t *json_file_load(const char *path, struct error *error);
 

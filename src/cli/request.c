@@ -8,6 +8,7 @@
 #include "cli/describe.h"
 #include "cli/scope.h"
 #include "cli/selection.h"
+#include "engine/trace/engines.h"
 #include "perf/kernel.h"
 
 // A request, with all that it points to.
@@ -80,6 +81,16 @@ static bool choose_profiling(const struct options *options, struct owner *owner,
     return true;
 }
 
+// With another target the command only sets the duration, so a name must not be looked up in it.
+static const struct error *refusal_of_symbols(const struct options *options, struct arena *arena)
+{
+    if (!options_name_target(options))
+        return NULL;
+    const demand_vec demands = demands_of(arena, options, true);
+    struct error *refusal = arena_new(arena, struct error);
+    return engine_check(&engine_probes, &demands, refusal) ? NULL : refusal;
+}
+
 static bool choose_events(const struct options *options, const struct engine *lead, struct owner *owner,
                           struct error *error)
 {
@@ -89,6 +100,7 @@ static bool choose_events(const struct options *options, const struct engine *le
     if (!request_resolver(options, machine, &owner->notes, &owner->resolver, error))
         return false;
     owner->resolver.command = request->setup.command.argv ? request->setup.command.argv[0] : NULL;
+    owner->resolver.no_symbols = refusal_of_symbols(options, request->arena);
     if (!scope_choose_target(options, machine, &typed, &owner->notes, error))
         return false;
     if (!selection_make(options, lead, &owner->resolver, &typed, &owner->selection, error))

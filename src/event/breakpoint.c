@@ -35,6 +35,8 @@ static bool watch_symbol(const struct lookup *lookup, struct event *event, struc
         error_set(lookup->error, "a symbol is counted in user space only");
         return remedy(lookup->error, "leave out the modifier");
     }
+    if (resolver->no_symbols)
+        return fail(lookup->error, "%s", resolver->no_symbols->cause);
     if (!symbol_locate(resolver->machine, resolver->command, lookup->syntax->name, is_code, site,
                        resolver->notes, lookup->error))
         return false;

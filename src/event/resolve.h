@@ -13,10 +13,11 @@ struct resolver {
     struct machine *machine;
     struct tables *tables;
     struct notes *notes;
-    struct pmu *core_type; // --cputype: generic and bare names use only this core PMU
-    const char *command;   // whose symbols calls: and mem: name, or NULL
-    unsigned privilege;    // --all-user or --all-kernel, as context bits
-    size_t group_count;    // typed groups so far
+    struct pmu *core_type;          // --cputype: generic and bare names use only this core PMU
+    const char *command;            // whose symbols calls: and mem: name, or NULL
+    const struct error *no_symbols; // why they cannot be counted on this target, or NULL
+    unsigned privilege;             // --all-user or --all-kernel, as context bits
+    size_t group_count;             // typed groups so far
 };
 
 // Appends the events of a list such as "cycles:u,{cs,faults}".
