@@ -27,8 +27,8 @@ static bool reads_its_own_output(const struct replay *replay)
 {
     struct stat status;
     const int in = fileno(replay->stream.in);
-    FILE *out = replay->output->report.out;
-    return out && fstat(in, &status) == 0 && S_ISREG(status.st_mode) && file_fd_is_same(in, fileno(out));
+    const int out = replay->output->fd;
+    return out >= 0 && fstat(in, &status) == 0 && S_ISREG(status.st_mode) && file_fd_is_same(in, out);
 }
 
 static bool read_result(struct replay *replay, struct arena *arena, struct result *result)

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/file_bytes.h"
 #include "base/text.h"
 
 enum { BUFFER_BYTES = 64 << 10, NEW_FILE_MODE = 0666 };
@@ -102,7 +103,16 @@ static FILE *open_stream(struct output *output, int fd_without_path)
     // A copy, so that it can be closed like any other.
     const int fd =
         output->path ? open_file(output) : fcntl(fd_without_path, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+    if (fd < 0)
+        return NULL;
+    output->fd = fd;
+    struct stat status;
+    if (output->path && fstat(fd, &status) < 0)
+        return NULL;
+    output->is_gathered = output->path && S_ISREG(status.st_mode);
+    if (output->is_gathered)
+        return open_memstream(&output->gathered, &output->gathered_size);
+    FILE *out = fdopen(fd, "w");
     if (out)
         setvbuf(out, buffer, _IOFBF, sizeof buffer);
     else if (errno == EINVAL)
@@ -121,6 +131,7 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
     const struct layout *layout = chosen_layout(options);
     *output = (struct output){
         .report.layout = layout,
+        .fd = -1,
         .path = text_equal(options->output, "-") ? NULL : options->output,
         .appends = options->append || (options->output && names_an_open_fd(options->output)),
         .is_quiet = options->quiet,
@@ -131,8 +142,8 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
     FILE *out = open_stream(output, chosen_fd(options, layout, text_fd));
     if (!out)
         return cannot_write(output, error);
-    output->is_stderr = file_fd_is_same(fileno(out), STDERR_FILENO);
-    output->is_stdout = !layout->is_perf && file_fd_is_same(fileno(out), STDOUT_FILENO);
+    output->is_stderr = file_fd_is_same(output->fd, STDERR_FILENO);
+    output->is_stdout = !layout->is_perf && file_fd_is_same(output->fd, STDOUT_FILENO);
     struct report *report = &output->report;
     *report = report_on(out, layout);
     report->separator = text_equal(options->separator, "\\t") ? "\t" : options->separator;
@@ -172,11 +183,15 @@ bool output_begin(struct output *output, struct error *error)
         return true;
     output->is_started = true;
     struct stat status;
-    const int fd = fileno(output->report.out);
-    if (fstat(fd, &status) < 0)
+    if (fstat(output->fd, &status) < 0)
         return cannot_write(output, error);
-    if (status.st_size && !output->appends && ftruncate(fd, 0) < 0)
-        return cannot_write(output, error);
+    // The command has deleted the file, as a clean build may, and the report would go with it.
+    if (output->is_gathered && !status.st_nlink && !names_an_open_fd(output->path)) {
+        close(output->fd);
+        output->fd = open_file(output);
+        if (output->fd < 0 || fstat(output->fd, &status) < 0)
+            return cannot_write(output, error);
+    }
     if (status.st_size && output->appends && has_one_header(output->report.layout))
         output->report.results = 1;
     write_start_time(output);
@@ -185,17 +200,34 @@ bool output_begin(struct output *output, struct error *error)
 
 void output_start_over(struct output *output)
 {
-    output->was_created = false;
     output->is_started = false;
     output->appends = true;
     if (!has_one_header(output->report.layout))
         output->report.results = 0;
 }
 
+static bool store_gathered(const struct output *output)
+{
+    if (output->appends || output->is_written)
+        return file_append_whole(output->fd, output->gathered, output->gathered_size);
+    return file_replace_whole(output->fd, output->path, output->gathered, output->gathered_size);
+}
+
 bool output_flush(struct output *output, struct error *error)
 {
-    if (fflush(output->report.out) != 0 || ferror(output->report.out))
+    FILE *out = output->report.out;
+    if (fflush(out) != 0 || ferror(out))
         return cannot_write(output, error);
+    if (output->is_gathered) {
+        // Modes that run no command have not blocked it, and it would end xstat in the middle of the file.
+        const sighandler_t handler = signal(SIGXFSZ, SIG_IGN);
+        const bool is_stored = store_gathered(output);
+        signal(SIGXFSZ, handler);
+        if (!is_stored)
+            return cannot_write(output, error);
+        rewind(out);
+    }
+    output->is_written = true;
     return true;
 }
 
@@ -213,12 +245,17 @@ bool output_result(struct output *output, const struct result *result, struct er
 
 bool output_close(struct output *output, struct error *error)
 {
-    if (output->was_created && !output->is_started)
+    if (output->was_created && !output->is_written)
         unlink(output->path);
     if (!output->report.out)
         return true;
+    bool is_closed = fclose(output->report.out) == 0;
+    if (output->is_gathered) {
+        free(output->gathered);
+        is_closed = close(output->fd) == 0;
+    }
     // An earlier error is the one to report.
-    if (fclose(output->report.out) != 0 && !error->status)
+    if (!is_closed && !error->status)
         return cannot_write(output, error);
     return true;
 }
@@ -309,7 +346,9 @@ bool output_save(const char *path, const struct result *result, struct error *er
     char real[PATH_MAX];
     struct stat status;
     int cause = 0;
-    if (stat(path, &status) < 0)
+    if (names_an_open_fd(path))
+        cause = write_document(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), result, false);
+    else if (stat(path, &status) < 0)
         cause = replace_file(resolved(path, real), mode_of_new_file(), result);
     else if (S_ISREG(status.st_mode))
         cause = replace_file(resolved(path, real), status.st_mode & ACCESSPERMS, result);

@@ -1,6 +1,7 @@
 // Where a report goes, and in which layout: the output options, turned into an open stream. A file is checked
 // at once, but left as it was until there is something to write, so a run that fails destroys no earlier
-// report.
+// report. What is meant for a regular file is gathered in memory, and each flush stores it whole or not at
+// all.
 #pragma once
 
 #include "cli/options.h"
@@ -9,9 +10,14 @@
 struct output {
     struct report report;
     const char *path; // or NULL
+    int fd;           // where the report ends up; -1 under --quiet
+    bool is_gathered;
+    char *gathered;
+    size_t gathered_size;
     int64_t started;  // for "# started on"; output_result takes it from the result, and 0 is now
     bool omits_start; // the result is a stored one that does not say when it started
     bool was_created, is_started, appends;
+    bool is_written; // a flush has stored something
     bool is_stderr, is_stdout;
     bool is_quiet, is_verbose;
 };
