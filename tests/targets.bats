@@ -81,6 +81,26 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     refused "there is no cgroup 'nonesuch'" -G nonesuch
 }
 
+@test "a cgroup that is removed is counted to its end, and then not at all, even if its name comes back" {
+    needs_root
+    mount=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
+    name=xstat-test-$$
+    if [[ -z $mount ]] || grep -q 'cgroup .*perf_event' /proc/mounts || ! mkdir "$mount/$name"; then
+        skip "needs a writable cgroup2 hierarchy that has perf_event"
+    fi
+    made_cgroup=$mount/$name
+    mkdir "$made_cgroup"/{a,b}
+    job="sh -c 'echo \$\$ >$made_cgroup/a/cgroup.procs; sleep 0.01; exec work syscalls 50'; rmdir $made_cgroup/a"
+    csv -I 50 --summary --for-each-cgroup "$name/a,$name/b" -e "$GETPPID" sh -c "$job; sleep 0.3"
+    assert_value 50 "$GETPPID" "cgroup=$name/a" time=
+    assert_regex "$(cell status "$GETPPID" "cgroup=$name/a" | xargs)" '^(counted )+(not-counted )+counted$'
+    assert_equal "$(cell status "$GETPPID" "cgroup=$name/b" | sort -u)" counted
+    assert_remark "The cgroup $name/a was removed"
+    mkdir "$made_cgroup/a"
+    csv -G "$name/a" -e "$GETPPID" sh -c "$job; mkdir $made_cgroup/a"
+    assert_status not-counted "$GETPPID"
+}
+
 @test "intervals add up to the summary, and a short last one uses its real time" {
     csv -I 100 --summary -e faults:u,task-clock,duration_time work spin 120 faults 3000 spin 110
     assert_equal "$(value faults:u | sed '$d' | paste -sd+ | xargs -I{} awk 'BEGIN { print {} }')" "$(value faults:u time=)"

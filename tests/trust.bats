@@ -90,14 +90,6 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_ended_early
 }
 
-@test "when the reader of intervals leaves, the command is ended: 141" {
-    run bash -c 'xstat --format=csv -I 10 sh -c "echo \$\$ >pid; exec sleep 20" |
-        { until [ -s pid ] || ((SECONDS > 20)); do sleep 0.01; done; head -1; }; echo "${PIPESTATUS[0]}"'
-    assert_line --index 1 141
-    assert is_gone "$(<pid)"
-    assert_ended_early
-}
-
 # bats test_tags=alone
 @test "--timeout ends even a command that ignores SIGTERM, and its children" {
     run -124 xstat --timeout 100 work ignore 15 sleep 20000
@@ -120,14 +112,6 @@ END
 @test "a closed standard fd stays closed for the command" {
     run bash -c 'xstat -o report sh -c "[ ! -e /proc/self/fd/0 ]" <&-'
     assert_success
-}
-
-@test "-r rewinds a file on stdin, and says that it cannot rewind a pipe" {
-    echo line >input
-    run --separate-stderr xstat -r 3 cat <input
-    assert_output $'line\nline\nline'
-    run bash -c 'echo line | xstat -r 2 cat'
-    assert_output --partial "Standard input is a pipe"
 }
 
 @test "closing tracepoints holds no pipe open and leaves no process" {

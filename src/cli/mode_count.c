@@ -1,6 +1,7 @@
 // Counting: once, repeatedly or by intervals, with or without a profile.
 #include "cli/describe.h"
 #include "cli/modes.h"
+#include "cli/yield.h"
 #include "run/loop.h"
 #include "tally/bottleneck.h"
 
@@ -8,13 +9,23 @@ struct counting {
     struct invocation *invocation;
     struct benchmark benchmark;
     size_t runs; // that were asked for; 0 for no end, where each has a report of its own
-    bool has_shown_notes;
+    bool has_shown_notes, has_yielded_nothing;
 };
 
-static bool report_interval(void *context, const struct result *result, struct error *error)
+static bool report_interval(void *context, const struct result *result, const struct tally *tally,
+                            struct error *error)
 {
-    const struct counting *counting = context;
-    return output_result(&counting->invocation->output, result, error);
+    struct counting *counting = context;
+    struct output *output = &counting->invocation->output;
+    struct error emptiness;
+    if (yield_check(&output->report, result, tally, &emptiness))
+        return output_result(output, result, error);
+    // A command's own status comes first, so with one the bad news waits for its end.
+    if (counting->benchmark.request->setup.command.argv)
+        return output->report.metric_only || output_result(output, result, error);
+    *error = emptiness;
+    counting->has_yielded_nothing = true;
+    return false;
 }
 
 static void announce(void *context, bool enabled)
@@ -39,7 +50,7 @@ static bool report_result(struct counting *counting, struct result *result, stru
     }
     if (!result_counted_anything(result))
         return fail(error, "none of the events named with -e could be counted");
-    return true;
+    return yield_check(&invocation->output.report, result, &counting->benchmark.series.mean, error);
 }
 
 static bool report_runs(struct counting *counting, struct error *error)
@@ -108,6 +119,7 @@ static bool count(struct counting *counting)
         review_last_run(counting, &end.outcome, name_run(counting, &loop, &end));
         return !counting->benchmark.series.runs || report_runs(counting, error);
     }
+    counting->invocation->fatal_signal = end.outcome.interrupted_by;
     if (!end.run_failed)
         return false;
     if (end.round > 1)
@@ -129,7 +141,8 @@ bool mode_count(struct invocation *invocation)
     struct counting counting = {.invocation = invocation,
                                 .runs = options->repeat == UNSET ? 1 : (size_t)options->repeat};
     const bool counted = benchmark_open(&counting.benchmark, request, &invocation->error) && count(&counting);
-    if (!counting.has_shown_notes && (counted || counting.benchmark.series.runs))
+    if (!counting.has_shown_notes &&
+        (counted || counting.has_yielded_nothing || counting.benchmark.series.runs))
         mode_write_remarks(invocation, request->header.notes);
     benchmark_close(&counting.benchmark);
     request_free(request);

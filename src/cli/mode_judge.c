@@ -11,6 +11,7 @@
 #include "cli/limit_names.h"
 #include "cli/modes.h"
 #include "cli/trial.h"
+#include "cli/yield.h"
 #include "engine/table.h"
 #include "report/text.h"
 #include "result/stored.h"
@@ -183,6 +184,20 @@ static limit_vec limits_of(const struct invocation *invocation, const struct tri
                                                             : trial->baseline->result);
 }
 
+// A baseline of nothing must not replace a good one. Events of -e have a message of their own, in save.
+static bool check_worth_saving(struct invocation *invocation, const struct trial *trial,
+                               const struct trial_result *result)
+{
+    const struct result *measured = vec_last(&result->comparison.sides)->result;
+    if (options_want_verdict(trial->options) || !result_counted_anything(measured))
+        return true;
+    const struct report stored = {.layout = &layout_json};
+    if (yield_check(&stored, measured, &trial->benchmarks->series.mean, &invocation->error))
+        return true;
+    mode_write_remarks(invocation, measured->notes);
+    return within_context(&invocation->error, "nothing was saved");
+}
+
 static bool measure_and_judge(struct invocation *invocation, struct trial *trial)
 {
     const struct options *options = trial->options;
@@ -195,6 +210,8 @@ static bool measure_and_judge(struct invocation *invocation, struct trial *trial
     const bool ran = trial_run(trial, options->arena, &result, &invocation->error);
     invocation->fatal_signal = result.interrupted_by;
     if (!ran)
+        return false;
+    if (result.comparison.sides.count && !check_worth_saving(invocation, trial, &result))
         return false;
     if (result.comparison.sides.count && !conclude(invocation, &result))
         return false;

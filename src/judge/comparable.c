@@ -31,6 +31,11 @@ const char *comparable_sides(struct arena *arena, const struct result *base, con
     if (!text_equal(base->machine.simulator, other->machine.simulator))
         return arena_printf(arena, "%s; %s", obstacle,
                             engine_advise_repeat(arena, base->machine.simulator, other->machine.simulator));
+    if (!obstacle && base->input && other->input && !text_equal(base->input, other->input))
+        return arena_printf(arena,
+                            "standard input (request.input) differs: '%s' in the baseline, '%s' now; give it "
+                            "the same, or save the baseline again",
+                            base->input, other->input);
     return obstacle;
 }
 

@@ -28,7 +28,7 @@ static bool has_children(void)
 
 static bool redirect(int from, int to)
 {
-    return from < 0 || dup2(from, to) >= 0;
+    return from < 0 || from == to || dup2(from, to) >= 0;
 }
 
 static void execute(const struct command *command)
@@ -54,7 +54,8 @@ static _Noreturn void become_command(const struct command *command, const int *g
     const int64_t now = clock_now_ns();
     if (write(exec_report, &now, sizeof now) < 0)
         _exit(EXIT_XSTAT_FAILED);
-    if (redirect(command->stdout_fd, STDOUT_FILENO) && redirect(command->stderr_fd, STDERR_FILENO))
+    if (redirect(command->stdin_fd, STDIN_FILENO) && redirect(command->stdout_fd, STDOUT_FILENO) &&
+        redirect(command->stderr_fd, STDERR_FILENO))
         execute(command);
     const int64_t cause = errno;
     _exit(write(exec_report, &cause, sizeof cause) < 0 ? EXIT_XSTAT_FAILED : EXIT_NOT_FOUND);

@@ -123,8 +123,7 @@ static const char *heading_of(struct arena *arena, const struct row *metric, con
     return metric->key.cgroup ? arena_printf(arena, "%s %s", heading, metric->key.cgroup) : heading;
 }
 
-// As in perf, rates and CPUs utilized get no column unless they were asked for.
-static bool has_column(const struct row *metric)
+bool perf_metric_has_column(const struct row *metric)
 {
     return metric->origin == ROW_REQUESTED ||
            (metric->display.notation != NOTATION_RATE && metric->traits.identity != IDENTITY_CPUS_UTILIZED);
@@ -147,7 +146,7 @@ struct metric_grid perf_metric_grid(struct arena *arena, const struct result *re
         const size_t unit = map_intern_string(arena, &units, line.row->display.perf_id, grid.units.count);
         if (unit == grid.units.count)
             vec_push(arena, &grid.units, line.row);
-        if (!line.metric || !has_column(line.metric))
+        if (!line.metric || !perf_metric_has_column(line.metric))
             continue;
         const char *heading = heading_of(arena, line.metric, event);
         const size_t column = map_intern_string(arena, &columns, heading, grid.headings.count);

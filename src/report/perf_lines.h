@@ -51,3 +51,6 @@ struct metric_grid {
 };
 
 struct metric_grid perf_metric_grid(struct arena *arena, const struct result *result, bool shows_totals);
+
+// As in perf, rates and CPUs utilized get no column unless they were asked for.
+bool perf_metric_has_column(const struct row *metric);

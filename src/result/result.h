@@ -50,6 +50,7 @@ struct result {
     const char *title;    // what was counted, in perf's words
     const char *within;   // --within's function, or NULL
     const char *coverage; // whose activity was counted, and which part of it
+    const char *input;    // the size and checksum of standard input; NULL if not known
     string_vec options;   // those that chose the figures, for --baseline to repeat
     string_vec named;     // the events that -e named
     struct machine_facts machine;

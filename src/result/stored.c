@@ -169,6 +169,7 @@ static void code_request(const struct codec *document, struct result *result)
     codec_strings(&codec, "events", &result->named);
     codec_string(&codec, "coverage", &result->coverage);
     codec_string_or_null(&codec, "within", &result->within);
+    codec_optional_string(&codec, "input", &result->input, NULL);
     codec_leave(&codec);
 }
 

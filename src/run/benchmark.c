@@ -1,6 +1,6 @@
 #include "run/benchmark.h"
 
-#include <sys/stat.h>
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,18 +15,6 @@ static bool counts_command_by_perf_events(const struct request *request)
            !engine_has(request_lead(request), ENGINE_SIMULATES);
 }
 
-static off_t find_stdin_offset(const struct setup *setup)
-{
-    if (!setup->repeats || !setup->command.argv)
-        return -1;
-    const off_t offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    struct stat input;
-    if (offset < 0 && fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode))
-        notes_add(setup->notes,
-                  "Standard input is a pipe, which only the first run can read; a file is rewound for each.");
-    return offset;
-}
-
 bool benchmark_open(struct benchmark *benchmark, const struct request *request, struct error *error)
 {
     const struct setup *setup = &request->setup;
@@ -37,7 +25,8 @@ bool benchmark_open(struct benchmark *benchmark, const struct request *request, 
         return false;
     if (!signals_catch(&benchmark->signal_fd, error))
         return false;
-    benchmark->stdin_offset = find_stdin_offset(setup);
+    if (!cgroup_watch_open(setup, &benchmark->cgroups, error))
+        return false;
     if (counts_command_by_perf_events(request))
         benchmark->gains_privilege =
             workload_gains_privilege(process_find_program(request->arena, setup->command.argv[0]));
@@ -68,7 +57,13 @@ static bool run_hook(struct benchmark *benchmark, struct arena *arena, const cha
     benchmark_make_way(benchmark);
     char *const argv[] = {arena_strdup(arena, "/bin/sh"), arena_strdup(arena, "-c"),
                           arena_strdup(arena, script), NULL};
+    // What a hook took out of a stream would be missing in the runs.
+    const int stdin_fd =
+        input_is_stream(benchmark->input) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    if (stdin_fd < 0)
+        return fail(error, "cannot open /dev/null for the %s hook: %m", option);
     const struct command command = {.argv = argv,
+                                    .stdin_fd = stdin_fd,
                                     .stdout_fd = benchmark->request->setup.command.stdout_fd,
                                     .stderr_fd = -1,
                                     .is_hook = true,
@@ -80,6 +75,8 @@ static bool run_hook(struct benchmark *benchmark, struct arena *arena, const cha
                             .outcome = outcome,
                             .signal_fd = benchmark->signal_fd};
     const bool waited = workload_start(arena, &command, false, &hook, error) && wait_for_hook(&waiter, error);
+    if (stdin_fd != STDIN_FILENO)
+        close(stdin_fd);
     if (!workload_finish(&hook, error) || !waited)
         return false;
     const int status = workload_exit_status(&hook);
@@ -95,9 +92,9 @@ static bool start_pass(struct benchmark *benchmark, struct launch *launch, struc
         return false;
     if (!waiter->workload)
         return wait_begin(waiter, error);
-    if (benchmark->stdin_offset >= 0)
-        lseek(STDIN_FILENO, benchmark->stdin_offset, SEEK_SET);
     struct command command = launch->setup->command;
+    if (!input_begin(benchmark->input, &command.stdin_fd, error))
+        return false;
     command.argv = launch->argv;
     command.program_fd = launch->program_fd;
     command.kept_fd = launch->kept_fd;
@@ -129,9 +126,10 @@ static void review_command(struct benchmark *benchmark, const struct launch *lau
 static bool measure_pass(struct benchmark *benchmark, struct launch *launch, struct waiter *waiter,
                          struct run *run, struct error *error)
 {
-    const bool waited = start_pass(benchmark, launch, waiter, error) && wait_for_pass(waiter, error);
-    if (!waited && waiter->workload && waiter->workload->pid > 0)
+    const bool started = start_pass(benchmark, launch, waiter, error);
+    if (!started && waiter->workload && waiter->workload->pid > 0)
         wait_abort(waiter);
+    const bool waited = started && wait_for_pass(waiter, error);
     if (waiter->workload && !workload_finish(waiter->workload, error))
         return false;
     if (!waited || !wait_take(waiter, launch->arena, true, &run->measurement, error))
@@ -158,12 +156,15 @@ static bool run_pass(struct benchmark *benchmark, const struct listener *listene
                             .listener = listener,
                             .engines = &benchmark->engines,
                             .control = &benchmark->control,
+                            .input = benchmark->input,
+                            .cgroups = &benchmark->cgroups,
                             .workload = workload,
                             .launch = &launch,
                             .outcome = &run->outcome,
                             .signal_fd = benchmark->signal_fd};
     const bool measured = measure_pass(benchmark, &launch, &waiter, run, error);
     engines_finish(&benchmark->engines);
+    input_end(benchmark->input);
     run->outcome.has_run = true;
     run->outcome.exit_status = workload_exit_status(&started);
     run->outcome.killed_by = WIFSIGNALED(started.wait_status) ? WTERMSIG(started.wait_status) : 0;
@@ -215,6 +216,9 @@ void benchmark_keep(struct benchmark *benchmark, const struct run *run)
 {
     const char *simulator = run->measurement.simulator;
     series_add(&benchmark->series, &run->tally, run->measurement.profile);
+    // Only a result that describes its machine can be stored.
+    if (!benchmark->input_text && benchmark->request->header.machine.architecture)
+        benchmark->input_text = input_describe(benchmark->input, benchmark->request->arena);
     if (simulator && !text_equal(simulator, benchmark->simulator))
         benchmark->simulator = arena_strdup(benchmark->request->arena, simulator);
 }
@@ -229,5 +233,6 @@ struct result benchmark_result(const struct benchmark *benchmark, struct arena *
 {
     struct result result = series_result(arena, &benchmark->series, &benchmark->request->header);
     result.machine.simulator = benchmark->simulator;
+    result.input = benchmark->input_text;
     return result;
 }

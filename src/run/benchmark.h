@@ -4,6 +4,8 @@
 
 #include "engine/set.h"
 #include "process/control.h"
+#include "run/cgroup_watch.h"
+#include "run/input.h"
 #include "run/outcome.h"
 #include "run/request.h"
 #include "tally/series.h"
@@ -13,7 +15,9 @@ struct benchmark {
     struct engine_set engines;
     struct control control;
     int signal_fd;
-    off_t stdin_offset;   // where each run's input starts; negative if it cannot be rewound
+    struct input *input;    // all benchmarks share one, which the loop lends them
+    const char *input_text; // its description, once that is known
+    struct cgroup_watch cgroups;
     bool gains_privilege; // the command's program does
     int_vec threads;      // of a target that was already running
     struct units units;

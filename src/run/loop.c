@@ -62,7 +62,7 @@ static bool run_round(const struct loop *loop, struct arena *arena, struct loop_
     return true;
 }
 
-bool loop_run(const struct loop *loop, struct loop_end *end, struct error *error)
+static bool run_rounds(const struct loop *loop, struct loop_end *end, struct error *error)
 {
     if (loop->count > 1)
         srandom((unsigned)clock_now_ns());
@@ -83,4 +83,17 @@ bool loop_run(const struct loop *loop, struct loop_end *end, struct error *error
         if (step != LOOP_GO_ON)
             return step == LOOP_ENOUGH;
     }
+}
+
+bool loop_run(const struct loop *loop, struct loop_end *end, struct error *error)
+{
+    const struct setup *setup = &loop->benchmarks->request->setup;
+    struct input input = input_open(setup->repeats && setup->command.argv);
+    for (size_t i = 0; i < loop->count; i++)
+        loop->benchmarks[i].input = &input;
+    const bool ran = run_rounds(loop, end, error);
+    for (size_t i = 0; i < loop->count; i++)
+        loop->benchmarks[i].input = NULL;
+    input_close(&input);
+    return ran;
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "result/result.h"
+#include "tally/tally.h"
 
 struct outcome {
     int exit_status;    // the command's, as a shell reports it
@@ -19,9 +20,10 @@ static inline bool outcome_is_clean(const struct outcome *outcome)
     return !outcome->exit_status && !outcome->timed_out && !outcome->interrupted_by;
 }
 
-// Either function may be NULL.
+// Either function may be NULL. If `interval` fails, so does the run, once its command has finished.
 struct listener {
-    bool (*interval)(void *context, const struct result *result, struct error *error); // false ends the run
+    bool (*interval)(void *context, const struct result *result, const struct tally *tally,
+                     struct error *error);
     void (*switched)(void *context, bool enabled);
     void *context;
 };

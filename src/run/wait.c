@@ -15,11 +15,13 @@
 #define GRACE_NS (1000 * NS_PER_MS)
 #define POLLING_NS (20 * NS_PER_MS)
 
-enum { SIGNALS, CONTROL, TARGET, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
+enum { SIGNALS, CONTROL, INPUT, TARGET, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
 
 // Counters never stop: while counting is off, what they count is read and thrown away.
 static bool collect(struct waiter *waiter, struct error *error)
 {
+    if (waiter->has_failed)
+        return true;
     waiter->collected_ns = clock_now_ns();
     waiter->kept_in_interval |= waiter->enabled;
     waiter->kept_in_pass |= waiter->enabled;
@@ -46,6 +48,10 @@ bool wait_take(struct waiter *waiter, struct arena *arena, bool whole_run, struc
     if (!(whole_run ? waiter->kept_in_pass : waiter->kept_in_interval))
         mark_not_counted(waiter->launch, measurement->readings);
     waiter->kept_in_interval = false;
+    cgroup_watch_look(waiter->cgroups, waiter->collected_ns, waiter->request->setup.notes);
+    cgroup_watch_mark(waiter->cgroups, waiter->launch, whole_run ? waiter->begun_ns : waiter->taken_ns,
+                      measurement->readings);
+    waiter->taken_ns = waiter->collected_ns;
     return true;
 }
 
@@ -61,7 +67,9 @@ bool wait_begin(struct waiter *waiter, struct error *error)
     const struct timing *timing = &waiter->request->timing;
     if (timing->delay_ms)
         announce(waiter);
+    cgroup_watch_look(waiter->cgroups, clock_now_ns(), waiter->request->setup.notes);
     const int64_t now = clock_now_ns();
+    waiter->begun_ns = waiter->taken_ns = now;
     waiter->enabled = timing->delay_ms == 0;
     waiter->origin_ns = now + (timing->delay_ms > 0 ? timing->delay_ms * NS_PER_MS : 0);
     waiter->enable_at = timing->delay_ms > 0 ? waiter->origin_ns : 0;
@@ -83,7 +91,7 @@ static bool tell_interval(struct waiter *waiter, struct arena *arena, struct err
     const struct tally tally =
         tally_make(arena, request->setup.plan, waiter->units, measurement.readings, false);
     const struct result result = rows_interval_result(arena, &tally, &request->header, seconds);
-    return listener->interval(listener->context, &result, error);
+    return listener->interval(listener->context, &result, &tally, error);
 }
 
 // Ends an interval, if there are intervals, with what has been collected since the last.
@@ -217,6 +225,7 @@ static bool sleep_until_needed(const struct waiter *waiter, const struct exit_wa
     const struct timespec timeout = {wait / NS_PER_SECOND, wait % NS_PER_SECOND};
     fds[SIGNALS] = (struct pollfd){waiter->signal_fd, POLLIN, 0};
     fds[CONTROL] = (struct pollfd){waiter->control ? waiter->control->fd : -1, POLLIN, 0};
+    fds[INPUT] = waiter->input ? input_awaited(waiter->input) : (struct pollfd){-1, 0, 0};
     fds[TARGET] = (struct pollfd){watch->fd, POLLIN, 0};
     for (size_t i = 0; i < ENGINES_MAX; i++)
         fds[FIRST_ENGINE + i] = (struct pollfd){engines_fd(waiter->engines, i), POLLIN, 0};
@@ -245,6 +254,8 @@ static bool wait_for_end(struct waiter *waiter, struct exit_watch *watch, struct
             return false;
         if (fds[CONTROL].revents && !receive_control(waiter, error))
             return false;
+        if (fds[INPUT].revents && !input_feed(waiter->input, error))
+            return false;
         for (size_t i = 0; i < ENGINES_MAX; i++)
             if (fds[FIRST_ENGINE + i].revents)
                 engines_drain(waiter->engines, i);
@@ -269,11 +280,29 @@ static bool wait_for_target(struct waiter *waiter, struct exit_watch *watch, str
     return wait_for_end(waiter, watch, error);
 }
 
+// xstat's failure is no reason to harm the command, unless its input has been cut short.
+static bool wait_for_command(struct waiter *waiter, struct error *error)
+{
+    struct exit_watch no_watch = {.fd = -1};
+    if (wait_for_end(waiter, &no_watch, error))
+        return true;
+    struct error later;
+    waiter->has_failed = true;
+    waiter->interval_at = 0;
+    // The failure may have used up the signal of the command's exit.
+    const bool is_reaped = reap(waiter, &later);
+    if (is_reaped && !(waiter->input && waiter->input->has_failed))
+        wait_for_end(waiter, &no_watch, &later);
+    if (!is_over(waiter))
+        wait_abort(waiter);
+    return false;
+}
+
 bool wait_for_pass(struct waiter *waiter, struct error *error)
 {
     struct exit_watch watch = {.fd = -1};
     const bool waited =
-        waiter->workload ? wait_for_end(waiter, &watch, error) : wait_for_target(waiter, &watch, error);
+        waiter->workload ? wait_for_command(waiter, error) : wait_for_target(waiter, &watch, error);
     exit_watch_close(&watch);
     if (!waited || !collect(waiter, error))
         return false;
@@ -282,10 +311,7 @@ bool wait_for_pass(struct waiter *waiter, struct error *error)
 
 bool wait_for_hook(struct waiter *waiter, struct error *error)
 {
-    if (wait_for_end(waiter, &(struct exit_watch){.fd = -1}, error))
-        return true;
-    wait_abort(waiter);
-    return false;
+    return wait_for_command(waiter, error);
 }
 
 // It leans on nothing that may just have failed.

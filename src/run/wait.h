@@ -1,10 +1,12 @@
-// The wait at the heart of a pass: one poll for the command, signals, --control, deadlines and whatever an
-// engine must drain meanwhile. It also decides where intervals and windows begin and end, and tells the
-// engines.
+// The wait at the heart of a pass: one poll for the command, signals, --control, input, deadlines and
+// whatever an engine must drain meanwhile. It also decides where intervals and windows begin and end, and
+// tells the engines.
 #pragma once
 
 #include "engine/set.h"
 #include "process/control.h"
+#include "run/cgroup_watch.h"
+#include "run/input.h"
 #include "run/outcome.h"
 #include "run/request.h"
 
@@ -13,9 +15,11 @@ struct waiter {
     const struct request *request;
     const struct units *units;
     const struct listener *listener;
-    struct engine_set *engines; // empty for a hook
-    struct control *control;    // NULL for a hook
-    struct workload *workload;  // or NULL
+    struct engine_set *engines;   // empty for a hook
+    struct control *control;      // NULL for a hook
+    struct input *input;          // likewise
+    struct cgroup_watch *cgroups; // likewise
+    struct workload *workload;    // or NULL
     const struct launch *launch;
     struct outcome *outcome;
     int signal_fd;
@@ -23,7 +27,9 @@ struct waiter {
     bool enabled;
     bool kept_in_interval, kept_in_pass; // counting was on at some time
     int64_t origin_ns;                   // when intervals start from
+    int64_t begun_ns, taken_ns;          // when the pass began, and the current interval
     int64_t collected_ns;
+    bool has_failed; // nothing more is measured, and the command is only waited for
     uint64_t intervals;
     int64_t enable_at, interval_at, timeout_at, kill_at; // 0 for never
     bool is_out_of_time;
@@ -33,13 +39,14 @@ struct waiter {
 // Starts the clocks, just before the command starts.
 bool wait_begin(struct waiter *waiter, struct error *error);
 
-// Returns when the command or the target has ended, with the engines' counts collected.
+// Returns when the command or the target has ended, with the engines' counts collected. A command is left to
+// finish even if measuring or reporting fails.
 bool wait_for_pass(struct waiter *waiter, struct error *error);
 
 // Only forwards signals.
 bool wait_for_hook(struct waiter *waiter, struct error *error);
 
-// Ends the command and reaps it, after a failure.
+// Ends the command and reaps it, when it cannot be released, given its input or waited for.
 void wait_abort(struct waiter *waiter);
 
 // Stores what the engines kept in the whole pass, or in the last interval.
