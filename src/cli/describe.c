@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "machine/identity.h"
 #include "machine/topology.h"
 
@@ -64,6 +65,7 @@ struct result describe_results(const struct options *options, const struct setup
     const struct plan *plan = setup->plan;
     struct result result = {
         .started = time(NULL),
+        .name = options->name ? utf8_repair(arena, options->name) : NULL,
         .labels = options->labels,
         .coverage = coverage_of(arena, options, plan->target),
         .within = options->within,
@@ -153,6 +155,22 @@ const char *describe_simulation(const struct options *options, const struct setu
         vec_push(arena, &words, shell_word(arena, *word));
     const char *hint = text_join(arena, &words, " ", SIZE_MAX);
     return strlen(hint) < LONGEST ? hint : "add --simulate";
+}
+
+const char *describe_unfinished_job(struct arena *arena, const struct outcome *outcome)
+{
+    if (outcome->interrupted_by)
+        return "the runs were interrupted";
+    if (!outcome_is_clean(outcome))
+        return arena_printf(arena, "the command %s", describe_failure(arena, outcome));
+    return outcome->left_survivors ? "descendants of the command outlived it" : NULL;
+}
+
+const char *describe_nothing_counted(struct arena *arena, const struct result *result)
+{
+    if (result->within)
+        return arena_printf(arena, "nothing could be counted within %s", result->within);
+    return "none of the events named with -e could be counted";
 }
 
 const char *describe_failure(struct arena *arena, const struct outcome *outcome)

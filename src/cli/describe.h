@@ -17,3 +17,9 @@ const char *describe_simulation(const struct options *options, const struct setu
 
 // "exited with status 3", "was killed by SIGSEGV (Segmentation fault)".
 const char *describe_failure(struct arena *arena, const struct outcome *outcome);
+
+// For a result's `failure`; NULL if the run did its whole job.
+const char *describe_unfinished_job(struct arena *arena, const struct outcome *outcome);
+
+// For a result that counted nothing.
+const char *describe_nothing_counted(struct arena *arena, const struct result *result);

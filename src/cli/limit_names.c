@@ -91,7 +91,8 @@ bool limit_names_check_side(struct arena *arena, const limit_vec *limits, const 
         const char *kind = row->key.kind == ROW_EVENT ? "an event" : "a metric";
         vec_push(arena, &figures,
                  {.key = row->key,
-                  .description = *row->unit ? arena_printf(arena, "%s in %s", kind, row->unit) : kind});
+                  .description = *row->unit ? arena_printf(arena, "%s in %s", kind, row->unit) : kind,
+                  .details = row->key.shared_name ? row->definition : NULL});
     }
     if (!check_limits(limits, &figures, error))
         return within_context(error, "%s", side->name);

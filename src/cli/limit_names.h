@@ -10,6 +10,6 @@
 bool limit_names_check_plan(struct arena *arena, const limit_vec *limits, const struct plan *plan,
                             struct error *error);
 
-// Against a stored result, whose figures can be told apart only by their kinds and units.
+// Against a stored result, whose figures can be told apart by their kinds, units and definitions.
 bool limit_names_check_side(struct arena *arena, const limit_vec *limits, const struct side *side,
                             struct error *error);

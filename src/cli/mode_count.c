@@ -7,7 +7,8 @@
 struct counting {
     struct invocation *invocation;
     struct benchmark benchmark;
-    size_t runs; // that were asked for; 0 for no end, where each has a report of its own
+    size_t runs;         // that were asked for; 0 for no end, where each has a report of its own
+    const char *failure; // of the last run
     bool has_shown_notes;
 };
 
@@ -29,6 +30,7 @@ static bool report_result(struct counting *counting, struct result *result, stru
     struct invocation *invocation = counting->invocation;
     const struct options *options = invocation->options;
     result->is_summary = options->summary;
+    result->failure = counting->failure;
     bottleneck_note(result, counting->benchmark.request->setup.notes);
     if (!options->interval_ms || options->summary) {
         if (!output_result(&invocation->output, result, error)) {
@@ -38,7 +40,7 @@ static bool report_result(struct counting *counting, struct result *result, stru
         counting->has_shown_notes = invocation->output.report.layout->has_notes && !options->quiet;
     }
     if (!result_counted_anything(result))
-        return fail(error, "none of the events named with -e could be counted");
+        return fail(error, "%s", describe_nothing_counted(options->arena, result));
     return true;
 }
 
@@ -106,6 +108,8 @@ static bool count(struct counting *counting)
     struct loop_end end;
     if (loop_run(&loop, &end, error)) {
         review_last_run(counting, &end.outcome, name_run(counting, &loop, &end));
+        if (options->word_count)
+            counting->failure = describe_unfinished_job(options->arena, &end.outcome);
         return !counting->benchmark.series.runs || report_runs(counting, error);
     }
     if (!end.run_failed)
@@ -114,6 +118,7 @@ static bool count(struct counting *counting)
         error_add_prefix(error, "%s", name_run(counting, &loop, &end));
     // The runs that did finish are still worth having.
     struct error later = {0};
+    counting->failure = "a run could not be finished";
     if (counting->benchmark.series.runs && !options->interval_ms)
         report_runs(counting, &later);
     return false;

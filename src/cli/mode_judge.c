@@ -5,11 +5,12 @@
 #include <unistd.h>
 #include <wordexp.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "cli/limit_names.h"
 #include "cli/modes.h"
+#include "cli/saving.h"
+#include "cli/shell.h"
 #include "cli/trial.h"
 #include "engine/table.h"
 #include "report/text.h"
@@ -20,11 +21,9 @@ static char *const *split_command(const struct options *options, const char *tex
     struct arena *arena = options->arena;
     VEC(char *) argv = {0};
     wordexp_t words = {0};
-    if (options->shell) {
-        vec_push(arena, &argv, arena_strdup(arena, "/bin/sh"));
-        vec_push(arena, &argv, arena_strdup(arena, "-c"));
-        vec_push(arena, &argv, arena_strdup(arena, text));
-    } else if (wordexp(text_trim(arena, text, strlen(text)), &words, WRDE_NOCMD) == 0) {
+    if (options->shell)
+        return shell_command(options, text);
+    if (wordexp(text_trim(arena, text, strlen(text)), &words, WRDE_NOCMD) == 0) {
         for (size_t i = 0; i < words.we_wordc; i++)
             vec_push(arena, &argv, arena_strdup(arena, words.we_wordv[i]));
         wordfree(&words);
@@ -71,12 +70,13 @@ static bool open_benchmarks(struct invocation *invocation, struct trial *trial)
     struct error *error = &invocation->error;
     struct subject subject = mode_subject(invocation);
     subject.repeats = subject.describes_machine = true;
-    if (discards_output(options) && !set_output_aside(&subject.command, error))
-        return false;
     const size_t count = options->compare ? options->word_count : 1;
     trial->benchmarks = arena_array(options->arena, struct benchmark, count);
     for (size_t i = 0; i < count; i++) {
+        if (discards_output(options) && !set_output_aside(&subject.command, error))
+            return false;
         if (options->compare) {
+            subject.index = i;
             subject.name = name_of_command(options, i);
             subject.command.argv = split_command(options, options->words[i], error);
         }
@@ -128,33 +128,12 @@ static bool report_verdict(struct invocation *invocation, const struct compariso
     invocation->status = verdict_exit_status(comparison->verdict);
     // A log should say why a job failed, even when the report went to a file or a program.
     const bool is_said = layout == &layout_text && !output->is_quiet && !output->path;
-    const bool has_failed = comparison->verdict != VERDICT_PASS;
-    if (!is_said && (has_failed || !layout->has_notes) && output_allows_remarks(output, has_failed)) {
+    bool is_loud = comparison->verdict != VERDICT_PASS;
+    vec_each (finding, &comparison->findings)
+        is_loud |= finding->is_suspect;
+    if (!is_said && (is_loud || !layout->has_notes) && output_allows_remarks(output, is_loud)) {
         const struct report remarks = output_stderr();
         text_write_findings(&remarks, comparison);
-    }
-    return true;
-}
-
-// Replacing a baseline that was not met would let a second try pass.
-static bool is_to_be_saved(const struct options *options, const struct trial_result *result)
-{
-    const enum verdict verdict = result->comparison.verdict;
-    if (!options->save || result->interrupted_by || verdict == VERDICT_CANNOT_JUDGE)
-        return false;
-    return verdict == VERDICT_PASS || !options->baseline || !file_is_same(options->save, options->baseline);
-}
-
-static bool save(struct invocation *invocation, const struct trial_result *result)
-{
-    const struct options *options = invocation->options;
-    const struct result *measured = vec_last(&result->comparison.sides)->result;
-    if (!result_counted_anything(measured))
-        return fail(&invocation->error, "none of the events named with -e could be counted%s",
-                    options->save ? ", so nothing was saved" : "");
-    if (is_to_be_saved(options, result) && !output_save(options->save, measured, &invocation->error)) {
-        invocation->status = 0;
-        return false;
     }
     return true;
 }
@@ -162,21 +141,42 @@ static bool save(struct invocation *invocation, const struct trial_result *resul
 static bool conclude(struct invocation *invocation, const struct trial_result *result)
 {
     const struct options *options = invocation->options;
-    if (options_want_verdict(options))
-        return report_verdict(invocation, &result->comparison) && save(invocation, result);
+    // A first baseline with no level to meet has nothing to judge.
+    if (options->compare || result->comparison.findings.count)
+        return report_verdict(invocation, &result->comparison) && saving_conclude(invocation, result);
     const struct result *measured = vec_last(&result->comparison.sides)->result;
     if (!output_result(&invocation->output, measured, &invocation->error))
         return false;
-    const bool saved = save(invocation, result);
+    const bool saved = saving_conclude(invocation, result);
     if (options->quiet || !invocation->output.report.layout->has_notes)
         mode_write_remarks(invocation, measured->notes);
     return saved;
+}
+
+// The error goes to stderr in any case. A document that is made for others to read must hold it too.
+static void report_failure(struct output *output, const struct comparison *comparison)
+{
+    const struct layout *layout = output->report.layout;
+    struct error later = {0};
+    if (comparison->sides.count && !output->is_quiet && layout->has_notes && layout != &layout_text)
+        write_comparison(output, comparison, &later);
+}
+
+static limit_vec levels_of(struct arena *arena, const limit_vec *limits)
+{
+    limit_vec levels = {0};
+    vec_each (limit, limits)
+        if (!limit->is_relative)
+            vec_push(arena, &levels, *limit);
+    return levels;
 }
 
 // Without limits, a baseline holds the events that were named: now, or else when it was saved.
 static limit_vec limits_of(const struct invocation *invocation, const struct trial *trial)
 {
     const struct options *typed = invocation->options;
+    if (typed->baseline && !trial->baseline)
+        return levels_of(typed->arena, &typed->limits);
     if (typed->limits.count || !trial->baseline)
         return typed->limits;
     return limit_defaults(typed->arena, typed->events.count ? &trial->benchmarks->request->header
@@ -194,8 +194,10 @@ static bool measure_and_judge(struct invocation *invocation, struct trial *trial
     struct trial_result result;
     const bool ran = trial_run(trial, options->arena, &result, &invocation->error);
     invocation->fatal_signal = result.interrupted_by;
-    if (!ran)
+    if (!ran) {
+        report_failure(&invocation->output, &result.comparison);
         return false;
+    }
     if (result.comparison.sides.count && !conclude(invocation, &result))
         return false;
     if (result.interrupted_by && options->save)
@@ -223,7 +225,7 @@ bool mode_judge(struct invocation *invocation)
     struct options options = *typed;
     struct side baseline;
     struct trial trial = {.options = &options};
-    if (typed->baseline) {
+    if (typed->baseline && !saving_starts_baseline(typed)) {
         if (!load_side(invocation, typed->baseline, &baseline))
             return false;
         if (!options_for_baseline(typed, &baseline, &options, &invocation->error))

@@ -26,6 +26,11 @@ static bool has_relative_limit(const struct options *options)
     return false;
 }
 
+static bool fits_commands(const struct options *options, const string_vec *hooks)
+{
+    return hooks->count <= 1 || (options->compare && hooks->count == options->word_count);
+}
+
 static bool check_modes(const struct options *o, struct error *error)
 {
     const bool judges = options_want_verdict(o) || o->save;
@@ -49,6 +54,13 @@ static bool check_modes(const struct options *o, struct error *error)
          "-I, -r 0 and --profile do not go with --compare, --save, --baseline or limits"},
         {has_relative_limit(o) && !o->compare && !o->diff && !o->baseline,
          "a limit in percent needs something to be a percentage of: add --baseline FILE, or use --compare"},
+        {o->name && (o->compare || o->diff),
+         "--name names one benchmark, so it does not go with --compare or --diff"},
+        {o->name && !*o->name, "--name needs a name that is not empty"},
+        {!fits_commands(o, &o->pre) || !fits_commands(o, &o->post),
+         "give --pre and --post once, or with --compare once for each command; join steps with &&"},
+        {o->no_scale && options_want_verdict(o),
+         "--no-scale leaves out a part of a multiplexed count, so nothing is judged with it"},
         {(o->shell || o->show_output) && !o->compare, "--shell and --show-output go with --compare"},
         {o->budget_seconds > 0 && (!judges || o->repeat != UNSET),
          "--budget goes with --compare, --save, --baseline or limits, in place of -r"},

@@ -57,11 +57,12 @@ struct options {
 
     int64_t repeat, warmup, delay_ms, interval_ms, interval_count, timeout_ms;
     bool sync, table, interval_clear, summary, no_csv_summary;
-    const char *pre, *post, *control;
+    string_vec pre, post; // one for all commands, or one for each
+    const char *control;
 
     int64_t profile, frequency, period;
 
-    const char *save, *baseline;
+    const char *save, *baseline, *name;
     limit_vec limits;
     label_vec labels;
     double budget_seconds; // 0 if not given

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/json_file.h"
 #include "base/text.h"
 
 enum { BUFFER_BYTES = 64 << 10, NEW_FILE_MODE = 0666 };
@@ -116,6 +117,24 @@ void output_suit_topdown(struct output *output)
     report->metric_only |= report->layout->is_perf && !report->is_terminal;
 }
 
+// A file that is one document is appended to by writing it again, with what it held.
+static bool prepare_merge(struct output *output, struct error *error)
+{
+    struct report *report = &output->report;
+    struct stat status;
+    report->merges = true;
+    if (!output->path || stat(output->path, &status) < 0 || !S_ISREG(status.st_mode))
+        return true;
+    output->appends = false;
+    if (!status.st_size)
+        return true;
+    report->earlier = json_file_load(output->path, error);
+    if (report->earlier && !report->layout->can_merge(report->earlier))
+        return fail(error, "cannot append to %s: it is not a %s document", output->path,
+                    report->layout->name);
+    return report->earlier != NULL;
+}
+
 bool output_open(const struct options *options, int text_fd, struct output *output, struct error *error)
 {
     const struct layout *layout = chosen_layout(options);
@@ -146,7 +165,7 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
         output_suit_topdown(output);
     if (options->interval_clear && !report->is_terminal)
         return fail(error, "--interval-clear needs the text layout on a terminal");
-    return true;
+    return !options->append || !layout->can_merge || prepare_merge(output, error);
 }
 
 // Rows that are appended to such a table already have their header.
@@ -213,6 +232,7 @@ bool output_result(struct output *output, const struct result *result, struct er
 
 bool output_close(struct output *output, struct error *error)
 {
+    json_decref(output->report.earlier);
     if (output->was_created && !output->is_started)
         unlink(output->path);
     if (!output->report.out)

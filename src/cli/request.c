@@ -169,6 +169,13 @@ static bool build(const struct options *options, const struct subject *subject, 
     return choose_engines(options, lead, owner, error);
 }
 
+static const char *hook_of(const string_vec *hooks, const struct subject *subject)
+{
+    if (!hooks->count)
+        return NULL;
+    return hooks->items[hooks->count > 1 ? subject->index : 0];
+}
+
 const struct request *request_make(const struct options *options, const struct subject *subject,
                                    struct error *error)
 {
@@ -185,8 +192,8 @@ const struct request *request_make(const struct options *options, const struct s
                   .log = options->verbose ? stderr : NULL},
         .timing = {options->delay_ms, options->interval_ms, options->timeout_ms,
                    (uint64_t)options->interval_count, options->control},
-        .pre = options->pre,
-        .post = options->post,
+        .pre = hook_of(&options->pre, subject),
+        .post = hook_of(&options->post, subject),
         .sync = options->sync,
     };
     if (build(options, subject, owner, error))

@@ -10,6 +10,7 @@
 struct subject {
     const char *name;       // NULL to go by the command
     struct command command; // argv is NULL if there is none
+    size_t index;           // among the commands of --compare
     bool repeats;
     bool describes_machine; // its results will be stored, judged, or shown with the machine's facts
 };

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/describe.h"
 #include "cli/output.h"
+#include "cli/shell.h"
 #include "report/progress.h"
 #include "run/loop.h"
 
@@ -19,20 +20,28 @@ struct state {
     const struct trial *trial;
     struct stopping stopping;
     int64_t start_ns;
-    int64_t drawn_ns; // when the progress bar was, or 0
+    int64_t drawn_ns;    // when the progress bar was, or 0
+    bool has_runs;       // that are worth showing
+    const char *failure; // why the runs so far are not all that was asked for; or NULL
 };
 
 static struct comparison judge(void *context, struct arena *arena, double alpha)
 {
-    const struct trial *trial = ((const struct state *)context)->trial;
+    const struct state *state = context;
+    const struct trial *trial = state->trial;
     struct comparison comparison = {
         .limits = trial->limits, .paired = trial->options->compare, .alpha = alpha};
     if (trial->baseline)
         vec_push(arena, &comparison.sides, *trial->baseline);
     for (size_t i = 0; i < trial->count; i++) {
-        const struct result result = benchmark_result(&trial->benchmarks[i], arena);
+        const struct benchmark *benchmark = &trial->benchmarks[i];
+        struct result result = benchmark->request->header;
+        result.runs = 0;
+        if (state->has_runs)
+            result = benchmark_result(benchmark, arena);
+        result.failure = state->failure;
         vec_push(arena, &comparison.sides,
-                 {arena_copy(arena, &result, 1, sizeof result), trial->benchmarks[i].request->name});
+                 {arena_copy(arena, &result, 1, sizeof result), benchmark->request->name});
     }
     comparison_judge(arena, &comparison);
     return comparison;
@@ -49,19 +58,6 @@ static void show_progress(struct state *state, struct progress progress)
     state->drawn_ns = now;
 }
 
-static enum loop_step after_round(void *context, size_t rounds, int64_t round_ns, struct error *error)
-{
-    (void)error;
-    struct state *state = context;
-    const struct progress progress = {.rounds = rounds,
-                                      .seconds = (double)(clock_now_ns() - state->start_ns) / NS_PER_SECOND,
-                                      .last_round_seconds = (double)round_ns / NS_PER_SECOND};
-    if (stopping_is_due(&state->stopping, progress, judge, state))
-        return LOOP_ENOUGH;
-    show_progress(state, progress);
-    return LOOP_GO_ON;
-}
-
 static void add_stderr_tail(const struct request *request, struct error *error)
 {
     const int captured = request->setup.command.stderr_fd;
@@ -73,11 +69,54 @@ static void add_stderr_tail(const struct request *request, struct error *error)
     error_set_remedy(error, "the end of its stderr:\n%s", text_trim(request->arena, start, strlen(start)));
 }
 
-static bool blame_survivors(const struct request *request, struct error *error)
+static bool check_shells(const struct trial *trial, size_t rounds, struct error *error)
 {
-    error_set(error, "descendants of '%.200s' outlived it, so its counts are not whole and cannot be judged",
-              request->name);
-    error->status = EXIT_CANNOT_JUDGE;
+    for (size_t i = 0; i < trial->count; i++) {
+        const struct request *request = trial->benchmarks[i].request;
+        if (!shell_has_complained(request->setup.command.stderr_fd))
+            continue;
+        error_set(error, "in run %zu of '%.200s' a shell could not run a command, so nothing can be judged",
+                  rounds, request->name);
+        add_stderr_tail(request, error);
+        error->status = EXIT_CANNOT_JUDGE;
+        return false;
+    }
+    return true;
+}
+
+static void wait_for_new_second(void)
+{
+    // time() reads a clock that is up to a tick behind.
+    const int64_t longest_tick_ns = 10 * NS_PER_MS;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const int64_t wait_ns = NS_PER_SECOND - now.tv_nsec + 2 * longest_tick_ns;
+    nanosleep(&(struct timespec){wait_ns / NS_PER_SECOND, wait_ns % NS_PER_SECOND}, NULL);
+}
+
+static enum loop_step after_round(void *context, size_t rounds, int64_t round_ns, struct error *error)
+{
+    struct state *state = context;
+    state->has_runs = true;
+    if (!check_shells(state->trial, rounds, error))
+        return LOOP_FAILED;
+    const struct progress progress = {.rounds = rounds,
+                                      .seconds = (double)(clock_now_ns() - state->start_ns) / NS_PER_SECOND,
+                                      .last_round_seconds = (double)round_ns / NS_PER_SECOND};
+    if (stopping_is_due(&state->stopping, progress, judge, state))
+        return LOOP_ENOUGH;
+    show_progress(state, progress);
+    if (stopping_needs_new_second(&state->stopping) && round_ns < NS_PER_SECOND)
+        wait_for_new_second();
+    return LOOP_GO_ON;
+}
+
+static bool blame_survivors(const struct request *request, bool wants_verdict, struct error *error)
+{
+    error_set(error, "descendants of '%.200s' outlived it, so its counts are not whole and cannot be %s",
+              request->name, wants_verdict ? "judged" : "saved");
+    if (wants_verdict)
+        error->status = EXIT_CANNOT_JUDGE;
     return remedy(error, "make it wait for them, or start what must stay running in --pre");
 }
 
@@ -86,8 +125,8 @@ static bool blame_command(const struct trial *trial, const struct loop_end *end,
     const struct benchmark *benchmark = &trial->benchmarks[end->benchmark];
     const struct request *request = benchmark->request;
     const bool wants_verdict = options_want_verdict(trial->options);
-    if (end->outcome.left_survivors && trial->limits.count && !end->is_warmup)
-        return blame_survivors(request, error);
+    if (outcome_is_clean(&end->outcome))
+        return blame_survivors(request, wants_verdict, error);
     error_set(error, "run %zu of '%.200s' %s, so %s", benchmark->series.runs + 1, request->name,
               describe_failure(request->arena, &end->outcome),
               wants_verdict ? "nothing can be judged" : "nothing was saved");
@@ -106,19 +145,41 @@ static size_t warmups_of(const struct options *options, bool is_exact)
     return !is_exact && (options->compare || options->repeat == UNSET);
 }
 
+static enum scatter scatter_of(const struct options *options, bool is_exact)
+{
+    if (!is_exact)
+        return SCATTER_OF_MACHINE;
+    return options->deterministic ? SCATTER_NONE : SCATTER_OF_PROGRAM;
+}
+
+// Always false. If it is the verdict that the error gives, a document can say so.
+static bool give_up(struct state *state, struct arena *arena, struct trial_result *result,
+                    const struct error *error)
+{
+    if (error->status != EXIT_CANNOT_JUDGE || !options_want_verdict(state->trial->options))
+        return false;
+    state->has_runs = false;
+    state->failure = arena_strdup(arena, error->cause);
+    if (error->remedy[0])
+        notes_add(state->trial->benchmarks->request->setup.notes, "%s", error->remedy);
+    result->comparison = judge(state, arena, STATISTICS_ALPHA);
+    return false;
+}
+
 bool trial_run(const struct trial *trial, struct arena *arena, struct trial_result *result,
                struct error *error)
 {
     const struct options *options = trial->options;
     const bool is_exact = engine_has(request_lead(trial->benchmarks->request), ENGINE_SIMULATES);
     const size_t fixed_rounds = options->repeat == UNSET ? 0 : (size_t)options->repeat;
-    struct state state = {.trial = trial,
-                          .stopping = stopping_new(fixed_rounds, options->budget_seconds, is_exact),
-                          .start_ns = clock_now_ns()};
+    struct state state = {
+        .trial = trial,
+        .stopping = stopping_new(fixed_rounds, options->budget_seconds, scatter_of(options, is_exact)),
+        .start_ns = clock_now_ns()};
     const struct loop loop = {.benchmarks = trial->benchmarks,
                               .count = trial->count,
                               .warmups = warmups_of(options, is_exact),
-                              .needs_whole_command = trial->limits.count > 0,
+                              .needs_whole_command = trial->limits.count > 0 || options->save,
                               .listener.context = &state,
                               .after_round = after_round};
     struct loop_end end;
@@ -132,11 +193,15 @@ bool trial_run(const struct trial *trial, struct arena *arena, struct trial_resu
         // A command that cannot be started is the command's fault, not xstat's.
         if (error->status != EXIT_XSTAT_FAILED && options_want_verdict(options))
             error->status = EXIT_CANNOT_JUDGE;
-        return false;
+        return give_up(&state, arena, result, error);
     }
-    if (!end.is_clean && !result->interrupted_by)
-        return blame_command(trial, &end, error);
-    if (trial->benchmarks->series.runs)
+    if (!end.is_clean && !result->interrupted_by) {
+        blame_command(trial, &end, error);
+        return give_up(&state, arena, result, error);
+    }
+    if (result->interrupted_by && trial->limits.count)
+        state.failure = describe_unfinished_job(arena, &end.outcome);
+    if (state.has_runs)
         result->comparison = judge(&state, arena, state.stopping.alpha);
     return true;
 }

@@ -21,6 +21,6 @@ struct trial_result {
 };
 
 // A command that fails gives an error with the status EXIT_CANNOT_JUDGE, or with its own if nothing is
-// judged.
+// judged. With that status the result still has a comparison, whose sides hold the failure and no rows.
 bool trial_run(const struct trial *trial, struct arena *arena, struct trial_result *result,
                struct error *error);

@@ -67,6 +67,7 @@ static inline struct attr encoding_native_attr(const struct encoding *encoding)
 
 struct event {
     const char *name;      // as typed, or as name= gave it
+    const char *unnamed;   // as typed, less its name=; NULL if it has none
     const char *stem;      // the name without its modifiers
     const char *id;        // what metrics know it by: "cycles", however that was spelled
     const char *metric_id; // a name for formulas, from metric-id=; or NULL

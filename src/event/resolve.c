@@ -65,11 +65,29 @@ static void finish(struct resolver *resolver, struct event *event)
     }
 }
 
+// "faults/name=x/u" gives "faults:u", and an event without name= NULL.
+static const char *without_name(struct arena *arena, const struct event_syntax *syntax)
+{
+    string_vec terms = {0};
+    vec_each (term, &syntax->terms)
+        if (!text_equal(term->key, "name"))
+            vec_push(arena, &terms,
+                     term->value ? arena_printf(arena, "%s=%s", term->key, term->value) : term->key);
+    if (terms.count == syntax->terms.count)
+        return NULL;
+    const char *modifiers = strrchr(syntax->text, '/') + 1;
+    if (terms.count)
+        return arena_printf(arena, "%s/%s/%s", syntax->name, text_join(arena, &terms, ",", SIZE_MAX),
+                            modifiers);
+    return arena_printf(arena, "%s%s%s", syntax->name, *modifiers && *modifiers != ':' ? ":" : "", modifiers);
+}
+
 bool resolve_event(struct resolver *resolver, const struct event_syntax *syntax, enum event_origin origin,
                    event_vec *events, struct error *error)
 {
     const struct event blank = {
         .name = syntax->text,
+        .unnamed = without_name(resolver->arena, syntax),
         .stem = syntax->stem,
         .origin = origin,
         .modifiers = syntax->modifiers,

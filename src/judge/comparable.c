@@ -1,5 +1,8 @@
 #include "judge/comparable.h"
 
+#include <string.h>
+
+#include "base/map.h"
 #include "base/text.h"
 #include "engine/table.h"
 
@@ -18,8 +21,21 @@ static const char *first_difference(struct arena *arena, const struct condition 
     return NULL;
 }
 
+const char *comparable_jobs(struct arena *arena, const struct result *base, const struct result *other)
+{
+    if (base->failure)
+        return base->is_stored ? arena_printf(arena, "in the baseline, %s", base->failure) : base->failure;
+    if (other->failure)
+        return other->failure;
+    const struct condition of_name = {"benchmark's name", base->name, other->name, ""};
+    return base->name && other->name ? first_difference(arena, &of_name, 1) : NULL;
+}
+
 const char *comparable_sides(struct arena *arena, const struct result *base, const struct result *other)
 {
+    const char *other_job = comparable_jobs(arena, base, other);
+    if (other_job)
+        return other_job;
     const struct condition conditions[] = {
         {"source (machine.simulator)", base->machine.simulator, other->machine.simulator,
          "none: real counters"},
@@ -44,6 +60,66 @@ struct traits comparable_traits(const struct row *base_row, const struct row *ot
     return traits;
 }
 
+// NULL stays NULL.
+static const char *without_spaces(struct arena *arena, const char *text)
+{
+    if (!text)
+        return NULL;
+    const string_vec words = text_split(arena, text_skip_bom(text), WHITESPACE);
+    return text_join(arena, &words, "", SIZE_MAX);
+}
+
+// The formula that --metric gave that name, or NULL.
+static const char *own_formula(struct arena *arena, const struct result *result, const char *name)
+{
+    const char *prefix = arena_printf(arena, "%s=", name), *found = NULL;
+    vec_each (option, &result->options) {
+        if (!text_starts_with(*option, "--metric="))
+            continue;
+        const char *definition = without_spaces(arena, *option + strlen("--metric="));
+        if (text_starts_with(definition, prefix))
+            found = definition + strlen(prefix);
+    }
+    return found;
+}
+
+// Follows the metric through the user's other metrics that it is made of. Every version stored the options.
+static const char *own_formula_difference(struct arena *arena, const struct result *base,
+                                          const struct result *other, const char *metric)
+{
+    string_vec names = {0};
+    struct map seen = {0};
+    vec_push(arena, &names, metric);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!*name || map_intern_string(arena, &seen, name, i) != i)
+            continue;
+        const struct condition of_formula = {arena_printf(arena, "formula of %s", name),
+                                             own_formula(arena, base, name), own_formula(arena, other, name),
+                                             "none from --metric"};
+        if (!text_equal(of_formula.before, of_formula.after))
+            return first_difference(arena, &of_formula, 1);
+        const string_vec words =
+            text_split(arena, of_formula.before ? of_formula.before : "", "+-*/%()<>=!&|^,:");
+        vec_each (word, &words)
+            vec_push(arena, &names, *word);
+    }
+    return NULL;
+}
+
+static const char *definition_difference(struct arena *arena, const struct result *base,
+                                         const struct row *base_row, const struct result *other,
+                                         const struct row *other_row)
+{
+    const bool is_metric = base_row->key.kind == ROW_METRIC;
+    const struct condition of_row = {is_metric ? "formula" : "event behind the name",
+                                     without_spaces(arena, base_row->definition),
+                                     without_spaces(arena, other_row->definition), ""};
+    if (of_row.before && of_row.after && !text_equal(of_row.before, of_row.after))
+        return first_difference(arena, &of_row, 1);
+    return is_metric ? own_formula_difference(arena, base, other, base_row->key.name) : NULL;
+}
+
 const char *comparable_rows(struct arena *arena, const struct result *base, const struct row *base_row,
                             const struct result *other, const struct row *other_row)
 {
@@ -58,6 +134,8 @@ const char *comparable_rows(struct arena *arena, const struct result *base, cons
         {"CPU model (machine.cpu_id)", base->machine.cpu_id, other->machine.cpu_id, ""},
     };
     const char *obstacle = first_difference(arena, of_rows, LENGTH(of_rows));
+    if (!obstacle)
+        obstacle = definition_difference(arena, base, base_row, other, other_row);
     if (obstacle)
         return obstacle;
     if ((base_row->status == STATUS_SIMULATED) != (other_row->status == STATUS_SIMULATED))

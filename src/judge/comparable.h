@@ -4,6 +4,8 @@
 
 #include "result/result.h"
 
+// Whether both did their whole job, and have the same name if both have one. comparable_sides includes this.
+const char *comparable_jobs(struct arena *arena, const struct result *base, const struct result *other);
 const char *comparable_sides(struct arena *arena, const struct result *base, const struct result *other);
 const char *comparable_rows(struct arena *arena, const struct result *base, const struct row *base_row,
                             const struct result *other, const struct row *other_row);

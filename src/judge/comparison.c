@@ -7,8 +7,11 @@
 #include "base/text.h"
 #include "judge/comparable.h"
 
-// Half an interval's width, in percent, at which more runs are not worth their time.
-static const double narrow_without_limits = 1, narrow_with_limits = 0.05;
+// The most, in percent, that a plain mean may be beyond a limit and be put down to the machine's outliers.
+static const double machine_outliers_max = 5;
+
+// A change in percent below which the sides may not have done the same job.
+static const double suspect_fall = -50;
 
 // Logarithms leave this much of a rounding error in a change.
 static const double rounding = 1e-9;
@@ -22,12 +25,17 @@ static bool is_complete(const struct row *row)
     return status_has_value(row->status);
 }
 
+enum centre comparison_centre(const struct row *row)
+{
+    return row->status == STATUS_SIMULATED ? CENTRE_PLAIN : CENTRE_TRIMMED;
+}
+
 static struct measure measure_of(const struct row *row)
 {
     struct measure measure = {.row = row, .has_value = is_complete(row)};
     const double_vec samples = row_samples(row);
     if (measure.has_value)
-        measure.summary = statistics_summary(&samples);
+        measure.summary = statistics_summary(&samples, comparison_centre(row));
     return measure;
 }
 
@@ -104,8 +112,13 @@ static void compare_figure(struct arena *arena, const struct comparison *compari
         if (other->obstacle)
             continue;
         const double_vec before = row_samples(base->row), after = row_samples(other->row);
-        other->change = statistics_change(&before, &after, comparison->paired, alpha);
+        other->change =
+            statistics_change(&before, &after, comparison->paired, comparison_centre(other->row), alpha);
         other->direction = direction_of(comparable_traits(base->row, other->row).better, other->change);
+        const bool is_apart =
+            other->summary.min > base->summary.max || other->summary.max < base->summary.min;
+        if (other->direction == DIRECTION_UNCLEAR && is_apart)
+            other->direction = DIRECTION_TOO_FEW;
     }
 }
 
@@ -142,18 +155,47 @@ static bool is_count(const struct row *row)
            dimension != DIMENSION_MILLISECONDS;
 }
 
-// Trimming suits times, whose outliers are the machine's. A count's may be the program's own, so a limit on
-// one passes only if the plain mean is within it too.
-static void widen_to_plain_mean(struct finding *finding)
+// The change of the plain mean. For a time it is less what the baseline's own outliers show the machine can
+// do.
+static struct interval change_of_mean(const struct finding *finding)
 {
-    const struct row *base = finding->figure->sides[0].row, *row = finding->figure->sides[finding->side].row;
-    if (finding->obstacle || !is_count(row) || verdict_of(finding->limit, finding->interval) != VERDICT_PASS)
+    const struct measure *base = &finding->figure->sides[0], *other = &finding->figure->sides[finding->side];
+    const double rise = other->summary.mean - base->summary.mean;
+    const double change = rise == 0 ? 0 : 100 * rise / fabs(base->summary.mean);
+    const double_vec before = row_samples(base->row);
+    const double chance =
+        is_count(other->row) ? 0 : statistics_chance_change(&before, row_samples(other->row).count);
+    const double excuse = MIN(chance, machine_outliers_max);
+    const double excused = finding->limit->is_max ? change - excuse : change + excuse;
+    return (struct interval){change, excused, excused};
+}
+
+// The runs that were trimmed may be the program's own, so a limit passes only if the plain mean is within it
+// too.
+static void widen_to_plain_mean(struct finding *finding, double alpha)
+{
+    if (finding->obstacle || verdict_of(finding->limit, finding->interval) != VERDICT_PASS)
         return;
-    double mean = row->value;
-    if (finding->limit->is_relative)
-        mean = row->value == base->value ? 0 : 100 * (row->value / base->value - 1);
-    finding->interval.low = MIN(finding->interval.low, mean);
-    finding->interval.high = MAX(finding->interval.high, mean);
+    const double_vec samples = row_samples(finding->figure->sides[finding->side].row);
+    const struct interval plain = finding->limit->is_relative
+                                      ? change_of_mean(finding)
+                                      : statistics_level(&samples, CENTRE_PLAIN, alpha);
+    if (verdict_of(finding->limit, plain) == VERDICT_PASS)
+        return;
+    finding->is_doubted_by_mean = true;
+    if (finding->limit->is_max)
+        finding->interval.high = MAX(plain.centre, plain.high);
+    else
+        finding->interval.low = MIN(plain.centre, plain.low);
+}
+
+// A level needs nothing of the baseline but that it is the same benchmark's.
+static const char *obstacle_to_level(struct arena *arena, const struct comparison *comparison, size_t side,
+                                     const struct measure *measure)
+{
+    const struct side *sides = comparison->sides.items;
+    const char *obstacle = comparable_jobs(arena, sides[0].result, sides[side].result);
+    return obstacle ? obstacle : missing(arena, &sides[side], measure);
 }
 
 static void judge_figure(struct arena *arena, struct comparison *comparison, const struct limit *limit,
@@ -161,14 +203,22 @@ static void judge_figure(struct arena *arena, struct comparison *comparison, con
 {
     for (size_t side = comparison->sides.count > 1; side < comparison->sides.count; side++) {
         const struct measure *measure = &figure->sides[side];
-        struct finding finding = {limit, figure, side, VERDICT_PASS, measure->change, measure->obstacle};
+        struct finding finding = {
+            .limit = limit,
+            .figure = figure,
+            .side = side,
+            .interval = measure->change,
+            .obstacle = measure->obstacle,
+            .is_suspect =
+                !measure->obstacle && measure->change.centre < suspect_fall && measure->change.high < 0,
+        };
         if (!limit->is_relative)
-            finding.obstacle = missing(arena, &comparison->sides.items[side], measure);
+            finding.obstacle = obstacle_to_level(arena, comparison, side, measure);
         if (!limit->is_relative && !finding.obstacle) {
             const double_vec samples = row_samples(measure->row);
-            finding.interval = statistics_level(&samples, alpha);
+            finding.interval = statistics_level(&samples, comparison_centre(measure->row), alpha);
         }
-        widen_to_plain_mean(&finding);
+        widen_to_plain_mean(&finding, alpha);
         add_finding(arena, comparison, finding);
     }
 }
@@ -184,6 +234,9 @@ static bool is_held_by(const struct compared_figure *figure, const struct limit 
 static const char *unknown_figure(struct arena *arena, const struct comparison *comparison,
                                   const struct limit *limit)
 {
+    vec_each (side, &comparison->sides)
+        if (side->result->failure)
+            return side->result->failure;
     struct nearest nearest = {.typed = limit->name};
     vec_each (figure, &comparison->figures)
         nearest_offer(&nearest, figure->label);
@@ -194,6 +247,9 @@ static const char *unknown_figure(struct arena *arena, const struct comparison *
 void comparison_judge(struct arena *arena, struct comparison *comparison)
 {
     match_rows(arena, comparison);
+    vec_each (side, &comparison->sides)
+        if (side->result->failure)
+            comparison->verdict = VERDICT_CANNOT_JUDGE;
     struct map totals = {0};
     vec_each (figure, &comparison->figures)
         if (text_equal(figure->row->key.scope, ROW_ALL))
@@ -228,49 +284,19 @@ void comparison_judge(struct arena *arena, struct comparison *comparison)
     }
 }
 
-static bool is_narrow(struct interval interval, bool is_percent, double wanted)
+bool comparison_is_improvement(const struct comparison *comparison)
 {
-    return (interval.high - interval.low) / 2 <= (is_percent ? wanted : wanted / 100 * fabs(interval.centre));
-}
-
-// Wall time, and each event that was named.
-static bool is_main_figure(const struct compared_figure *figure)
-{
-    return figure->row->key.kind == ROW_EVENT &&
-           (figure->row->origin == ROW_REQUESTED || figure->row->traits.identity == IDENTITY_WALL_TIME ||
-            figure->row->status == STATUS_SIMULATED);
-}
-
-bool comparison_is_hopeless(const struct comparison *comparison)
-{
-    size_t unjudged = 0;
-    vec_each (finding, &comparison->findings)
-        unjudged += finding->verdict == VERDICT_CANNOT_JUDGE;
-    return unjudged && unjudged == comparison->findings.count;
-}
-
-bool comparison_is_settled(const struct comparison *comparison)
-{
-    vec_each (finding, &comparison->findings)
-        if (finding->verdict == VERDICT_INCONCLUSIVE &&
-            !is_narrow(finding->interval, finding->limit->is_relative, narrow_with_limits))
+    bool has_gain = false;
+    vec_each (finding, &comparison->findings) {
+        if (finding->verdict != VERDICT_PASS || finding->figure->sides[finding->side].obstacle)
             return false;
-    vec_each (figure, &comparison->figures) {
-        if (comparison->findings.count || !is_main_figure(figure) || !figure->sides[0].has_value)
-            continue;
-        const double_vec samples = row_samples(figure->row);
-        if (comparison->sides.count == 1 &&
-            !is_narrow(statistics_level(&samples, comparison->alpha), false, narrow_without_limits / 2))
+        const struct interval change = finding->figure->sides[finding->side].change;
+        const double towards_limit = finding->limit->is_max ? 1 : -1;
+        if (towards_limit * change.centre > rounding)
             return false;
-        for (size_t side = 1; side < comparison->sides.count; side++) {
-            // A large change need not be known to a point.
-            const struct interval change = figure->sides[side].change;
-            if (!figure->sides[side].obstacle &&
-                !is_narrow(change, true, MAX(narrow_without_limits, fabs(change.centre) / 20)))
-                return false;
-        }
+        has_gain |= MAX(towards_limit * change.low, towards_limit * change.high) < -rounding;
     }
-    return true;
+    return has_gain;
 }
 
 const char *verdict_name(enum verdict verdict)
@@ -299,6 +325,7 @@ const char *direction_name(enum direction direction)
 {
     static const char names[][24] = {
         [DIRECTION_UNCLEAR] = "no clear difference",
+        [DIRECTION_TOO_FEW] = "too few runs",
         [DIRECTION_SAME] = "the same",
         [DIRECTION_BETTER] = "better",
         [DIRECTION_WORSE] = "worse",
@@ -310,5 +337,5 @@ const char *direction_name(enum direction direction)
 
 bool direction_is_change(enum direction direction)
 {
-    return direction != DIRECTION_UNCLEAR && direction != DIRECTION_SAME;
+    return direction != DIRECTION_UNCLEAR && direction != DIRECTION_TOO_FEW && direction != DIRECTION_SAME;
 }

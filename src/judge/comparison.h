@@ -11,6 +11,7 @@ enum verdict { VERDICT_PASS, VERDICT_INCONCLUSIVE, VERDICT_CANNOT_JUDGE, VERDICT
 
 enum direction {
     DIRECTION_UNCLEAR,
+    DIRECTION_TOO_FEW, // unclear, though the sides' runs do not overlap
     DIRECTION_SAME,
     DIRECTION_BETTER,
     DIRECTION_WORSE,
@@ -42,6 +43,8 @@ struct finding {
     enum verdict verdict;
     struct interval interval; // a change for a relative limit, else a level
     const char *obstacle;     // for VERDICT_CANNOT_JUDGE
+    bool is_doubted_by_mean;  // the typical run is within the limit, and the mean of all may not be
+    bool is_suspect;          // the figure fell by more than half
 };
 
 struct side {
@@ -64,11 +67,10 @@ struct comparison {
 
 void comparison_judge(struct arena *arena, struct comparison *comparison);
 
-// Whether there are limits and none can be judged, however many runs there are.
-bool comparison_is_hopeless(const struct comparison *comparison);
+enum centre comparison_centre(const struct row *row);
 
-// False while more runs could still change the verdict or sharpen the main figure.
-bool comparison_is_settled(const struct comparison *comparison);
+// Whether every limit holds, some limited figure has clearly moved away from its limit, and none towards one.
+bool comparison_is_improvement(const struct comparison *comparison);
 
 const char *verdict_name(enum verdict verdict);
 int verdict_exit_status(enum verdict verdict);

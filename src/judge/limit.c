@@ -52,7 +52,7 @@ bool limit_covers(const struct limit *limit, const struct row *row)
 {
     if (row->key.kind == ROW_FUNCTION)
         return false;
-    if (text_equal(limit->name, row->key.name))
+    if (text_equal(limit->name, row->key.name) || text_equal(limit->name, row->key.shared_name))
         return true;
     if (limit->is_default)
         return false;
@@ -60,8 +60,10 @@ bool limit_covers(const struct limit *limit, const struct row *row)
     const char *wanted = usual_spelling(&scratch, limit->name);
     // An event that was counted in one context only goes by that name too.
     const char *in_context = row_name_with_context(&scratch, &row->key);
-    const bool covers = text_equal(wanted, usual_spelling(&scratch, row->key.name)) ||
-                        text_equal(wanted, usual_spelling(&scratch, in_context));
+    const bool covers =
+        text_equal(wanted, usual_spelling(&scratch, row->key.name)) ||
+        (row->key.shared_name && text_equal(wanted, usual_spelling(&scratch, row->key.shared_name))) ||
+        text_equal(wanted, usual_spelling(&scratch, in_context));
     arena_free(&scratch);
     return covers;
 }

@@ -6,14 +6,19 @@
 #include "base/moments.h"
 #include "base/real.h"
 
-// A fifth is trimmed from each end.
-enum { TRIM_DIVISOR = 5, BLOCKS = 20 };
+// A fifth is trimmed from each end. Of a small sample that would leave too little to estimate an error from.
+enum { TRIM_DIVISOR = 5, FEWEST_TRIMMED = 10, BLOCKS = 20 };
 
 struct estimate {
     double centre;
     double variance; // of the centre
     double degrees;
 };
+
+static size_t cut_of(size_t count, enum centre centre)
+{
+    return centre == CENTRE_TRIMMED && count >= FEWEST_TRIMMED ? count / TRIM_DIVISOR : 0;
+}
 
 static int ascending(const void *a, const void *b)
 {
@@ -27,11 +32,12 @@ static double *sorted_copy(struct arena *arena, const double *values, size_t cou
     return sorted;
 }
 
-// Yuen's: the trimmed mean, with its variance from the winsorized values.
-static struct estimate trimmed(struct arena *arena, const double *values, size_t count)
+// Yuen's: the trimmed mean, with its variance from the winsorized values. With no cut that is Student's.
+static struct estimate estimate_of(struct arena *arena, const double *values, size_t count,
+                                   enum centre centre)
 {
     double *sorted = sorted_copy(arena, values, count);
-    const size_t cut = count / TRIM_DIVISOR, kept = count - 2 * cut;
+    const size_t cut = cut_of(count, centre), kept = count - 2 * cut;
     for (size_t i = 0; i < cut; i++) {
         sorted[i] = sorted[cut];
         sorted[count - 1 - i] = sorted[count - 1 - cut];
@@ -43,16 +49,17 @@ static struct estimate trimmed(struct arena *arena, const double *values, size_t
 }
 
 // Runs that follow each other are alike, so a long series counts only as a few blocks of them.
-static struct estimate trimmed_in_blocks(struct arena *arena, const double *values, size_t count)
+static struct estimate estimate_in_blocks(struct arena *arena, const double *values, size_t count,
+                                          enum centre centre)
 {
     if (count <= BLOCKS)
-        return trimmed(arena, values, count);
+        return estimate_of(arena, values, count, centre);
     double centres[BLOCKS];
     for (size_t i = 0; i < BLOCKS; i++) {
         const size_t first = i * count / BLOCKS, end = (i + 1) * count / BLOCKS;
-        centres[i] = trimmed(arena, values + first, end - first).centre;
+        centres[i] = estimate_of(arena, values + first, end - first, centre).centre;
     }
-    return trimmed(arena, centres, BLOCKS);
+    return estimate_of(arena, centres, BLOCKS, centre);
 }
 
 static double quantile(const double *sorted, size_t count, double share)
@@ -62,16 +69,16 @@ static double quantile(const double *sorted, size_t count, double share)
     return sorted[below] + (sorted[MIN(below + 1, count - 1)] - sorted[below]) * (position - (double)below);
 }
 
-struct summary statistics_summary(const double_vec *samples)
+struct summary statistics_summary(const double_vec *samples, enum centre centre)
 {
     const double normal_quartile_gap = 1.349;
     struct arena scratch = {0};
-    const size_t count = samples->count, cut = count / TRIM_DIVISOR;
+    const size_t count = samples->count, cut = cut_of(count, centre);
     const double *sorted = sorted_copy(&scratch, samples->items, count);
     const struct summary summary = {moments_mean(sorted + cut, count - 2 * cut),
                                     (quantile(sorted, count, 0.75) - quantile(sorted, count, 0.25)) /
                                         normal_quartile_gap,
-                                    sorted[0], sorted[count - 1]};
+                                    sorted[0], sorted[count - 1], moments_mean(sorted, count)};
     arena_free(&scratch);
     return summary;
 }
@@ -120,11 +127,11 @@ static struct interval interval_of(struct estimate estimate, double alpha)
     return (struct interval){estimate.centre, estimate.centre - margin, estimate.centre + margin};
 }
 
-struct interval statistics_level(const double_vec *samples, double alpha)
+struct interval statistics_level(const double_vec *samples, enum centre centre, double alpha)
 {
     struct arena scratch = {0};
     const struct interval level =
-        interval_of(trimmed_in_blocks(&scratch, samples->items, samples->count), alpha);
+        interval_of(estimate_in_blocks(&scratch, samples->items, samples->count, centre), alpha);
     arena_free(&scratch);
     return level;
 }
@@ -136,6 +143,24 @@ static struct estimate difference(struct estimate a, struct estimate b)
     return (struct estimate){b.centre - a.centre, variance,
                              variance * variance /
                                  (a.variance * a.variance / a.degrees + b.variance * b.variance / b.degrees)};
+}
+
+// A few runs of a program that varies can agree by chance. So a side that is seen to vary less than the other
+// is given the other's scatter.
+static void share_scatter(struct estimate *a, struct estimate *b)
+{
+    if (!isfinite(a->variance) || !isfinite(b->variance))
+        return;
+    const double scatter = MAX(a->variance * (a->degrees + 1), b->variance * (b->degrees + 1));
+    a->variance = scatter / (a->degrees + 1);
+    b->variance = scatter / (b->degrees + 1);
+}
+
+static struct estimate unpaired_change(struct estimate base, struct estimate other, enum centre centre)
+{
+    if (centre == CENTRE_PLAIN)
+        share_scatter(&base, &other);
+    return difference(base, other);
 }
 
 static double lowest(const double_vec *samples)
@@ -161,7 +186,8 @@ static double as_percent(double change, bool is_logarithm, double base)
     return change == 0 ? 0 : 100 * change / base;
 }
 
-struct interval statistics_change(const double_vec *base, const double_vec *other, bool paired, double alpha)
+struct interval statistics_change(const double_vec *base, const double_vec *other, bool paired,
+                                  enum centre kind, double alpha)
 {
     struct arena scratch = {0};
     // A busy machine slows both sides by a factor, which logarithms turn into a difference that cancels.
@@ -172,11 +198,11 @@ struct interval statistics_change(const double_vec *base, const double_vec *othe
     for (size_t i = 0; paired && i < other->count; i++)
         b[i] -= a[i];
     const struct interval change =
-        interval_of(paired ? trimmed(&scratch, b, other->count)
-                           : difference(trimmed_in_blocks(&scratch, a, base->count),
-                                        trimmed_in_blocks(&scratch, b, other->count)),
+        interval_of(paired ? estimate_of(&scratch, b, other->count, kind)
+                           : unpaired_change(estimate_in_blocks(&scratch, a, base->count, kind),
+                                             estimate_in_blocks(&scratch, b, other->count, kind), kind),
                     alpha);
-    const double size = by_logarithm ? 1 : fabs(trimmed(&scratch, a, base->count).centre);
+    const double size = by_logarithm ? 1 : fabs(estimate_of(&scratch, a, base->count, kind).centre);
     arena_free(&scratch);
     // What is never negative cannot fall by more than all of itself.
     const double least = lowest(other) < 0 || lowest(base) < 0 ? -INFINITY : -100;
@@ -187,6 +213,15 @@ struct interval statistics_change(const double_vec *base, const double_vec *othe
     if (isinf(change.low))
         percent.low = -INFINITY;
     return percent;
+}
+
+double statistics_chance_change(const double_vec *base, size_t other_count)
+{
+    const double count = (double)base->count, mean = moments_mean(base->items, base->count);
+    if (base->count < 2 || mean == 0)
+        return 0;
+    const double variance = moments_squared_deviations(base->items, base->count) / (count - 1);
+    return 100 * 2 * MATH(sqrt)(variance / count + variance / (double)other_count) / fabs(mean);
 }
 
 size_t statistics_next_look(size_t rounds)

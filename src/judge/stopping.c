@@ -1,15 +1,27 @@
 #include "judge/stopping.h"
 
+#include <math.h>
 #include <sys/param.h>
 
-enum { FIRST_LOOK = 10, FIRST_LOOK_IF_EXACT = 3, FEWEST_ROUNDS = 2, ROUNDS_MAX = 100000 };
+// A program that is seeded from the clock may take either of two courses. Two series of five seconds show
+// only one each, and opposite ones, once in a thousand times.
+enum { SEEDS = 5 };
+
+enum { FIRST_LOOK = 10, FIRST_LOOK_IF_REPEATABLE = 3, FEWEST_ROUNDS = 2, ROUNDS_MAX = 100000 };
 
 static const double usual_budget_seconds = 10;
 
-struct stopping stopping_new(size_t fixed_rounds, double budget_seconds, bool is_exact)
+// Half an interval's width, in percent, at which more runs are not worth their time.
+static const double narrow_without_limits = 1, narrow_with_limits = 0.05;
+
+struct stopping stopping_new(size_t fixed_rounds, double budget_seconds, enum scatter scatter)
 {
-    const size_t first_look = is_exact ? FIRST_LOOK_IF_EXACT : FIRST_LOOK;
+    static const size_t first_looks[] = {[SCATTER_OF_MACHINE] = FIRST_LOOK,
+                                         [SCATTER_OF_PROGRAM] = SEEDS,
+                                         [SCATTER_NONE] = FIRST_LOOK_IF_REPEATABLE};
+    const size_t first_look = first_looks[scatter];
     return (struct stopping){
+        .scatter = scatter,
         .fixed_rounds = fixed_rounds,
         .budget_seconds = budget_seconds > 0 ? budget_seconds : usual_budget_seconds,
         // A slow command still gets enough runs for a verdict, unless the budget was given.
@@ -29,11 +41,94 @@ static bool has_run_its_course(const struct stopping *stopping, struct progress 
            progress.seconds + stopping->slowest_round_seconds > stopping->budget_seconds;
 }
 
+static bool is_narrow(struct interval interval, bool is_percent, double wanted)
+{
+    return (interval.high - interval.low) / 2 <= (is_percent ? wanted : wanted / 100 * fabs(interval.centre));
+}
+
+// Wall time, and each event that was named.
+static bool is_main_figure(const struct compared_figure *figure)
+{
+    return figure->row->key.kind == ROW_EVENT &&
+           (figure->row->origin == ROW_REQUESTED || figure->row->traits.identity == IDENTITY_WALL_TIME ||
+            figure->row->status == STATUS_SIMULATED);
+}
+
+// Whether there are limits and none can be judged.
+static bool has_no_limit_to_judge(const struct comparison *comparison)
+{
+    size_t unjudged = 0;
+    vec_each (finding, &comparison->findings)
+        unjudged += finding->verdict == VERDICT_CANNOT_JUDGE;
+    return unjudged && unjudged == comparison->findings.count;
+}
+
+// False while more runs could still change the verdict or sharpen the main figure.
+static bool is_settled(const struct comparison *comparison)
+{
+    vec_each (finding, &comparison->findings)
+        if (finding->verdict == VERDICT_INCONCLUSIVE &&
+            !is_narrow(finding->interval, finding->limit->is_relative, narrow_with_limits))
+            return false;
+    vec_each (figure, &comparison->figures) {
+        if (comparison->findings.count || !is_main_figure(figure) || !figure->sides[0].has_value)
+            continue;
+        const double_vec samples = row_samples(figure->row);
+        if (comparison->sides.count == 1 &&
+            !is_narrow(statistics_level(&samples, comparison_centre(figure->row), comparison->alpha), false,
+                       narrow_without_limits / 2))
+            return false;
+        for (size_t side = 1; side < comparison->sides.count; side++) {
+            // A large change need not be known to a point.
+            const struct interval change = figure->sides[side].change;
+            if (!figure->sides[side].obstacle &&
+                !is_narrow(change, true, MAX(narrow_without_limits, fabs(change.centre) / 20)))
+                return false;
+        }
+    }
+    return true;
+}
+
 // Whether no number of rounds could give an answer.
 static bool is_hopeless(const struct comparison *comparison)
 {
-    return comparison_is_hopeless(comparison) ||
+    return has_no_limit_to_judge(comparison) ||
            !result_counted_anything(vec_last(&comparison->sides)->result);
+}
+
+static bool is_constant(const struct measure *measure)
+{
+    return measure->has_value && measure->summary.min == measure->summary.max;
+}
+
+static bool are_limited_figures_constant(const struct comparison *comparison, size_t side)
+{
+    vec_each (finding, &comparison->findings)
+        if (!finding->figure || !is_constant(&finding->figure->sides[side]))
+            return false;
+    return true;
+}
+
+// Such a baseline has shown that the clock does not matter, so a pass need not wait for it.
+static bool has_constant_baseline(const struct comparison *comparison)
+{
+    const struct result *base = comparison->sides.items[0].result;
+    return base->is_stored && base->runs >= SEEDS && are_limited_figures_constant(comparison, 0);
+}
+
+static bool passes_with_constant_runs(const struct comparison *comparison)
+{
+    return comparison->verdict == VERDICT_PASS && are_limited_figures_constant(comparison, 1);
+}
+
+// The runs of one moment do not make a baseline, nor break one: the clock may have seeded them all alike.
+static bool is_settled_in_a_moment(const struct comparison *comparison)
+{
+    if (comparison->paired)
+        return is_settled(comparison);
+    if (comparison->sides.count == 1)
+        return comparison->findings.count && is_settled(comparison);
+    return comparison->verdict != VERDICT_BROKEN && is_settled(comparison);
 }
 
 static bool look(judge_function *judge, void *context, double alpha, bool (*test)(const struct comparison *))
@@ -53,14 +148,28 @@ bool stopping_is_due(struct stopping *stopping, struct progress progress, judge_
         return true;
     if (progress.rounds == 1 && look(judge, context, stopping->alpha, is_hopeless))
         return true;
-    if (stopping->fixed_rounds || progress.rounds != stopping->next_look)
+    if (stopping->fixed_rounds)
         return false;
+    if (stopping->scatter == SCATTER_OF_PROGRAM && progress.rounds == 1)
+        stopping->may_end_at_once = look(judge, context, stopping->alpha, has_constant_baseline);
+    if (stopping->may_end_at_once && progress.rounds == FEWEST_ROUNDS) {
+        stopping->may_end_at_once = false;
+        return look(judge, context, stopping->alpha, passes_with_constant_runs);
+    }
+    if (progress.rounds != stopping->next_look)
+        return false;
+    const bool is_a_moment = stopping->scatter == SCATTER_OF_MACHINE && progress.seconds < SEEDS - 1;
     const double alpha = statistics_look_alpha(STATISTICS_ALPHA, ++stopping->looks, false);
     stopping->next_look = statistics_next_look(stopping->next_look);
-    if (!look(judge, context, alpha, comparison_is_settled))
+    if (!look(judge, context, alpha, is_a_moment ? is_settled_in_a_moment : is_settled))
         return false;
     stopping->alpha = alpha;
     return true;
+}
+
+bool stopping_needs_new_second(const struct stopping *stopping)
+{
+    return stopping->scatter == SCATTER_OF_PROGRAM && !stopping->may_end_at_once;
 }
 
 double stopping_expected_seconds(const struct stopping *stopping, struct progress progress)

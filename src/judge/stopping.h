@@ -8,8 +8,13 @@
 // Judges the runs so far, with intervals that miss the truth with probability `alpha`.
 typedef struct comparison judge_function(void *context, struct arena *arena, double alpha);
 
+// What makes runs differ: with real counters, with a simulator, and with a deterministic one.
+enum scatter { SCATTER_OF_MACHINE, SCATTER_OF_PROGRAM, SCATTER_NONE };
+
 struct stopping {
-    size_t fixed_rounds; // from -r; 0 if the rule decides
+    enum scatter scatter;
+    bool may_end_at_once; // with the second round, if that passes
+    size_t fixed_rounds;  // from -r; 0 if the rule decides
     double budget_seconds;
     size_t fewest_rounds; // before the budget can end it
     size_t next_look, looks;
@@ -17,8 +22,8 @@ struct stopping {
     double alpha; // what the final intervals must use
 };
 
-// `budget_seconds` is 0 for the usual one. Counts that repeat exactly need fewer rounds.
-struct stopping stopping_new(size_t fixed_rounds, double budget_seconds, bool is_exact);
+// `budget_seconds` is 0 for the usual one.
+struct stopping stopping_new(size_t fixed_rounds, double budget_seconds, enum scatter scatter);
 
 struct progress {
     size_t rounds;
@@ -28,6 +33,10 @@ struct progress {
 // Call after each round.
 bool stopping_is_due(struct stopping *stopping, struct progress progress, judge_function *judge,
                      void *context);
+
+// Whether the next round must wait for the wall clock's next second. Many runtimes are seeded from it, so a
+// simulator's runs in one second are one sample, however well they agree.
+bool stopping_needs_new_second(const struct stopping *stopping);
 
 // How long it will have taken at most, by the pace so far.
 double stopping_expected_seconds(const struct stopping *stopping, struct progress progress);

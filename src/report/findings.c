@@ -4,6 +4,7 @@
 
 #include "base/notes.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "report/readable.h"
 
 const char *verdict_heading(enum verdict verdict)
@@ -90,6 +91,13 @@ static const char *advice(struct arena *arena, const struct comparison *comparis
                             "; it is typically 0 in %s, and a rise from 0 has no percentage, so give the "
                             "limit as a plain number",
                             comparison->sides.items[0].name);
+    if (finding->is_doubted_by_mean)
+        return arena_printf(arena, "; the typical run is within it, but the mean of all runs is %s",
+                            readable_value(other->summary.mean, other->row->traits.dimension).text);
+    const char *simulator = comparison->sides.items[finding->side].result->machine.simulator;
+    if (simulator && !text_ends_with(simulator, "deterministic"))
+        return "; the program itself varies, which --deterministic may stop; or give it more runs (-r, "
+               "--budget)";
     return "; more runs (-r, --budget) would narrow it";
 }
 
@@ -110,6 +118,15 @@ const char *finding_sentence(struct arena *arena, const struct comparison *compa
                         limit->bound_text, *unit ? " " : "", unit, advice(arena, comparison, finding));
 }
 
+const char *finding_warning(struct arena *arena, const struct finding *finding)
+{
+    if (!finding->is_suspect)
+        return NULL;
+    return arena_printf(arena, "%s fell by more than half (%s); check that both sides did the same job",
+                        finding->figure->label,
+                        readable_change(finding->figure->sides[finding->side].change.centre).text);
+}
+
 bool figure_is_worth_showing(const struct comparison *comparison, const struct compared_figure *figure)
 {
     bool has_value = false;
@@ -119,6 +136,37 @@ bool figure_is_worth_showing(const struct comparison *comparison, const struct c
     const struct row *row = figure->row;
     const bool is_rate = row->key.kind == ROW_METRIC && row->traits.dimension == DIMENSION_PER_SECOND;
     return figure->is_limited || row->origin == ROW_REQUESTED || (has_value && !is_rate);
+}
+
+// Runs that the centre leaves out, where they move the mean by a tenth.
+static void note_far_runs(struct notes *notes, const struct compared_figure *figure,
+                          const struct measure *measure, const char *side_name)
+{
+    const struct summary *summary = &measure->summary;
+    if (!measure->has_value || summary->centre < 0 || summary->mean <= 1.1 * summary->centre)
+        return;
+    const double_vec samples = row_samples(measure->row);
+    size_t far = 0;
+    vec_each (sample, &samples)
+        far += *sample > 2 * summary->centre;
+    const enum dimension dimension = measure->row->traits.dimension;
+    if (far)
+        notes_add(
+            notes,
+            "In %zu of %zu runs of '%s', %s was over twice its typical %s, and up to %s; the mean is %s.",
+            far, samples.count, side_name, figure->label, readable_value(summary->centre, dimension).text,
+            readable_value(summary->max, dimension).text, readable_value(summary->mean, dimension).text);
+}
+
+static void note_other_command(struct notes *notes, const struct comparison *comparison)
+{
+    if (comparison->paired || comparison->sides.count != 2)
+        return;
+    const struct side *sides = comparison->sides.items;
+    const char *before = text_join(notes->arena, &sides[0].result->command, " ", SIZE_MAX);
+    const char *after = text_join(notes->arena, &sides[1].result->command, " ", SIZE_MAX);
+    if (!text_equal(before, utf8_repair(notes->arena, after)))
+        notes_add(notes, "The commands differ:\nold: %s\nnew: %s", before, after);
 }
 
 string_vec comparison_notes(struct arena *arena, const struct comparison *comparison)
@@ -131,6 +179,13 @@ string_vec comparison_notes(struct arena *arena, const struct comparison *compar
     if (held.count)
         notes_add(&notes, "No limit was given, so %s %s held to +2%%; --max and --min set others.",
                   text_join(arena, &held, ", ", 6), held.count > 1 ? "are" : "is");
+    note_other_command(&notes, comparison);
+    vec_each (figure, &comparison->figures) {
+        const bool is_main = comparison->limits.count ? figure->is_limited
+                                                      : figure->row->traits.identity == IDENTITY_WALL_TIME;
+        for (size_t side = 0; is_main && side < comparison->sides.count; side++)
+            note_far_runs(&notes, figure, &figure->sides[side], comparison->sides.items[side].name);
+    }
     vec_each (side, &comparison->sides)
         if (!side->result->is_stored)
             vec_each (note, side->result->notes)

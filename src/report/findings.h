@@ -7,6 +7,9 @@
 // "task-clock: +5.2% (+4.1% to +6.3%) is above the limit of +2%".
 const char *finding_sentence(struct arena *arena, const struct comparison *comparison,
                              const struct finding *finding);
+
+// What must be said loudly beside a finding, whatever its verdict; or NULL.
+const char *finding_warning(struct arena *arena, const struct finding *finding);
 const char *verdict_heading(enum verdict verdict);
 
 // "+5.2% (+4.1% to +6.3%)".
@@ -21,5 +24,6 @@ const char *measure_phrase(struct arena *arena, const struct measure *measure, c
 // Whether a figure earns a line: it has a value other than 0, or somebody asked for it.
 bool figure_is_worth_showing(const struct comparison *comparison, const struct compared_figure *figure);
 
-// The notes of every side that was just measured, each once, and the default limits if they apply.
+// The notes of every side that was just measured, each once, after what the reader of a verdict must know:
+// the default limits, commands that differ, and runs far from the rest.
 string_vec comparison_notes(struct arena *arena, const struct comparison *comparison);

@@ -66,6 +66,7 @@ static void write_finding(struct json_writer *json, struct arena *arena, const s
     write_interval(json, "value", finding->obstacle ? (struct interval){NAN, NAN, NAN} : finding->interval);
     json_put_string(json, "verdict", verdict_name(finding->verdict));
     json_put_string(json, "message", finding_sentence(arena, comparison, finding));
+    json_put_string(json, "warning", finding_warning(arena, finding));
     json_close(json, '}');
 }
 
@@ -86,7 +87,8 @@ static void write_comparison(const struct report *report, const struct compariso
     vec_each (finding, &comparison->findings)
         write_finding(&json, &scratch, comparison, finding);
     json_close(&json, ']');
-    json_put_string(&json, "verdict", comparison->findings.count ? verdict_name(comparison->verdict) : NULL);
+    json_put_string(&json, "verdict",
+                    comparison->findings.count || flat.failure ? verdict_name(comparison->verdict) : NULL);
     json_close(&json, '}');
     arena_free(&scratch);
 }

@@ -106,18 +106,32 @@ static void write_figure(FILE *out, struct arena *arena, const struct comparison
     fputs("|\n", out);
 }
 
-static void write_comparison(const struct report *report, const struct comparison *comparison)
+static void write_item(FILE *out, const char *heading, const char *text)
 {
-    FILE *out = report->out;
-    struct arena scratch = {0};
+    if (!text)
+        return;
+    fprintf(out, "- **%s** ", heading);
+    escape_markdown(out, text);
+    fputc('\n', out);
+}
+
+static void write_findings(FILE *out, struct arena *arena, const struct comparison *comparison)
+{
     vec_each (finding, &comparison->findings) {
-        fprintf(out, "- **%s** ", verdict_heading(finding->verdict));
-        escape_markdown(out, finding_sentence(&scratch, comparison, finding));
-        fputs(finding == vec_last(&comparison->findings) ? "\n\n" : "\n", out);
+        write_item(out, verdict_heading(finding->verdict), finding_sentence(arena, comparison, finding));
+        write_item(out, "WARNING", finding_warning(arena, finding));
     }
+    if (!comparison->findings.count)
+        write_item(out, verdict_heading(VERDICT_CANNOT_JUDGE), vec_last(&comparison->sides)->result->failure);
+}
+
+static void write_table(FILE *out, struct arena *arena, const struct comparison *comparison)
+{
+    if (comparison->findings.count)
+        fputc('\n', out);
     write_cell(out, "figure");
     vec_each (side, &comparison->sides) {
-        write_cell(out, arena_printf(&scratch, "%s %s", side->name, side_remark(&scratch, side, "runs")));
+        write_cell(out, arena_printf(arena, "%s %s", side->name, side_remark(arena, side, "runs")));
         fputs(side == comparison->sides.items ? "" : "| change (95% interval) | verdict ", out);
     }
     fputs("|\n|---|--:", out);
@@ -126,7 +140,16 @@ static void write_comparison(const struct report *report, const struct compariso
     fputs("|\n", out);
     vec_each (figure, &comparison->figures)
         if (figure_is_worth_showing(comparison, figure))
-            write_figure(out, &scratch, comparison, figure);
+            write_figure(out, arena, comparison, figure);
+}
+
+static void write_comparison(const struct report *report, const struct comparison *comparison)
+{
+    FILE *out = report->out;
+    struct arena scratch = {0};
+    write_findings(out, &scratch, comparison);
+    if (vec_last(&comparison->sides)->result->runs)
+        write_table(out, &scratch, comparison);
     const string_vec notes = comparison_notes(&scratch, comparison);
     write_notes(out, &notes);
     arena_free(&scratch);

@@ -3,6 +3,7 @@
 // result's.
 #pragma once
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "judge/comparison.h"
@@ -20,7 +21,9 @@ struct report {
     bool is_endless;   // -r 0: a whole result for each run
     size_t columns;    // of the terminal; 0 for no limit
     bool is_terminal, colour, unicode;
-    size_t results; // how many have been written, which decides on headers
+    size_t results;  // how many have been written, which decides on headers
+    bool merges;     // --append, in a layout that is one document
+    json_t *earlier; // the document that it adds to, or NULL
 };
 
 struct layout {
@@ -31,6 +34,7 @@ struct layout {
     bool has_notes;  // it holds the notes and verdict itself
     bool can_stream; // it can be written for each interval
     bool needs_machine;
+    bool (*can_merge)(const json_t *earlier); // NULL unless its file is one document, which --append adds to
 };
 
 extern const struct layout layout_text, layout_perf_csv, layout_perf_json;

@@ -48,6 +48,12 @@ void text_write_findings(const struct report *report, const struct comparison *c
         fprintf(report->out, " %s%s%s  %s\n", report_colour(report, colours[finding->verdict]),
                 verdict_heading(finding->verdict), report_colour(report, COLOUR_OFF),
                 escape_terminal(&scratch, finding_sentence(&scratch, comparison, finding)));
+    vec_each (finding, &comparison->findings) {
+        const char *warning = finding_warning(&scratch, finding);
+        if (warning)
+            fprintf(report->out, " %sWARNING%s  %s\n", report_colour(report, COLOUR_YELLOW),
+                    report_colour(report, COLOUR_OFF), escape_terminal(&scratch, warning));
+    }
     const string_vec notes = comparison_notes(&scratch, comparison);
     if (notes.count && comparison->findings.count)
         fputc('\n', report->out);

@@ -83,8 +83,10 @@ static void write_histogram(const struct writer *writer, const struct measure *m
 static void write_change(struct writer *writer, const struct measure *measure)
 {
     static const enum colour colours[] = {
-        [DIRECTION_UNCLEAR] = COLOUR_DIM, [DIRECTION_SAME] = COLOUR_DIM,   [DIRECTION_BETTER] = COLOUR_GREEN,
-        [DIRECTION_WORSE] = COLOUR_RED,   [DIRECTION_HIGHER] = COLOUR_OFF, [DIRECTION_LOWER] = COLOUR_OFF,
+        [DIRECTION_UNCLEAR] = COLOUR_DIM,    [DIRECTION_SAME] = COLOUR_DIM,
+        [DIRECTION_BETTER] = COLOUR_GREEN,   [DIRECTION_WORSE] = COLOUR_RED,
+        [DIRECTION_HIGHER] = COLOUR_OFF,     [DIRECTION_LOWER] = COLOUR_OFF,
+        [DIRECTION_TOO_FEW] = COLOUR_YELLOW,
     };
     if (measure->obstacle) {
         write_padded(writer, COLOUR_DIM, measure->has_value ? "not comparable" : "", 0);

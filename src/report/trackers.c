@@ -1,6 +1,7 @@
 // --format=github-benchmark and --format=bencher, for services that chart figures over commits.
 #include <math.h>
 
+#include "base/json_file.h"
 #include "base/json_writer.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -37,28 +38,87 @@ static double margin_of(const struct row *row)
            row->noise_percent / 100;
 }
 
+static void copy_value(struct json_writer *json, const char *key,
+                       json_t *value) // NOLINT(misc-no-recursion): jansson bounds the depth
+{
+    if (json_is_object(value)) {
+        json_open(json, key, '{');
+        for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+            copy_value(json, json_object_iter_key(at), json_object_iter_value(at));
+        json_close(json, '}');
+    } else if (json_is_number(value)) {
+        json_put_lossless(json, key, json_number_value(value));
+    } else {
+        json_put_string(json, key, json_string_value(value));
+    }
+}
+
+static const char *benchmark_name(struct arena *arena, const struct result *result)
+{
+    if (result->name)
+        return result->name;
+    return result->command.count ? text_join(arena, &result->command, " ", SIZE_MAX) : result->title;
+}
+
+// The action has one direction for a whole file. A rate or a ratio that came unasked would make a speed-up
+// alert.
+static bool is_for_github(const struct report *report, const struct row *row)
+{
+    if (!is_charted(report, row) || (row->traits.better == PREFER_HIGHER && row->value <= 0))
+        return false;
+    return row->key.kind == ROW_EVENT || row->origin == ROW_REQUESTED ||
+           (report->metric_only && row->traits.better != PREFER_NEITHER);
+}
+
+// Returns the entry's name. A figure of which more is better is turned over.
+static const char *write_entry(struct json_writer *json, struct arena *arena, const struct result *result,
+                               const struct row *row, const char *prefix)
+{
+    const bool is_inverted = row->traits.better == PREFER_HIGHER;
+    const char *over = is_inverted ? "1/" : "";
+    const char *name = arena_printf(arena, "%s%s%s", prefix, over, name_of(arena, row));
+    const double margin = margin_of(row) / (is_inverted ? row->value * row->value : 1);
+    json_open(json, NULL, '{');
+    json_put_string(json, "name", name);
+    json_put_string(json, "unit", arena_printf(arena, "%s%s", *row->unit ? over : "", unit_of(row)));
+    json_put_number(json, "value", is_inverted ? 1 / row->value : row->value);
+    json_put_string(json, "range", isnan(margin) ? "" : arena_printf(arena, "± %.4g", margin));
+    json_put_string(json, "extra",
+                    arena_printf(arena, "%s; context: %s; runs: %zu; %s", status_names[row->status],
+                                 row->key.context, result->runs,
+                                 text_join(arena, &result->command, " ", SIZE_MAX)));
+    json_close(json, '}');
+    return name;
+}
+
 static void write_github_benchmark(const struct report *report, const struct result *result)
 {
     struct arena scratch = {0};
     struct json_writer json = {.out = report->out, .broken_levels = 1};
-    const char *command = text_join(&scratch, &result->command, " ", SIZE_MAX);
+    struct map written = {0};
+    // The rows of --compare have their command in their label already.
+    const bool has_prefix = result->division != BY_COMMAND && (result->name || report->merges);
+    const char *prefix = has_prefix ? arena_printf(&scratch, "%s: ", benchmark_name(&scratch, result)) : "";
     json_open(&json, NULL, '[');
-    vec_each (row, &result->rows) {
-        if (!is_charted(report, row))
-            continue;
-        const double margin = margin_of(row);
-        json_open(&json, NULL, '{');
-        json_put_string(&json, "name", name_of(&scratch, row));
-        json_put_string(&json, "unit", unit_of(row));
-        json_put_number(&json, "value", row->value);
-        json_put_string(&json, "range", isnan(margin) ? "" : arena_printf(&scratch, "± %.4g", margin));
-        json_put_string(&json, "extra",
-                        arena_printf(&scratch, "%s; context: %s; runs: %zu; %s", status_names[row->status],
-                                     row->key.context, result->runs, command));
-        json_close(&json, '}');
+    vec_each (row, &result->rows)
+        if (is_for_github(report, row))
+            map_intern_string(&scratch, &written,
+                              utf8_repair(&scratch, write_entry(&json, &scratch, result, row, prefix)), 0);
+    for (size_t i = 0; i < json_array_size(report->earlier); i++) {
+        json_t *entry = json_array_get(report->earlier, i);
+        if (map_find_string(&written, json_member_string(entry, "name")) == NO_INDEX)
+            copy_value(&json, NULL, entry);
     }
     json_close(&json, ']');
     arena_free(&scratch);
+}
+
+static bool is_github_document(const json_t *document)
+{
+    for (size_t i = 0; i < json_array_size(document); i++)
+        if (!json_member_string(json_array_get(document, i), "name"))
+            return false;
+    return json_is_array(document);
 }
 
 static void write_benchmark(struct json_writer *json, const struct report *report,
@@ -92,18 +152,28 @@ static void write_bencher(const struct report *report, const struct result *resu
     struct arena scratch = {0};
     struct json_writer json = {.out = report->out, .broken_levels = 2};
     json_open(&json, NULL, '{');
-    if (result->division == BY_COMMAND) {
-        for (size_t i = 0; i < result->command.count; i++) {
-            const struct result part = result_of_command(&scratch, result, i);
-            write_benchmark(&json, report, &part, result->command.items[i]);
-        }
-    } else {
-        write_benchmark(&json, report, result,
-                        result->command.count ? text_join(&scratch, &result->command, " ", SIZE_MAX)
-                                              : result->title);
+    const bool has_several = result->division == BY_COMMAND;
+    struct map written = {0};
+    for (size_t i = 0; i < (has_several ? result->command.count : 1); i++) {
+        const struct result part = has_several ? result_of_command(&scratch, result, i) : *result;
+        const char *name = benchmark_name(&scratch, &part);
+        write_benchmark(&json, report, &part, name);
+        map_intern_string(&scratch, &written, utf8_repair(&scratch, name), 0);
     }
+    for (void *at = json_object_iter(report->earlier); at; at = json_object_iter_next(report->earlier, at))
+        if (map_find_string(&written, json_object_iter_key(at)) == NO_INDEX)
+            copy_value(&json, json_object_iter_key(at), json_object_iter_value(at));
     json_close(&json, '}');
     arena_free(&scratch);
+}
+
+static bool is_bencher_document(const json_t *document)
+{
+    json_t *object = (json_t *)document; // jansson's iterators take no const
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        if (!json_is_object(json_object_iter_value(at)))
+            return false;
+    return json_is_object(document);
 }
 
 static void compare_for_github(const struct report *report, const struct comparison *comparison)
@@ -123,6 +193,14 @@ static void compare_for_bencher(const struct report *report, const struct compar
 }
 
 const struct layout layout_github_benchmark = {
-    .name = "github-benchmark", .write = write_github_benchmark, .write_comparison = compare_for_github};
+    .name = "github-benchmark",
+    .write = write_github_benchmark,
+    .write_comparison = compare_for_github,
+    .can_merge = is_github_document,
+};
 const struct layout layout_bencher = {
-    .name = "bencher", .write = write_bencher, .write_comparison = compare_for_bencher};
+    .name = "bencher",
+    .write = write_bencher,
+    .write_comparison = compare_for_bencher,
+    .can_merge = is_bencher_document,
+};

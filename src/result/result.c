@@ -23,8 +23,19 @@ const struct row *result_find(const struct result *result, enum identity identit
     return NULL;
 }
 
+// A function that ran has at least its number of calls.
+static bool has_any_count(const struct result *result)
+{
+    vec_each (row, &result->rows)
+        if (row->origin != ROW_FOOTER && status_has_value(row->status) && row->value != 0)
+            return true;
+    return false;
+}
+
 bool result_counted_anything(const struct result *result)
 {
+    if (result->within && !has_any_count(result))
+        return false;
     // Counting that was never switched on is no failure of xstat's, and neither are zeros that were left out.
     const struct row *elapsed = result_find(result, IDENTITY_WALL_TIME);
     const bool was_never_enabled = elapsed && elapsed->value == 0;

@@ -46,7 +46,9 @@ struct result {
     int64_t started;  // when measuring began, in seconds since the epoch; 0 if not known
     const char *host; // or NULL
     label_vec labels;
+    const char *name; // of the benchmark, from --name; or NULL
     string_vec command;
+    const char *failure;  // why the command did not do its whole job, as a clause; or NULL
     const char *title;    // what was counted, in perf's words
     const char *within;   // --within's function, or NULL
     const char *coverage; // whose activity was counted, and which part of it
@@ -74,7 +76,7 @@ bool division_is_topology(enum division division);
 // The first row of that figure, or NULL.
 const struct row *result_find(const struct result *result, enum identity identity);
 
-// False if -e named events and not one of them has a value.
+// False if -e named events and not one of them has a value, or if nothing was counted within the function.
 bool result_counted_anything(const struct result *result);
 
 // "commit=3f2a9c1, runner=large"; NULL without labels.

@@ -20,6 +20,8 @@ struct row_key {
     const char *file;   // of a function; else NULL
     const char *name;
     const char *context;
+    const char
+        *shared_name; // what name= called it, if `name` had to add to that to tell it from another; else NULL
 };
 
 // The figures that some stage looks for, whatever name= has called them.
@@ -101,6 +103,8 @@ struct row {
     enum row_origin origin;
     enum status status;
     const char *unit;
+    const char
+        *definition; // what a name stands for: a renamed event as typed, or a metric's formula; or NULL
     double value, noise_percent, running_percent;
     double_vec samples; // its value in each run; may be empty after one run, whose value is `value`
     uint64_t hits;      // of a function: the profile's samples in it; if simulated, its exact count

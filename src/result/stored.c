@@ -119,6 +119,8 @@ static void code_row(const struct codec *codec, struct row *row, double *time)
     codec_numbers(codec, "samples", &row->samples);
     if (!row->samples.count)
         codec_reject(codec, "samples");
+    codec_optional_string(codec, "definition", &row->definition, NULL);
+    codec_optional_string(codec, "shared_name", &row->key.shared_name, NULL);
     code_traits(codec, &row->traits);
     code_row_display(codec, row);
 }
@@ -229,7 +231,9 @@ static void code_display(const struct codec *document, struct result *result)
 
 static void code_result(const struct codec *codec, struct result *result)
 {
+    codec_optional_string(codec, "name", &result->name, NULL);
     codec_strings(codec, "command", &result->command);
+    codec_optional_string(codec, "failure", &result->failure, NULL);
     codec_time(codec, "started", &result->started);
     codec_string_or_null(codec, "host", &result->host);
     codec_labels(codec, "labels", &result->labels);

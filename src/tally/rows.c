@@ -73,6 +73,12 @@ static enum notation notation_of(enum metric_style style)
     return notations[style];
 }
 
+static void tell_apart(struct arena *arena, struct row_key *key, const char *definition)
+{
+    key->shared_name = key->name;
+    key->name = arena_printf(arena, "%s (%s)", key->name, definition);
+}
+
 static void add_metric(struct builder *builder, size_t unit, size_t index, const struct row *host,
                        const struct pmu *part)
 {
@@ -86,12 +92,15 @@ static void add_metric(struct builder *builder, size_t unit, size_t index, const
     row.key.name = display->perf_name = metric->name;
     row.key.cgroup = metric->cgroup;
     row.unit = definition->unit;
+    row.definition = metric->requested ? definition->formula : NULL;
     row.origin = metric->requested ? ROW_REQUESTED : ROW_IMPLIED;
     display->notation = notation_of(definition->style);
     display->caption = definition->label ? definition->label : definition->unit;
     display->alarm = alarm;
     display->is_hidden =
         (!metric->requested && !status_has_value(row.status)) || (figure.is_absent && (part || unit));
+    if (host && host->key.shared_name && !metric->requested)
+        tell_apart(builder->arena, &row.key, host->definition);
     if (host) {
         display->follows_event = true;
         display->role = host->display.role;
@@ -118,12 +127,26 @@ static enum row_origin origin_of(const struct event *event)
     return event->origin == ORIGIN_FOOTER ? ROW_FOOTER : ROW_IMPLIED;
 }
 
+// Whether name= gave it a name that a different event has too.
+static bool shares_name(const event_vec *events, const struct event *event)
+{
+    if (!event->unnamed)
+        return false;
+    vec_each (other, events)
+        if (text_equal(other->name, event->name) && !text_equal(other->unnamed, event->unnamed))
+            return true;
+    return false;
+}
+
 static void add_event_row(struct builder *builder, size_t unit, size_t index, struct row row,
                           const struct pmu *part)
 {
     const struct event *event = &builder->plan->events->items[index];
     const struct unit *place = &builder->tally->units->list.items[unit];
     row.key.name = event->name;
+    row.definition = event->unnamed;
+    if (shares_name(builder->plan->events, event))
+        tell_apart(builder->arena, &row.key, event->unnamed);
     row.key.cgroup = event->cgroup;
     row.unit = event->unit;
     row.origin = origin_of(event);

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "judge/stopping.h"
 #include "tally/samples.h"
@@ -25,7 +26,8 @@ END_TEST
 // with 5 degrees.
 START_TEST(an_interval_agrees_with_a_hand_calculation)
 {
-    const struct interval level = statistics_level(SAMPLES(1, 2, 3, 4, 5, 6, 7, 8, 9, 1000), 0.05);
+    const struct interval level =
+        statistics_level(SAMPLES(1, 2, 3, 4, 5, 6, 7, 8, 9, 1000), CENTRE_TRIMMED, 0.05);
     ck_assert_double_eq(level.centre, 5.5);
     ck_assert_double_eq_tol(level.high - level.centre, 2.571 * sqrt(42.5 / 30), 0.001);
     ck_assert_double_eq_tol(samples_noise_percent(SAMPLES(1000, 2000, 3000)), 50 / sqrt(3), 1e-9);
@@ -35,11 +37,12 @@ END_TEST
 START_TEST(exact_counts_zeros_and_single_runs)
 {
     const struct interval exact =
-        statistics_change(SAMPLES(1000, 1000), SAMPLES(1005, 1005, 1005), false, 0.05);
+        statistics_change(SAMPLES(1000, 1000), SAMPLES(1005, 1005, 1005), false, CENTRE_TRIMMED, 0.05);
     ck_assert(exact.low == exact.high && fabs(exact.low - 0.5) < 1e-9);
-    ck_assert(statistics_change(SAMPLES(0, 0), SAMPLES(0, 0), true, 0.05).high == 0);
-    ck_assert(statistics_change(SAMPLES(0, 0), SAMPLES(3, 3), true, 0.05).low == INFINITY);
-    const struct interval single = statistics_change(SAMPLES(5), SAMPLES(9, 9, 9), false, 0.05);
+    ck_assert(statistics_change(SAMPLES(0, 0), SAMPLES(0, 0), true, CENTRE_TRIMMED, 0.05).high == 0);
+    ck_assert(statistics_change(SAMPLES(0, 0), SAMPLES(3, 3), true, CENTRE_TRIMMED, 0.05).low == INFINITY);
+    const struct interval single =
+        statistics_change(SAMPLES(5), SAMPLES(9, 9, 9), false, CENTRE_TRIMMED, 0.05);
     ck_assert(single.low == -INFINITY && single.high == INFINITY);
 }
 END_TEST
@@ -63,8 +66,8 @@ START_TEST(intervals_cover_the_truth_95_times_in_100)
                 a[i] = noisy(100 * drift);
                 b[i] = noisy(103 * drift);
             }
-            const struct interval change =
-                statistics_change(&(double_vec){a, RUNS, RUNS}, &(double_vec){b, RUNS, RUNS}, paired, 0.05);
+            const struct interval change = statistics_change(
+                &(double_vec){a, RUNS, RUNS}, &(double_vec){b, RUNS, RUNS}, paired, CENTRE_TRIMMED, 0.05);
             covered += change.low <= 3 && 3 <= change.high;
         }
         ck_assert_msg(covered > TRIALS * 0.93 && covered < TRIALS * 0.985, "%d of %d", covered, TRIALS);
@@ -72,45 +75,64 @@ START_TEST(intervals_cover_the_truth_95_times_in_100)
 }
 END_TEST
 
-enum { ROUNDS = 100 };
+enum { ROUNDS = 100, TRIALS = 1000 };
 
-// Two commands, timed in turns, and the limit on the second.
+// Two series of one figure, and the limit on the second.
 struct timings {
     double samples[2][ROUNDS];
-    size_t rounds;
+    size_t rounds[2];
+    bool is_simulated; // a stored baseline and a count; else two commands that are timed in turns
     limit_vec limits;
 };
 
 static struct comparison judge_timings(void *context, struct arena *scratch, double alpha)
 {
     struct timings *timings = context;
-    struct comparison comparison = {.limits = timings->limits, .paired = true, .alpha = alpha};
-    for (size_t side = 0; side < 2; side++) {
+    struct comparison comparison = {
+        .limits = timings->limits, .paired = !timings->is_simulated, .alpha = alpha};
+    for (size_t side = 0; side < 2 && timings->rounds[side]; side++) {
         struct result *result = arena_new(scratch, struct result);
-        vec_push(scratch, &result->rows,
-                 {.key = {.kind = ROW_EVENT, .scope = ROW_ALL, .name = "duration_time", .context = ROW_ALL},
-                  .traits = {.identity = IDENTITY_WALL_TIME, .dimension = DIMENSION_NANOSECONDS},
-                  .unit = "ns",
-                  .samples = {.items = timings->samples[side], .count = timings->rounds}});
+        struct row row = {.key = {.kind = ROW_EVENT, .scope = ROW_ALL, .name = "x", .context = ROW_ALL},
+                          .status = STATUS_SIMULATED,
+                          .unit = "",
+                          .samples = {.items = timings->samples[side], .count = timings->rounds[side]}};
+        if (!timings->is_simulated) {
+            row.status = STATUS_COUNTED;
+            row.traits = (struct traits){.identity = IDENTITY_WALL_TIME, .dimension = DIMENSION_NANOSECONDS};
+        }
+        result->runs = timings->rounds[side];
+        result->is_stored = timings->is_simulated && side == 0 && timings->rounds[1];
+        vec_push(scratch, &result->rows, row);
         vec_push(scratch, &comparison.sides, {result, "command"});
     }
     comparison_judge(scratch, &comparison);
     return comparison;
 }
 
+static void set_limit(struct timings *timings, struct arena *scratch, const char *text)
+{
+    struct limit limit;
+    ck_assert(limit_parse(scratch, text, true, &limit, &error));
+    vec_push(scratch, &timings->limits, limit);
+}
+
 // The verdict when the stopping rule ends a trial whose rounds take a second each, with a budget for 100.
-static enum verdict verdict_on(double true_change, const char *limit_text)
+// Every seventh run of the second command takes `stall` more.
+static enum verdict verdict_on(double true_change, double stall, const char *limit_text)
 {
     struct arena scratch = {0};
-    struct timings timings = {.limits = {.items = &(struct limit){0}, .count = 1}};
-    ck_assert(limit_parse(&scratch, limit_text, true, timings.limits.items, &error));
-    struct stopping stopping = stopping_new(0, ROUNDS, false);
+    struct timings timings = {0};
+    set_limit(&timings, &scratch, limit_text);
+    struct stopping stopping = stopping_new(0, ROUNDS, SCATTER_OF_MACHINE);
+    const size_t phase = random_below(7);
+    size_t rounds = 0;
     do {
-        ck_assert_uint_lt(timings.rounds, ROUNDS);
-        timings.samples[0][timings.rounds] = noisy(100);
-        timings.samples[1][timings.rounds++] = noisy(100 + true_change);
-    } while (!stopping_is_due(&stopping, (struct progress){timings.rounds, (double)timings.rounds, 1},
-                              judge_timings, &timings));
+        ck_assert_uint_lt(rounds, ROUNDS);
+        timings.samples[0][rounds] = noisy(100);
+        timings.samples[1][rounds] = noisy(100 + true_change) + (rounds % 7 == phase ? stall : 0);
+        timings.rounds[0] = timings.rounds[1] = ++rounds;
+    } while (
+        !stopping_is_due(&stopping, (struct progress){rounds, (double)rounds, 1}, judge_timings, &timings));
     const enum verdict verdict = judge_timings(&timings, &scratch, stopping.alpha).verdict;
     arena_free(&scratch);
     return verdict;
@@ -119,14 +141,100 @@ static enum verdict verdict_on(double true_change, const char *limit_text)
 // With the truth right on the limit, any verdict but "inconclusive" is a false one.
 START_TEST(stopping_early_does_not_inflate_false_alarms)
 {
-    enum { TRIALS = 1000 };
-    int alarms = 0, catches = 0;
-    for (int trial = 0; trial < TRIALS; trial++) {
-        alarms += verdict_on(0, "duration_time=0%") != VERDICT_INCONCLUSIVE;
-        catches += verdict_on(5, "duration_time=+2%") == VERDICT_BROKEN;
-    }
+    int alarms = 0;
+    for (int trial = 0; trial < TRIALS; trial++)
+        alarms += verdict_on(0, 0, "x=0%") != VERDICT_INCONCLUSIVE;
     ck_assert_int_le(alarms, TRIALS * 5 / 100);
-    ck_assert_int_ge(catches, TRIALS * 99 / 100);
+}
+END_TEST
+
+START_TEST(a_noisy_machine_passes_the_same_and_catches_5_percent)
+{
+    int same[VERDICT_BROKEN + 1] = {0}, catches = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        same[verdict_on(0, 0, "x=+2%")]++;
+        catches += verdict_on(5, 0, "x=+2%") == VERDICT_BROKEN;
+    }
+    printf("FIG same pass %d catches %d\n", same[0], catches);
+    ck_assert_int_eq(same[VERDICT_BROKEN], 0);
+    ck_assert_int_ge(same[VERDICT_PASS], TRIALS * 95 / 100);
+    ck_assert_int_eq(catches, TRIALS);
+}
+END_TEST
+
+// The true means are 157 and 200.
+START_TEST(rare_slow_runs_never_pass)
+{
+    for (int trial = 0; trial < TRIALS / 5; trial++) {
+        ck_assert_int_ne(verdict_on(0, 400, "x=+2%"), VERDICT_PASS);
+        ck_assert_int_ne(verdict_on(0, 700, "x=190"), VERDICT_PASS);
+    }
+}
+END_TEST
+
+// Simulates a program that does `swing` percent more in half of all seconds. Returns the final alpha.
+static double run_seeded(struct timings *timings, size_t side, double level, double swing)
+{
+    struct stopping stopping = stopping_new(0, 0, SCATTER_OF_PROGRAM);
+    double seconds = 0, extra = swing * (double)random_below(2);
+    for (;;) {
+        timings->samples[side][timings->rounds[side]++] = level + extra;
+        if (stopping_is_due(&stopping, (struct progress){timings->rounds[side], seconds, 0.01}, judge_timings,
+                            timings))
+            return stopping.alpha;
+        if (stopping_needs_new_second(&stopping)) {
+            seconds++;
+            extra = swing * (double)random_below(2);
+        }
+    }
+}
+
+static enum verdict verdict_on_seeded(double true_change, double swing, size_t *rounds)
+{
+    struct arena scratch = {0};
+    struct timings timings = {.is_simulated = true};
+    run_seeded(&timings, 0, 100, swing);
+    set_limit(&timings, &scratch, "x=+2%");
+    const double alpha = run_seeded(&timings, 1, 100 + true_change, swing);
+    const enum verdict verdict = judge_timings(&timings, &scratch, alpha).verdict;
+    *rounds = timings.rounds[1];
+    arena_free(&scratch);
+    return verdict;
+}
+
+START_TEST(a_clock_seeded_program_gets_no_confident_wrong_verdict)
+{
+    int alarms = 0, misses = 0;
+    size_t rounds = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        alarms += verdict_on_seeded(0, 7, &rounds) == VERDICT_BROKEN;
+        misses += verdict_on_seeded(5, 7, &rounds) == VERDICT_PASS;
+    }
+    printf("FIG seeded alarms %d misses %d\n", alarms, misses);
+    ck_assert_int_le(alarms, TRIALS / 100);
+    ck_assert_int_le(misses, TRIALS * 25 / 1000);
+    ck_assert_int_eq(verdict_on_seeded(2.1, 0, &rounds), VERDICT_BROKEN);
+    ck_assert_int_eq(verdict_on_seeded(1.9, 0, &rounds), VERDICT_PASS);
+    ck_assert_uint_eq(rounds, 2);
+}
+END_TEST
+
+// Under load, and with the alpha that each of ten figures gets.
+START_TEST(five_runs_that_are_each_eight_times_slower_are_slower)
+{
+    int clear = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double a[5], b[5];
+        for (size_t i = 0; i < LENGTH(a); i++) {
+            a[i] = exp(0.3 * random_normal());
+            b[i] = 8 * exp(0.3 * random_normal());
+        }
+        clear +=
+            statistics_change(&(double_vec){a, 5, 5}, &(double_vec){b, 5, 5}, true, CENTRE_TRIMMED, 0.005)
+                .low > 0;
+    }
+    printf("FIG clear %d\n", clear);
+    ck_assert_int_ge(clear, TRIALS * 98 / 100);
 }
 END_TEST
 
@@ -134,5 +242,8 @@ void add_statistics_tests(Suite *suite)
 {
     ADD_TESTS(suite, "statistics", t_agrees_with_the_published_table,
               an_interval_agrees_with_a_hand_calculation, exact_counts_zeros_and_single_runs,
-              intervals_cover_the_truth_95_times_in_100, stopping_early_does_not_inflate_false_alarms);
+              intervals_cover_the_truth_95_times_in_100, stopping_early_does_not_inflate_false_alarms,
+              a_noisy_machine_passes_the_same_and_catches_5_percent, rare_slow_runs_never_pass,
+              a_clock_seeded_program_gets_no_confident_wrong_verdict,
+              five_runs_that_are_each_eight_times_slower_are_slower);
 }

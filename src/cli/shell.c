@@ -1,0 +1,74 @@
+#include "cli/shell.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define BASH "/bin/bash"
+
+// Looks at the last pipeline before each command, and at the end. Unlike pipefail it changes no status that
+// the script sees, and lets a stage end by SIGPIPE, as in `yes | head`.
+static const char pipeline_check[] = "xstat_check() { while [ $# -gt 1 ]; do case $1 in 0|141) shift;; *) "
+                                     "trap - DEBUG EXIT; exit $1;; esac; done; }; "
+                                     "trap 'xstat_check \"${PIPESTATUS[@]}\"' DEBUG EXIT; ";
+
+static bool has_pipe(const char *text)
+{
+    for (const char *bar = strchr(text, '|'); bar; bar = strchr(bar + strspn(bar, "|"), '|'))
+        if (bar[1] != '|')
+            return true;
+    return false;
+}
+
+// A POSIX shell does not tell how a pipeline's stages ended.
+static bool needs_bash(const struct options *options)
+{
+    for (size_t i = 0; i < options->word_count; i++)
+        if (has_pipe(options->words[i]))
+            return access(BASH, X_OK) == 0;
+    return false;
+}
+
+char *const *shell_command(const struct options *options, const char *text)
+{
+    struct arena *arena = options->arena;
+    const bool checks = needs_bash(options);
+    VEC(char *) argv = {0};
+    vec_push(arena, &argv, arena_strdup(arena, checks ? BASH : "/bin/sh"));
+    if (checks)
+        vec_push(arena, &argv, arena_strdup(arena, "--posix"));
+    vec_push(arena, &argv, arena_strdup(arena, "-c"));
+    vec_push(arena, &argv, arena_printf(arena, "%s%s", checks ? pipeline_check : "", text));
+    vec_push(arena, &argv, NULL);
+    return argv.items;
+}
+
+static bool is_complaint(const char *line)
+{
+    // As dash, bash and BusyBox word them.
+    static const char patterns[][48] = {
+        "*: [0-9]*: *: not found",
+        "*sh: *: not found",
+        "*: command not found",
+        "*sh: [0-9]*: *: Permission denied",
+        "*sh: line [0-9]*: *: Permission denied",
+        "*sh: line [0-9]*: *: No such file or directory",
+    };
+    for (size_t i = 0; i < LENGTH(patterns); i++)
+        if (fnmatch(patterns[i], line, 0) == 0)
+            return true;
+    return false;
+}
+
+bool shell_has_complained(int captured_fd)
+{
+    char text[4096] = "";
+    if (captured_fd < 0 || pread(captured_fd, text, sizeof text - 1, 0) <= 0)
+        return false;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        if (is_complaint(line))
+            return true;
+    return false;
+}

@@ -1,0 +1,11 @@
+// Commands of --compare that a shell runs. A shell's status is only that of its last command, so a step
+// before it, or an earlier stage of a pipeline, could fail unseen and make the rest look fast.
+#pragma once
+
+#include "cli/options.h"
+
+// The words that run `text`, one of the commands in `options`. All get the same shell.
+char *const *shell_command(const struct options *options, const char *text);
+
+// Whether a shell says, in the stderr that this file holds, that it could not run something.
+bool shell_has_complained(int captured_fd);
