@@ -27,7 +27,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     jq --argjson slow 1e9 "$times" base.json >stalls.json
     for limit in 100e6 130e6 +50%; do
         run -2 xstat --diff even.json stalls.json --max duration_time=$limit
-        assert_output --regexp 'mean of all runs is 121 ms.*In 2 of 20 runs of .stalls.json.*up to 1.00 s'
+        assert_output --regexp 'mean of all runs is 120.7 ms.*In 2 of 20 runs of .stalls.json.*up to 1 s'
+        refute_line --regexp "new 23 ms.*the same"
         run -0 xstat --diff even.json even.json --max duration_time=$limit
     done
 }

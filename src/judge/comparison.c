@@ -119,6 +119,10 @@ static void compare_figure(struct arena *arena, const struct comparison *compari
             other->summary.min > base->summary.max || other->summary.max < base->summary.min;
         if (other->direction == DIRECTION_UNCLEAR && is_apart)
             other->direction = DIRECTION_TOO_FEW;
+        // Only the runs that were kept are the same.
+        if (other->direction == DIRECTION_SAME &&
+            fabs(other->summary.mean - base->summary.mean) > fabs(base->summary.mean) / 100)
+            other->direction = DIRECTION_UNCLEAR;
     }
 }
 
