@@ -9,7 +9,7 @@ enum { SEEDS = 5 };
 
 enum { FIRST_LOOK = 10, FIRST_LOOK_IF_REPEATABLE = 3, FEWEST_ROUNDS = 2, ROUNDS_MAX = 100000 };
 
-static const double usual_budget_seconds = 10;
+static const double usual_budget_seconds = 10, extended_budget_seconds = 30;
 
 // Half an interval's width, in percent, at which more runs are not worth their time.
 static const double narrow_without_limits = 1, narrow_with_limits = 0.05;
@@ -24,6 +24,7 @@ struct stopping stopping_new(size_t fixed_rounds, double budget_seconds, enum sc
         .scatter = scatter,
         .fixed_rounds = fixed_rounds,
         .budget_seconds = budget_seconds > 0 ? budget_seconds : usual_budget_seconds,
+        .may_extend = !fixed_rounds && budget_seconds <= 0 && scatter == SCATTER_OF_MACHINE,
         // A slow command still gets enough runs for a verdict, unless the budget was given.
         .fewest_rounds = budget_seconds > 0 ? FEWEST_ROUNDS : first_look,
         .next_look = first_look,
@@ -35,7 +36,7 @@ static bool has_run_its_course(const struct stopping *stopping, struct progress 
 {
     if (stopping->fixed_rounds)
         return progress.rounds == stopping->fixed_rounds;
-    if (progress.rounds == ROUNDS_MAX)
+    if (progress.rounds >= ROUNDS_MAX)
         return true;
     return progress.rounds >= stopping->fewest_rounds &&
            progress.seconds + stopping->slowest_round_seconds > stopping->budget_seconds;
@@ -140,11 +141,30 @@ static bool look(judge_function *judge, void *context, double alpha, bool (*test
     return holds;
 }
 
+static bool has_undecided_limit(const struct comparison *comparison)
+{
+    return comparison->verdict == VERDICT_INCONCLUSIVE && !is_settled(comparison);
+}
+
+// The looks at the end of the two budgets share the last look's alpha.
+static bool extend_budget(struct stopping *stopping, struct progress progress, judge_function *judge,
+                          void *context)
+{
+    if (!stopping->may_extend || progress.seconds + stopping->slowest_round_seconds > extended_budget_seconds)
+        return false;
+    if (!look(judge, context, stopping->alpha / 5, has_undecided_limit))
+        return false;
+    stopping->may_extend = false;
+    stopping->alpha -= stopping->alpha / 5;
+    stopping->budget_seconds = extended_budget_seconds;
+    return true;
+}
+
 bool stopping_is_due(struct stopping *stopping, struct progress progress, judge_function *judge,
                      void *context)
 {
     stopping->slowest_round_seconds = MAX(stopping->slowest_round_seconds, progress.last_round_seconds);
-    if (has_run_its_course(stopping, progress))
+    if (has_run_its_course(stopping, progress) && !extend_budget(stopping, progress, judge, context))
         return true;
     if (progress.rounds == 1 && look(judge, context, stopping->alpha, is_hopeless))
         return true;

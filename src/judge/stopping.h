@@ -16,6 +16,7 @@ struct stopping {
     bool may_end_at_once; // with the second round, if that passes
     size_t fixed_rounds;  // from -r; 0 if the rule decides
     double budget_seconds;
+    bool may_extend;      // the budget, once, for a limit that a noisy machine has left undecided
     size_t fewest_rounds; // before the budget can end it
     size_t next_look, looks;
     double slowest_round_seconds;

@@ -74,11 +74,11 @@ START_TEST(intervals_cover_the_truth_95_times_in_100)
 }
 END_TEST
 
-enum { ROUNDS = 100, TRIALS = 1000 };
+enum { ROUNDS = 100, MOST_ROUNDS = 400, TRIALS = 1000 };
 
 // Two series of one figure, and the limit on the second.
 struct timings {
-    double samples[2][ROUNDS];
+    double samples[2][MOST_ROUNDS];
     size_t rounds[2];
     bool is_simulated; // a stored baseline and a count; else two commands that are timed in turns
     limit_vec limits;
@@ -157,6 +157,29 @@ START_TEST(a_noisy_machine_passes_the_same_and_catches_5_percent)
     ck_assert_int_le(same[VERDICT_BROKEN], TRIALS / 500);
     ck_assert_int_ge(same[VERDICT_PASS], TRIALS * 95 / 100);
     ck_assert_int_eq(catches, TRIALS);
+}
+END_TEST
+
+// Each of 130 rounds in ten seconds varies by 7%, as on a machine with several times more work than CPUs.
+START_TEST(an_overloaded_machine_gets_the_time_to_pass_the_same)
+{
+    enum { FEW_TRIALS = 200 };
+    int passes = 0;
+    for (int trial = 0; trial < FEW_TRIALS; trial++) {
+        struct timings timings = {0};
+        set_limit(&timings, &arena, "x=+2%");
+        struct stopping stopping = stopping_new(0, 0, SCATTER_OF_MACHINE);
+        size_t rounds = 0;
+        do {
+            ck_assert_uint_lt(rounds, MOST_ROUNDS);
+            for (size_t side = 0; side < 2; side++)
+                timings.samples[side][rounds] = 100 * exp(0.07 * random_normal());
+            timings.rounds[0] = timings.rounds[1] = ++rounds;
+        } while (!stopping_is_due(&stopping, (struct progress){rounds, (double)rounds / 13, 1.0 / 13},
+                                  judge_timings, &timings));
+        passes += judge_timings(&timings, &arena, stopping.alpha).verdict == VERDICT_PASS;
+    }
+    ck_assert_int_ge(passes, FEW_TRIALS * 90 / 100);
 }
 END_TEST
 
@@ -240,6 +263,7 @@ void add_statistics_tests(Suite *suite)
               an_interval_agrees_with_a_hand_calculation, exact_counts_zeros_and_single_runs,
               intervals_cover_the_truth_95_times_in_100, stopping_early_does_not_inflate_false_alarms,
               a_noisy_machine_passes_the_same_and_catches_5_percent, rare_slow_runs_never_pass,
+              an_overloaded_machine_gets_the_time_to_pass_the_same,
               a_clock_seeded_program_gets_no_confident_wrong_verdict,
               five_runs_that_are_each_eight_times_slower_are_slower);
 }
