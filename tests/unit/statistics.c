@@ -163,9 +163,8 @@ END_TEST
 // Each of 130 rounds in ten seconds varies by 7%, as on a machine with several times more work than CPUs.
 START_TEST(an_overloaded_machine_gets_the_time_to_pass_the_same)
 {
-    enum { FEW_TRIALS = 200 };
     int passes = 0;
-    for (int trial = 0; trial < FEW_TRIALS; trial++) {
+    for (int trial = 0; trial < TRIALS; trial++) {
         struct timings timings = {0};
         set_limit(&timings, &arena, "x=+2%");
         struct stopping stopping = stopping_new(0, 0, SCATTER_OF_MACHINE);
@@ -179,7 +178,7 @@ START_TEST(an_overloaded_machine_gets_the_time_to_pass_the_same)
                                   judge_timings, &timings));
         passes += judge_timings(&timings, &arena, stopping.alpha).verdict == VERDICT_PASS;
     }
-    ck_assert_int_ge(passes, FEW_TRIALS * 90 / 100);
+    ck_assert_int_ge(passes, TRIALS * 90 / 100);
 }
 END_TEST
 
