@@ -14,9 +14,10 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     done
 }
 
-@test "a deterministic simulation does not wait for the clock" {
+@test "a simulation that is deterministic, or reads no clock, does not wait for the clock" {
     [[ $(uname -m) == x86_64 ]] || skip "needs the builtin engine"
-    xstat --quiet --simulate --deterministic -r 30 --save base.json work-fixed
+    xstat --quiet --simulate --deterministic -r 30 --save base.json date >/dev/null
+    xstat --quiet --simulate -r 30 --save base.json true
     assert_ended_early
 }
 

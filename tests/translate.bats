@@ -244,8 +244,8 @@ repeats_exactly() {
 
 @test "under --deterministic, a file that the run has changed is as new as the clock says" {
     touch -d '1 day ago' old
-    run --separate-stderr xstat --simulate=builtin --deterministic sh -c 'touch new; touch -d "1 hour ago" earlier; find . -type f -mmin -1'
-    assert_output ./new
+    run --separate-stderr xstat --simulate=builtin --deterministic sh -c 'touch new; touch -d "1 hour ago" earlier; find old new earlier -mmin -1'
+    assert_output new
 }
 
 @test "a program that needs little stack runs under a small limit" {

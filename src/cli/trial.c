@@ -84,6 +84,14 @@ static bool check_shells(const struct trial *trial, size_t rounds, struct error 
     return true;
 }
 
+static bool may_follow_clock(const struct trial *trial)
+{
+    for (size_t i = 0; i < trial->count; i++)
+        if (trial->benchmarks[i].may_follow_clock)
+            return true;
+    return false;
+}
+
 static void wait_for_new_second(void)
 {
     // time() reads a clock that is up to a tick behind.
@@ -106,7 +114,8 @@ static enum loop_step after_round(void *context, size_t rounds, int64_t round_ns
     if (stopping_is_due(&state->stopping, progress, judge, state))
         return LOOP_ENOUGH;
     show_progress(state, progress);
-    if (stopping_needs_new_second(&state->stopping) && round_ns < NS_PER_SECOND)
+    if (stopping_needs_new_second(&state->stopping) && may_follow_clock(state->trial) &&
+        round_ns < NS_PER_SECOND)
         wait_for_new_second();
     return LOOP_GO_ON;
 }

@@ -32,6 +32,7 @@ enum ability {
 struct measurement {
     struct counter_readings *readings; // by counter
     const struct profile *profile;     // or NULL
+    bool ignored_clock;                // the command is known to have read no clock
     const char *simulator;             // all that simulated counts depend on, or NULL
 };
 

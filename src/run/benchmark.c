@@ -215,6 +215,7 @@ bool benchmark_run(struct benchmark *benchmark, const struct listener *listener,
 void benchmark_keep(struct benchmark *benchmark, const struct run *run)
 {
     const char *simulator = run->measurement.simulator;
+    benchmark->may_follow_clock |= !run->measurement.ignored_clock;
     series_add(&benchmark->series, &run->tally, run->measurement.profile);
     // Only a result that describes its machine can be stored.
     if (!benchmark->input_text && benchmark->request->header.machine.architecture)

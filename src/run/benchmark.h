@@ -24,6 +24,7 @@ struct benchmark {
     struct arena series_arena;
     struct series series;
     const char *simulator;
+    bool may_follow_clock; // a run that was kept may have read one
 };
 
 struct run {

@@ -365,6 +365,7 @@ static bool take(void *state, struct arena *arena, bool whole_run, struct measur
                               "The builtin engine counts user-space instructions, branches, system calls "
                               "and calls.",
                               measurement->readings);
+    measurement->ignored_clock = !summary.read_clock;
     measurement->simulator = describe_model(arena, &translation->orders);
     return true;
 }

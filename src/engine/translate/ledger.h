@@ -53,6 +53,7 @@ struct ledger {
     uint32_t filtered;     // how many processes under a seccomp filter of their own have not exited
     uint32_t records_used; // one more than the highest record ever owned
     bool switched_stacks;  // a call of the window's function was left and resumed, so no figure is right
+    bool read_clock;       // some process asked for the time, or for the vDSO's data
     int64_t clock_shift_ns;
     char fault_text[LEDGER_TEXT];        // a clause, such as "python3 used the GS segment at 0x401000"
     char untranslated_text[LEDGER_TEXT]; // likewise: "/usr/bin/sudo gains privilege"

@@ -48,6 +48,7 @@ static bool read_reports(struct arena *arena, const struct ledger_layout *layout
         .filtered = ledger->filtered,
         .records_used = ledger->records_used,
         .switched_stacks = FLAG(ledger->switched_stacks),
+        .read_clock = FLAG(ledger->read_clock),
         .was_loaded = was_loaded,
     };
     return true;

@@ -12,7 +12,7 @@ struct ledger_summary {
     enum ledger_fault fault;
     const char *fault_text, *untranslated_text;
     uint32_t untranslated, filtered, records_used;
-    bool switched_stacks;
+    bool switched_stacks, read_clock;
     uint64_t never_returned; // calls of the window's function
     uint64_t elsewhere;      // as in a record
     const bool *was_loaded;  // by function

@@ -36,6 +36,12 @@ static int64_t pass_on(struct thread *thread, struct call *call)
     }
 }
 
+static int64_t read_clock(struct thread *thread, struct call *call)
+{
+    ledger->read_clock = true;
+    return pass_on(thread, call);
+}
+
 // A restartable sequence is known to the kernel by addresses that never run.
 static int64_t refuse_rseq(struct thread *thread, struct call *call)
 {
@@ -113,6 +119,9 @@ static const struct {
     [SYS_execve] = {.run = exec_execve},
     [SYS_execveat] = {.run = exec_execve, .takes_fd = true},
 
+    [SYS_time] = {.run = read_clock},
+    [SYS_gettimeofday] = {.run = read_clock},
+    [SYS_clock_gettime] = {.run = read_clock},
     [SYS_rseq] = {.run = refuse_rseq},
     [SYS_arch_prctl] = {.run = run_arch_prctl},
     [SYS_prctl] = {.run = run_prctl},

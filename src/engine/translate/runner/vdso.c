@@ -4,6 +4,7 @@
 
 #include "engine/translate/runner/area.h"
 #include "engine/translate/runner/regions.h"
+#include "engine/translate/runner/shared.h"
 
 static uint64_t size, shift;
 
@@ -21,8 +22,11 @@ void vdso_copy(uint64_t original)
         (struct region){.start = VDSO_AT, .end = VDSO_AT + size, .protection = PROT_READ | PROT_EXEC});
 }
 
-// The data lies just below the code.
+// The data, which holds the time, lies just below the code.
 uint64_t vdso_redirect(uint64_t pc, uint64_t address)
 {
-    return pc - VDSO_AT < size && address < VDSO_AT ? address + shift : address;
+    if (pc - VDSO_AT >= size || address >= VDSO_AT)
+        return address;
+    ledger->read_clock = true;
+    return address + shift;
 }
