@@ -41,6 +41,7 @@ MODULES := $(filter-out %/main.o,$(OBJECTS))
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(FUZZ_SOURCES))
 WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed stacks named libplugin.so mangled)
+WORKLOADS += $(addprefix $(BUILD)/tests/,storm touchy)
 TESTED := xstat tests/xstat-standin tests/unit-tests
 
 .PHONY: all demo check test lint bench fuzz install uninstall deb clean
@@ -158,6 +159,9 @@ $(BUILD)/tests/named: tests/workloads/named.c $(BUILD)/tests/libnamed.so
 
 $(BUILD)/tests/stacks: tests/workloads/stacks.c tests/workloads/known.h
 	$(QUIET)$(WORKLOAD)
+
+$(BUILD)/tests/storm $(BUILD)/tests/touchy: $(BUILD)/tests/%: tests/workloads/%.c tests/workloads/known.h
+	$(QUIET)$(WORKLOAD) -ldl
 
 $(BUILD)/tests/mangled: tests/workloads/mangled.cc tests/workloads/known.h
 	$(QUIET)$(WORKLOAD) -lstdc++

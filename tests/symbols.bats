@@ -120,6 +120,6 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     refused "no debug register is left for calls:open" -e calls:malloc,calls:free,calls:read,calls:write,calls:open
     csv -e calls:looping,task-clock named loop 20000 2
     assert_remark "microseconds a hit"
-    csv -e calls:getpid sh -c 'work-fixed; true'
+    csv -e calls:getpwent sh -c 'work-fixed; true'
     assert_remark "work-fixed loads no libraries"
 }

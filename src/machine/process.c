@@ -61,6 +61,11 @@ pid_t process_of_thread(pid_t tid)
     return (pid_t)status_number(tid, "\nTgid:");
 }
 
+pid_t process_parent(pid_t tid)
+{
+    return (pid_t)status_number(tid, "\nPPid:");
+}
+
 size_t process_thread_count(pid_t pid)
 {
     return (size_t)status_number(pid, "\nThreads:");

@@ -25,6 +25,7 @@ bool process_threads(struct arena *arena, pid_t pid, int_vec *tids);
 size_t process_thread_count(pid_t pid); // 0 if it is gone
 const char *process_name(struct arena *arena, pid_t tid);
 pid_t process_of_thread(pid_t tid); // 0 if it is gone
+pid_t process_parent(pid_t tid);    // likewise
 bool process_is_alive(pid_t tid);   // a zombie is not
 int_vec process_own_children(struct arena *arena);
 mapping_vec process_mappings(struct arena *arena, pid_t tid); // those of files

@@ -6,6 +6,7 @@
 struct state {
     const struct launch *launch; // NULL in a pass that needs no tracing
     struct tracer *tracer;
+    struct offsets offsets;
 };
 
 static bool is_symbol(const struct plan *plan, const struct counter *counter)
@@ -32,7 +33,7 @@ static bool prepare(void *context, struct launch *launch, struct error *error)
 {
     (void)error;
     struct state *state = context;
-    *state = (struct state){0};
+    *state = (struct state){.offsets = {launch->setup->machine, state->offsets.known}};
     if (needs_tracer(launch)) {
         state->launch = launch;
         launch->is_held = launch->is_traced = true;
@@ -47,7 +48,8 @@ static bool spawned(void *context, pid_t held, struct error *error)
     if (!launch)
         return true;
     const struct counters_request request = counters_request_for(launch->setup, launch->pass);
-    state->tracer = tracer_start(launch->arena, &request, launch->setup->within, held, error);
+    state->tracer =
+        tracer_start(launch->arena, &request, &state->offsets, launch->setup->within, held, error);
     return state->tracer != NULL;
 }
 

@@ -1,175 +1,161 @@
 #include "engine/trace/image.h"
 
-#include <elf.h>
 #include <errno.h>
-#include <signal.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
 
-#include "base/file.h"
-#include "base/text.h"
-#include "machine/process.h"
-
-// A loader calls its hook before and after it maps the libraries that a program starts with.
-enum { STARTUP_CALLS = 2 };
-
-static uint64_t loader_base(struct arena *arena, pid_t tid)
+uint64_t binding_address(const struct binding *binding, const struct symbol_site *site)
 {
-    size_t size = 0;
-    const Elf64_auxv_t *entries =
-        (const void *)file_read(arena, arena_printf(arena, "/proc/%d/auxv", tid), SIZE_MAX, &size);
-    for (size_t i = 0; entries && i < size / sizeof *entries; i++)
-        if (entries[i].a_type == AT_BASE)
-            return entries[i].a_un.a_val;
-    return 0;
+    return site->is_ifunc ? binding->resolved : binding->base + site->offset;
 }
 
-// The hook is the empty function that debuggers break on. 0 if the file has none.
-static uint64_t hook_offset(struct image_context *context, const char *loader)
+// A binding stays for as long as its file does. `files` are those that may be searched by now.
+static void bind_names(const struct image_context *context, struct image *image, const mapping_vec *mappings,
+                       const string_vec *files)
 {
-    size_t offset = map_find_string(&context->hook_offsets, loader);
-    if (offset != NO_INDEX)
-        return offset;
-    offset = symbol_offset(context->machine, loader, "_dl_debug_state");
-    return map_intern_string(context->arena, &context->hook_offsets, loader, offset);
-}
-
-static void set_hook(struct image_context *context, struct arena *scratch, struct image *image, pid_t tid,
-                     const mapping_vec *mappings)
-{
-    const uint64_t base = loader_base(scratch, tid);
-    vec_each (mapping, mappings) {
-        const uint64_t offset = mapping->start == base ? hook_offset(context, mapping->path) : 0;
-        if (!offset)
+    for (size_t i = 0; i < context->names.count; i++) {
+        struct binding *binding = &image->bindings[i];
+        if (binding->site && loader_address_of(mappings, binding->site->path) == binding->base)
             continue;
-        image->hook = base + offset;
-        errno = 0;
-        image->hook_code = (uint64_t)ptrace(PTRACE_PEEKTEXT, tid, image->hook, NULL);
-        if (errno == 0)
-            image->hook_is_set =
-                ptrace(PTRACE_POKETEXT, tid, image->hook, registers_with_trap(image->hook_code)) == 0;
+        const struct symbol_site *site =
+            symbol_bind(context->offsets->machine, context->names.items[i], files);
+        const uint64_t base = site ? loader_address_of(mappings, site->path) : 0;
+        *binding = (struct binding){0};
+        if (base)
+            *binding = (struct binding){.site = site, .base = base, .is_permanent = !image->has_started};
     }
 }
 
-void image_remove_hook(struct image *image, pid_t tid)
+static bool read_mappings(struct arena *arena, pid_t tid, mapping_vec *mappings, struct error *error)
 {
-    if (!image || !image->hook_is_set)
-        return;
-    if (ptrace(PTRACE_POKETEXT, tid, image->hook, image->hook_code) == 0)
-        image->hook_is_set = false;
+    errno = ENODATA;
+    *mappings = process_mappings(arena, tid);
+    return mappings->count ? true : trap_fail_to_open("the list of mappings", errno, error);
 }
 
-// Whether the stop is for a signal that has nothing to do with the call, unlike its trap or a crash.
-static bool is_unrelated_signal(const siginfo_t *stop)
-{
-    const int number = stop->si_status;
-    return stop->si_code == CLD_TRAPPED && number != SIGTRAP && number != SIGSEGV && number != SIGILL &&
-           number != SIGBUS;
-}
-
-// Runs the thread until it traps, crashes or exits. Returns the last other signal that it got meanwhile, or
-// 0.
-static int run_to_trap(pid_t tid, siginfo_t *stop)
-{
-    int deferred = 0;
-    while (ptrace(PTRACE_CONT, tid, NULL, NULL) == 0) {
-        // WNOWAIT leaves an exit for the usual wait.
-        if (waitid(P_PID, (id_t)tid, stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) < 0)
-            break;
-        if (!is_unrelated_signal(stop))
-            break;
-        deferred = stop->si_status;
-    }
-    return deferred;
-}
-
-// Calls an IFUNC's resolver in the tracee, since only there is it known which function it picks. The call
-// returns into the hook's trap. 0 on failure.
-static uint64_t call_resolver(const struct image *image, pid_t tid, const struct registers *at_hook,
-                              uint64_t resolver)
-{
-    if (!registers_call_resolver(tid, at_hook, resolver, image->hook))
-        return 0;
-    siginfo_t stop = {0};
-    const int deferred = run_to_trap(tid, &stop);
-    if (stop.si_code == CLD_TRAPPED)
-        waitpid(tid, NULL, __WALL | WNOHANG);
-    if (deferred)
-        kill(tid, deferred);
-    struct registers after = {0};
-    if (stop.si_status != SIGTRAP || !registers_read(tid, &after))
-        return 0;
-    return registers_trap_address(&after) == image->hook ? after.result : 0;
-}
-
-// Where the file's first byte is; a file that is only mapped as data does not count.
-static uint64_t load_address(const mapping_vec *mappings, const char *path)
-{
-    uint64_t base = 0;
-    vec_each (mapping, mappings) {
-        if (!text_equal(mapping->path, path))
-            continue;
-        if (mapping->offset == 0)
-            base = mapping->start;
-        if (mapping->executable)
-            return base;
-    }
-    return 0;
-}
-
-// Returns whether every site has an address. `at_hook` is NULL while nothing can be called yet.
-static bool locate_sites(const struct image_context *context, struct image *image, pid_t tid,
-                         const mapping_vec *mappings, const struct registers *at_hook)
-{
-    bool all = true;
-    for (size_t i = 0; i < context->sites.count; i++) {
-        const struct symbol_site *site = context->sites.items[i];
-        const uint64_t base = load_address(mappings, site->path);
-        if (!base)
-            image->addresses[i] = 0;
-        else if (!site->is_ifunc)
-            image->addresses[i] = base + site->offset;
-        else if (!image->addresses[i] && at_hook)
-            image->addresses[i] = call_resolver(image, tid, at_hook, base + site->offset);
-        all &= image->addresses[i] != 0;
-    }
-    return all;
-}
-
-struct image *image_new(struct image_context *context, pid_t tid)
+static bool refresh(const struct image_context *context, struct image *image, pid_t tid, struct error *error)
 {
     struct arena scratch = {0};
-    struct image *image = arena_new(context->arena, struct image);
-    image->addresses = arena_array(context->arena, uint64_t, context->sites.count);
-    const mapping_vec mappings = process_mappings(&scratch, tid);
-    struct registers registers;
-    if (registers_read(tid, &registers) && !locate_sites(context, image, tid, &mappings, NULL))
-        set_hook(context, &scratch, image, tid, &mappings);
+    mapping_vec mappings;
+    const bool was_read = read_mappings(&scratch, tid, &mappings, error);
+    if (was_read) {
+        const string_vec files = loader_files(&scratch, &image->loader, tid, image->program, &mappings);
+        bind_names(context, image, &mappings, &files);
+    }
     arena_free(&scratch);
-    return image;
+    return was_read;
 }
 
-struct image *image_copy(const struct image_context *context, const struct image *image)
+bool image_load(struct image_context *context, struct image *image, pid_t tid, struct error *error)
 {
-    struct image *copy = arena_copy(context->arena, image, 1, sizeof *image);
-    copy->addresses =
-        arena_copy(context->arena, image->addresses, context->sites.count, sizeof *image->addresses);
-    return copy;
+    char link[32], program[PATH_MAX] = "";
+    struct auxiliary auxiliary;
+    snprintf(link, sizeof link, "/proc/%d/exe", tid);
+    if (readlink(link, program, sizeof program - 1) < 0 || !loader_read_auxiliary(tid, &auxiliary))
+        return trap_fail_to_open("a program's entry in /proc", errno, error);
+    *image = (struct image){.program = arena_strdup(context->arena, program),
+                            .lineage = auxiliary.hash,
+                            .bindings = arena_array(context->arena, struct binding, context->names.count)};
+    if (!registers_read(tid, &(struct registers){0})) {
+        image->is_foreign = image->has_started = true;
+        return true;
+    }
+    struct arena scratch = {0};
+    mapping_vec mappings;
+    const bool was_read = read_mappings(&scratch, tid, &mappings, error);
+    if (was_read) {
+        image->loader = loader_find(context->offsets, &mappings, program, auxiliary.loader_base);
+        // The program comes first in any search, unless it is the loader itself.
+        const bool is_loader = image->loader.exists && !auxiliary.loader_base;
+        bind_names(context, image, &mappings, &(string_vec){.items = &image->program, .count = !is_loader});
+        image->is_foreign = image->loader.exists && !image->loader.hook;
+        image->has_started = !image->loader.hook;
+    }
+    arena_free(&scratch);
+    return was_read;
+}
+
+bool image_inherit(struct image_context *context, struct image *image, const struct image *from, pid_t tid,
+                   struct error *error)
+{
+    *image = *from;
+    image->bindings =
+        arena_copy(context->arena, from->bindings, context->names.count, sizeof *from->bindings);
+    image->resolving = NULL;
+    // Its parent may have loaded or unloaded something since the fork.
+    if (image->has_started && image_trap_address(context, image))
+        return refresh(context, image, tid, error);
+    return true;
+}
+
+static bool awaits_resolver(const struct binding *binding)
+{
+    return binding->site && binding->site->is_ifunc && !binding->resolved;
+}
+
+uint64_t image_trap_address(const struct image_context *context, const struct image *image)
+{
+    if (image->resolving)
+        return image->hook_returns_to;
+    for (size_t i = 0; i < context->names.count; i++)
+        if (!image->bindings[i].is_permanent || (!image->has_started && awaits_resolver(&image->bindings[i])))
+            return image->loader.hook;
+    return 0;
+}
+
+// Only the process knows which function an IFUNC picks. Its resolver is run in place of the empty hook, so it
+// returns to the loader, which goes on unharmed even if xstat is gone by then.
+static void run_next_resolver(const struct image_context *context, struct image *image, pid_t tid)
+{
+    struct binding *binding = image->resolving ? image->resolving + 1 : image->bindings;
+    for (; binding < image->bindings + context->names.count; binding++) {
+        if (awaits_resolver(binding) &&
+            registers_run_resolver(tid, &image->at_hook, binding->base + binding->site->offset)) {
+            image->resolving = binding;
+            return;
+        }
+    }
+    if (image->resolving)
+        registers_return(tid, &image->at_hook);
+    image->resolving = NULL;
 }
 
 bool image_handle_trap(struct image_context *context, struct image *image, pid_t tid,
-                       const struct registers *registers)
+                       const struct registers *registers, struct error *error)
 {
-    if (!image->hook || registers_trap_address(registers) != image->hook)
+    if (image->resolving) {
+        if (registers->pc != image->hook_returns_to)
+            return fail(error, "a breakpoint in the command's loader stopped it too late");
+        image->resolving->resolved = registers->result;
+        run_next_resolver(context, image, tid);
+        return true;
+    }
+    if (loader_is_busy(&image->loader, tid)) {
+        image->is_loading = true;
+        return true;
+    }
+    // Auditing libraries are loaded apart, before the program's own.
+    if (image->loader.debug && !image->is_loading && !image->has_started)
+        return true;
+    if (!refresh(context, image, tid, error))
         return false;
-    struct arena scratch = {0};
-    const mapping_vec mappings = process_mappings(&scratch, tid);
-    const bool is_relocated = ++image->hook_calls >= STARTUP_CALLS;
-    const bool found_all = locate_sites(context, image, tid, &mappings, is_relocated ? registers : NULL);
-    // What a program starts with is never unloaded, so the hook has done its work.
-    if (found_all && image->hook_calls <= STARTUP_CALLS)
-        image_remove_hook(image, tid);
-    arena_free(&scratch);
-    registers_return(tid, registers);
+    // A plug-in is not yet relocated when the hook is called, so its resolvers cannot run.
+    if (!image->has_started && registers->pc == image->loader.hook) {
+        image->at_hook = *registers;
+        image->hook_returns_to = registers_frame(tid, registers).return_address;
+        run_next_resolver(context, image, tid);
+    }
+    image->has_started = true;
     return true;
+}
+
+bool image_is_blind_to(const struct image_context *context, const struct image *image, size_t name)
+{
+    const struct binding *binding = &image->bindings[name];
+    if (!image->has_started || image->resolving)
+        return false;
+    if (image->is_foreign && !binding->site)
+        return context->names.items[name]->bindings || image->loader.exists;
+    return awaits_resolver(binding);
 }

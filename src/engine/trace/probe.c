@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
-#include "symbols/symbol.h"
+#include "engine/trace/within.h"
 
 // Something of xstat's own to break on.
 static volatile uint64_t own_variable;
@@ -35,7 +36,8 @@ static uint64_t own_address(const struct probe *probe)
     return is_code(probe) ? (uintptr_t)own_function : (uintptr_t)&own_variable;
 }
 
-void probe_place(struct probe *probe, struct placed_probe *placed, pid_t tid, uint64_t address)
+// The fd, or minus the errno.
+static int open_breakpoint(const struct probe *probe, pid_t tid, uint64_t address)
 {
     const struct opening opening = {.place = {tid, ANY_CPU},
                                     .cgroup_fd = NO_FD,
@@ -46,44 +48,84 @@ void probe_place(struct probe *probe, struct placed_probe *placed, pid_t tid, ui
     attr.config[BREAKPOINT_ADDRESS] = address;
     union kernel_attr full = kernel_attr_from(&attr, &opening);
     full.fields.disabled = false;
-    const int fd = kernel_open(&full, &opening);
-    if (fd >= 0)
-        *placed = (struct placed_probe){address, fd};
-    else if (fd != -ESRCH)
-        probe->failure = -fd;
+    return kernel_open(&full, &opening);
 }
 
-void probe_remove(struct probe *probe, struct placed_probe *placed)
+void probe_remove(struct probe *probe, struct placement *placement)
 {
-    struct reading reading = {0};
-    if (!placed->address)
-        return;
-    if (!kernel_read_group(placed->fd, 1, &reading))
-        probe->failure = errno;
-    probe->total.value += reading.value;
-    probe->total.enabled += reading.enabled;
-    sys_perf_close(placed->fd);
-    placed->address = 0;
+    vec_each (placed, placement) {
+        struct reading reading = {0};
+        if (!kernel_read_group(placed->fd, 1, &reading))
+            probe->failure = errno;
+        if (placed->site->is_conditional)
+            probe->branches += reading.value;
+        else if (placed->site->is_reentry)
+            probe->reentries += reading.value;
+        else
+            probe->total.value += reading.value;
+        probe->total.enabled += placed == placement->items ? reading.enabled : 0;
+        sys_perf_close(placed->fd);
+    }
+    placement->count = 0;
 }
 
-static bool had_room(const struct probe *probe, struct error *error)
+bool probe_place(struct probe *probe, struct placement *placement, pid_t tid, const struct binding *binding,
+                 struct error *error)
 {
-    if (probe->failure != ENOSPC && probe->failure != EMFILE)
+    const uint64_t first = binding->site ? binding_address(binding, binding->site) : 0;
+    if (placement->count && placement->items[0].address == first)
         return true;
-    return negotiate_fatal(&counter_of(probe)->encoding.attr, event_of(probe)->name, probe->failure, 0,
-                           error);
+    probe_remove(probe, placement);
+    for (const struct symbol_site *site = binding->site; first && site; site = site->next) {
+        const uint64_t address = binding_address(binding, site);
+        const int fd = placement->count < BREAKPOINTS_MAX ? open_breakpoint(probe, tid, address) : -ENOSPC;
+        if (fd == -ENOSPC || fd == -EMFILE || fd == -ENFILE || fd == -ENOMEM)
+            return trap_fail_to_open(event_of(probe)->name, -fd, error);
+        if (fd >= 0)
+            placement->items[placement->count++] = (struct placed_probe){address, site, fd};
+        else if (fd != -ESRCH)
+            probe->failure = -fd;
+    }
+    return true;
+}
+
+static size_t breakpoints_needed(const struct probe *probe)
+{
+    if (probe->is_window)
+        return within_traps_needed(event_of(probe)->symbol);
+    size_t count = 0;
+    for (const struct symbol_site *site = event_of(probe)->symbol; site; site = site->next)
+        count++;
+    return count;
+}
+
+static bool refuse_for_room(const struct probe *probe, struct error *error)
+{
+    const size_t needed = breakpoints_needed(probe);
+    if (needed == 1)
+        return negotiate_fatal(&counter_of(probe)->encoding.attr, event_of(probe)->name, ENOSPC, 0, error);
+    error_set(error, "no debug register is left for %s: most CPUs have 4, and it takes %zu %s",
+              event_of(probe)->name, needed,
+              probe->is_window ? "under --within" : "for its clones and the branches that lead to them");
+    return remedy(error, "count fewer at once, or add --simulate, which needs none");
 }
 
 bool probes_fit(const struct probe *probes, size_t count, pid_t tid, struct error *error)
 {
-    if (!count)
-        return true;
-    struct probe trial = *probes;
-    struct placed_probe placed = {0};
-    if (!trial.is_window)
-        probe_place(&trial, &placed, tid, own_address(&trial));
-    const bool fit = had_room(&trial, error) && probes_fit(probes + 1, count - 1, tid, error);
-    probe_remove(&trial, &placed);
+    struct arena scratch = {0};
+    int_vec fds = {0};
+    bool fit = true;
+    for (const struct probe *probe = probes; fit && probe < probes + count; probe++) {
+        for (size_t left = breakpoints_needed(probe); fit && left; left--) {
+            const int fd = open_breakpoint(probe, tid, own_address(probe));
+            if (fd >= 0)
+                vec_push(&scratch, &fds, fd);
+            else if (fd == -ENOSPC)
+                fit = refuse_for_room(probe, error);
+        }
+    }
+    kernel_close_all(fds.items, fds.count, false);
+    arena_free(&scratch);
     return fit;
 }
 
@@ -91,22 +133,30 @@ bool probes_fit(const struct probe *probes, size_t count, pid_t tid, struct erro
 static void note_cost_of_hits(const struct probe *probe)
 {
     enum { TRIALS = 50, WORTH_MEASURING = 1000 };
-    struct probe trial = *probe;
-    struct placed_probe placed = {0};
     if (probe->is_window || probe->total.value < WORTH_MEASURING)
         return;
-    probe_place(&trial, &placed, OWN_TASK, own_address(probe));
+    const int fd = open_breakpoint(probe, OWN_TASK, own_address(probe));
+    if (fd < 0)
+        return;
     const int64_t start = clock_now_ns();
     for (int i = 0; i < TRIALS; i++)
         own_function();
     const double cost = (double)(clock_now_ns() - start) / TRIALS * (double)probe->total.value;
-    probe_remove(&trial, &placed);
+    sys_perf_close(fd);
     if (cost > (double)probe->total.enabled / 10)
         notes_add(probe->request->notes,
                   "The breakpoint of %s costs some microseconds a hit, which %s the times and kernel counts; "
                   "its own count is exact.",
                   event_of(probe)->name,
                   cost > (double)probe->total.enabled / 2 ? "dominates" : "is over a tenth of");
+}
+
+// The machine's own arena would grow with each run.
+static bool is_reachable(const struct probe *probe, struct arena *arena)
+{
+    struct machine machine = *probe->request->machine;
+    machine.arena = arena;
+    return symbol_is_reachable(&machine, event_of(probe)->symbol);
 }
 
 // A 0 must mean that nothing happened, not that nothing could be seen.
@@ -125,11 +175,21 @@ static enum status status_of(const struct probe *probe, struct arena *arena)
                   is_code(probe) ? "" : " It must be aligned, and x86 cannot watch reads alone.");
         return STATUS_NOT_SUPPORTED;
     }
-    if (!probe->was_placed)
-        notes_add(request->notes, "Not counted: %s. The command never loaded %s%s.", event->name,
-                  event->symbol->path,
-                  event->symbol->is_ifunc ? ", or its IFUNC could not be resolved there" : "");
-    else if (!probe->total.value && is_code(probe) && !symbol_is_reachable(request->machine, event->symbol))
+    if (probe->blind_in)
+        notes_add(
+            request->notes,
+            "Not counted: %s. In %s it cannot be found by tracing: it is an IFUNC of a static program or "
+            "a plug-in, or the program is 32-bit or has an unknown loader. Add --simulate.",
+            event->name, probe->blind_in);
+    else if (probe->branches)
+        notes_add(request->notes,
+                  "Not counted: %s. A conditional branch of its own leads to its first instruction, and a "
+                  "breakpoint cannot tell that from a call. Add --simulate.",
+                  event->name);
+    else if (!probe->was_placed)
+        notes_add(request->notes, "Not counted: %s. The command never loaded %s.", event->name,
+                  event->symbol->path);
+    else if (!probe->total.value && is_code(probe) && !is_reachable(probe, arena))
         notes_add(request->notes,
                   "Not counted: %s. Nothing in %s calls it, so any calls were inlined; mark it noinline.",
                   event->name, event->symbol->path);
@@ -138,14 +198,11 @@ static enum status status_of(const struct probe *probe, struct arena *arena)
     return STATUS_NOT_COUNTED;
 }
 
-bool probe_take(const struct probe *probe, struct arena *arena, struct counter_readings *readings,
-                struct error *error)
+void probe_take(const struct probe *probe, struct arena *arena, struct counter_readings *readings)
 {
-    if (!had_room(probe, error))
-        return false;
     note_cost_of_hits(probe);
-    readings_set_single(arena, readings, probe->total.value, probe->total.enabled);
+    readings_set_single(arena, readings, probe->total.value - MIN(probe->reentries, probe->total.value),
+                        probe->total.enabled);
     readings->context = CONTEXT_USER;
     readings->status = status_of(probe, arena);
-    return true;
 }

@@ -3,6 +3,7 @@
 // threads.
 #pragma once
 
+#include "engine/trace/image.h"
 #include "perf/counters.h"
 
 struct probe {
@@ -10,23 +11,34 @@ struct probe {
     size_t counter;
     bool is_window; // it is --within's function, which has its own breakpoints
     bool was_placed;
+    const char *blind_in; // a program in which its function could not be found; or NULL
     int failure;
     struct reading total;
+    uint64_t reentries, branches; // arrivals that were no new call; at branches that may have led to one
 };
 
-// A zeroed one is on no thread.
+// One breakpoint.
 struct placed_probe {
     uint64_t address;
+    const struct symbol_site *site;
     int fd;
 };
 
-void probe_place(struct probe *probe, struct placed_probe *placed, pid_t tid, uint64_t address);
+// One probe on one thread. A zeroed one has no breakpoints.
+struct placement {
+    size_t count;
+    struct placed_probe items[BREAKPOINTS_MAX];
+};
 
-// Adds what it counted to the probe's total.
-void probe_remove(struct probe *probe, struct placed_probe *placed);
+// Brings the thread's breakpoints in line with the binding; the thread may be running. It fails when xstat
+// runs out of something; what the kernel refuses for other reasons is the probe's status.
+bool probe_place(struct probe *probe, struct placement *placement, pid_t tid, const struct binding *binding,
+                 struct error *error);
+
+// Adds what they counted to the probe's total.
+void probe_remove(struct probe *probe, struct placement *placement);
 
 // Tries all on a task that has not started, so that one too many is refused before anything runs.
 bool probes_fit(const struct probe *probes, size_t count, pid_t tid, struct error *error);
 
-bool probe_take(const struct probe *probe, struct arena *arena, struct counter_readings *readings,
-                struct error *error);
+void probe_take(const struct probe *probe, struct arena *arena, struct counter_readings *readings);

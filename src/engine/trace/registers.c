@@ -40,7 +40,7 @@ static bool load(pid_t tid, struct registers *registers)
 
 #if defined(__x86_64__)
 
-const bool registers_need_step = false;
+const bool registers_return_reads_stack = true;
 
 bool registers_read(pid_t tid, struct registers *registers)
 {
@@ -67,56 +67,15 @@ bool registers_return(pid_t tid, const struct registers *registers)
     return store(tid, native);
 }
 
-bool registers_call_resolver(pid_t tid, const struct registers *registers, uint64_t resolver,
-                             uint64_t return_address)
+bool registers_run_resolver(pid_t tid, const struct registers *registers, uint64_t resolver)
 {
-    enum { CLEAR_OF_RED_ZONE = 256 };
     struct user_regs_struct native = unpack(registers);
     native.rip = resolver;
-    native.rsp -= CLEAR_OF_RED_ZONE;
-    if (ptrace(PTRACE_POKEDATA, tid, native.rsp, return_address) != 0)
-        return false;
     return store(tid, native);
 }
 
-uint64_t registers_with_trap(uint64_t code)
-{
-    enum { INT3 = 0xcc };
-    return (code & ~UINT64_C(0xff)) | INT3;
-}
-
-uint64_t registers_trap_address(const struct registers *registers)
-{
-    return registers->pc - 1;
-}
-
-static bool set_debug_register(pid_t tid, size_t number, uint64_t value)
-{
-    return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, u_debugreg) + number * sizeof value, value) ==
-           0;
-}
-
-enum { DEBUG_CONTROL = 7 }; // DR7
-
-static bool set_breakpoint(pid_t tid, size_t number, uint64_t address, uint64_t control)
-{
-    if (!set_debug_register(tid, number, address))
-        return false;
-    return set_debug_register(tid, DEBUG_CONTROL, control);
-}
-
-// A return is the only thing that reads the return address and lands there, so that word is watched.
-// Recursion then costs nothing, and a jump out is caught when the word is next overwritten.
-bool registers_watch(pid_t tid, uint64_t entry, const struct frame *frame)
-{
-    enum { EXECUTE_DR0 = 0x1, ACCESS_8_BYTES_DR1 = 0xb00004 };
-    if (frame)
-        return set_breakpoint(tid, 1, frame->sp, ACCESS_8_BYTES_DR1);
-    if (entry)
-        return set_breakpoint(tid, 0, entry, EXECUTE_DR0);
-    return set_debug_register(tid, DEBUG_CONTROL, 0);
-}
-
+// A return is the only thing that reads the return address and lands there. Recursion then costs nothing, and
+// a jump out is caught when the word is next overwritten.
 enum frame_state registers_frame_state(pid_t tid, const struct registers *registers,
                                        const struct frame *frame)
 {
@@ -139,11 +98,38 @@ bool registers_repeat_stop(pid_t tid, const struct registers *registers)
     return store(tid, native);
 }
 
+bool registers_is_stepping(pid_t tid)
+{
+    (void)tid;
+    return false;
+}
+
+bool registers_read_call(pid_t tid, struct system_call *call)
+{
+    struct registers registers;
+    if (!load(tid, &registers))
+        return false;
+    const struct user_regs_struct native = unpack(&registers);
+    *call = (struct system_call){
+        .number = (long)native.orig_rax,
+        .result = (long)native.rax,
+        .arguments = {native.rdi, native.rsi, native.rdx, native.r10, native.r8, native.r9},
+        .pc = native.rip,
+        .sp = native.rsp,
+    };
+    return call->number >= 0;
+}
+
+bool registers_set_call_result(pid_t tid, long result)
+{
+    return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), result) == 0;
+}
+
 #elif defined(__aarch64__)
 
 enum { LINK_REGISTER = 30 };
 
-const bool registers_need_step = true;
+const bool registers_return_reads_stack = false;
 
 bool registers_read(pid_t tid, struct registers *registers)
 {
@@ -171,40 +157,12 @@ bool registers_return(pid_t tid, const struct registers *registers)
     return store(tid, native);
 }
 
-bool registers_call_resolver(pid_t tid, const struct registers *registers, uint64_t resolver,
-                             uint64_t return_address)
+bool registers_run_resolver(pid_t tid, const struct registers *registers, uint64_t resolver)
 {
     struct user_regs_struct native = unpack(registers);
     native.pc = resolver;
     native.regs[0] = getauxval(AT_HWCAP);
-    native.regs[LINK_REGISTER] = return_address;
     return store(tid, native);
-}
-
-uint64_t registers_with_trap(uint64_t code)
-{
-    const uint64_t brk = 0xd4200000;
-    return (code & ~(uint64_t)UINT32_MAX) | brk;
-}
-
-uint64_t registers_trap_address(const struct registers *registers)
-{
-    return registers->pc;
-}
-
-// The entry stays watched during a call: a second entry with no deeper stack shows that the first was left.
-bool registers_watch(pid_t tid, uint64_t entry, const struct frame *frame)
-{
-    enum { USER_INSTRUCTION = 0x1e4, ENABLED = 1 };
-    struct {
-        uint32_t info, padding;
-        struct {
-            uint64_t address;
-            uint32_t control, padding;
-        } slots[2];
-    } state = {.slots = {{entry, USER_INSTRUCTION | (entry ? ENABLED : 0), 0},
-                         {frame ? frame->return_address : 0, USER_INSTRUCTION | (frame ? ENABLED : 0), 0}}};
-    return ptrace(PTRACE_SETREGSET, tid, (long)NT_ARM_HW_BREAK, &(struct iovec){&state, sizeof state}) == 0;
 }
 
 enum frame_state registers_frame_state(pid_t tid, const struct registers *registers,
@@ -212,32 +170,54 @@ enum frame_state registers_frame_state(pid_t tid, const struct registers *regist
 {
     if (registers->sp < frame->sp)
         return FRAME_ACTIVE;
-    if (registers->pc != frame->return_address)
+    if (registers_frame(tid, registers).return_address != frame->return_address)
         return FRAME_ABANDONED;
-    return registers_frame(tid, registers).return_address == registers->pc ? FRAME_RETURNED : FRAME_ABANDONED;
+    if (registers->pc == frame->return_address)
+        return FRAME_RETURNED;
+    // One entry may jump to another.
+    return registers->sp == frame->sp && registers->pc != frame->entry ? FRAME_ACTIVE : FRAME_ABANDONED;
 }
 
+// The breakpoint is off until the thread has made a step, so it cannot be what stops it.
 bool registers_repeat_stop(pid_t tid, const struct registers *registers)
 {
-    (void)tid;
     (void)registers;
-    return true;
+    return ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0;
+}
+
+bool registers_is_stepping(pid_t tid)
+{
+    const uint64_t software_step = UINT64_C(1) << 21;
+    struct registers registers;
+    return load(tid, &registers) && unpack(&registers).pstate & software_step;
+}
+
+bool registers_read_call(pid_t tid, struct system_call *call)
+{
+    (void)tid, (void)call;
+    return false;
+}
+
+bool registers_set_call_result(pid_t tid, long result)
+{
+    (void)tid, (void)result;
+    return false;
 }
 
 #else
 
 // The tracer refuses to start, so it calls none of these.
-const bool registers_supported = false, registers_need_step = false;
+const bool registers_supported = false, registers_return_reads_stack = false;
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // clang-format off
 bool registers_read(pid_t tid, struct registers *registers) { abort(); }
 struct frame registers_frame(pid_t tid, const struct registers *registers) { abort(); }
 bool registers_return(pid_t tid, const struct registers *registers) { abort(); }
-bool registers_call_resolver(pid_t tid, const struct registers *registers, uint64_t resolver, uint64_t to) { abort(); }
-uint64_t registers_with_trap(uint64_t code) { abort(); }
-uint64_t registers_trap_address(const struct registers *registers) { abort(); }
-bool registers_watch(pid_t tid, uint64_t entry, const struct frame *frame) { abort(); }
+bool registers_run_resolver(pid_t tid, const struct registers *registers, uint64_t resolver) { abort(); }
+bool registers_is_stepping(pid_t tid) { abort(); }
+bool registers_read_call(pid_t tid, struct system_call *call) { abort(); }
+bool registers_set_call_result(pid_t tid, long result) { abort(); }
 enum frame_state registers_frame_state(pid_t tid, const struct registers *now, const struct frame *frame) { abort(); }
 bool registers_repeat_stop(pid_t tid, const struct registers *registers) { abort(); }
 // clang-format on

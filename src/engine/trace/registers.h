@@ -1,4 +1,4 @@
-// A tracee's registers and debug registers, through ptrace. The thread must be in a ptrace stop. They are the
+// A tracee's registers, through ptrace. The thread must be in a ptrace stop. They are the
 // host's ABI, so this code alone is chosen by #if. Unless `registers_supported`, every function aborts.
 #pragma once
 
@@ -30,20 +30,28 @@ bool registers_read(pid_t tid, struct registers *registers);
 // These three take the registers at a function's first instruction.
 struct frame registers_frame(pid_t tid, const struct registers *registers);
 bool registers_return(pid_t tid, const struct registers *registers);
-bool registers_call_resolver(pid_t tid, const struct registers *registers, uint64_t resolver,
-                             uint64_t return_address);
+bool registers_run_resolver(pid_t tid, const struct registers *registers, uint64_t resolver);
 
-// Code whose first instruction is replaced by a trap, and where a trap that has just fired stands.
-uint64_t registers_with_trap(uint64_t code);
-uint64_t registers_trap_address(const struct registers *registers);
+// Whether a call's end shows in the word that holds its return address being read. Else it shows at that
+// address, and the entries stay watched: an arrival with no deeper stack shows that the call was left.
+extern const bool registers_return_reads_stack;
 
-// Makes the thread stop at `entry` (0 for nowhere), or, given a frame, when that call may have ended.
-bool registers_watch(pid_t tid, uint64_t entry, const struct frame *frame);
+// For a thread that one of those breakpoints has stopped.
 enum frame_state registers_frame_state(pid_t tid, const struct registers *registers,
                                        const struct frame *frame);
 
-// Makes the breakpoint that stopped the thread fire again before any instruction runs.
+// Makes a thread that stands at a breakpoint stop again before any instruction runs.
 bool registers_repeat_stop(pid_t tid, const struct registers *registers);
 
-// Whether a thread that stands on an armed breakpoint must be stepped off it with the breakpoint removed.
-extern const bool registers_need_step;
+// Whether the kernel is stepping the thread off a breakpoint. PTRACE_CONT would cancel that, and leave all
+// its breakpoints off; PTRACE_SINGLESTEP does not, and the kernel keeps the step to itself.
+bool registers_is_stepping(pid_t tid);
+
+struct system_call {
+    long number, result;
+    uint64_t arguments[6], pc, sp;
+};
+
+// False outside a system call, and on arm64, where the result has replaced the first argument.
+bool registers_read_call(pid_t tid, struct system_call *call);
+bool registers_set_call_result(pid_t tid, long result);

@@ -1,14 +1,20 @@
-// Follows the command's threads and children with ptrace, to put breakpoints where its symbols are loaded. A
-// failure is kept until the end: the tracer lets the command go, and the command runs on untraced.
+// Follows the command's threads and children with ptrace, to put breakpoints where its symbols are loaded.
+//
+// No task ever waits for another: each stop is answered before the next is looked at. There is one way out,
+// for a failure and for the end alike: all breakpoints are closed, and each task is detached at its next
+// stop. A failure is kept until the command, which runs on untraced, has ended. For xstat's own death, see
+// trap.h.
 #pragma once
 
+#include "engine/trace/loader.h"
 #include "perf/counters.h"
 
 // Takes hold of a child that has not yet exec'd. `within` is --within's event, or NO_INDEX. NULL on failure.
-struct tracer *tracer_start(struct arena *arena, const struct counters_request *request, size_t within,
-                            pid_t pid, struct error *error);
+struct tracer *tracer_start(struct arena *arena, const struct counters_request *request,
+                            struct offsets *offsets, size_t within, pid_t pid, struct error *error);
 
-// Takes each change of state that wait gives. False if the task is not one that it traces.
+// Takes each change of state that wait gives. False for the end of a process that xstat has reaped as its
+// parent, and not merely heard of as its tracer.
 bool tracer_handle(struct tracer *tracer, pid_t tid, int status);
 
 // After the command's exit: lets go of the survivors and stores what was counted.

@@ -1,203 +1,251 @@
 #include "engine/trace/within.h"
 
 #include <errno.h>
-#include <string.h>
+#include <fcntl.h>
 #include <sys/param.h>
+#include <unistd.h>
 
-#include "engine/simulated.h"
+#include "engine/trace/elsewhere.h"
+#include "engine/trace/sums.h"
 
-// Stops with no instruction between them show what one stop adds to each counter.
-enum { CALIBRATIONS = 31 };
-
-// That cost varies by about this fraction of itself, so anything smaller is lost in it.
-enum { NOISE_SHARE = 4 };
-
-struct sum {
-    struct counter_readings readings;
-    uint64_t empty[CALIBRATIONS];
-};
+// During a call, a thread's first traps watch for these.
+enum { RETURN_TRAP, SWITCH_TRAP, TRAPS_OF_A_CALL };
 
 struct within {
-    struct arena *arena;
     struct counters_request request;
+    struct offsets *offsets;
     const char *function;
-    struct sum *sums; // by counter
-    pid_t calibrating;
-    size_t calibrations;
-    uint64_t calls, stops, unfinished;
+    struct sums sums;
+    struct elsewhere elsewhere;
+    bool is_calibrating; // some thread is
+    uint64_t calls, unfinished;
+    const char *lost; // why the calls cannot be followed; or NULL
 };
 
-struct within *within_new(struct arena *arena, const struct counters_request *request, const char *function)
+static const char ON_OTHER_STACK[] = "runs in a coroutine or a goroutine, or switches to one, so what its "
+                                     "thread does until it returns need not be its own work";
+static const char STOPPED_LATE[] = "ran on past a breakpoint before it could be stopped";
+
+struct within *within_new(struct arena *arena, const struct counters_request *request,
+                          struct offsets *offsets, const char *function, pid_t command, struct error *error)
 {
     struct within *within = arena_new(arena, struct within);
-    *within = (struct within){.arena = arena, .request = *request, .function = function};
+    *within = (struct within){.request = *request, .offsets = offsets, .function = function};
     within->request.inherit = within->request.has_rusage = false;
     within->request.already_running = true;
-    within->sums = arena_array(arena, struct sum, request->plan->counters.count);
+    within->sums = sums_new(arena, &within->request);
+    if (request->inherit && !elsewhere_open(&within->elsewhere, command, error))
+        return NULL;
     return within;
 }
 
-static bool watch(const struct within_thread *thread, pid_t tid, struct error *error)
+void within_close(struct within *within)
 {
-    const uint64_t entry = thread->stepping ? 0 : thread->entry;
-    const struct frame *frame = thread->inside && !thread->stepping ? &thread->frame : NULL;
-    if (registers_watch(tid, entry, frame) || errno == ESRCH)
-        return true;
-    error_set(error, "--within cannot set its two breakpoints: %s", strerror(errno));
-    return remedy(error, "count at most two calls: or mem: events beside it, or add --simulate");
+    elsewhere_close(&within->elsewhere);
 }
 
-bool within_arm(struct within_thread *thread, pid_t tid, uint64_t entry, struct error *error)
+size_t within_traps_needed(const struct symbol_site *function)
 {
-    if (thread->entry == entry)
-        return true;
-    thread->entry = entry;
-    return watch(thread, tid, error);
+    size_t entries = 0;
+    for (const struct symbol_site *site = function; site; site = site->next)
+        entries += !site->is_reentry;
+    return registers_return_reads_stack ? MAX(entries, TRAPS_OF_A_CALL) : entries + TRAPS_OF_A_CALL;
 }
 
-// What the thread's counters hold since they were last taken.
-static const struct counter_readings *take(const struct within *within, struct counters *counters,
-                                           struct arena *arena)
+static bool set_traps(const struct within *within, struct within_thread *thread, struct error *error)
 {
-    struct counter_readings *taken =
-        arena_array(arena, struct counter_readings, within->request.plan->counters.count);
-    counters_take(counters, arena, true, taken);
-    return taken;
-}
-
-static void add_to_sums(struct within *within, struct counters *counters)
-{
-    struct arena scratch = {0};
-    const struct counter_readings *taken = take(within, counters, &scratch);
-    for (size_t i = 0; i < within->request.plan->counters.count; i++) {
-        struct counter_readings *sum = &within->sums[i].readings;
-        if (!sum->values)
-            readings_set_single(within->arena, sum, 0, 0);
-        sum->status = status_worse(sum->status, taken[i].status);
-        sum->context = taken[i].context;
-        readings_add_up(&taken[i], sum->values);
+    struct trap_point points[BREAKPOINTS_MAX] = {0};
+    size_t count = 0;
+    if (thread->inside) {
+        points[RETURN_TRAP] = registers_return_reads_stack
+                                  ? (struct trap_point){thread->frame.sp, true}
+                                  : (struct trap_point){thread->frame.return_address, false};
+        points[SWITCH_TRAP].address = thread->stack.switcher;
+        count = TRAPS_OF_A_CALL;
     }
-    arena_free(&scratch);
-}
-
-static bool calibrate(struct within *within, struct within_thread *thread, struct error *error)
-{
-    struct arena scratch = {0};
-    if (!counters_collect(thread->counters, true, error))
-        return false;
-    const struct counter_readings *taken = take(within, thread->counters, &scratch);
-    for (size_t i = 0; i < within->request.plan->counters.count; i++)
-        within->sums[i].empty[within->calibrations] = taken[i].count ? taken[i].values[0].value : 0;
-    within->calibrations++;
-    arena_free(&scratch);
+    const bool watches_entries = !thread->inside || !registers_return_reads_stack;
+    for (const struct symbol_site *site = thread->function.site; site && watches_entries; site = site->next) {
+        if (count == BREAKPOINTS_MAX)
+            return trap_fail_to_open(within->function, ENOSPC, error);
+        if (!site->is_reentry)
+            points[count++].address = binding_address(&thread->function, site);
+    }
+    for (size_t i = 0; i < BREAKPOINTS_MAX; i++)
+        if (!trap_set(&thread->traps[i], &thread->owner, within->lost ? (struct trap_point){0} : points[i],
+                      error))
+            return false;
     return true;
 }
 
-static bool open_counters(struct within *within, struct within_thread *thread, pid_t tid, struct error *error)
+bool within_arm(const struct within *within, struct within_thread *thread, const struct binding *function,
+                struct error *error)
 {
-    within->request.tasks = (int_vec){.items = &tid, .count = 1};
-    thread->counters = counters_open(&within->request, error);
-    within->request.tasks = (int_vec){0};
-    return thread->counters && counters_begin(thread->counters, error);
+    thread->function = *function;
+    return set_traps(within, thread, error);
 }
 
-static bool stop_inside(struct within *within, struct within_thread *thread, pid_t tid,
+static bool is_at_entry(const struct within_thread *thread, uint64_t pc)
+{
+    for (const struct symbol_site *site = thread->function.site; site; site = site->next)
+        if (!site->is_reentry && binding_address(&thread->function, site) == pc)
+            return true;
+    return false;
+}
+
+// Whether xstat is within a few files of its limit; a counter that fails gives back those of its group.
+static bool lacks_files(size_t needed)
+{
+    const int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return errno == EMFILE;
+    const bool lacks = needed > 1 && lacks_files(needed - 1);
+    close(fd);
+    return lacks;
+}
+
+static bool open_counters(struct within *within, struct within_thread *thread, struct error *error)
+{
+    within->request.tasks = (int_vec){.items = &thread->owner.tid, .count = 1};
+    thread->counters = counters_open(&within->request, error);
+    within->request.tasks = (int_vec){0};
+    if (thread->counters)
+        return counters_begin(thread->counters, error);
+    if (lacks_files(within->request.plan->counters.count))
+        trap_fail_to_open("a counter", EMFILE, error);
+    return false;
+}
+
+// The first trap is always set, so its time is the thread's.
+static uint64_t own_time(const struct within_thread *thread)
+{
+    return thread->traps[RETURN_TRAP].last.enabled;
+}
+
+static bool begin_call(struct within *within, struct within_thread *thread, struct error *error)
+{
+    thread->inside = true;
+    thread->entered_ns = own_time(thread);
+    elsewhere_enter(&within->elsewhere);
+    return counters_collect(thread->counters, false, error);
+}
+
+static void end_call(struct within *within, struct within_thread *thread, bool has_returned)
+{
+    thread->inside = false;
+    within->calls += has_returned;
+    within->unfinished += !has_returned;
+    elsewhere_leave(&within->elsewhere, own_time(thread) - thread->entered_ns);
+}
+
+static bool calibrate(struct within *within, struct within_thread *thread, const struct registers *registers,
+                      struct error *error)
+{
+    if (!counters_collect(thread->counters, true, error))
+        return false;
+    sums_add_calibration(&within->sums, thread->counters);
+    if (within->sums.calibrations < CALIBRATIONS) {
+        registers_repeat_stop(thread->owner.tid, registers);
+        return true;
+    }
+    within->is_calibrating = thread->is_calibrating = false;
+    return begin_call(within, thread, error);
+}
+
+// Calibrating empties the thread's counters, so it is done at a thread's first call.
+static bool stop_at_entry(struct within *within, struct within_thread *thread,
+                          const struct registers *registers, struct error *error)
+{
+    const pid_t tid = thread->owner.tid;
+    bool is_on_own_stack = false;
+    if (!stack_holds(&thread->stack, within->offsets, tid, registers->sp, thread->function.site->path,
+                     &is_on_own_stack, error))
+        return false;
+    if (!is_on_own_stack) {
+        within->lost = ON_OTHER_STACK;
+        return true;
+    }
+    thread->frame = registers_frame(tid, registers);
+    if (thread->is_calibrating)
+        return calibrate(within, thread, registers, error);
+    const bool is_first = !thread->counters;
+    if (is_first && !open_counters(within, thread, error))
+        return false;
+    if (!is_first || within->is_calibrating || within->sums.calibrations == CALIBRATIONS)
+        return begin_call(within, thread, error);
+    within->is_calibrating = thread->is_calibrating = true;
+    registers_repeat_stop(tid, registers);
+    return counters_collect(thread->counters, false, error);
+}
+
+static bool stop_inside(struct within *within, struct within_thread *thread,
                         const struct registers *registers, struct error *error)
 {
-    const enum frame_state state = thread->stepping && registers->pc != thread->frame.return_address
-                                       ? FRAME_ACTIVE
-                                       : registers_frame_state(tid, registers, &thread->frame);
-    within->stops++;
-    within->calls += state == FRAME_RETURNED;
-    within->unfinished += state == FRAME_ABANDONED;
-    thread->inside = state == FRAME_ACTIVE;
-    thread->stepping = thread->inside && registers_need_step && !thread->stepping;
+    const bool is_at_return = registers->pc == thread->frame.return_address;
+    if (registers->pc == thread->stack.switcher) {
+        within->lost = ON_OTHER_STACK;
+        return true;
+    }
+    if (!registers_return_reads_stack && !is_at_return && !is_at_entry(thread, registers->pc)) {
+        within->lost = STOPPED_LATE;
+        return true;
+    }
+    const enum frame_state state = registers_frame_state(thread->owner.tid, registers, &thread->frame);
+    if (state != FRAME_ACTIVE)
+        end_call(within, thread, state == FRAME_RETURNED);
     return state != FRAME_RETURNED || counters_collect(thread->counters, true, error);
 }
 
-bool within_handle_stop(struct within *within, struct within_thread *thread, pid_t tid,
-                        const struct registers *registers, struct error *error)
+bool within_handle_stop(struct within *within, struct within_thread *thread, struct error *error)
 {
+    uint64_t hits = 0;
+    for (size_t i = 0; i < BREAKPOINTS_MAX; i++)
+        hits += trap_take_hits(&thread->traps[i]);
+    within->sums.stops += thread->inside;
+    const bool was_interrupted = thread->is_calibrating && !registers_return_reads_stack;
+    struct registers registers;
+    if (within->lost || !(hits || was_interrupted) || !registers_read(thread->owner.tid, &registers))
+        return true;
     if (thread->inside)
-        return stop_inside(within, thread, tid, registers, error) && watch(thread, tid, error);
-    if (!thread->counters && !open_counters(within, thread, tid, error))
-        return false;
-    if (within->calibrations < CALIBRATIONS && (!within->calibrating || within->calibrating == tid)) {
-        const bool is_first = !within->calibrating;
-        within->calibrating = tid;
-        registers_repeat_stop(tid, registers);
-        return is_first ? counters_collect(thread->counters, false, error) : calibrate(within, thread, error);
-    }
-    thread->frame = registers_frame(tid, registers);
-    thread->inside = true;
-    thread->stepping = registers_need_step;
-    return counters_collect(thread->counters, false, error) && watch(thread, tid, error);
+        return stop_inside(within, thread, &registers, error);
+    if (is_at_entry(thread, registers.pc))
+        return stop_at_entry(within, thread, &registers, error);
+    within->lost = STOPPED_LATE;
+    return true;
 }
 
 void within_forget(struct within *within, struct within_thread *thread)
 {
-    within->unfinished += thread->inside;
+    if (thread->inside)
+        end_call(within, thread, false);
+    if (thread->is_calibrating) {
+        within->is_calibrating = false;
+        within->unfinished++;
+    }
+    for (size_t i = 0; i < BREAKPOINTS_MAX; i++)
+        trap_close(&thread->traps[i]);
     if (thread->counters)
-        add_to_sums(within, thread->counters);
+        sums_add(&within->sums, thread->counters);
     counters_close(thread->counters);
     *thread = (struct within_thread){0};
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-static void subtract_probes(const struct within *within, struct sum *sum, const struct event *event)
-{
-    qsort(sum->empty, CALIBRATIONS, sizeof *sum->empty, by_value);
-    uint64_t *value = &sum->readings.values->value;
-    const uint64_t cost = sum->empty[CALIBRATIONS / 2] * within->stops;
-    const bool varies = sum->empty[CALIBRATIONS / 4] != sum->empty[CALIBRATIONS * 3 / 4];
-    *value -= MIN(cost, *value);
-    if (!event || !varies || cost <= *value)
-        return;
-    const bool is_lost = cost / NOISE_SHARE > *value;
-    if (is_lost)
-        sum->readings.status = status_worse(sum->readings.status, STATUS_NOT_COUNTED);
-    notes_add(within->request.notes,
-              "The probes' own cost dominates %s%s. Choose a function that does more in each call, or add "
-              "--simulate.",
-              event->name,
-              is_lost ? ", which is therefore not counted" : ": it was taken out, but what is left is rough");
-}
-
 uint64_t within_take(struct within *within, struct counter_readings *readings, bool *complete)
 {
-    const struct plan *plan = within->request.plan;
-    *complete = within->unfinished == 0;
-    if (!*complete)
+    struct notes *notes = within->request.notes;
+    *complete = !within->unfinished && !within->lost;
+    if (within->lost)
+        notes_add(notes, "Not counted: %s %s. calls: alone can count its calls.", within->function,
+                  within->lost);
+    else if (within->unfinished)
         notes_add(
-            within->request.notes,
+            notes,
             "Not counted: %ju of %ju calls of %s never returned (exit, exec, longjmp or an exception), so no "
             "total would be right.",
             (uintmax_t)within->unfinished, (uintmax_t)(within->unfinished + within->calls), within->function);
-    for (size_t i = 0; i < plan->counters.count; i++) {
-        const struct counter *counter = &plan->counters.items[i];
-        struct sum *sum = &within->sums[i];
-        if (plan->groups.items[counter->group].pass != within->request.pass ||
-            counter->source == SOURCE_SYMBOL)
-            continue;
-        if (counter->source == SOURCE_SYSCALLS) {
-            simulated_refuse_syscalls(plan, counter, within->request.notes, &readings[i]);
-        } else if (counter->source != SOURCE_KERNEL) {
-            readings[i].status = STATUS_NOT_SUPPORTED;
-            notes_add(within->request.notes,
-                      "Not supported: %s. Within a function only counters can be had, such as task-clock.",
-                      plan_counter_name(plan, counter));
-        } else if (sum->readings.values) {
-            subtract_probes(within, sum, plan_event_of(plan, counter));
-            readings[i] = sum->readings;
-        } else {
-            readings[i].status = STATUS_NOT_COUNTED;
-        }
-    }
-    if (!within->calls && *complete)
-        notes_add(within->request.notes, "Not counted: %s was never called.", within->function);
+    else if (!within->calls)
+        notes_add(notes, "Not counted: %s was never called.", within->function);
+    else
+        elsewhere_note(&within->elsewhere, within->function, notes);
+    sums_take(&within->sums, readings);
     return within->calls;
 }

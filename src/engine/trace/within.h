@@ -1,30 +1,40 @@
-// --within: sums what each thread's counters count between a function's entry and its return. The thread
-// stops at both, so the cost of a stop is measured first, and taken out of the sums at the end.
+// --within: reads each thread's counters at a function's entry and at its return, where traps stop it.
 #pragma once
 
-#include "engine/trace/registers.h"
+#include "engine/trace/image.h"
+#include "engine/trace/stack.h"
 #include "perf/counters.h"
 
-struct within *within_new(struct arena *arena, const struct counters_request *request, const char *function);
+// For a command that has not yet exec'd. NULL on failure.
+struct within *within_new(struct arena *arena, const struct counters_request *request,
+                          struct offsets *offsets, const char *function, pid_t command, struct error *error);
+void within_close(struct within *within);
 
-// One traced thread. A zeroed one has no breakpoint.
+// The debug registers that it takes in each thread.
+size_t within_traps_needed(const struct symbol_site *function);
+
+// One traced thread. A zeroed one has no traps; `owner` and `stack` are the tracer's to set.
 struct within_thread {
-    uint64_t entry; // where its breakpoint is
-    bool inside, stepping;
+    struct trap_owner owner;
+    struct stack stack;
+    struct binding function;
+    struct trap traps[BREAKPOINTS_MAX];
+    bool inside, is_calibrating;
     struct frame frame;
+    uint64_t entered_ns; // of its own CPU time
     struct counters *counters;
 };
 
-// These take a stopped thread.
-bool within_arm(struct within_thread *thread, pid_t tid, uint64_t entry, struct error *error);
+// Brings its traps in line with the binding; the thread may be running.
+bool within_arm(const struct within *within, struct within_thread *thread, const struct binding *function,
+                struct error *error);
 
-// Handles a stop at one of its breakpoints. Afterwards the thread is to be stepped if `thread->stepping`.
-bool within_handle_stop(struct within *within, struct within_thread *thread, pid_t tid,
-                        const struct registers *registers, struct error *error);
+// For every stop of the thread, whatever its cause.
+bool within_handle_stop(struct within *within, struct within_thread *thread, struct error *error);
 
 // For a thread that has exited, exec'd or is being let go.
 void within_forget(struct within *within, struct within_thread *thread);
 
-// Stores the sums, less the probes' own cost, and returns the number of calls. `complete` is false if any
-// call never returned.
+// Stores the sums, and returns the number of calls. `complete` is false if any call could not be followed to
+// its return.
 uint64_t within_take(struct within *within, struct counter_readings *readings, bool *complete);

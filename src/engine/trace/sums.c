@@ -1,0 +1,104 @@
+#include "engine/trace/sums.h"
+
+#include <sys/param.h>
+
+#include "engine/simulated.h"
+
+// A stop's cost varies by about this fraction of itself, so anything smaller is lost in it.
+enum { NOISE_SHARE = 4 };
+
+struct sum {
+    struct counter_readings readings;
+    uint64_t empty[CALIBRATIONS];
+};
+
+struct sums sums_new(struct arena *arena, const struct counters_request *request)
+{
+    return (struct sums){.arena = arena,
+                         .request = request,
+                         .items = arena_array(arena, struct sum, request->plan->counters.count)};
+}
+
+// What the thread's counters hold since they were last taken.
+static const struct counter_readings *take(const struct sums *sums, struct counters *counters,
+                                           struct arena *arena)
+{
+    struct counter_readings *taken =
+        arena_array(arena, struct counter_readings, sums->request->plan->counters.count);
+    counters_take(counters, arena, true, taken);
+    return taken;
+}
+
+void sums_add(struct sums *sums, struct counters *counters)
+{
+    struct arena scratch = {0};
+    const struct counter_readings *taken = take(sums, counters, &scratch);
+    for (size_t i = 0; i < sums->request->plan->counters.count; i++) {
+        struct counter_readings *sum = &sums->items[i].readings;
+        if (!sum->values)
+            readings_set_single(sums->arena, sum, 0, 0);
+        sum->status = status_worse(sum->status, taken[i].status);
+        sum->context = taken[i].context;
+        readings_add_up(&taken[i], sum->values);
+    }
+    arena_free(&scratch);
+}
+
+void sums_add_calibration(struct sums *sums, struct counters *counters)
+{
+    struct arena scratch = {0};
+    const struct counter_readings *taken = take(sums, counters, &scratch);
+    for (size_t i = 0; i < sums->request->plan->counters.count; i++)
+        sums->items[i].empty[sums->calibrations] = taken[i].count ? taken[i].values[0].value : 0;
+    sums->calibrations++;
+    arena_free(&scratch);
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void subtract_stops(const struct sums *sums, struct sum *sum, const struct event *event)
+{
+    qsort(sum->empty, CALIBRATIONS, sizeof *sum->empty, by_value);
+    uint64_t *value = &sum->readings.values->value;
+    const uint64_t cost = sum->empty[CALIBRATIONS / 2] * sums->stops;
+    const bool varies = sum->empty[CALIBRATIONS / 4] != sum->empty[CALIBRATIONS * 3 / 4];
+    *value -= MIN(cost, *value);
+    if (!event || !varies || cost <= *value)
+        return;
+    const bool is_lost = cost / NOISE_SHARE > *value;
+    if (is_lost)
+        sum->readings.status = status_worse(sum->readings.status, STATUS_NOT_COUNTED);
+    notes_add(sums->request->notes,
+              "The probes' own cost dominates %s%s. Choose a function that does more in each call, or add "
+              "--simulate.",
+              event->name,
+              is_lost ? ", which is therefore not counted" : ": it was taken out, but what is left is rough");
+}
+
+void sums_take(struct sums *sums, struct counter_readings *readings)
+{
+    const struct plan *plan = sums->request->plan;
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct counter *counter = &plan->counters.items[i];
+        struct sum *sum = &sums->items[i];
+        if (plan->groups.items[counter->group].pass != sums->request->pass ||
+            counter->source == SOURCE_SYMBOL)
+            continue;
+        if (counter->source == SOURCE_SYSCALLS) {
+            simulated_refuse_syscalls(plan, counter, sums->request->notes, &readings[i]);
+        } else if (counter->source != SOURCE_KERNEL) {
+            readings[i].status = STATUS_NOT_SUPPORTED;
+            notes_add(sums->request->notes,
+                      "Not supported: %s. Within a function only counters can be had, such as task-clock.",
+                      plan_counter_name(plan, counter));
+        } else if (sum->readings.values && sums->calibrations == CALIBRATIONS) {
+            subtract_stops(sums, sum, plan_event_of(plan, counter));
+            readings[i] = sum->readings;
+        } else {
+            readings[i].status = STATUS_NOT_COUNTED;
+        }
+    }
+}
