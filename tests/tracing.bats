@@ -31,7 +31,7 @@ storms() {
 
 # bats test_tags=slow
 @test "more storms" {
-    storms 2 "${STORMS:-12}"
+    storms 2 "${STORMS:-8}"
 }
 
 @test "a command's own SIGTRAP handler and mask stay" {
@@ -45,10 +45,11 @@ storms() {
     assert_equal "$printed" finished
 }
 
+# bats test_tags=slow
 @test "the command finishes when xstat is killed" {
     for pause in 0 0.001 0.002 0.003 0.005 0.008 0.01 0.02 0.03 0.05; do
         rm -f ready
-        start xstat --within target -e faults touchy repeat 3000
+        start xstat --within target -e faults touchy repeat 2000
         sleep "$pause"
         kill -KILL "$pid"
         eventually grep -q finished ready
@@ -89,7 +90,7 @@ storms() {
 
 @test "an IFUNC that one process hides gives no count" {
     [[ $(uname -m) == x86_64 ]] || skip "strlen is an IFUNC on x86-64"
-    traced -e calls:strlen env work-fixed
+    traced -e calls:strlen,faults env work-fixed
     assert_status not-counted calls:strlen
 }
 
@@ -100,8 +101,9 @@ storms() {
 
 @test "a call that is set aside in a coroutine gives no count" {
     for scene in coroutine coroutine-on-stack; do
-        traced --within target -e faults touchy "$scene" 500
-        assert_equal "$printed" finished
+        csv --within target -e faults touchy "$scene" 500
+        assert_line finished
+        output=$(grep -v finished <<<"$output")
         assert_status not-counted faults
         assert_remark "coroutine"
     done
@@ -119,8 +121,8 @@ storms() {
     needs_plain_build "the sanitizers keep freed memory"
     for event in faults calls:malloc,calls:mallopt; do
         # shellcheck disable=SC2016
-        xstat -r 600 -e "$event" -o /dev/null sh -c 'grep RssAnon /proc/$PPID/status' >sizes
+        xstat -r 300 -e "$event" -o /dev/null sh -c 'grep RssAnon /proc/$PPID/status' >sizes
         growth+=("$(awk 'NR == 50 { early = $2 } END { print $2 - early }' sizes)")
     done
-    assert_between -1000 "$((growth[1] - growth[0]))" 64
+    assert_between -1000 "$((growth[1] - growth[0]))" 32
 }

@@ -17,7 +17,7 @@ enum { THREADS = 3 };
 
 static struct {
     atomic_long calls, digest;
-} *shared;
+} * shared;
 static long rounds = 40;
 static char *program;
 

@@ -110,18 +110,20 @@ static bool refuse_for_room(const struct probe *probe, struct error *error)
     return remedy(error, "count fewer at once, or add --simulate, which needs none");
 }
 
-bool probes_fit(const struct probe *probes, size_t count, pid_t tid, struct error *error)
+bool probes_fit(struct probe *probes, size_t count, pid_t tid, struct error *error)
 {
     struct arena scratch = {0};
     int_vec fds = {0};
     bool fit = true;
-    for (const struct probe *probe = probes; fit && probe < probes + count; probe++) {
+    for (struct probe *probe = probes; fit && probe < probes + count; probe++) {
         for (size_t left = breakpoints_needed(probe); fit && left; left--) {
             const int fd = open_breakpoint(probe, tid, own_address(probe));
             if (fd >= 0)
                 vec_push(&scratch, &fds, fd);
             else if (fd == -ENOSPC)
                 fit = refuse_for_room(probe, error);
+            else if (fd == -EACCES || fd == -EPERM || fd == -ENOENT || fd == -ENOSYS)
+                probe->failure = -fd;
         }
     }
     kernel_close_all(fds.items, fds.count, false);

@@ -38,7 +38,8 @@ bool probe_place(struct probe *probe, struct placement *placement, pid_t tid, co
 // Adds what they counted to the probe's total.
 void probe_remove(struct probe *probe, struct placement *placement);
 
-// Tries all on a task that has not started, so that one too many is refused before anything runs.
-bool probes_fit(const struct probe *probes, size_t count, pid_t tid, struct error *error);
+// Tries all on a task that has not started, so that one too many is refused before anything runs. If
+// the kernel allows no breakpoints at all, that becomes each one's failure.
+bool probes_fit(struct probe *probes, size_t count, pid_t tid, struct error *error);
 
 void probe_take(const struct probe *probe, struct arena *arena, struct counter_readings *readings);

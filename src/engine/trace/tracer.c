@@ -174,6 +174,11 @@ struct tracer *tracer_start(struct arena *arena, const struct counters_request *
     }
     if (!tasks_open(&tracer->tasks, arena, request, offsets, within, pid, error))
         return NULL;
+    // With no breakpoint to place, there is nothing to trace for.
+    if (tracer->tasks.probes.items[0].failure) {
+        tasks_remove(&tracer->tasks, tracer->tasks.live.items[0]);
+        return tracer;
+    }
     if (registers_supported && ptrace(PTRACE_SEIZE, pid, NULL, options) == 0)
         return tracer;
     error_set(error, "counting by name needs to trace the command: %s",
