@@ -192,6 +192,9 @@ static bool stop_inside(struct within *within, struct within_thread *thread,
     const enum frame_state state = registers_frame_state(thread->owner.tid, registers, &thread->frame);
     if (state != FRAME_ACTIVE)
         end_call(within, thread, state == FRAME_RETURNED);
+    // An entry's own trap does not fire twice for one arrival.
+    if (state == FRAME_ABANDONED && !registers_return_reads_stack && !is_at_return)
+        return stop_at_entry(within, thread, registers, error);
     return state != FRAME_RETURNED || counters_collect(thread->counters, true, error);
 }
 
