@@ -26,10 +26,15 @@ STAYS_A_FUNCTION static void target(void)
     shared->calls++;
 }
 
-static void *call(void *times)
+static void call(long times)
 {
-    for (long i = 0; i < (long)times; i++)
+    for (long i = 0; i < times; i++)
         target();
+}
+
+static void *call_in_thread(void *times)
+{
+    call(*(const long *)times);
     return NULL;
 }
 
@@ -51,14 +56,14 @@ static void fork_caller(long size)
 {
     const pid_t child = fork();
     if (!child)
-        call((void *)size), _exit((int)size);
+        call(size), _exit((int)size);
     await(child, 0);
 }
 
 static void start_caller(long size)
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, call, (void *)size) || pthread_join(thread, NULL))
+    if (pthread_create(&thread, NULL, call_in_thread, &size) || pthread_join(thread, NULL))
         abort();
 }
 
@@ -66,7 +71,7 @@ static void spawn(long size)
 {
     pid_t child = -1;
     posix_spawn(&child, program, NULL, NULL, (char *[]){program, NULL}, environ);
-    call((void *)size);
+    call(size);
     await(child, 0);
 }
 
@@ -81,7 +86,7 @@ static void call_with_signals_blocked(long size)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     raise(SIGTRAP);
-    call((void *)size);
+    call(size);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -147,7 +152,7 @@ static void stop_and_continue(long size)
 {
     const pid_t child = fork();
     if (!child)
-        raise(SIGSTOP), call((void *)(size * 5)), _exit(7);
+        raise(SIGSTOP), call(size * 5), _exit(7);
     await(child, WUNTRACED);
     for (long i = 0; i < size; i++)
         kill(child, i % 3 ? SIGCONT : SIGSTOP), usleep(30);
@@ -158,7 +163,7 @@ static void stop_and_continue(long size)
 static void *outlive_leader(void *size)
 {
     usleep(200);
-    call(size);
+    call_in_thread(size);
     _exit(5);
 }
 
@@ -167,7 +172,7 @@ static void exit_leader_first(long size)
     const pid_t child = fork();
     if (!child) {
         pthread_t thread;
-        pthread_create(&thread, NULL, outlive_leader, (void *)size);
+        pthread_create(&thread, NULL, outlive_leader, &size);
         syscall(SYS_exit, 5);
     }
     await(child, 0);
@@ -178,7 +183,7 @@ static void *blow(void *seed)
     static void (*const actions[])(long) = {fork_caller,     start_caller,      spawn,
                                             signal_self,     kill_breeder,      call_with_signals_blocked,
                                             exec_in_breeder, stop_and_continue, exit_leader_first};
-    unsigned state = (unsigned)(long)seed;
+    unsigned state = *(const unsigned *)seed;
     for (long i = 0; i < rounds; i++) {
         const size_t action = (size_t)rand_r(&state) % (sizeof actions / sizeof *actions);
         actions[action](1 + rand_r(&state) % 20);
@@ -196,8 +201,11 @@ int main(int argc, char **argv)
     signal(SIGTRAP, on_signal);
     signal(SIGUSR1, on_signal);
     pthread_t threads[THREADS];
-    for (long i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, blow, (void *)(strtol(argv[1], NULL, 10) * THREADS + i));
+    unsigned seeds[THREADS];
+    for (unsigned i = 0; i < THREADS; i++) {
+        seeds[i] = (unsigned)strtoul(argv[1], NULL, 10) * THREADS + i;
+        pthread_create(&threads[i], NULL, blow, &seeds[i]);
+    }
     for (long i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
     printf("%ld %ld\n", shared->calls, shared->digest);

@@ -212,7 +212,7 @@ bool tasks_handle_stop(struct tasks *tasks, struct task *task, bool has_execed, 
         return false;
     if (!task->process && !handle_birth(tasks, task, error))
         return false;
-    if (!task->process->image.program)
+    if (!task->process || !task->process->image.program)
         return true;
     if (tasks->within && !within_handle_stop(tasks->within, &task->within, error))
         return false;

@@ -70,6 +70,9 @@ static bool set_traps(const struct within *within, struct within_thread *thread,
         if (!site->is_reentry)
             points[count++].address = binding_address(&thread->function, site);
     }
+    // A stop costs more for each debug register in use, so it is measured with those of a call.
+    if (thread->is_calibrating && count == SWITCH_TRAP)
+        points[SWITCH_TRAP].address = thread->stack.switcher;
     for (size_t i = 0; i < BREAKPOINTS_MAX; i++)
         if (!trap_set(&thread->traps[i], &thread->owner, within->lost ? (struct trap_point){0} : points[i],
                       error))
