@@ -56,6 +56,19 @@ storms() {
     done
 }
 
+@test "a command that was stopped stays so when xstat is killed" {
+    start xstat --within target -e faults touchy repeat 20000
+    command=$(pgrep -P "$pid")
+    kill -STOP "$command"
+    sleep 0.5
+    kill -KILL "$pid"
+    sleep 0.2
+    state=$(cut -d' ' -f3 "/proc/$command/stat")
+    kill -CONT "$command"
+    assert_equal "$state" T
+    eventually grep -q finished ready
+}
+
 @test "the command finishes when xstat runs out of files, and the cause is named" {
     needs_plain_build "the sanitizers need files of their own"
     for way in "-e calls:target" "--within target" "--within target -e {faults,cs,task-clock}"; do

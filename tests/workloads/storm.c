@@ -1,6 +1,7 @@
 // Usage: storm SEED [ROUNDS]  Three threads fork, spawn, exec, signal, stop and kill, as the seed says. It
 // prints how often `target` was called, and a digest of every status and signal seen; both depend on the seed
 // alone. Tasks that get killed never call `target`.
+#include <err.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -48,7 +49,7 @@ static void await(pid_t child, int options)
 {
     int status = 0;
     if (child < 0 || waitpid(child, &status, options) != child)
-        abort();
+        err(1, "child %d", child);
     shared->digest += status;
 }
 

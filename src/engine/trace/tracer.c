@@ -86,6 +86,8 @@ static struct stop read_stop(struct task *task, int status)
 static void resume(const struct task *task, struct stop stop)
 {
     enum __ptrace_request request = PTRACE_CONT;
+    if (task->process)
+        lifeline_mute(&task->process->lifeline, stop.is_group);
     if (stop.is_group)
         request = PTRACE_LISTEN;
     else if (registers_is_stepping(task->tid))

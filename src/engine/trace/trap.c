@@ -35,6 +35,15 @@ static bool lifeline_open(struct lifeline *lifeline, pid_t process)
     return true;
 }
 
+void lifeline_mute(struct lifeline *lifeline, bool is_muted)
+{
+    if (!lifeline->is_open || lifeline->is_muted == is_muted)
+        return;
+    lifeline->is_muted = is_muted;
+    for (size_t i = 0; i < LENGTH(lifeline->ends); i++)
+        fcntl(lifeline->ends[i], F_SETFL, is_muted ? 0 : O_ASYNC);
+}
+
 void lifeline_close(struct lifeline *lifeline)
 {
     if (!lifeline->is_open)
@@ -42,7 +51,7 @@ void lifeline_close(struct lifeline *lifeline)
     fcntl(lifeline->ends[1], F_SETFL, 0);
     close(lifeline->ends[0]);
     close(lifeline->ends[1]);
-    lifeline->is_open = false;
+    *lifeline = (struct lifeline){0};
 }
 
 // A dying process's files are released from the highest number down, and SIGCONT must follow the last hit.

@@ -15,7 +15,7 @@ enum { BREAKPOINTS_MAX = 16 };
 
 // A zeroed one is closed.
 struct lifeline {
-    bool is_open;
+    bool is_open, is_muted;
     int ends[2];
 };
 
@@ -50,6 +50,9 @@ uint64_t trap_take_hits(struct trap *trap);
 // For a stopped thread: whether the signal that it is about to get is a trap's; whether one is yet to come.
 bool trap_sent_signal(pid_t tid, int signal_number);
 bool trap_has_signal_pending(pid_t tid);
+
+// A process that job control has stopped is to stay so; whoever continues it cancels a trap's signal too.
+void lifeline_mute(struct lifeline *lifeline, bool is_muted);
 
 // Sends nothing. No trap's signal may be pending in the process.
 void lifeline_close(struct lifeline *lifeline);
