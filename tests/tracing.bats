@@ -115,8 +115,7 @@ storms() {
 @test "a call that is set aside in a coroutine gives no count" {
     for scene in coroutine coroutine-on-stack; do
         csv --within target -e faults touchy "$scene" 500
-        assert_line finished
-        output=$(grep -v finished <<<"$output")
+        assert_remark finished
         assert_status not-counted faults
         assert_remark "coroutine"
     done
