@@ -138,3 +138,18 @@ storms() {
     done
     assert_between -1000 "$((growth[1] - growth[0]))" 32
 }
+
+@test "a function's clones count as it, and what a breakpoint cannot tell gives no count" {
+    [[ $(uname -m) == x86_64 ]] || skip "the workload is x86-64 code"
+    cc -o split "$TOP/tests/workloads/split.S"
+    traced -e calls:split ./split
+    assert_value 30 calls:split
+    traced --within split -e faults ./split
+    assert_value 30 calls:split
+    traced -e calls:spin,faults ./split
+    assert_status not-counted calls:spin
+    traced --within spin -e faults ./split
+    assert_value 1 calls:spin
+    run -125 xstat -e calls:main,calls:split ./split
+    assert_output --regexp 'takes 4 for its clones.*--simulate'
+}
