@@ -136,6 +136,8 @@ static bool prepare_merge(struct output *output, struct error *error)
     if (!output->path || stat(output->path, &status) < 0 || !S_ISREG(status.st_mode))
         return true;
     output->appends = false;
+    if (fcntl(output->fd, F_SETFL, 0) < 0) // it was opened to append
+        return cannot_write(output, error);
     if (!status.st_size)
         return true;
     report->earlier = json_file_load(output->path, error);
