@@ -40,7 +40,7 @@ OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
 MODULES := $(filter-out %/main.o,$(OBJECTS))
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(FUZZ_SOURCES))
-WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed stacks named libplugin.so mangled)
+WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed family stacks named libplugin.so mangled)
 TESTED := xstat tests/xstat-standin tests/unit-tests
 
 .PHONY: all demo check test lint bench fuzz install uninstall deb clean
@@ -157,6 +157,9 @@ $(BUILD)/tests/named: tests/workloads/named.c $(BUILD)/tests/libnamed.so
 	$(QUIET)$(WORKLOAD) -L$(@D) -lnamed -ldl '-Wl,-rpath,$$ORIGIN'
 
 $(BUILD)/tests/stacks: tests/workloads/stacks.c tests/workloads/known.h
+	$(QUIET)$(WORKLOAD)
+
+$(BUILD)/tests/family: tests/workloads/family.c tests/workloads/known.h
 	$(QUIET)$(WORKLOAD)
 
 $(BUILD)/tests/mangled: tests/workloads/mangled.cc tests/workloads/known.h

@@ -116,15 +116,15 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_remark "xstat --simulate --format=csv -e '{cycles,faults,instructions}' work faults 100"
 }
 
-@test "unprivileged: faults fall back to user space, switches stay true, migrations are denied" {
+@test "unprivileged: faults and switches stay true, migrations are denied" {
     needs_nobody
     run --separate-stderr nobody xstat --format=csv work naps 20
     assert_between 20 "$(value context-switches context=all)" 200
     assert_status denied cpu-migrations
-    assert_status counted page-faults context=user
+    assert_status counted page-faults context=all
     assert_status counted task-clock context=all
     assert_remark "sysctl kernel.perf_event_paranoid=1"
-    run nobody xstat -x, -e page-faults true
+    run nobody xstat -x, -i -e page-faults true
     assert_output --regexp '^[0-9]+,,page-faults:u,'
 }
 
@@ -138,17 +138,6 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     run -125 nobody xstat -e cycles:k true
     assert_output --partial "has no PMU"
     refute_output --partial paranoid
-}
-
-@test "a set-uid exec stops the counters, and no small count is shown" {
-    needs_nobody
-    cp "$public/work" "$public/privileged"
-    chmod 4755 "$public/privileged"
-    run --separate-stderr nobody xstat --format=csv -e faults privileged faults 1000
-    assert_status not-counted faults
-    assert_remark "Counting stopped"
-    run --separate-stderr nobody xstat -e faults sh -c 'privileged spin 200; true'
-    assert_remark "Counting stopped"
 }
 
 @test "xstat's file capabilities do not pass to the command" {

@@ -118,6 +118,9 @@ static bool add_footer(const struct selector *selector)
     for (size_t i = 0; i < count; i++)
         if (!has_tool_event(selector, names[i]) && !add(selector, names[i], ORIGIN_FOOTER))
             return false;
+    // The peak_memory of an older result can be compared only with this.
+    if (count > 1 && (options->save || options->baseline) && !has_tool_event(selector, "largest_process"))
+        return add(selector, "largest_process", ORIGIN_FOOTER);
     return true;
 }
 

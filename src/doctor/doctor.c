@@ -65,6 +65,13 @@ static int count_openings(const struct attr *attr, struct place place, int most)
     return opened ? opened : fds[0];
 }
 
+static const char *explain_refusal(const struct doctor *doctor, int result, enum paranoid_level level)
+{
+    if (result == -EACCES || result == -EPERM || result == -ENOSYS)
+        return failures_permission(doctor->arena, doctor->machine, level);
+    return strerror(-result);
+}
+
 static void try_access(struct doctor *doctor, const char *topic, enum paranoid_level level)
 {
     const struct attr faults = {.type = PERF_TYPE_SOFTWARE,
@@ -78,10 +85,8 @@ static void try_access(struct doctor *doctor, const char *topic, enum paranoid_l
     const int result = count_openings(&faults, place, 1);
     if (result > 0)
         say(doctor, HEALTH_GOOD, topic, "can be counted");
-    else if (result == -EACCES || result == -EPERM)
-        say(doctor, HEALTH_BLOCKED, topic, "%s", failures_permission(doctor->arena, doctor->machine, level));
     else
-        say(doctor, HEALTH_BLOCKED, topic, "%s", strerror(-result));
+        say(doctor, HEALTH_BLOCKED, topic, "%s", explain_refusal(doctor, result, level));
 }
 
 // How many copies of the event fit in one group.
@@ -123,7 +128,7 @@ static void examine_core(struct doctor *doctor, const struct pmu *pmu)
             "%s%s: %zu counters can count at once, besides any kept for cycles", pmu->name, cpus,
             count_fitting(pmu, &attr));
     else
-        say(doctor, HEALTH_BLOCKED, "hardware events", "%s%s: %s", pmu->name, cpus, strerror(-opened));
+        say(doctor, HEALTH_BLOCKED, "hardware events", "%s%s: %s", pmu->name, cpus, explain_refusal(doctor, opened, PARANOID_USER));
 }
 
 static void examine_events(struct doctor *doctor)
@@ -173,7 +178,7 @@ static void examine_tools(struct doctor *doctor)
     if (registers > 0)
         say(doctor, HEALTH_GOOD, "breakpoints", "%d at once, for mem: and calls:", registers);
     else
-        say(doctor, HEALTH_BLOCKED, "breakpoints", "%s", strerror(-registers));
+        say(doctor, HEALTH_BLOCKED, "breakpoints", "%s", explain_refusal(doctor, registers, PARANOID_USER));
     const long scope = machine_read_number(doctor->machine, 0, "/proc/sys/kernel/yama/ptrace_scope");
     if (!registers_supported)
         say(doctor, HEALTH_WARNING, "calls:, --within", "need x86-64 or arm64");

@@ -1,10 +1,23 @@
 #include "engine/counters.h"
 
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "machine/topology.h"
 #include "perf/attach.h"
+#include "perf/census.h"
+
+#define SHORT_RUN_NS (4 * NS_PER_MS)
+
+// A census takes a buffer on each CPU. With more CPUs than this, that would double the cost of a plain count.
+enum { CPUS_OF_A_CHEAP_CENSUS = 16 };
 
 struct state {
     const struct launch *launch;
     struct counters *counters; // or NULL
+    pid_t task;                // that they were opened on
+    struct census *census;     // of a command; or NULL
+    int64_t watch_at;          // when the run is no longer a short one; 0 after that
 };
 
 struct counters_request counters_request_for(const struct setup *setup, size_t pass)
@@ -57,11 +70,24 @@ static bool attach(void *context, const struct setup *setup, int_vec *threads, s
     return state->counters != NULL;
 }
 
+static struct census *open_census(const struct setup *setup, pid_t task)
+{
+    const struct target *target = setup->plan->target;
+    if (target->kind != TARGET_COMMAND || !machine_is_host(setup->machine))
+        return NULL;
+    const cpuset *cpus = topology_online(setup->machine);
+    if (cpus->count > CPUS_OF_A_CHEAP_CENSUS && setup->is_whole_command && !setup->repeats &&
+        !setup->profiling.top)
+        return NULL;
+    return census_open(cpus, task, !target->no_inherit);
+}
+
 static bool open_on(struct state *state, pid_t task, struct error *error)
 {
     struct counters_request request = counters_request_for(state->launch->setup, state->launch->pass);
     request.tasks = (int_vec){.items = &task, .count = 1};
     state->counters = counters_open(&request, error);
+    state->task = task;
     return state->counters != NULL;
 }
 
@@ -88,9 +114,40 @@ static bool spawned(void *context, pid_t held, struct error *error)
 
 static bool begin(void *context, int64_t now_ns, struct error *error)
 {
-    (void)now_ns;
-    const struct state *state = context;
+    struct state *state = context;
+    // Only now, so that a sampler has had the first call on the memory that a user may lock.
+    if (!state->census)
+        state->census = open_census(state->launch->setup, state->task);
+    state->watch_at = state->census ? now_ns + SHORT_RUN_NS : 0;
+    if (state->census)
+        census_begin(state->census);
     return counters_begin(state->counters, error);
+}
+
+static int ready_fd(const void *context)
+{
+    const struct state *state = context;
+    return state->census ? census_fd(state->census) : NO_FD;
+}
+
+static void drain(void *context)
+{
+    const struct state *state = context;
+    census_update(state->census);
+}
+
+static int64_t wake_at(const void *context)
+{
+    const struct state *state = context;
+    return state->watch_at;
+}
+
+static void wake(void *context)
+{
+    struct state *state = context;
+    state->watch_at = 0;
+    census_watch(state->census);
+    census_update(state->census);
 }
 
 static bool collect(void *context, int64_t now_ns, bool keep, struct error *error)
@@ -100,12 +157,42 @@ static bool collect(void *context, int64_t now_ns, bool keep, struct error *erro
     return counters_collect(state->counters, keep, error);
 }
 
+static void witness_time(const struct launch *launch, const struct counter_readings *readings,
+                         struct witness *witness)
+{
+    const struct plan *plan = launch->setup->plan;
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct counter *counter = &plan->counters.items[i];
+        if (!covers(plan, counter) || !launch_has_counter(launch, counter) || !readings[i].count ||
+            readings[i].places->task != OWN_TASK)
+            continue;
+        witness->has_counters = true;
+        witness->counted_ns = MAX(witness->counted_ns, (int64_t)readings[i].values[0].enabled);
+    }
+}
+
+static void witness_processes(const struct state *state, bool whole_run, struct witness *witness)
+{
+    const struct workload *workload = state->launch->workload;
+    const struct census_findings *findings = census_update(state->census);
+    if (findings->is_complete && !setup_opens_on_child(state->launch->setup))
+        witness->most_processes = findings->most_processes;
+    if (findings->escaped.count || (whole_run && *findings->program))
+        witness->escaped = findings->program;
+    // Intervals are whole again once such a process has gone, unless it may have left orphans.
+    if (!whole_run && findings->escaped.count && workload_signal_all(workload, 0) <= 1)
+        census_forget_gone(state->census);
+}
+
 static bool take(void *context, struct arena *arena, bool whole_run, struct measurement *measurement,
                  struct error *error)
 {
     (void)error;
     const struct state *state = context;
     counters_take(state->counters, arena, whole_run, measurement->readings);
+    witness_time(state->launch, measurement->readings, &measurement->witness);
+    if (state->census)
+        witness_processes(state, whole_run, &measurement->witness);
     return true;
 }
 
@@ -113,7 +200,9 @@ static void release(void *context)
 {
     struct state *state = context;
     counters_close(state->counters);
+    census_close(state->census);
     state->counters = NULL;
+    state->census = NULL;
 }
 
 static void finish(void *context)
@@ -137,6 +226,10 @@ const struct engine engine_counters = {
     .prepare = prepare,
     .spawned = spawned,
     .begin = begin,
+    .fd = ready_fd,
+    .drain = drain,
+    .wake_at = wake_at,
+    .wake = wake,
     .collect = collect,
     .take = take,
     .finish = finish,

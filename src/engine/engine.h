@@ -28,11 +28,20 @@ enum ability {
     ENGINE_SIMULATES = 1 << 13,  // it opens no perf event, and its counts do not depend on the machine's load
 };
 
+// What the kernel's counters saw of the command, for holding their counts and its accounting against each other.
+struct witness {
+    bool has_counters;     // some counter followed the command
+    int64_t counted_ns;    // the CPU time in which they did
+    size_t most_processes; // that lived at once; 0 if there is no complete list of them
+    const char *escaped;   // a program that the kernel would not count, or NULL
+};
+
 // What the engines measured in one run, or in one interval of it.
 struct measurement {
     struct counter_readings *readings; // by counter
     const struct profile *profile;     // or NULL
     const char *simulator;             // all that simulated counts depend on, or NULL
+    struct witness witness;
 };
 
 // Every operation may be NULL. Those that take `state` get `state_size` bytes that were zeroed once, and are
@@ -68,6 +77,10 @@ struct engine {
     int (*fd)(const void *state);
     void (*drain)(void *state);
     wait_handler *child_changed;
+
+    // Likewise, `wake` is called at the time that `wake_at` gives, unless that is 0.
+    int64_t (*wake_at)(const void *state);
+    void (*wake)(void *state);
 
     // At each edge of an interval or a window. With `keep`, what happened since the last edge counts.
     bool (*collect)(void *state, int64_t now_ns, bool keep, struct error *error);

@@ -58,6 +58,31 @@ void engines_drain(struct engine_set *set, size_t index)
     set->items[index].engine->drain(set->items[index].state);
 }
 
+static int64_t wake_time_of(const struct engine_instance *one)
+{
+    return one->engine->wake_at ? one->engine->wake_at(one->state) : 0;
+}
+
+int64_t engines_wake_at(const struct engine_set *set)
+{
+    int64_t earliest = 0;
+    vec_each (one, set) {
+        const int64_t time = wake_time_of(one);
+        if (time && (!earliest || time < earliest))
+            earliest = time;
+    }
+    return earliest;
+}
+
+void engines_wake(struct engine_set *set, int64_t now_ns)
+{
+    vec_each (one, set) {
+        const int64_t time = wake_time_of(one);
+        if (time && time <= now_ns)
+            one->engine->wake(one->state);
+    }
+}
+
 bool engines_child_changed(void *context, pid_t pid, int status)
 {
     const struct engine_set *set = context;

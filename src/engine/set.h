@@ -26,6 +26,10 @@ bool engines_begin(struct engine_set *set, int64_t now_ns, struct error *error);
 int engines_fd(const struct engine_set *set, size_t index);
 void engines_drain(struct engine_set *set, size_t index);
 
+// The earliest time at which an engine is to be woken, or 0; and waking those whose time has come.
+int64_t engines_wake_at(const struct engine_set *set);
+void engines_wake(struct engine_set *set, int64_t now_ns);
+
 // A wait_handler, whose context is the set.
 bool engines_child_changed(void *context, pid_t pid, int status);
 bool engines_collect(struct engine_set *set, int64_t now_ns, bool keep, struct error *error);

@@ -3,7 +3,9 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "engine/footprint.h"
 #include "engine/simulated.h"
+#include "perf/accounted.h"
 
 // The kernel divides CPU time between user and kernel by where its timer ticks fall.
 enum { TICKS_FOR_A_SPLIT = 5 };
@@ -18,6 +20,17 @@ struct state {
     const struct launch *launch;
     struct clocks last;          // as they stood at the last edge
     struct clocks recent, total; // what was kept since the last take, and in the whole pass
+    struct footprint footprint;
+    struct usage usage; // of the command at the last edge, with its living processes
+    bool any_living;
+};
+
+// What a take draws on.
+struct account {
+    const struct state *state;
+    const struct clocks *clocks;
+    const struct witness *witness;
+    bool is_short; // the kernel's accounting has missed some processes
 };
 
 static bool covers(const struct plan *plan, const struct counter *counter)
@@ -33,23 +46,48 @@ static bool prepare(void *context, struct launch *launch, struct error *error)
     return true;
 }
 
-static bool needs_times(const struct plan *plan)
+static bool has_source(const struct plan *plan, enum event_source source)
 {
     vec_each (counter, &plan->counters)
-        if (counter->source == SOURCE_USER_TIME || counter->source == SOURCE_SYSTEM_TIME)
+        if (counter->source == source)
             return true;
     return false;
 }
 
-static bool read_times(const struct launch *launch, struct cpu_times *times)
+static bool needs_times(const struct plan *plan)
 {
-    const struct target *target = launch->setup->plan->target;
-    const struct workload *workload = launch->workload;
+    return has_source(plan, SOURCE_USER_TIME) || has_source(plan, SOURCE_SYSTEM_TIME);
+}
+
+// A process's usage reaches xstat only when it has been reaped, so that of the living comes from /proc.
+static bool read_command(struct state *state)
+{
+    const struct workload *workload = state->launch->workload;
+    struct usage *usage = &state->usage;
+    *usage = workload->usage;
+    state->any_living = workload->pid > 0 && (!workload->exited || workload->has_survivors);
+    if (!state->any_living)
+        return true;
+    struct arena scratch = {0};
+    const relative_vec family = family_list(&scratch, &workload->earlier_children);
+    vec_each (one, &family) {
+        usage->times.user_ns += one->times.user_ns;
+        usage->times.system_ns += one->times.system_ns;
+        usage->minor_faults += one->minor_faults;
+        usage->major_faults += one->major_faults;
+    }
+    arena_free(&scratch);
+    state->any_living = family.count > 0;
+    return state->any_living || workload->exited;
+}
+
+static bool read_times(struct state *state, struct cpu_times *times)
+{
+    const struct target *target = state->launch->setup->plan->target;
     if (target->kind == TARGET_COMMAND) {
-        *times = workload->usage.times;
-        if (workload->exited || workload->pid <= 0)
-            return true;
-        return process_add_times(workload->pid, false, times);
+        const bool found = read_command(state);
+        *times = state->usage.times;
+        return found;
     }
     if (target->kind == TARGET_CPUS || target->kind == TARGET_EVERY_THREAD)
         return process_add_cpu_times(&target->cpus, times);
@@ -73,7 +111,7 @@ static bool collect(void *context, int64_t now_ns, bool keep, struct error *erro
     struct state *state = context;
     struct clocks now = {.elapsed_ns = now_ns};
     if (needs_times(state->launch->setup->plan))
-        now.times_missing = !read_times(state->launch, &now.times);
+        now.times_missing = !read_times(state, &now.times);
     now.times.user_ns = MAX(now.times.user_ns, state->last.times.user_ns);
     now.times.system_ns = MAX(now.times.system_ns, state->last.times.system_ns);
     if (keep) {
@@ -86,7 +124,72 @@ static bool collect(void *context, int64_t now_ns, bool keep, struct error *erro
 
 static bool begin(void *context, int64_t now_ns, struct error *error)
 {
+    struct state *state = context;
+    const struct launch *launch = state->launch;
+    if (launch->workload && launch->pass == 0 && has_source(launch->setup->plan, SOURCE_PEAK_MEMORY))
+        state->footprint = footprint_begin(now_ns);
     return collect(context, now_ns, false, error);
+}
+
+static int64_t wake_at(const void *context)
+{
+    const struct state *state = context;
+    return state->footprint.due_ns;
+}
+
+static void wake(void *context)
+{
+    struct state *state = context;
+    const struct workload *workload = state->launch->workload;
+    footprint_look(&state->footprint, &workload->earlier_children, workload->pid);
+}
+
+static uint64_t accounted_in(const struct usage *usage, enum accounted figure)
+{
+    switch (figure) {
+    case ACCOUNTED_CPU_TIME:
+        return (uint64_t)(usage->times.user_ns + usage->times.system_ns);
+    case ACCOUNTED_FAULTS:
+        return usage->minor_faults + usage->major_faults;
+    case ACCOUNTED_MINOR_FAULTS:
+        return usage->minor_faults;
+    case ACCOUNTED_MAJOR_FAULTS:
+        return usage->major_faults;
+    case ACCOUNTED_SWITCHES:
+        return usage->switches;
+    default:
+        return 0;
+    }
+}
+
+// The kernel keeps no account of the children of a process that ignores SIGCHLD, but counters follow them.
+// Neither sign will do alone: counters' time includes what a hypervisor steals, and their faults include those
+// that end in a signal.
+static bool counters_saw_more(const struct state *state, const struct measurement *measurement)
+{
+    const struct launch *launch = state->launch;
+    const struct plan *plan = launch->setup->plan;
+    if (!launch->setup->is_whole_command || measurement->witness.most_processes == 1 || state->any_living ||
+        (uint64_t)measurement->witness.counted_ns <= accounted_in(&state->usage, ACCOUNTED_CPU_TIME))
+        return false;
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct counter *counter = &plan->counters.items[i];
+        const enum accounted figure = accounted_as(&counter->encoding.attr);
+        struct reading sum = {0};
+        readings_add_up(&measurement->readings[i], &sum);
+        if ((figure == ACCOUNTED_FAULTS || figure == ACCOUNTED_MINOR_FAULTS) &&
+            launch_has_counter(launch, counter) && sum.value > accounted_in(&state->usage, figure))
+            return true;
+    }
+    return false;
+}
+
+static enum status refuse_short_account(const struct account *account)
+{
+    notes_add(account->state->launch->setup->notes,
+              "Not counted: what comes from the kernel's accounting, such as user_time. It leaves out the "
+              "children of a process that ignores SIGCHLD.");
+    return STATUS_NOT_COUNTED;
 }
 
 // For task-clock:u and its like.
@@ -111,19 +214,60 @@ static enum status clock_share_status(const struct setup *setup, const struct cl
     return STATUS_NOT_SUPPORTED;
 }
 
-static enum status cpu_time_status(const struct setup *setup, const struct clocks *clocks,
-                                   const struct counter *counter)
+static enum status cpu_time_status(const struct account *account, const struct counter *counter)
 {
+    const struct setup *setup = account->state->launch->setup;
     const struct event *event = plan_event_of(setup->plan, counter);
+    if (account->is_short)
+        return refuse_short_account(account);
     if (!event_is_tool(event))
-        return clock_share_status(setup, clocks, event);
-    return clocks->times_missing ? STATUS_NOT_COUNTED : STATUS_COUNTED;
+        return clock_share_status(setup, account->clocks, event);
+    return account->clocks->times_missing ? STATUS_NOT_COUNTED : STATUS_COUNTED;
 }
 
-static void take_one(const struct launch *launch, struct arena *arena, const struct clocks *clocks,
-                     const struct counter *counter, struct counter_readings *readings)
+static enum status measure_memory(const struct account *account, enum event_source source, uint64_t *bytes)
 {
-    const struct workload *workload = launch->workload;
+    const struct state *state = account->state;
+    const struct workload *workload = state->launch->workload;
+    if (!workload || !workload->exited)
+        return STATUS_NOT_COUNTED;
+    const uint64_t largest = MAX(workload->usage.largest_bytes, state->footprint.largest_bytes);
+    *bytes = largest;
+    if (source == SOURCE_LARGEST_PROCESS)
+        return STATUS_COUNTED;
+    const char *obstacle = footprint_peak(&state->footprint, largest, account->witness->most_processes, bytes);
+    if (!obstacle)
+        return STATUS_COUNTED;
+    notes_add(state->launch->setup->notes,
+              "Not counted: peak_memory. %s; -e largest_process gives the peak of the largest one.", obstacle);
+    return STATUS_NOT_COUNTED;
+}
+
+// Where the account will not do, a counter of user space stands, under that name.
+static void stand_in(const struct account *account, struct arena *arena, const struct counter *counter,
+                     struct counter_readings *readings)
+{
+    const struct state *state = account->state;
+    const enum accounted figure = accounted_as(&counter->encoding.attr);
+    // /proc does not give a living process's switches together with its children's.
+    if (account->is_short || (figure == ACCOUNTED_SWITCHES && state->any_living)) {
+        readings->left_to_rusage = false;
+        if (!readings->count)
+            readings->status = account->is_short ? refuse_short_account(account) : STATUS_NOT_COUNTED;
+        return;
+    }
+    const uint64_t total = accounted_in(&state->usage, figure);
+    const uint64_t own = accounted_in(&state->launch->workload->before_exec, figure);
+    readings_set_single(arena, readings, total - MIN(own, total), accounted_in(&state->usage, ACCOUNTED_CPU_TIME));
+    readings->context = CONTEXT_ALL;
+}
+
+static void take_one(const struct account *account, struct arena *arena, const struct counter *counter,
+                     struct counter_readings *readings)
+{
+    const struct launch *launch = account->state->launch;
+    const struct clocks *clocks = account->clocks;
+    uint64_t bytes = 0;
     const uint64_t elapsed = (uint64_t)clocks->elapsed_ns;
     const uint64_t user = (uint64_t)clocks->times.user_ns, system = (uint64_t)clocks->times.system_ns;
     switch (counter->source) {
@@ -132,24 +276,25 @@ static void take_one(const struct launch *launch, struct arena *arena, const str
         readings->status = STATUS_COUNTED;
         break;
     case SOURCE_PEAK_MEMORY:
-        readings_set_single(arena, readings, workload ? workload->usage.peak_bytes : 0, elapsed);
-        readings->status = workload && workload->exited ? STATUS_COUNTED : STATUS_NOT_COUNTED;
+    case SOURCE_LARGEST_PROCESS:
+        readings->status = measure_memory(account, counter->source, &bytes);
+        readings_set_single(arena, readings, bytes, elapsed);
         break;
     case SOURCE_USER_TIME:
         readings_set_single(arena, readings, user, user);
-        readings->status = cpu_time_status(launch->setup, clocks, counter);
+        readings->status = cpu_time_status(account, counter);
         break;
     case SOURCE_SYSTEM_TIME:
         readings_set_single(arena, readings, system, system);
-        readings->status = cpu_time_status(launch->setup, clocks, counter);
+        readings->status = cpu_time_status(account, counter);
         break;
     case SOURCE_SYSCALLS:
         simulated_refuse_syscalls(launch->setup->plan, counter, launch->setup->notes, readings);
         break;
     case SOURCE_KERNEL:
     case SOURCE_SYMBOL:
-        if (workload && readings->left_to_rusage)
-            readings_set_single(arena, readings, workload->usage.switches, user + system);
+        if (launch->workload && readings->left_to_rusage)
+            stand_in(account, arena, counter, readings);
         break;
     }
 }
@@ -164,10 +309,16 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
     // The command's time starts at its exec: the fork, and any wait for a CPU after it, are xstat's.
     if (whole_run && launch->setup->is_whole_command && launch->workload->exec_ns)
         state->total.elapsed_ns = state->last.elapsed_ns - launch->workload->exec_ns;
+    const struct account account = {
+        .state = state,
+        .clocks = whole_run ? &state->total : &state->recent,
+        .witness = &measurement->witness,
+        .is_short = plan->target->kind == TARGET_COMMAND &&
+                    (state->footprint.loses_children || counters_saw_more(state, measurement)),
+    };
     for (size_t i = 0; i < plan->counters.count; i++)
         if (launch_has_counter(launch, &plan->counters.items[i]))
-            take_one(launch, arena, whole_run ? &state->total : &state->recent, &plan->counters.items[i],
-                     &measurement->readings[i]);
+            take_one(&account, arena, &plan->counters.items[i], &measurement->readings[i]);
     state->recent = (struct clocks){0};
     return true;
 }
@@ -181,6 +332,8 @@ const struct engine engine_usage = {
     .covers = covers,
     .prepare = prepare,
     .begin = begin,
+    .wake_at = wake_at,
+    .wake = wake,
     .collect = collect,
     .take = take,
 };

@@ -35,7 +35,8 @@ static const struct builtin_event named[] = {
     {"duration_time", NULL, TOOL(ELAPSED), "Wall time"},
     {"user_time", NULL, TOOL(USER_TIME), "CPU time in user space"},
     {"system_time", NULL, TOOL(SYSTEM_TIME), "CPU time in the kernel"},
-    {"peak_memory", NULL, TOOL(PEAK_MEMORY),
+    {"peak_memory", NULL, TOOL(PEAK_MEMORY), "The most memory that the command's processes held at once"},
+    {"largest_process", NULL, TOOL(LARGEST_PROCESS),
      "The largest resident set of any one of the command's processes"},
     {"syscalls", NULL, TOOL(SYSCALLS), "System calls made; needs --simulate"},
 };

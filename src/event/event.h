@@ -15,12 +15,18 @@ enum event_source {
     SOURCE_USER_TIME,
     SOURCE_SYSTEM_TIME,
     SOURCE_PEAK_MEMORY,
+    SOURCE_LARGEST_PROCESS,
     SOURCE_SYSCALLS, // only a simulator counts them
 };
 
 static inline bool source_is_perf_event(enum event_source source)
 {
     return source == SOURCE_KERNEL || source == SOURCE_SYMBOL;
+}
+
+static inline bool source_is_memory(enum event_source source)
+{
+    return source == SOURCE_PEAK_MEMORY || source == SOURCE_LARGEST_PROCESS;
 }
 
 // Why an event is in the list.

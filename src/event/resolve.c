@@ -40,7 +40,7 @@ static void set_unit(struct event *event)
         event->unit = "msec";
         event->scale = 1e-6;
     } else if (event_is_tool(event) && event->source != SOURCE_SYSCALLS) {
-        event->unit = event->source == SOURCE_PEAK_MEMORY ? "bytes" : "ns";
+        event->unit = source_is_memory(event->source) ? "bytes" : "ns";
     }
 }
 

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "judge/comparable.h"
+#include "judge/older_memory.h"
 
 // Half an interval's width, in percent, at which more runs are not worth their time.
 static const double narrow_without_limits = 1, narrow_with_limits = 0.05;
@@ -168,6 +169,8 @@ static void judge_figure(struct arena *arena, struct comparison *comparison, con
             const double_vec samples = row_samples(measure->row);
             finding.interval = statistics_level(&samples, alpha);
         }
+        if (!finding.obstacle)
+            finding.obstacle = limit_asks_more(arena, limit, measure->row);
         widen_to_plain_mean(&finding);
         add_finding(arena, comparison, finding);
     }
@@ -193,6 +196,7 @@ static const char *unknown_figure(struct arena *arena, const struct comparison *
 
 void comparison_judge(struct arena *arena, struct comparison *comparison)
 {
+    older_memory_align(arena, comparison);
     match_rows(arena, comparison);
     struct map totals = {0};
     vec_each (figure, &comparison->figures)

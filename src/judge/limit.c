@@ -66,6 +66,19 @@ bool limit_covers(const struct limit *limit, const struct row *row)
     return covers;
 }
 
+const char *limit_asks_more(struct arena *arena, const struct limit *limit, const struct row *row)
+{
+    // A default limit on an event of the default set is xstat's own choice of what can be had.
+    if (!row->traits.lacks_kernel || (limit->is_default && row->origin != ROW_REQUESTED))
+        return NULL;
+    struct row whole = *row;
+    whole.key.context = ROW_ALL;
+    if (!limit_covers(limit, &whole))
+        return NULL;
+    return arena_printf(arena, "only user space could be counted; to judge that part, write %s",
+                        row_name_with_context(arena, &row->key));
+}
+
 static const char *main_event_of_default_set(const struct result *baseline)
 {
     const struct row *instructions = result_find(baseline, IDENTITY_INSTRUCTIONS);

@@ -22,5 +22,8 @@ bool limit_parse(struct arena *arena, const char *text, bool is_max, struct limi
 // A limit covers every row of its name, in any case or spelling; "ipc:u" covers only that context's.
 bool limit_covers(const struct limit *limit, const struct row *row);
 
+// Why a row that the limit covers is less than the limit names, or NULL.
+const char *limit_asks_more(struct arena *arena, const struct limit *limit, const struct row *row);
+
 // +2% on each event that -e named; for the default set, on instructions, else on task-clock.
 limit_vec limit_defaults(struct arena *arena, const struct result *baseline);

@@ -1,9 +1,11 @@
 #include "perf/failures.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "machine/identity.h"
+#include "perf/kernel.h"
 
 enum { NAMES_SHOWN = 4 };
 
@@ -21,14 +23,36 @@ const char *failures_missing_pmu(struct machine *machine)
                : "This machine has no PMU (hardware counters) that its kernel can use";
 }
 
-const char *failures_permission(struct arena *arena, struct machine *machine, enum paranoid_level level)
+static const char sandbox[] = "A sandbox or security policy blocks perf_event_open; in a container, add --cap-add "
+                              "PERFMON, or use --simulate, which does not need it";
+
+// Whether even the most harmless event is refused, and not by the setting. That answers with EACCES, and only
+// where a distribution has added levels above 2.
+static bool is_sandboxed(struct machine *machine)
+{
+    const struct attr dummy = {
+        .type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL};
+    const struct opening opening = {.place = {OWN_TASK, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = NO_FD};
+    const int result = kernel_open_counter(&dummy, &opening);
+    if (result >= 0)
+        sys_perf_close(result);
+    return result == -EPERM || result == -ENOSYS ||
+           (result == -EACCES && machine_paranoid(machine) <= PARANOID_USER);
+}
+
+static const char *blame_setting(struct arena *arena, struct machine *machine, enum paranoid_level level)
 {
     const int paranoid = machine_paranoid(machine);
     if (paranoid <= (int)level || geteuid() == 0)
-        return "A sandbox or security policy blocks perf_event_open; in a container, add --cap-add PERFMON";
+        return sandbox;
     return arena_printf(
         arena, "kernel.perf_event_paranoid is %d; run as root, or: sudo sysctl kernel.perf_event_paranoid=%d",
         paranoid, level);
+}
+
+const char *failures_permission(struct arena *arena, struct machine *machine, enum paranoid_level level)
+{
+    return is_sandboxed(machine) ? sandbox : blame_setting(arena, machine, level);
 }
 
 static const char *list(const struct open_failures *failures, enum open_failure cause, const char *heading)
@@ -55,7 +79,7 @@ static void explain_permission(const struct open_failures *failures, struct mach
     const enum paranoid_level level = level_needed(failures);
     notes_add(notes, "%s%s%s", list(failures, FAILURE_DENIED, "Denied"),
               list(failures, FAILURE_USER_ONLY, "Counted in user space only"),
-              failures_permission(failures->arena, machine, level));
+              failures->any_opened ? blame_setting(failures->arena, machine, level) : failures_permission(failures->arena, machine, level));
 }
 
 void failures_explain(const struct open_failures *failures, struct machine *machine,

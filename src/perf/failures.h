@@ -25,6 +25,7 @@ struct open_failures {
     string_vec names[FAILURE_KINDS];
     struct map seen[FAILURE_KINDS];
     bool needs[PARANOID_USER + 1];
+    bool any_opened;
 };
 
 void failures_add(struct open_failures *failures, enum open_failure cause, const char *event_name);

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "event/builtin.h"
+#include "perf/accounted.h"
 #include "perf/fallback.h"
 
 bool negotiate_fatal(const struct attr *attr, const char *name, int failure, size_t fds_needed,
@@ -72,15 +73,18 @@ static enum paranoid_level level_needed(const struct attr *attr, struct place pl
     return attr->exclude & EXCLUDE_KERNEL || builtin_is_clock(attr) ? PARANOID_USER : PARANOID_KERNEL;
 }
 
+// Resource usage has no filters.
+static bool rusage_has(const struct negotiator *negotiator, const struct counter *counter)
+{
+    const struct event *event = plan_event_of(negotiator->plan, counter);
+    return negotiator->has_rusage && event && event->modifiers.context == CONTEXT_ALL &&
+           accounted_as(&counter->encoding.attr) != ACCOUNTED_NOT;
+}
+
 static void deny(struct negotiator *negotiator, const struct counter *counter, struct open_state *state,
                  const struct opening *opening)
 {
     const struct attr *attr = &counter->encoding.attr;
-    if (negotiator->has_rusage && attr->type == PERF_TYPE_SOFTWARE &&
-        attr->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES && !(attr->exclude & EXCLUDE_KERNEL)) {
-        state->left_to_rusage = true;
-        return;
-    }
     state->status = STATUS_DENIED;
     failures_add(&negotiator->failures, FAILURE_DENIED, opening->name);
     negotiator->failures.needs[level_needed(attr, opening->place)] = true;
@@ -121,6 +125,8 @@ static bool refuse(struct negotiator *negotiator, size_t index, int failure, con
         return negotiate_fatal(&state->attr, opening->name, failure, negotiator->plan->counters.count, error);
     if (counter->event == NO_INDEX) {
         state->status = STATUS_NOT_SUPPORTED;
+    } else if ((cause == FAILURE_KINDS || cause == FAILURE_NO_PERF_EVENTS) && rusage_has(negotiator, counter)) {
+        state->left_to_rusage = true;
     } else if (cause == FAILURE_KINDS) {
         deny(negotiator, counter, state, opening);
     } else {
@@ -133,15 +139,22 @@ static bool refuse(struct negotiator *negotiator, size_t index, int failure, con
 static void keep(struct negotiator *negotiator, accepted_group_vec *accepted, size_t index, int fd,
                  bool leads)
 {
-    const struct event *event = plan_event_of(negotiator->plan, &negotiator->plan->counters.items[index]);
+    const struct counter *counter = &negotiator->plan->counters.items[index];
+    const struct event *event = plan_event_of(negotiator->plan, counter);
     if (leads)
         vec_push(negotiator->arena, accepted, {0});
     vec_push(negotiator->arena, &vec_last(accepted)->counters, index);
     vec_push(negotiator->arena, &vec_last(accepted)->fds, fd);
-    if (event && negotiator->states[index].context != event->modifiers.context) {
-        failures_add(&negotiator->failures, FAILURE_USER_ONLY, event->name);
-        negotiator->failures.needs[PARANOID_KERNEL] = true;
+    negotiator->failures.any_opened = true;
+    if (!event || negotiator->states[index].context == event->modifiers.context)
+        return;
+    // The counter stays open, as a witness that resource usage has missed no process.
+    if (rusage_has(negotiator, counter)) {
+        negotiator->states[index].left_to_rusage = true;
+        return;
     }
+    failures_add(&negotiator->failures, FAILURE_USER_ONLY, event->name);
+    negotiator->failures.needs[PARANOID_KERNEL] = true;
 }
 
 // A strict group counts together or not at all.

@@ -11,7 +11,7 @@ struct open_state {
     enum status status;
     unsigned context;
     struct attr attr;    // as the kernel took it
-    bool left_to_rusage; // denied, but the command's resource usage holds the same figure
+    bool left_to_rusage; // as in struct counter_readings
 };
 
 // Counters that the kernel accepted as one group, with their fds.

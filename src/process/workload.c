@@ -20,6 +20,15 @@
 
 enum { READ_END, WRITE_END };
 
+// The child reports when it calls exec, and then an errno if that fails.
+struct exec_report {
+    struct exec_start {
+        int64_t time_ns;
+        struct rusage usage;
+    } start;
+    int64_t cause;
+};
+
 static bool has_children(void)
 {
     siginfo_t info;
@@ -50,9 +59,9 @@ static _Noreturn void become_command(const struct command *command, const int *g
     }
     fds_restore_limit();
     signals_restore();
-    // The child reports when it calls exec, and then an errno if that fails.
-    const int64_t now = clock_now_ns();
-    if (write(exec_report, &now, sizeof now) < 0)
+    struct exec_start start = {.time_ns = clock_now_ns()};
+    getrusage(RUSAGE_SELF, &start.usage);
+    if (write(exec_report, &start, sizeof start) < 0)
         _exit(EXIT_XSTAT_FAILED);
     if (redirect(command->stdout_fd, STDOUT_FILENO) && redirect(command->stderr_fd, STDERR_FILENO))
         execute(command);
@@ -142,7 +151,9 @@ static void add_usage(struct usage *usage, const struct rusage *reaped)
     usage->times.user_ns += timeval_ns(reaped->ru_utime);
     usage->times.system_ns += timeval_ns(reaped->ru_stime);
     usage->switches += (uint64_t)(reaped->ru_nvcsw + reaped->ru_nivcsw);
-    usage->peak_bytes = MAX(usage->peak_bytes, (uint64_t)reaped->ru_maxrss * 1024);
+    usage->minor_faults += (uint64_t)reaped->ru_minflt;
+    usage->major_faults += (uint64_t)reaped->ru_majflt;
+    usage->largest_bytes = MAX(usage->largest_bytes, (uint64_t)reaped->ru_maxrss * 1024);
 }
 
 bool workload_reap(struct workload *workload, wait_handler *handler, void *context, struct error *error)
@@ -161,6 +172,7 @@ bool workload_reap(struct workload *workload, wait_handler *handler, void *conte
             workload->wait_status = status;
         }
     }
+    workload->has_survivors = pid == 0;
     if (pid < 0 && !workload->exited)
         return fail(error, "cannot wait for '%.200s': %s", workload->name, strerror(errno));
     return true;
@@ -180,11 +192,12 @@ size_t workload_signal_all(const struct workload *workload, int signal_number)
 
 bool workload_finish(struct workload *workload, struct error *error)
 {
-    int64_t exec_report[2] = {0};
+    struct exec_report report = {0};
     const bool failed = workload->exec_report >= 0 &&
-                        read(workload->exec_report, exec_report, sizeof exec_report) == sizeof exec_report;
-    const int cause = (int)exec_report[1];
-    workload->exec_ns = exec_report[0];
+                        read(workload->exec_report, &report, sizeof report) == sizeof report;
+    const int cause = (int)report.cause;
+    workload->exec_ns = report.start.time_ns;
+    add_usage(&workload->before_exec, &report.start.usage);
     close_fd(&workload->exec_report);
     close_fd(&workload->gate);
     if (!failed)

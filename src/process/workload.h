@@ -19,8 +19,8 @@ struct command {
 // What the kernel's accounting says of the processes that have been reaped.
 struct usage {
     struct cpu_times times;
-    uint64_t switches;
-    uint64_t peak_bytes;
+    uint64_t switches, minor_faults, major_faults;
+    uint64_t largest_bytes; // the peak of the largest process
 };
 
 struct workload {
@@ -31,8 +31,10 @@ struct workload {
     bool has_program_fd;
     int program_fd_error; // the errno if that fd could not be executed, which its owner must report
     bool exited;
+    bool has_survivors; // xstat still had children when it last reaped
     int wait_status;
     struct usage usage;
+    struct usage before_exec; // the part of that which is xstat's own; known once it is finished
     int_vec earlier_children; // children that xstat had before, which are none of the command's
 };
 

@@ -55,7 +55,7 @@ void text_write_footer(const struct report *report, const struct result *result)
         write_mean_time(report, elapsed);
     else
         fprintf(out, " %17.9f seconds time elapsed\n", elapsed->value / NS_PER_SECOND);
-    if (result->runs == 1 && user && system && peak)
+    if (result->runs == 1 && user && system && result_find(result, IDENTITY_PEAK_MEMORY))
         fprintf(out, "\n %17.9f seconds user\n %17.9f seconds sys\n", user->value / NS_PER_SECOND,
                 system->value / NS_PER_SECOND);
     if (peak)

@@ -52,6 +52,8 @@ struct traits {
     unsigned topdown_level; // for a share of the pipeline's slots; else 0
     bool is_lost_slots;     // such a share that did no useful work
     bool depends_on_cpu;    // another CPU model would give another value for the same work
+    bool is_at_once;        // a peak_memory of all processes together; an older one is the largest process's
+    bool lacks_kernel;      // the kernel's side was asked for too, and denied
     bool is_inferred;       // the file had no traits, so these come from its names
 };
 

@@ -74,6 +74,8 @@ static void code_traits(const struct codec *row_codec, struct traits *traits)
     codec_optional_small_count(&codec, "topdown_level", &traits->topdown_level);
     codec_optional_flag(&codec, "lost_slots", &traits->is_lost_slots, false);
     codec_optional_flag(&codec, "depends_on_cpu", &traits->depends_on_cpu, true);
+    codec_optional_flag(&codec, "at_once", &traits->is_at_once, false);
+    codec_optional_flag(&codec, "lacks_kernel", &traits->lacks_kernel, false);
     codec_optional_flag(&codec, "inferred", &traits->is_inferred, false);
     codec_leave(&codec);
 }

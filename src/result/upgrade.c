@@ -250,7 +250,8 @@ static void upgrade_event(struct arena *arena, const struct result *result, stru
         row->traits.dimension == DIMENSION_MILLISECONDS || (*row->unit && has_fractions(row));
     if (pmu)
         display->perf_name = name_on_pmu(arena, row->key.name, pmu);
-    if (fell_back_to_user(result, row))
+    row->traits.lacks_kernel = fell_back_to_user(result, row);
+    if (row->traits.lacks_kernel)
         display->perf_name =
             arena_printf(arena, "%s%su", display->perf_name, strpbrk(display->perf_name, "/:") ? "" : ":");
 }

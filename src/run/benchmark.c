@@ -6,14 +6,7 @@
 
 #include "base/text.h"
 #include "process/signals.h"
-#include "run/coverage.h"
 #include "run/wait.h"
-
-static bool counts_command_by_perf_events(const struct request *request)
-{
-    return request->setup.plan->target->kind == TARGET_COMMAND &&
-           !engine_has(request_lead(request), ENGINE_SIMULATES);
-}
 
 static off_t find_stdin_offset(const struct setup *setup)
 {
@@ -38,9 +31,6 @@ bool benchmark_open(struct benchmark *benchmark, const struct request *request, 
     if (!signals_catch(&benchmark->signal_fd, error))
         return false;
     benchmark->stdin_offset = find_stdin_offset(setup);
-    if (counts_command_by_perf_events(request))
-        benchmark->gains_privilege =
-            workload_gains_privilege(process_find_program(request->arena, setup->command.argv[0]));
     if (target_is_attached(setup->plan->target) &&
         !engines_attach(&benchmark->engines, setup, &benchmark->threads, error))
         return false;
@@ -115,9 +105,8 @@ static bool start_pass(struct benchmark *benchmark, struct launch *launch, struc
 static void review_command(struct benchmark *benchmark, const struct launch *launch, struct run *run)
 {
     const struct request *request = benchmark->request;
-    if (counts_command_by_perf_events(request))
-        coverage_check(launch, benchmark->gains_privilege, run->measurement.readings);
-    if (request->setup.plan->target->kind != TARGET_COMMAND || !workload_signal_all(launch->workload, 0))
+    if (request->setup.plan->target->kind != TARGET_COMMAND || !launch->workload->has_survivors ||
+        !workload_signal_all(launch->workload, 0))
         return;
     run->outcome.left_survivors = true;
     notes_add(request->setup.notes,

@@ -14,7 +14,6 @@ struct benchmark {
     struct control control;
     int signal_fd;
     off_t stdin_offset;   // where each run's input starts; negative if it cannot be rewound
-    bool gains_privilege; // the command's program does
     int_vec threads;      // of a target that was already running
     struct units units;
     struct arena series_arena;

@@ -3,47 +3,59 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/utf8.h"
 
-static void spoil_task_counts(const struct plan *plan, struct counter_readings *readings)
+// Whether there was anything to spoil. Resource usage follows a process whatever it executes.
+static bool spoil(const struct launch *launch, struct measurement *measurement)
 {
+    const struct plan *plan = launch->setup->plan;
+    bool spoiled = measurement->profile != NULL;
+    measurement->profile = NULL;
     for (size_t i = 0; i < plan->counters.count; i++) {
         const struct counter *counter = &plan->counters.items[i];
-        if (source_is_perf_event(counter->source) && status_has_value(readings[i].status) &&
-            plan->groups.items[counter->group].follows_task)
-            readings[i].status = STATUS_NOT_COUNTED;
+        struct counter_readings *readings = &measurement->readings[i];
+        if (!source_is_perf_event(counter->source) || !status_has_value(readings->status) ||
+            readings->left_to_rusage || !plan->groups.items[counter->group].follows_task ||
+            !launch_has_counter(launch, counter))
+            continue;
+        readings->status = STATUS_NOT_COUNTED;
+        spoiled = true;
     }
+    return spoiled;
 }
 
 // Counters are enabled whenever the command is on a CPU, so they cannot all have had less time than its user
-// share.
-static bool stopped_midway(const struct launch *launch, const struct counter_readings *readings)
+// share. Its time in the kernel proves nothing, as it includes what follows the counters' end at each exit.
+static bool had_too_little_time(const struct launch *launch, const struct witness *witness)
 {
-    if (!launch->setup->is_whole_command || launch->is_traced)
+    if (!launch->setup->is_whole_command || launch->is_traced || !witness->has_counters)
         return false;
-    const struct plan *plan = launch->setup->plan;
-    int64_t longest = -1;
-    for (size_t i = 0; i < plan->counters.count; i++) {
-        const struct counter *counter = &plan->counters.items[i];
-        if (counter->source == SOURCE_KERNEL && launch_has_counter(launch, counter) && readings[i].count &&
-            readings[i].places->task == OWN_TASK)
-            longest = MAX(longest, (int64_t)readings[i].values[0].enabled);
-    }
-    return longest >= 0 && launch->workload->usage.times.user_ns > longest * 11 / 10 + 20 * NS_PER_MS;
+    return launch->workload->usage.times.user_ns > witness->counted_ns * 11 / 10 + 20 * NS_PER_MS;
 }
 
-void coverage_check(const struct launch *launch, bool gains_privilege, struct counter_readings *readings)
+// The program at which counting stopped, or NULL. Without the list of processes, only the command's own
+// program and the kernel's accounting are left to tell.
+static const char *find_escape(const struct launch *launch, bool whole_run, const struct witness *witness)
 {
-    const struct setup *setup = launch->setup;
-    if (gains_privilege) {
-        spoil_task_counts(setup->plan, readings);
-        notes_add(setup->notes,
+    if (witness->escaped)
+        return utf8_repair(launch->arena, witness->escaped);
+    if (witness->most_processes)
+        return NULL;
+    struct arena scratch = {0};
+    const char *command = launch->setup->command.argv[0];
+    const bool gains_privilege = workload_gains_privilege(process_find_program(&scratch, command));
+    arena_free(&scratch);
+    if (gains_privilege)
+        return command;
+    return whole_run && had_too_little_time(launch, witness) ? "a program" : NULL;
+}
+
+void coverage_check(const struct launch *launch, bool whole_run, struct measurement *measurement)
+{
+    const char *program = find_escape(launch, whole_run, &measurement->witness);
+    if (program && spoil(launch, measurement))
+        notes_add(launch->setup->notes,
                   "Counting stopped at the exec of %s, which is set-uid or otherwise gains privilege. "
                   "Run xstat with that privilege, or count system-wide with -a.",
-                  launch->workload->name);
-    } else if (stopped_midway(launch, readings)) {
-        spoil_task_counts(setup->plan, readings);
-        notes_add(setup->notes,
-                  "Counting stopped in part of the command, as it does at a set-uid exec, so the counts "
-                  "would be too low. Run xstat with that privilege, or count system-wide with -a.");
-    }
+                  program);
 }

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "process/exit_watch.h"
+#include "run/coverage.h"
 #include "tally/rows.h"
 
 #define GRACE_NS (1000 * NS_PER_MS)
@@ -43,6 +44,9 @@ bool wait_take(struct waiter *waiter, struct arena *arena, bool whole_run, struc
 {
     if (!engines_take(waiter->engines, arena, whole_run, measurement, error))
         return false;
+    if (waiter->request->setup.plan->target->kind == TARGET_COMMAND &&
+        !engine_has(request_lead(waiter->request), ENGINE_SIMULATES))
+        coverage_check(waiter->launch, whole_run, measurement);
     if (!(whole_run ? waiter->kept_in_pass : waiter->kept_in_interval))
         mark_not_counted(waiter->launch, measurement->readings);
     waiter->kept_in_interval = false;
@@ -184,6 +188,7 @@ static bool is_due(int64_t deadline, int64_t now)
 static bool meet_deadlines(struct waiter *waiter, struct error *error)
 {
     const int64_t now = clock_now_ns(), period = waiter->request->timing.interval_ms * NS_PER_MS;
+    engines_wake(waiter->engines, now);
     if (is_due(waiter->enable_at, now) && !switch_counting(waiter, true, error))
         return false;
     if (is_due(waiter->kill_at, now))
@@ -209,7 +214,7 @@ static bool sleep_until_needed(const struct waiter *waiter, const struct exit_wa
 {
     const int64_t now = clock_now_ns();
     const int64_t deadlines[] = {waiter->enable_at, waiter->interval_at, waiter->timeout_at, waiter->kill_at,
-                                 watch->needs_polling ? now + POLLING_NS : 0};
+                                 watch->needs_polling ? now + POLLING_NS : 0, engines_wake_at(waiter->engines)};
     int64_t wait = INT64_MAX;
     for (size_t i = 0; i < LENGTH(deadlines); i++)
         if (deadlines[i] && deadlines[i] - now < wait)

@@ -32,6 +32,9 @@ struct figure figure_of_counters(const struct tally *tally, size_t unit, const i
         if (!total->elsewhere)
             figure.status = status_worse(figure.status, total->status);
         figure.is_absent = false;
+        figure.lacks_kernel |= counter->source == SOURCE_KERNEL && total->status != STATUS_SIMULATED &&
+                               status_has_value(total->status) &&
+                               tally->contexts[*index] != plan->events->items[counter->event].modifiers.context;
         // On CPUs of one type, every event is that type's.
         if (plan->core_types.count && group->kind == PMU_CORE && counters->count == 1 &&
             tally->units->aggregation.mode != AGGREGATE_CPU)
@@ -73,6 +76,7 @@ static void add_operand(struct operand_summary *summary, const struct figure *op
     struct figure *figure = &summary->figure;
     summary->worst = status_worse(summary->worst, operand->status);
     figure->is_absent |= operand->is_absent;
+    figure->lacks_kernel |= operand->lacks_kernel;
     figure->places = MAX(figure->places, operand->places);
     if (status_has_value(operand->status))
         figure->status = status_worse(figure->status, operand->status);

@@ -46,6 +46,7 @@ static struct row row_for(const struct builder *builder, size_t unit, const stru
     // A simulator has one model of a CPU, wherever it runs.
     if (figure->status == STATUS_SIMULATED)
         traits.depends_on_cpu = false;
+    traits.lacks_kernel = figure->lacks_kernel;
     return (struct row){
         .key = {.scope = scope_of(builder, unit_id, figure, part),
                 .context = context_name(builder->arena, figure->context)},

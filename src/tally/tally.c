@@ -184,6 +184,13 @@ void tally_add_to_mean(struct arena *arena, struct tally *mean, size_t runs, con
             arena_copy(arena, run->contexts, run->plan->counters.count, sizeof *run->contexts)};
         return;
     }
+    // One run's count of user space alone makes the mean no count of everything.
+    for (size_t i = 0; i < run->plan->counters.count; i++) {
+        if (mean->contexts[i] == run->contexts[i])
+            continue;
+        for (size_t unit = 0; unit < run->units->list.count; unit++)
+            *tally_at(mean, unit, i) = (struct total){.status = STATUS_NOT_COUNTED};
+    }
     const double weight = 1 / (double)(runs + 1);
     for (size_t i = 0; i < count; i++) {
         struct total *total = &mean->totals[i];

@@ -30,7 +30,7 @@ static enum identity identity_of(const struct event *event)
 static bool depends_on_cpu(const struct event *event)
 {
     const struct attr *attr = &event->encodings.items[0].attr;
-    if (event->source == SOURCE_PEAK_MEMORY || event->source == SOURCE_SYMBOL ||
+    if (source_is_memory(event->source) || event->source == SOURCE_SYMBOL ||
         event->source == SOURCE_SYSCALLS)
         return false;
     if (event_is_tool(event) || builtin_is_clock(attr))
@@ -46,6 +46,7 @@ struct traits traits_of_event(const struct event *event)
         .dimension = dimension_of_unit(event->unit),
         .better = PREFER_LOWER,
         .depends_on_cpu = depends_on_cpu(event),
+        .is_at_once = event->source == SOURCE_PEAK_MEMORY,
     };
 }
 

@@ -1,0 +1,134 @@
+#include "engine/footprint.h"
+
+#include <sys/param.h>
+
+#include "base/clock.h"
+
+#define FIRST_LOOK_NS (4 * NS_PER_MS)
+#define SHORTEST_PAUSE_NS (2 * NS_PER_MS)
+#define LONGEST_PAUSE_NS (20 * NS_PER_MS)
+
+enum {
+    PAUSES_IN_A_RUN = 16,
+    PAUSE_PER_COST = 20,       // so listing and weighing each take at most 5% of one CPU
+    NEGLIGIBLE_PART = 50,      // a fiftieth is not worth a walk of the page tables
+    NEGLIGIBLE_BYTES = 8 << 20 // what a few small processes hold
+};
+
+struct footprint footprint_begin(int64_t now_ns)
+{
+    return (struct footprint){.started_ns = now_ns, .due_ns = now_ns + FIRST_LOOK_NS};
+}
+
+static int64_t own_cpu_ns(void)
+{
+    struct timespec time = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+// Those with memory of their own.
+static relative_vec holders_among(struct arena *arena, const relative_vec *family)
+{
+    relative_vec holders = {0};
+    vec_each (one, family)
+        if (one->resident_bytes &&
+            (one->parent == NO_INDEX || !family_borrows_memory(one, &family->items[one->parent])))
+            vec_push(arena, &holders, *one);
+    return holders;
+}
+
+// A process that leaves during the weighing hands its part of the shared pages to those that are weighed
+// after it. So only those count that are still there at the end.
+static uint64_t weigh(struct arena *arena, struct footprint *footprint, const relative_vec *holders)
+{
+    uint64_t *parts = arena_array(arena, uint64_t, holders->count), sum = 0;
+    bool *is_known = arena_array(arena, bool, holders->count);
+    for (size_t i = 0; i < holders->count; i++)
+        is_known[i] = family_proportional_bytes(arena, holders->items[i].pid, &parts[i]);
+    uint64_t hidden = 0;
+    for (size_t i = 0; i < holders->count; i++) {
+        struct relative now;
+        if (!family_read(arena, holders->items[i].pid, &now) || !now.resident_bytes ||
+            now.has_own_program != holders->items[i].has_own_program)
+            continue;
+        // A new program shares no more than its files' pages, but a fork may share anything.
+        if (is_known[i])
+            sum += parts[i];
+        else if (now.has_own_program)
+            sum += now.resident_bytes;
+        else
+            hidden += now.resident_bytes;
+    }
+    footprint->has_hidden_share |= hidden > MAX(NEGLIGIBLE_BYTES, sum / NEGLIGIBLE_PART);
+    return sum;
+}
+
+static void add_up(struct arena *arena, struct footprint *footprint, const relative_vec *holders)
+{
+    uint64_t sum = 0, largest = 0, digest = 0;
+    vec_each (one, holders) {
+        sum += one->resident_bytes;
+        largest = MAX(largest, one->resident_bytes);
+        digest = digest * 31 + (uint64_t)one->pid + one->resident_bytes + one->minor_faults;
+    }
+    footprint->largest_bytes = MAX(footprint->largest_bytes, largest);
+    footprint->peak_bytes = MAX(footprint->peak_bytes, largest);
+    // The sum counts shared pages many times, so the truth lies between the largest and it.
+    if (sum <= footprint->peak_bytes + footprint->peak_bytes / NEGLIGIBLE_PART || digest == footprint->weighed)
+        return;
+    const int64_t now = clock_now_ns();
+    if (now < footprint->weigh_from_ns)
+        return;
+    const int64_t before = own_cpu_ns();
+    const uint64_t weight = weigh(arena, footprint, holders);
+    // While the peak climbs, the next weighing is worth more.
+    const bool climbs = weight > footprint->peak_bytes + footprint->peak_bytes / 8;
+    footprint->peak_bytes = MAX(footprint->peak_bytes, weight);
+    footprint->weighed = digest;
+    footprint->weigh_from_ns = now + (own_cpu_ns() - before) * (climbs ? 2 : PAUSE_PER_COST);
+}
+
+void footprint_look(struct footprint *footprint, const int_vec *strangers, pid_t command)
+{
+    struct arena scratch = {0};
+    const int64_t before = own_cpu_ns();
+    const relative_vec family = family_list(&scratch, strangers);
+    const relative_vec holders = holders_among(&scratch, &family);
+    const int64_t cost = own_cpu_ns() - before;
+    vec_each (one, &family) {
+        if (one->pid == command)
+            footprint->first_bytes = MAX(footprint->first_bytes, one->resident_bytes);
+        footprint->loses_children |= one->parent != NO_INDEX && family.items[one->parent].ignores_children;
+    }
+    footprint->has_looked = true;
+    footprint->most_processes = MAX(footprint->most_processes, family.count);
+    add_up(&scratch, footprint, &holders);
+    arena_free(&scratch);
+    const int64_t now = clock_now_ns();
+    const int64_t pause = MIN((now - footprint->started_ns) / PAUSES_IN_A_RUN, LONGEST_PAUSE_NS);
+    const int64_t affordable = MAX(cost * PAUSE_PER_COST, SHORTEST_PAUSE_NS);
+    footprint->due_ns = now + MAX(pause, affordable);
+}
+
+// If the looks missed much of the largest process's peak, they may have missed as much of the others'.
+static bool missed_a_peak(const struct footprint *footprint, uint64_t largest_bytes, size_t processes)
+{
+    const bool first_is_a_wrapper = footprint->first_bytes && footprint->first_bytes < largest_bytes / 8;
+    const size_t workers = processes - (processes && first_is_a_wrapper);
+    const uint64_t missed = largest_bytes - MIN(largest_bytes, footprint->largest_bytes);
+    return workers > 1 && missed > largest_bytes / 4 && missed * (workers - 1) > NEGLIGIBLE_BYTES;
+}
+
+const char *footprint_peak(const struct footprint *footprint, uint64_t largest_bytes, size_t most_processes,
+                           uint64_t *peak_bytes)
+{
+    *peak_bytes = MAX(footprint->peak_bytes, largest_bytes);
+    if (most_processes != 1 && footprint->has_looked && !footprint->most_processes)
+        return "/proc does not list the command's processes";
+    if (footprint->has_hidden_share)
+        return "Some of the command's processes do not let xstat see how much memory they share";
+    if (missed_a_peak(footprint, largest_bytes, MAX(most_processes, footprint->most_processes)))
+        return "Several processes ran at once, and held their memory too briefly to be added up";
+    return NULL;
+}

@@ -1,0 +1,120 @@
+#include "machine/family.h"
+
+#include <linux/kcmp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/cpuset.h"
+#include "base/file.h"
+#include "base/map.h"
+
+// The fields of /proc/PID/stat, as proc(5) numbers them.
+enum {
+    PARENT = 4,
+    FLAGS = 9,
+    MINOR_FAULTS,
+    CHILDREN_MINOR_FAULTS,
+    MAJOR_FAULTS,
+    CHILDREN_MAJOR_FAULTS,
+    USER,
+    SYSTEM,
+    CHILDREN_USER,
+    CHILDREN_SYSTEM,
+    THREADS = 20,
+    VIRTUAL_BYTES = 23,
+    RESIDENT_PAGES,
+    IGNORED_SIGNALS = 33,
+    FIELDS,
+};
+
+enum { FORKED_WITHOUT_EXEC = 0x40 }; // PF_FORKNOEXEC
+
+bool family_read(struct arena *arena, pid_t pid, struct relative *relative)
+{
+    const char *stat = file_read_value(arena, arena_printf(arena, "/proc/%d/stat", pid));
+    char *at = stat ? strrchr(stat, ')') : NULL;
+    if (!at || strlen(at) < strlen(") S "))
+        return false;
+    at += strlen(") S");
+    uint64_t fields[FIELDS] = {0};
+    for (size_t i = PARENT; i < FIELDS; i++)
+        fields[i] = strtoull(at, &at, 10);
+    const int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+    *relative = (struct relative){
+        .pid = pid,
+        .parent = NO_INDEX,
+        .threads = fields[THREADS],
+        .virtual_bytes = fields[VIRTUAL_BYTES],
+        .resident_bytes = fields[RESIDENT_PAGES] * (uint64_t)getpagesize(),
+        .has_own_program = !(fields[FLAGS] & FORKED_WITHOUT_EXEC),
+        .ignores_children = fields[IGNORED_SIGNALS] >> (SIGCHLD - 1) & 1,
+        .times = {(int64_t)(fields[USER] + fields[CHILDREN_USER]) * tick_ns,
+                  (int64_t)(fields[SYSTEM] + fields[CHILDREN_SYSTEM]) * tick_ns},
+        .minor_faults = fields[MINOR_FAULTS] + fields[CHILDREN_MINOR_FAULTS],
+        .major_faults = fields[MAJOR_FAULTS] + fields[CHILDREN_MAJOR_FAULTS],
+    };
+    return true;
+}
+
+static void add(struct arena *arena, relative_vec *family, struct map *seen, pid_t pid, size_t parent)
+{
+    struct relative relative;
+    // An orphan may be met twice, under its old parent and its new one.
+    if (map_find(seen, &pid, sizeof pid) != NO_INDEX || !family_read(arena, pid, &relative))
+        return;
+    map_intern(arena, seen, &pid, sizeof pid, family->count);
+    relative.parent = parent;
+    vec_push(arena, family, relative);
+}
+
+// Each thread has children of its own.
+static void add_children(struct arena *arena, relative_vec *family, struct map *seen, size_t parent)
+{
+    pid_t pid = family->items[parent].pid;
+    int_vec threads = {.items = &pid, .count = 1};
+    if (family->items[parent].threads > 1 && !process_threads(arena, pid, &threads))
+        return;
+    vec_each (thread, &threads) {
+        const char *path = arena_printf(arena, "/proc/%d/task/%d/children", pid, *thread);
+        char *at = file_read(arena, path, SIZE_MAX, NULL);
+        for (long child = 0; at && (child = strtol(at, &at, 10)) > 0;)
+            add(arena, family, seen, (pid_t)child, parent);
+    }
+}
+
+relative_vec family_list(struct arena *arena, const int_vec *strangers)
+{
+    relative_vec family = {0};
+    struct map seen = {0};
+    const int_vec children = process_own_children(arena);
+    vec_each (child, &children)
+        if (!ints_have(strangers, *child))
+            add(arena, &family, &seen, *child, NO_INDEX);
+    for (size_t i = 0; i < family.count; i++)
+        add_children(arena, &family, &seen, i);
+    return family;
+}
+
+bool family_borrows_memory(const struct relative *child, const struct relative *parent)
+{
+    if (child->has_own_program)
+        return false;
+    const long order = syscall(SYS_kcmp, child->pid, parent->pid, KCMP_VM, 0, 0);
+    if (order >= 0)
+        return order == 0;
+    // Sandboxes refuse kcmp. A true fork leaves out the pages of files, so its size differs from the start.
+    return child->virtual_bytes == parent->virtual_bytes && child->resident_bytes == parent->resident_bytes;
+}
+
+bool family_proportional_bytes(struct arena *arena, pid_t pid, uint64_t *bytes)
+{
+    const char *totals = file_read_value(arena, arena_printf(arena, "/proc/%d/smaps_rollup", pid));
+    const char *line = totals ? strstr(totals, "\nPss:") : NULL;
+    if (line)
+        *bytes = strtoull(line + strlen("\nPss:"), NULL, 10) * 1024;
+    return line != NULL;
+}

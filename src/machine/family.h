@@ -1,0 +1,33 @@
+// The processes that descend from xstat, as /proc shows them to any user. They are read one after another
+// while they run, so one that is born or dies meanwhile may be missing.
+#pragma once
+
+#include "machine/process.h"
+
+struct relative {
+    pid_t pid;
+    size_t parent; // its place in the list; NO_INDEX for a child of xstat
+    size_t threads;
+    uint64_t virtual_bytes, resident_bytes;
+    bool has_own_program;  // it has called exec since its birth
+    bool ignores_children; // the kernel reaps them for it, and keeps no account of them
+
+    // With those of the children that it has reaped.
+    struct cpu_times times;
+    uint64_t minor_faults, major_faults;
+};
+
+typedef VEC(struct relative) relative_vec;
+
+// Parents come first. The children in `strangers` are left out, with their descendants.
+relative_vec family_list(struct arena *arena, const int_vec *strangers);
+
+// False if the process is gone.
+bool family_read(struct arena *arena, pid_t pid, struct relative *relative);
+
+// Whether the child lives in its parent's memory, as it does between a vfork and its exec.
+bool family_borrows_memory(const struct relative *child, const struct relative *parent);
+
+// Its resident memory, with each shared page divided among all that map it. The kernel walks the page tables
+// for this. False if that is not allowed, or the process is gone.
+bool family_proportional_bytes(struct arena *arena, pid_t pid, uint64_t *bytes);

@@ -1,0 +1,258 @@
+#include "perf/census.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "perf/kernel.h"
+
+// Room for some 80 programs on each CPU. A mapping's record, the longest, holds a path.
+enum { RING_BYTES = 32 << 10, RECORD_BYTES_MAX = PATH_MAX + 64 };
+
+struct ring {
+    int fd;
+    struct perf_event_mmap_page *page;
+};
+
+// How each kind of record starts. All end with the time.
+struct record {
+    struct perf_event_header header;
+    union {
+        struct {
+            pid_t pid, parent, tid;
+        } task;
+        struct {
+            pid_t pid, tid;
+            char name[16]; // not of a mapping
+        } image;
+    };
+    uint64_t time;
+};
+
+struct census {
+    struct arena arena;
+    VEC(struct ring) rings;
+    size_t page_bytes, ring_bytes;
+    int epoll;
+    VEC(struct record) batch;
+    VEC(struct record) loading; // execs that have mapped no code yet
+    size_t alive;
+    struct census_findings findings;
+};
+
+// The kernel gives an inherited event a buffer only if it is bound to one CPU.
+static bool add_ring(struct census *census, struct place place, bool inherit)
+{
+    const struct attr dummy = {
+        .type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL};
+    const struct opening opening = {.place = place, .cgroup_fd = NO_FD, .group_fd = NO_FD, .inherit = inherit};
+    union kernel_attr attr = kernel_attr_from(&dummy, &opening);
+    struct perf_event_attr *fields = &attr.fields;
+    fields->disabled = fields->enable_on_exec = false;
+    fields->task = fields->comm = fields->comm_exec = fields->mmap = true;
+    fields->sample_id_all = fields->use_clockid = fields->watermark = true;
+    fields->sample_type = PERF_SAMPLE_TIME;
+    fields->clockid = CLOCK_MONOTONIC;
+    fields->wakeup_watermark = (uint32_t)(census->ring_bytes / 4);
+    const int fd = kernel_open(&attr, &opening);
+    if (fd < 0)
+        return false;
+    struct perf_event_mmap_page *page = sys_perf_map(fd, census->page_bytes + census->ring_bytes);
+    if (!page) {
+        sys_perf_close(fd);
+        return false;
+    }
+    vec_push(&census->arena, &census->rings, {fd, page});
+    return true;
+}
+
+struct census *census_open(const cpuset *cpus, pid_t task, bool inherit)
+{
+    struct arena arena = {0};
+    struct census *census = arena_new(&arena, struct census);
+    const size_t page_bytes = (size_t)getpagesize();
+    *census = (struct census){
+        .arena = arena, .page_bytes = page_bytes, .ring_bytes = MAX(RING_BYTES, page_bytes), .epoll = NO_FD};
+    vec_each (cpu, cpus)
+        if (!add_ring(census, (struct place){task, *cpu}, inherit))
+            break;
+    if (cpus->count && census->rings.count == cpus->count)
+        return census;
+    census_close(census);
+    return NULL;
+}
+
+void census_close(struct census *census)
+{
+    if (!census)
+        return;
+    vec_each (ring, &census->rings) {
+        munmap(ring->page, census->page_bytes + census->ring_bytes);
+        sys_perf_close(ring->fd);
+    }
+    if (census->epoll >= 0)
+        close(census->epoll);
+    struct arena arena = census->arena;
+    arena_free(&arena);
+}
+
+void census_begin(struct census *census)
+{
+    census->loading.count = census->findings.escaped.count = census->alive = 0;
+    census->findings = (struct census_findings){.is_complete = true, .escaped = census->findings.escaped};
+}
+
+// If this fails, the buffers fill up, and the findings say so.
+void census_watch(struct census *census)
+{
+    if (census->epoll >= 0)
+        return;
+    census->epoll = epoll_create1(EPOLL_CLOEXEC);
+    vec_each (ring, &census->rings)
+        epoll_ctl(census->epoll, EPOLL_CTL_ADD, ring->fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+}
+
+int census_fd(const struct census *census)
+{
+    return census->epoll;
+}
+
+static void copy_out(const struct perf_event_mmap_page *page, uint64_t position, void *to, size_t size)
+{
+    const char *data = (const char *)page + page->data_offset;
+    const size_t start = position % page->data_size, before_wrap = MIN(size, page->data_size - start);
+    memcpy(to, data + start, before_wrap);
+    memcpy((char *)to + before_wrap, data, size - before_wrap);
+}
+
+static uint64_t head_of(const struct perf_event_mmap_page *page)
+{
+    return __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+}
+
+static struct record record_at(const struct perf_event_mmap_page *page, uint64_t position)
+{
+    struct record record = {0};
+    copy_out(page, position, &record.header, sizeof record.header);
+    copy_out(page, position, &record, MIN(record.header.size, offsetof(struct record, time)));
+    copy_out(page, position + record.header.size - sizeof record.time, &record.time, sizeof record.time);
+    return record;
+}
+
+// The time of the newest record in any ring. A task's earlier records are all there by now, on whichever CPU.
+static uint64_t newest_time(const struct census *census)
+{
+    uint64_t newest = 0;
+    vec_each (ring, &census->rings) {
+        const uint64_t head = head_of(ring->page);
+        uint64_t time = 0;
+        if (head != ring->page->data_tail)
+            copy_out(ring->page, head - sizeof time, &time, sizeof time);
+        newest = MAX(newest, time);
+    }
+    return newest;
+}
+
+static void read_ring(struct census *census, struct perf_event_mmap_page *page, uint64_t until)
+{
+    const uint64_t head = head_of(page), first = page->data_tail;
+    uint64_t tail = first;
+    while (tail < head) {
+        const struct record record = record_at(page, tail);
+        if (record.time > until)
+            break;
+        vec_push(&census->arena, &census->batch, record);
+        tail += MAX(record.header.size, sizeof record.header);
+    }
+    __atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+    // The kernel reports a loss only with the next record that fits, and there may be none.
+    if (head_of(page) - first + RECORD_BYTES_MAX > page->data_size)
+        census->findings.is_complete = false;
+}
+
+// Takes the process off the list of those that are loading a program. False if it was not on it.
+static bool end_loading(struct census *census, pid_t pid, struct record *exec)
+{
+    vec_each (loading, &census->loading) {
+        if (loading->image.pid != pid)
+            continue;
+        *exec = *loading;
+        *loading = census->loading.items[--census->loading.count];
+        return true;
+    }
+    return false;
+}
+
+// An exec names the task, then drops its events if the program is privileged, and only then maps the program.
+// The drop is recorded as an exit, so an exit that follows an exec with no mapping between is none.
+static void note_exit(struct census *census, pid_t pid)
+{
+    struct census_findings *findings = &census->findings;
+    struct record exec;
+    census->alive -= census->alive > 0;
+    if (!end_loading(census, pid, &exec) || !findings->is_complete)
+        return;
+    vec_push(&census->arena, &findings->escaped, pid);
+    if (!*findings->program)
+        memcpy(findings->program, exec.image.name, sizeof findings->program - 1);
+}
+
+static void note(struct census *census, const struct record *record)
+{
+    struct record exec;
+    switch (record->header.type) {
+    case PERF_RECORD_FORK:
+        census->alive += record->task.pid == record->task.tid;
+        census->findings.most_processes = MAX(census->findings.most_processes, census->alive);
+        break;
+    case PERF_RECORD_COMM:
+        if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC && census->findings.is_complete)
+            vec_push(&census->arena, &census->loading, *record);
+        break;
+    case PERF_RECORD_MMAP:
+        end_loading(census, record->image.pid, &exec);
+        break;
+    case PERF_RECORD_EXIT:
+        if (record->task.pid == record->task.tid)
+            note_exit(census, record->task.pid);
+        break;
+    default:
+        break;
+    }
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct record *a = left, *b = right;
+    return ORDER(a->time, b->time);
+}
+
+const struct census_findings *census_update(struct census *census)
+{
+    struct epoll_event ready[64];
+    if (census->epoll >= 0)
+        epoll_wait(census->epoll, ready, LENGTH(ready), 0);
+    const uint64_t until = newest_time(census);
+    census->batch.count = 0;
+    vec_each (ring, &census->rings)
+        read_ring(census, ring->page, until);
+    vec_sort(&census->batch, by_time);
+    vec_each (record, &census->batch)
+        note(census, record);
+    return &census->findings;
+}
+
+void census_forget_gone(struct census *census)
+{
+    int_vec *escaped = &census->findings.escaped;
+    size_t kept = 0;
+    vec_each (pid, escaped)
+        if (kill(*pid, 0) == 0 || errno != ESRCH)
+            escaped->items[kept++] = *pid;
+    escaped->count = kept;
+}

@@ -1,0 +1,33 @@
+// The kernel's list of the births, execs and deaths among the tasks that perf events follow. It tells what no
+// count can: that the kernel took its events off a task, which it does, without a word, at an exec that gains
+// privilege or hides the program's memory.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/cpuset.h"
+
+struct census_findings {
+    bool is_complete;      // no record was lost
+    size_t most_processes; // that lived at once
+    int_vec escaped;       // processes that ran on uncounted
+    char program[16];      // the first of those, by its name
+};
+
+// Follows a task, and with `inherit` all that it starts. NULL if the kernel has no room or gives no leave.
+struct census *census_open(const cpuset *cpus, pid_t task, bool inherit);
+void census_close(struct census *census);
+
+// Call as a run starts.
+void census_begin(struct census *census);
+
+// From now on, `census_fd` is readable when an update is needed. Before, it is negative: a short run fits in
+// the buffers, and need not pay for this.
+void census_watch(struct census *census);
+int census_fd(const struct census *census);
+
+// Reads what has happened so far. The findings last until the next call.
+const struct census_findings *census_update(struct census *census);
+
+// Drops the escaped processes that no longer exist.
+void census_forget_gone(struct census *census);
