@@ -297,10 +297,10 @@ needs_exact() {
 @test "a profile of 1,000 threads adds up, and takes little memory" {
     needs_builtin
     needs_plain_build "the sanitizers take memory of their own"
-    xstat --format=csv -e peak_memory xstat --simulate --profile=10000 --format=json -o profile.json work idle 1000 >usage
+    xstat --format=csv -e largest_process xstat --simulate --profile=10000 --format=json -o profile.json work idle 1000 >usage
     jq -e '.rows[0].value as $all | .profile.hits == $all and ([.rows[].hits] | add) == $all' profile.json
     output=$(<usage)
-    assert_between 0 "$(value peak_memory)" 500e6
+    assert_between 0 "$(value largest_process)" 500e6
 }
 
 @test "a command that cannot be run fails as it does without --simulate" {

@@ -113,6 +113,15 @@ nobody_csv() {
     assert_equal "$(cell status faults:u | uniq | xargs)" "counted not-counted counted"
 }
 
+@test "a set-uid program is noticed under a process that was already running" {
+    needs_set_uid
+    mkfifo -m 666 "$public/go" "$public/done"
+    start setpriv --reuid 65534 --regid 65534 --clear-groups \
+        sh -c 'echo ready; read -r line <$0/go; $0/privileged; echo >$0/done; read -r line <$0/go' "$public"
+    nobody_csv -e faults:u -p "$pid" sh -c 'echo >$0/go; read -r line <$0/done' "$public"
+    assert_status not-counted faults:u
+}
+
 @test "in a sandbox, what the kernel accounts for is counted and can be judged" {
     needs_family_as_nobody
     for errno in 1 13 38; do

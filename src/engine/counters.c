@@ -12,11 +12,13 @@
 // A census takes a buffer on each CPU. With more CPUs than this, that would double the cost of a plain count.
 enum { CPUS_OF_A_CHEAP_CENSUS = 16 };
 
+enum { CENSUS_FDS_MAX = 512 };
+
 struct state {
     const struct launch *launch;
     struct counters *counters; // or NULL
     pid_t task;                // that they were opened on
-    struct census *census;     // of a command; or NULL
+    struct census *census;     // or NULL
     int64_t watch_at;          // when the run is no longer a short one; 0 after that
 };
 
@@ -70,16 +72,24 @@ static bool attach(void *context, const struct setup *setup, int_vec *threads, s
     return state->counters != NULL;
 }
 
-static struct census *open_census(const struct setup *setup, pid_t task)
+static struct census *open_census(struct state *state)
 {
+    const struct setup *setup = state->launch->setup;
     const struct target *target = setup->plan->target;
-    if (target->kind != TARGET_COMMAND || !machine_is_host(setup->machine))
+    const bool is_command = target->kind == TARGET_COMMAND;
+    if ((!is_command && !target->ids.count) || !machine_is_host(setup->machine))
         return NULL;
     const cpuset *cpus = topology_online(setup->machine);
-    if (cpus->count > CPUS_OF_A_CHEAP_CENSUS && setup->is_whole_command && !setup->repeats &&
-        !setup->profiling.top)
+    if (!is_command) {
+        const int_vec *threads = state->launch->threads;
+        if (threads->count * cpus->count > CENSUS_FDS_MAX)
+            return NULL;
+        return census_open(cpus, threads, !target->no_inherit);
+    }
+    const bool is_plain = setup->is_whole_command && !setup->repeats && !setup->profiling.top;
+    if (is_plain && cpus->count > CPUS_OF_A_CHEAP_CENSUS)
         return NULL;
-    return census_open(cpus, task, !target->no_inherit);
+    return census_open(cpus, &(int_vec){.items = &state->task, .count = 1}, !target->no_inherit);
 }
 
 static bool open_on(struct state *state, pid_t task, struct error *error)
@@ -117,7 +127,7 @@ static bool begin(void *context, int64_t now_ns, struct error *error)
     struct state *state = context;
     // Only now, so that a sampler has had the first call on the memory that a user may lock.
     if (!state->census)
-        state->census = open_census(state->launch->setup, state->task);
+        state->census = open_census(state);
     state->watch_at = state->census ? now_ns + SHORT_RUN_NS : 0;
     if (state->census)
         census_begin(state->census);
@@ -173,14 +183,17 @@ static void witness_time(const struct launch *launch, const struct counter_readi
 
 static void witness_processes(const struct state *state, bool whole_run, struct witness *witness)
 {
-    const struct workload *workload = state->launch->workload;
+    const struct launch *launch = state->launch;
+    const bool is_command = launch->setup->plan->target->kind == TARGET_COMMAND;
     const struct census_findings *findings = census_update(state->census);
-    if (findings->is_complete && !setup_opens_on_child(state->launch->setup))
+    if (findings->is_complete && is_command && !setup_opens_on_child(launch->setup))
         witness->most_processes = findings->most_processes;
     if (findings->escaped.count || (whole_run && *findings->program))
         witness->escaped = findings->program;
     // Intervals are whole again once such a process has gone, unless it may have left orphans.
-    if (!whole_run && findings->escaped.count && workload_signal_all(workload, 0) <= 1)
+    if (whole_run || !findings->escaped.count)
+        return;
+    if (!is_command || workload_signal_all(launch->workload, 0) <= 1)
         census_forget_gone(state->census);
 }
 

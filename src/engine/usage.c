@@ -249,11 +249,18 @@ static void stand_in(const struct account *account, struct arena *arena, const s
 {
     const struct state *state = account->state;
     const enum accounted figure = accounted_as(&counter->encoding.attr);
-    // /proc does not give a living process's switches together with its children's.
-    if (account->is_short || (figure == ACCOUNTED_SWITCHES && state->any_living)) {
+    if (account->is_short) {
         readings->left_to_rusage = false;
         if (!readings->count)
-            readings->status = account->is_short ? refuse_short_account(account) : STATUS_NOT_COUNTED;
+            readings->status = refuse_short_account(account);
+        return;
+    }
+    // /proc does not give a living process's switches together with its children's.
+    if (figure == ACCOUNTED_SWITCHES && state->any_living) {
+        readings->status = STATUS_NOT_COUNTED;
+        notes_add(state->launch->setup->notes,
+                  "Not counted: %s. Without privilege it is known only once every process has ended.",
+                  plan_counter_name(state->launch->setup->plan, counter));
         return;
     }
     const uint64_t total = accounted_in(&state->usage, figure);

@@ -37,6 +37,7 @@ struct record {
 struct census {
     struct arena arena;
     VEC(struct ring) rings;
+    int_vec fds;
     size_t page_bytes, ring_bytes;
     int epoll;
     VEC(struct record) batch;
@@ -46,7 +47,7 @@ struct census {
 };
 
 // The kernel gives an inherited event a buffer only if it is bound to one CPU.
-static bool add_ring(struct census *census, struct place place, bool inherit)
+static int open_event(const struct census *census, struct place place, bool inherit)
 {
     const struct attr dummy = {
         .type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL};
@@ -59,29 +60,44 @@ static bool add_ring(struct census *census, struct place place, bool inherit)
     fields->sample_type = PERF_SAMPLE_TIME;
     fields->clockid = CLOCK_MONOTONIC;
     fields->wakeup_watermark = (uint32_t)(census->ring_bytes / 4);
-    const int fd = kernel_open(&attr, &opening);
-    if (fd < 0)
-        return false;
-    struct perf_event_mmap_page *page = sys_perf_map(fd, census->page_bytes + census->ring_bytes);
-    if (!page) {
-        sys_perf_close(fd);
-        return false;
-    }
-    vec_push(&census->arena, &census->rings, {fd, page});
-    return true;
+    return kernel_open(&attr, &opening);
 }
 
-struct census *census_open(const cpuset *cpus, pid_t task, bool inherit)
+// All tasks share one ring on each CPU.
+static bool add_ring(struct census *census, int cpu, const int_vec *tasks, bool inherit)
+{
+    struct ring ring = {.fd = NO_FD};
+    vec_each (task, tasks) {
+        const int fd = open_event(census, (struct place){*task, cpu}, inherit);
+        if (fd == -ESRCH)
+            continue;
+        if (fd < 0)
+            return false;
+        vec_push(&census->arena, &census->fds, fd);
+        if (ring.page) {
+            if (sys_perf_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)ring.fd) < 0)
+                return false;
+            continue;
+        }
+        ring = (struct ring){fd, sys_perf_map(fd, census->page_bytes + census->ring_bytes)};
+        if (!ring.page)
+            return false;
+        vec_push(&census->arena, &census->rings, ring);
+    }
+    return ring.page != NULL;
+}
+
+struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit)
 {
     struct arena arena = {0};
     struct census *census = arena_new(&arena, struct census);
     const size_t page_bytes = (size_t)getpagesize();
     *census = (struct census){
         .arena = arena, .page_bytes = page_bytes, .ring_bytes = MAX(RING_BYTES, page_bytes), .epoll = NO_FD};
-    vec_each (cpu, cpus)
-        if (!add_ring(census, (struct place){task, *cpu}, inherit))
-            break;
-    if (cpus->count && census->rings.count == cpus->count)
+    size_t done = 0;
+    while (done < cpus->count && add_ring(census, cpus->items[done], tasks, inherit))
+        done++;
+    if (done && done == cpus->count)
         return census;
     census_close(census);
     return NULL;
@@ -91,10 +107,9 @@ void census_close(struct census *census)
 {
     if (!census)
         return;
-    vec_each (ring, &census->rings) {
+    vec_each (ring, &census->rings)
         munmap(ring->page, census->page_bytes + census->ring_bytes);
-        sys_perf_close(ring->fd);
-    }
+    kernel_close_all(census->fds.items, census->fds.count, false);
     if (census->epoll >= 0)
         close(census->epoll);
     struct arena arena = census->arena;

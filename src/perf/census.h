@@ -9,13 +9,14 @@
 
 struct census_findings {
     bool is_complete;      // no record was lost
-    size_t most_processes; // that lived at once
+    size_t most_processes; // that were born, and lived at once
     int_vec escaped;       // processes that ran on uncounted
     char program[16];      // the first of those, by its name
 };
 
-// Follows a task, and with `inherit` all that it starts. NULL if the kernel has no room or gives no leave.
-struct census *census_open(const cpuset *cpus, pid_t task, bool inherit);
+// Follows the tasks, and with `inherit` all that they start. It takes an fd for each task and CPU. NULL if the
+// kernel refuses, or has no room.
+struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit);
 void census_close(struct census *census);
 
 // Call as a run starts.

@@ -39,7 +39,7 @@ static const char *find_escape(const struct launch *launch, bool whole_run, cons
 {
     if (witness->escaped)
         return utf8_repair(launch->arena, witness->escaped);
-    if (witness->most_processes)
+    if (witness->most_processes || launch->setup->plan->target->kind != TARGET_COMMAND)
         return NULL;
     struct arena scratch = {0};
     const char *command = launch->setup->command.argv[0];

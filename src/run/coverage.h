@@ -4,5 +4,5 @@
 
 #include "engine/engine.h"
 
-// For a whole pass, or one interval of it, of a command that the kernel counts.
+// For a whole pass, or one interval of it, that the kernel counted.
 void coverage_check(const struct launch *launch, bool whole_run, struct measurement *measurement);

@@ -44,8 +44,7 @@ bool wait_take(struct waiter *waiter, struct arena *arena, bool whole_run, struc
 {
     if (!engines_take(waiter->engines, arena, whole_run, measurement, error))
         return false;
-    if (waiter->request->setup.plan->target->kind == TARGET_COMMAND &&
-        !engine_has(request_lead(waiter->request), ENGINE_SIMULATES))
+    if (!engine_has(request_lead(waiter->request), ENGINE_SIMULATES))
         coverage_check(waiter->launch, whole_run, measurement);
     if (!(whole_run ? waiter->kept_in_pass : waiter->kept_in_interval))
         mark_not_counted(waiter->launch, measurement->readings);
