@@ -228,7 +228,7 @@ without_times() {
     refute_output --partial faults_per_second
     run xstat --report old
     assert_line --regexp '^ +[0-9]+ +faults +# +[0-9.]+ x'
-    placing='[.rows[] | [.name, .display.origin, .display.beside]]'
+    placing='[.rows[] | select(.name != "largest_process") | [.name, .display.origin, .display.beside]]'
     assert_equal "$(xstat --report old --format=json | jq -c "$placing")" "$(jq -c "$placing" new)"
 }
 

@@ -128,7 +128,8 @@ static void examine_core(struct doctor *doctor, const struct pmu *pmu)
             "%s%s: %zu counters can count at once, besides any kept for cycles", pmu->name, cpus,
             count_fitting(pmu, &attr));
     else
-        say(doctor, HEALTH_BLOCKED, "hardware events", "%s%s: %s", pmu->name, cpus, explain_refusal(doctor, opened, PARANOID_USER));
+        say(doctor, HEALTH_BLOCKED, "hardware events", "%s%s: %s", pmu->name, cpus,
+            explain_refusal(doctor, opened, PARANOID_USER));
 }
 
 static void examine_events(struct doctor *doctor)

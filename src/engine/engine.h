@@ -28,7 +28,8 @@ enum ability {
     ENGINE_SIMULATES = 1 << 13,  // it opens no perf event, and its counts do not depend on the machine's load
 };
 
-// What the kernel's counters saw of the command, for holding their counts and its accounting against each other.
+// What the kernel's counters saw of the command, for holding their counts and its accounting against each
+// other.
 struct witness {
     bool has_counters;     // some counter followed the command
     int64_t counted_ns;    // the CPU time in which they did

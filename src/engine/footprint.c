@@ -75,7 +75,8 @@ static void add_up(struct arena *arena, struct footprint *footprint, const relat
     footprint->largest_bytes = MAX(footprint->largest_bytes, largest);
     footprint->peak_bytes = MAX(footprint->peak_bytes, largest);
     // The sum counts shared pages many times, so the truth lies between the largest and it.
-    if (sum <= footprint->peak_bytes + footprint->peak_bytes / NEGLIGIBLE_PART || digest == footprint->weighed)
+    if (sum <= footprint->peak_bytes + footprint->peak_bytes / NEGLIGIBLE_PART ||
+        digest == footprint->weighed)
         return;
     const int64_t now = clock_now_ns();
     if (now < footprint->weigh_from_ns)

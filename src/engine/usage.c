@@ -163,8 +163,8 @@ static uint64_t accounted_in(const struct usage *usage, enum accounted figure)
 }
 
 // The kernel keeps no account of the children of a process that ignores SIGCHLD, but counters follow them.
-// Neither sign will do alone: counters' time includes what a hypervisor steals, and their faults include those
-// that end in a signal.
+// Neither sign will do alone: counters' time includes what a hypervisor steals, and their faults include
+// those that end in a signal.
 static bool counters_saw_more(const struct state *state, const struct measurement *measurement)
 {
     const struct launch *launch = state->launch;
@@ -235,11 +235,13 @@ static enum status measure_memory(const struct account *account, enum event_sour
     *bytes = largest;
     if (source == SOURCE_LARGEST_PROCESS)
         return STATUS_COUNTED;
-    const char *obstacle = footprint_peak(&state->footprint, largest, account->witness->most_processes, bytes);
+    const char *obstacle =
+        footprint_peak(&state->footprint, largest, account->witness->most_processes, bytes);
     if (!obstacle)
         return STATUS_COUNTED;
     notes_add(state->launch->setup->notes,
-              "Not counted: peak_memory. %s; -e largest_process gives the peak of the largest one.", obstacle);
+              "Not counted: peak_memory. %s; -e largest_process gives the peak of the largest one.",
+              obstacle);
     return STATUS_NOT_COUNTED;
 }
 
@@ -265,7 +267,8 @@ static void stand_in(const struct account *account, struct arena *arena, const s
     }
     const uint64_t total = accounted_in(&state->usage, figure);
     const uint64_t own = accounted_in(&state->launch->workload->before_exec, figure);
-    readings_set_single(arena, readings, total - MIN(own, total), accounted_in(&state->usage, ACCOUNTED_CPU_TIME));
+    readings_set_single(arena, readings, total - MIN(own, total),
+                        accounted_in(&state->usage, ACCOUNTED_CPU_TIME));
     readings->context = CONTEXT_ALL;
 }
 

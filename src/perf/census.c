@@ -51,7 +51,8 @@ static int open_event(const struct census *census, struct place place, bool inhe
 {
     const struct attr dummy = {
         .type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL};
-    const struct opening opening = {.place = place, .cgroup_fd = NO_FD, .group_fd = NO_FD, .inherit = inherit};
+    const struct opening opening = {
+        .place = place, .cgroup_fd = NO_FD, .group_fd = NO_FD, .inherit = inherit};
     union kernel_attr attr = kernel_attr_from(&dummy, &opening);
     struct perf_event_attr *fields = &attr.fields;
     fields->disabled = fields->enable_on_exec = false;

@@ -14,8 +14,8 @@ struct census_findings {
     char program[16];      // the first of those, by its name
 };
 
-// Follows the tasks, and with `inherit` all that they start. It takes an fd for each task and CPU. NULL if the
-// kernel refuses, or has no room.
+// Follows the tasks, and with `inherit` all that they start. It takes an fd for each task and CPU. NULL if
+// the kernel refuses, or has no room.
 struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit);
 void census_close(struct census *census);
 

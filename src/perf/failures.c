@@ -23,8 +23,9 @@ const char *failures_missing_pmu(struct machine *machine)
                : "This machine has no PMU (hardware counters) that its kernel can use";
 }
 
-static const char sandbox[] = "A sandbox or security policy blocks perf_event_open; in a container, add --cap-add "
-                              "PERFMON, or use --simulate, which does not need it";
+static const char sandbox[] =
+    "A sandbox or security policy blocks perf_event_open; in a container, add --cap-add "
+    "PERFMON, or use --simulate, which does not need it";
 
 // Whether even the most harmless event is refused, and not by the setting. That answers with EACCES, and only
 // where a distribution has added levels above 2.
@@ -79,7 +80,8 @@ static void explain_permission(const struct open_failures *failures, struct mach
     const enum paranoid_level level = level_needed(failures);
     notes_add(notes, "%s%s%s", list(failures, FAILURE_DENIED, "Denied"),
               list(failures, FAILURE_USER_ONLY, "Counted in user space only"),
-              failures->any_opened ? blame_setting(failures->arena, machine, level) : failures_permission(failures->arena, machine, level));
+              failures->any_opened ? blame_setting(failures->arena, machine, level)
+                                   : failures_permission(failures->arena, machine, level));
 }
 
 void failures_explain(const struct open_failures *failures, struct machine *machine,

@@ -125,7 +125,8 @@ static bool refuse(struct negotiator *negotiator, size_t index, int failure, con
         return negotiate_fatal(&state->attr, opening->name, failure, negotiator->plan->counters.count, error);
     if (counter->event == NO_INDEX) {
         state->status = STATUS_NOT_SUPPORTED;
-    } else if ((cause == FAILURE_KINDS || cause == FAILURE_NO_PERF_EVENTS) && rusage_has(negotiator, counter)) {
+    } else if ((cause == FAILURE_KINDS || cause == FAILURE_NO_PERF_EVENTS) &&
+               rusage_has(negotiator, counter)) {
         state->left_to_rusage = true;
     } else if (cause == FAILURE_KINDS) {
         deny(negotiator, counter, state, opening);

@@ -21,7 +21,8 @@ struct reading {
 struct counter_readings {
     enum status status;  // whether it could be opened; whether it ran is in the values
     unsigned context;    // what it really counts
-    bool left_to_rusage; // the command's resource usage holds the figure, which the counter lacks or has part of
+    bool left_to_rusage; // the command's resource usage holds the figure, which the counter lacks or has part
+                         // of
     size_t count;
     const struct place *places;
     struct reading *values;

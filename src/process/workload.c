@@ -193,8 +193,8 @@ size_t workload_signal_all(const struct workload *workload, int signal_number)
 bool workload_finish(struct workload *workload, struct error *error)
 {
     struct exec_report report = {0};
-    const bool failed = workload->exec_report >= 0 &&
-                        read(workload->exec_report, &report, sizeof report) == sizeof report;
+    const bool failed =
+        workload->exec_report >= 0 && read(workload->exec_report, &report, sizeof report) == sizeof report;
     const int cause = (int)report.cause;
     workload->exec_ns = report.start.time_ns;
     add_usage(&workload->before_exec, &report.start.usage);

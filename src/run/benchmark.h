@@ -13,8 +13,8 @@ struct benchmark {
     struct engine_set engines;
     struct control control;
     int signal_fd;
-    off_t stdin_offset;   // where each run's input starts; negative if it cannot be rewound
-    int_vec threads;      // of a target that was already running
+    off_t stdin_offset; // where each run's input starts; negative if it cannot be rewound
+    int_vec threads;    // of a target that was already running
     struct units units;
     struct arena series_arena;
     struct series series;

@@ -212,8 +212,12 @@ static bool sleep_until_needed(const struct waiter *waiter, const struct exit_wa
                                struct pollfd *fds, struct error *error)
 {
     const int64_t now = clock_now_ns();
-    const int64_t deadlines[] = {waiter->enable_at, waiter->interval_at, waiter->timeout_at, waiter->kill_at,
-                                 watch->needs_polling ? now + POLLING_NS : 0, engines_wake_at(waiter->engines)};
+    const int64_t deadlines[] = {waiter->enable_at,
+                                 waiter->interval_at,
+                                 waiter->timeout_at,
+                                 waiter->kill_at,
+                                 watch->needs_polling ? now + POLLING_NS : 0,
+                                 engines_wake_at(waiter->engines)};
     int64_t wait = INT64_MAX;
     for (size_t i = 0; i < LENGTH(deadlines); i++)
         if (deadlines[i] && deadlines[i] - now < wait)

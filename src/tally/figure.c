@@ -32,9 +32,10 @@ struct figure figure_of_counters(const struct tally *tally, size_t unit, const i
         if (!total->elsewhere)
             figure.status = status_worse(figure.status, total->status);
         figure.is_absent = false;
-        figure.lacks_kernel |= counter->source == SOURCE_KERNEL && total->status != STATUS_SIMULATED &&
-                               status_has_value(total->status) &&
-                               tally->contexts[*index] != plan->events->items[counter->event].modifiers.context;
+        figure.lacks_kernel |=
+            counter->source == SOURCE_KERNEL && total->status != STATUS_SIMULATED &&
+            status_has_value(total->status) &&
+            tally->contexts[*index] != plan->events->items[counter->event].modifiers.context;
         // On CPUs of one type, every event is that type's.
         if (plan->core_types.count && group->kind == PMU_CORE && counters->count == 1 &&
             tally->units->aggregation.mode != AGGREGATE_CPU)

@@ -11,7 +11,7 @@ struct figure {
     unsigned context;
     double enabled, running, running_percent;
     unsigned places;
-    bool lacks_kernel; // some counter fell back to user space
+    bool lacks_kernel;           // some counter fell back to user space
     bool is_absent;              // none of its counters is in the unit
     const struct pmu *core_type; // the one core type that it is confined to, or NULL
 };
