@@ -29,6 +29,12 @@ nobody_csv() {
     run -1 xstat -r 2 --max peak_memory=100e6 family apart 4
 }
 
+# bats test_tags=alone
+@test "peak memory follows a climb that ends at its top" {
+    csv -n family climbing 4
+    assert_between $((17 * SHARE)) "$(value peak_memory)" $((21 * SHARE))
+}
+
 @test "peak memory needs neither privilege nor perf events" {
     needs_family_as_nobody
     run --separate-stderr nobody family sandbox 1 xstat --format=csv family apart 3

@@ -10,7 +10,8 @@
 
 enum {
     PAUSES_IN_A_RUN = 16,
-    PAUSE_PER_COST = 20,       // so listing and weighing each take at most 5% of one CPU
+    PAUSE_PER_COST = 20, // so listing and weighing each take about 5% of one CPU at most
+    CLIMB_PART = 16,
     NEGLIGIBLE_PART = 50,      // a fiftieth is not worth a walk of the page tables
     NEGLIGIBLE_BYTES = 8 << 20 // what a few small processes hold
 };
@@ -78,16 +79,17 @@ static void add_up(struct arena *arena, struct footprint *footprint, const relat
     if (sum <= footprint->peak_bytes + footprint->peak_bytes / NEGLIGIBLE_PART ||
         digest == footprint->weighed)
         return;
+    // A climb is followed whatever that costs. As each step is a part of the whole, the steps are few.
+    const bool climbs = sum > footprint->weighed_sum_bytes + footprint->peak_bytes / CLIMB_PART;
     const int64_t now = clock_now_ns();
-    if (now < footprint->weigh_from_ns)
+    if (!climbs && now < footprint->weigh_from_ns)
         return;
     const int64_t before = own_cpu_ns();
     const uint64_t weight = weigh(arena, footprint, holders);
-    // While the peak climbs, the next weighing is worth more.
-    const bool climbs = weight > footprint->peak_bytes + footprint->peak_bytes / 8;
     footprint->peak_bytes = MAX(footprint->peak_bytes, weight);
     footprint->weighed = digest;
-    footprint->weigh_from_ns = now + (own_cpu_ns() - before) * (climbs ? 2 : PAUSE_PER_COST);
+    footprint->weighed_sum_bytes = MAX(footprint->weighed_sum_bytes, sum);
+    footprint->weigh_from_ns = now + (own_cpu_ns() - before) * PAUSE_PER_COST;
 }
 
 void footprint_look(struct footprint *footprint, const int_vec *strangers, pid_t command)

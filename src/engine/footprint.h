@@ -12,8 +12,9 @@ struct footprint {
     uint64_t largest_bytes; // of any one
     uint64_t first_bytes;   // of the command's first process
     size_t most_processes;
-    uint64_t weighed;      // a digest of the processes when they were last weighed
-    int64_t weigh_from_ns; // weighing is dear, and must not take more than its share of the time
+    uint64_t weighed;           // a digest of the processes when they were last weighed
+    uint64_t weighed_sum_bytes; // the highest sum of their resident sets that has been weighed
+    int64_t weigh_from_ns;      // weighing is dear, and must not take more than its share of the time
     bool has_looked;
     bool has_hidden_share; // processes share memory, and /proc does not say how much
     bool loses_children;   // a process had children that the kernel keeps no account of

@@ -126,7 +126,8 @@ static bool begin(void *context, int64_t now_ns, struct error *error)
 {
     struct state *state = context;
     const struct launch *launch = state->launch;
-    if (launch->workload && launch->pass == 0 && has_source(launch->setup->plan, SOURCE_PEAK_MEMORY))
+    if (launch->setup->command.argv && launch->pass == 0 &&
+        has_source(launch->setup->plan, SOURCE_PEAK_MEMORY))
         state->footprint = footprint_begin(now_ns);
     return collect(context, now_ns, false, error);
 }

@@ -3,6 +3,11 @@
 #include <errno.h>
 #include <unistd.h>
 
+#if defined(__x86_64__) && __has_include(<sys/platform/x86.h>)
+#include <sys/platform/x86.h>
+#define HYPERVISOR_BIT x86_cpu_INDEX_1_ECX_31
+#endif
+
 #include "base/text.h"
 #include "machine/identity.h"
 #include "perf/kernel.h"
@@ -16,11 +21,20 @@ void failures_add(struct open_failures *failures, enum open_failure cause, const
         vec_push(failures->arena, names, event_name);
 }
 
+// Every plain count without a PMU asks, and the C library's copy of CPUID is cheaper than /proc/cpuinfo.
+static bool is_virtualized(struct machine *machine)
+{
+#ifdef HYPERVISOR_BIT
+    if (machine_is_host(machine))
+        return x86_cpu_present(HYPERVISOR_BIT);
+#endif
+    return identity_of(machine)->virtualized;
+}
+
 const char *failures_missing_pmu(struct machine *machine)
 {
-    return identity_of(machine)->virtualized
-               ? "This virtual machine has no PMU (hardware counters)"
-               : "This machine has no PMU (hardware counters) that its kernel can use";
+    return is_virtualized(machine) ? "This virtual machine has no PMU (hardware counters)"
+                                   : "This machine has no PMU (hardware counters) that its kernel can use";
 }
 
 static const char sandbox[] =

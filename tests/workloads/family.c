@@ -24,6 +24,12 @@ static void take_share(void)
     touch(SHARE_BYTES / getpagesize());
 }
 
+static void take_five_shares(void)
+{
+    for (int i = 0; i < 5; i++)
+        take_share();
+}
+
 static void wait_for_all(void)
 {
     while (wait(NULL) > 0)
@@ -31,7 +37,7 @@ static void wait_for_all(void)
 }
 
 // Each child does `work`. All of them live on until the last has done it, and a while longer.
-static void at_once(long count, void (*work)(void))
+static void at_once(long count, void (*work)(void), useconds_t hold_us)
 {
     int working[2];
     char none = 0;
@@ -44,7 +50,7 @@ static void at_once(long count, void (*work)(void))
             work();
         close(working[1]);
         const ssize_t got = read(working[0], &none, 1);
-        usleep(HOLD_US);
+        usleep(hold_us);
         _exit((int)got);
     }
     close(working[1]);
@@ -102,14 +108,16 @@ int main(int argc, char **argv)
     const char *name = argv[1];
     const long count = strtol(argv[2], NULL, 10);
     if (strcmp(name, "apart") == 0) { // N shares
-        at_once(count, take_share);
+        at_once(count, take_share, HOLD_US);
+    } else if (strcmp(name, "climbing") == 0) { // 5 N shares, given up as soon as they are had
+        at_once(count, take_five_shares, 0);
     } else if (strcmp(name, "in-turn") == 0) { // one share at a time
         for (long i = 0; i < count; i++)
-            at_once(1, take_share);
+            at_once(1, take_share, HOLD_US);
     } else if (strcmp(name, "sharing") == 0 || strcmp(name, "hiding") == 0) { // one share among N children
         prctl(PR_SET_DUMPABLE, strcmp(name, "sharing") == 0);
         take_share();
-        at_once(count, NULL);
+        at_once(count, NULL, HOLD_US);
     } else if (strcmp(name, "borrowing") == 0) { // one share, lent to a child as by vfork
         take_share();
         borrow();
