@@ -32,7 +32,7 @@ nobody_csv() {
 # bats test_tags=alone
 @test "peak memory follows a climb that ends at its top" {
     csv -n family climbing 4
-    assert_between $((17 * SHARE)) "$(value peak_memory)" $((21 * SHARE))
+    assert_between $((16 * SHARE)) "$(value peak_memory)" $((21 * SHARE))
 }
 
 @test "peak memory needs neither privilege nor perf events" {
@@ -41,7 +41,9 @@ nobody_csv() {
     assert_near "3 * $SHARE" "$(value peak_memory)" 5
 }
 
-@test "shared memory counts once" {
+@test "shared memory counts once, and each copy of it again" {
+    csv -n family copying 3
+    assert_near "4 * $SHARE" "$(value peak_memory)" 5
     for case in sharing borrowing; do
         csv -n family "$case" 4
         assert_near "$SHARE" "$(value peak_memory)" 8

@@ -1,6 +1,7 @@
 #include "engine/footprint.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -41,18 +42,24 @@ static relative_vec holders_among(struct arena *arena, const relative_vec *famil
 
 // A process that leaves during the weighing hands its part of the shared pages to those that are weighed
 // after it. So only those count that are still there at the end.
-static uint64_t weigh(struct arena *arena, struct footprint *footprint, const relative_vec *holders)
+static void weigh(struct arena *arena, struct footprint *footprint, const relative_vec *holders,
+                  struct weighing weighing)
 {
     uint64_t *parts = arena_array(arena, uint64_t, holders->count), sum = 0;
     bool *is_known = arena_array(arena, bool, holders->count);
     for (size_t i = 0; i < holders->count; i++)
         is_known[i] = family_proportional_bytes(arena, holders->items[i].pid, &parts[i]);
     uint64_t hidden = 0;
+    // Read again, so that what was gained during the weighing is not added to it later.
+    weighing.faults = weighing.sum_bytes = weighing.anonymous_bytes = 0;
     for (size_t i = 0; i < holders->count; i++) {
         struct relative now;
         if (!family_read(arena, holders->items[i].pid, &now) || !now.resident_bytes ||
             now.has_own_program != holders->items[i].has_own_program)
             continue;
+        weighing.faults += now.minor_faults + now.major_faults;
+        weighing.sum_bytes += now.resident_bytes;
+        weighing.anonymous_bytes += family_anonymous_bytes(arena, now.pid);
         // A new program shares no more than its files' pages, but a fork may share anything.
         if (is_known[i])
             sum += parts[i];
@@ -62,34 +69,54 @@ static uint64_t weigh(struct arena *arena, struct footprint *footprint, const re
             hidden += now.resident_bytes;
     }
     footprint->has_hidden_share |= hidden > MAX(NEGLIGIBLE_BYTES, sum / NEGLIGIBLE_PART);
-    return sum;
+    weighing.true_bytes = sum;
+    footprint->weighed = weighing;
+    footprint->peak_bytes = MAX(footprint->peak_bytes, sum);
+    footprint->highest_sum_bytes = MAX(footprint->highest_sum_bytes, weighing.sum_bytes);
+}
+
+// Anonymous pages become shared only by a fork, so those that the same processes have gained are their own.
+static uint64_t private_growth(const struct weighing *before, const struct weighing *now)
+{
+    if (now->members != before->members || now->sum_bytes < before->sum_bytes ||
+        now->anonymous_bytes < before->anonymous_bytes)
+        return 0;
+    return MIN(now->sum_bytes - before->sum_bytes, now->anonymous_bytes - before->anonymous_bytes);
 }
 
 static void add_up(struct arena *arena, struct footprint *footprint, const relative_vec *holders)
 {
-    uint64_t sum = 0, largest = 0, digest = 0;
+    struct weighing now = {0};
     vec_each (one, holders) {
-        sum += one->resident_bytes;
-        largest = MAX(largest, one->resident_bytes);
-        digest = digest * 31 + (uint64_t)one->pid + one->resident_bytes + one->minor_faults;
+        now.members = now.members * 1000003 + (uint64_t)one->pid * 2 + one->has_own_program;
+        now.faults += one->minor_faults + one->major_faults;
+        now.sum_bytes += one->resident_bytes;
+        footprint->largest_bytes = MAX(footprint->largest_bytes, one->resident_bytes);
     }
-    footprint->largest_bytes = MAX(footprint->largest_bytes, largest);
-    footprint->peak_bytes = MAX(footprint->peak_bytes, largest);
+    footprint->peak_bytes = MAX(footprint->peak_bytes, footprint->largest_bytes);
+    const struct weighing *last = &footprint->weighed;
     // The sum counts shared pages many times, so the truth lies between the largest and it.
-    if (sum <= footprint->peak_bytes + footprint->peak_bytes / NEGLIGIBLE_PART ||
-        digest == footprint->weighed)
+    if (now.sum_bytes <= footprint->peak_bytes + footprint->peak_bytes / NEGLIGIBLE_PART ||
+        (now.members == last->members && now.faults == last->faults))
         return;
-    // A climb is followed whatever that costs. As each step is a part of the whole, the steps are few.
-    const bool climbs = sum > footprint->weighed_sum_bytes + footprint->peak_bytes / CLIMB_PART;
-    const int64_t now = clock_now_ns();
-    if (!climbs && now < footprint->weigh_from_ns)
+    vec_each (one, holders)
+        now.anonymous_bytes += family_anonymous_bytes(arena, one->pid);
+    const uint64_t growth = private_growth(last, &now);
+    footprint->peak_bytes = MAX(footprint->peak_bytes, last->true_bytes + growth);
+    footprint->highest_sum_bytes = MAX(footprint->highest_sum_bytes, last->sum_bytes + growth);
+    // Any other climb is followed whatever that costs. As each step is a part of the whole, the steps are
+    // few.
+    const bool climbs = now.sum_bytes > footprint->highest_sum_bytes + footprint->peak_bytes / CLIMB_PART;
+    // A fault that adds no page may have copied a shared one.
+    const uint64_t faulted = (now.faults - last->faults) * (uint64_t)getpagesize();
+    const bool is_explained =
+        now.members == last->members && faulted <= growth + footprint->peak_bytes / NEGLIGIBLE_PART;
+    const int64_t now_ns = clock_now_ns();
+    if (!climbs && (is_explained || now_ns < footprint->weigh_from_ns))
         return;
     const int64_t before = own_cpu_ns();
-    const uint64_t weight = weigh(arena, footprint, holders);
-    footprint->peak_bytes = MAX(footprint->peak_bytes, weight);
-    footprint->weighed = digest;
-    footprint->weighed_sum_bytes = MAX(footprint->weighed_sum_bytes, sum);
-    footprint->weigh_from_ns = now + (own_cpu_ns() - before) * PAUSE_PER_COST;
+    weigh(arena, footprint, holders, now);
+    footprint->weigh_from_ns = now_ns + (own_cpu_ns() - before) * PAUSE_PER_COST;
 }
 
 void footprint_look(struct footprint *footprint, const int_vec *strangers, pid_t command)

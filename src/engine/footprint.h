@@ -5,6 +5,13 @@
 
 #include "machine/family.h"
 
+// Some processes' memory at one moment.
+struct weighing {
+    uint64_t members, faults;            // a digest of which they are, and how many faults they have taken
+    uint64_t sum_bytes, anonymous_bytes; // with shared pages counted for each process
+    uint64_t true_bytes;                 // with those counted once
+};
+
 // A zeroed footprint has had no look.
 struct footprint {
     int64_t started_ns, due_ns;
@@ -12,8 +19,8 @@ struct footprint {
     uint64_t largest_bytes; // of any one
     uint64_t first_bytes;   // of the command's first process
     size_t most_processes;
-    uint64_t weighed;           // a digest of the processes when they were last weighed
-    uint64_t weighed_sum_bytes; // the highest sum of their resident sets that has been weighed
+    struct weighing weighed;    // the last weighing
+    uint64_t highest_sum_bytes; // of resident sets, that a weighing or private growth has explained
     int64_t weigh_from_ns;      // weighing is dear, and must not take more than its share of the time
     bool has_looked;
     bool has_hidden_share; // processes share memory, and /proc does not say how much

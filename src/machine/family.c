@@ -110,6 +110,17 @@ bool family_borrows_memory(const struct relative *child, const struct relative *
     return child->virtual_bytes == parent->virtual_bytes && child->resident_bytes == parent->resident_bytes;
 }
 
+// statm starts with the pages that are mapped, resident, and resident from a file.
+uint64_t family_anonymous_bytes(struct arena *arena, pid_t pid)
+{
+    const char *sizes = file_read_value(arena, arena_printf(arena, "/proc/%d/statm", pid));
+    char *at = sizes ? strchr(sizes, ' ') : NULL;
+    if (!at)
+        return 0;
+    const uint64_t resident = strtoull(at, &at, 10), of_files = strtoull(at, NULL, 10);
+    return resident > of_files ? (resident - of_files) * (uint64_t)getpagesize() : 0;
+}
+
 bool family_proportional_bytes(struct arena *arena, pid_t pid, uint64_t *bytes)
 {
     const char *totals = file_read_value(arena, arena_printf(arena, "/proc/%d/smaps_rollup", pid));

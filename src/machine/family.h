@@ -28,6 +28,9 @@ bool family_read(struct arena *arena, pid_t pid, struct relative *relative);
 // Whether the child lives in its parent's memory, as it does between a vfork and its exec.
 bool family_borrows_memory(const struct relative *child, const struct relative *parent);
 
+// The part of its resident set that no file holds; 0 if it is gone.
+uint64_t family_anonymous_bytes(struct arena *arena, pid_t pid);
+
 // Its resident memory, with each shared page divided among all that map it. The kernel walks the page tables
 // for this. False if that is not allowed, or the process is gone.
 bool family_proportional_bytes(struct arena *arena, pid_t pid, uint64_t *bytes);

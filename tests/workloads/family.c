@@ -30,6 +30,13 @@ static void take_five_shares(void)
         take_share();
 }
 
+static volatile char *inherited;
+
+static void write_inherited(void)
+{
+    touch_pages(inherited, SHARE_BYTES / getpagesize(), getpagesize());
+}
+
 static void wait_for_all(void)
 {
     while (wait(NULL) > 0)
@@ -118,6 +125,10 @@ int main(int argc, char **argv)
         prctl(PR_SET_DUMPABLE, strcmp(name, "sharing") == 0);
         take_share();
         at_once(count, NULL, HOLD_US);
+    } else if (strcmp(name, "copying") == 0) { // one share, which N children each write to
+        inherited = map_pages(SHARE_BYTES / getpagesize());
+        write_inherited();
+        at_once(count, write_inherited, HOLD_US);
     } else if (strcmp(name, "borrowing") == 0) { // one share, lent to a child as by vfork
         take_share();
         borrow();
