@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "judge/comparable.h"
+#include "judge/older_memory.h"
 
 // The most, in percent, that a plain mean may be beyond a limit and be put down to the machine's outliers.
 static const double machine_outliers_max = 5;
@@ -222,6 +223,8 @@ static void judge_figure(struct arena *arena, struct comparison *comparison, con
             const double_vec samples = row_samples(measure->row);
             finding.interval = statistics_level(&samples, comparison_centre(measure->row), alpha);
         }
+        if (!finding.obstacle)
+            finding.obstacle = limit_asks_more(arena, limit, measure->row);
         widen_to_plain_mean(&finding, alpha);
         add_finding(arena, comparison, finding);
     }
@@ -250,6 +253,7 @@ static const char *unknown_figure(struct arena *arena, const struct comparison *
 
 void comparison_judge(struct arena *arena, struct comparison *comparison)
 {
+    older_memory_align(arena, comparison);
     match_rows(arena, comparison);
     vec_each (side, &comparison->sides)
         if (side->result->failure)

@@ -18,8 +18,7 @@ struct benchmark {
     struct input *input;    // all benchmarks share one, which the loop lends them
     const char *input_text; // its description, once that is known
     struct cgroup_watch cgroups;
-    bool gains_privilege; // the command's program does
-    int_vec threads;      // of a target that was already running
+    int_vec threads; // of a target that was already running
     struct units units;
     struct arena series_arena;
     struct series series;
