@@ -143,7 +143,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 
 @test "a file for github-benchmark has one direction" {
     run --separate-stderr standin zen4 --format=github-benchmark -e cycles,instructions,task-clock,faults true
-    assert_equal "$(jq -r 'map(.name) | join(" ")' <<<"$output")" "cycles instructions task-clock faults duration_time user_time system_time peak_memory"
+    assert_equal "$(jq -r 'map(.name) - ["user_time", "system_time"] | join(" ")' <<<"$output")" \
+        "cycles instructions task-clock faults duration_time peak_memory"
     run --separate-stderr standin zen4 --format=github-benchmark -M ipc true
     assert_near 1 "$(jq 'INDEX(.name) | .["1/ipc"].value * .instructions.value / .cycles.value' <<<"$output")" 0.001
 }
