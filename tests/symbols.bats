@@ -120,6 +120,15 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     refused "no debug register is left for calls:open" -e calls:malloc,calls:free,calls:read,calls:write,calls:open
     csv -e calls:looping,task-clock named loop 20000 2
     assert_remark "microseconds a hit"
-    csv -e calls:getpwent sh -c 'work-fixed; true'
-    assert_remark "work-fixed loads no libraries"
+}
+
+# bats test_tags=slow
+@test "a stripped static child, which may have its own copy of a library's function, leaves no count" {
+    strip -o nameless "$WORKLOADS/work-fixed"
+    for engine in --no-simulate --simulate --simulate=valgrind; do
+        csv "$engine" -e calls:malloc,calls:malloc@libc sh -c './nameless; true'
+        assert_status not-counted calls:malloc
+        assert_remark "nameless is static and stripped"
+        assert_between 1 "$(value calls:malloc@libc)" 1000
+    done
 }

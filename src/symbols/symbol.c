@@ -300,6 +300,23 @@ const struct symbol_site *symbol_bind(struct machine *machine, const struct symb
     return NULL;
 }
 
+bool symbol_may_be_copied(const struct symbol_site *site)
+{
+    return site->bindings && strstr(text_basename(site->path), ".so");
+}
+
+bool symbol_file_is_nameless(struct machine *machine, const char *path)
+{
+    struct symtab symtab;
+    if (!symtab_open(&symtab, machine, path, true))
+        return false;
+    bool is_nameless = !elf_file_interpreter(symtab.file);
+    vec_each (symbol, &symtab.symbols)
+        is_nameless &= !elf_symbol_is_code(symbol);
+    symtab_close(&symtab);
+    return is_nameless;
+}
+
 uint64_t symbol_offset(struct machine *machine, const char *path, const char *linker_name)
 {
     struct symtab symtab;

@@ -41,6 +41,18 @@ bool symbol_locate(struct machine *machine, struct symbol_scope scope, const cha
 const struct symbol_site *symbol_bind(struct machine *machine, const struct symbol_site *site,
                                       const string_vec *files);
 
+// Whether it was found in a library, so that a static program may have a copy of its own.
+bool symbol_may_be_copied(const struct symbol_site *site);
+
+// Whether the file is a static program that names no function at all.
+bool symbol_file_is_nameless(struct machine *machine, const char *path);
+
+// Why the count of such a function in such a program is not known: the event, the program, the name, its
+// file.
+#define SYMBOL_HIDDEN_NOTE                                                                                   \
+    "Not counted: %s. %.600s is static and stripped, so its own copy cannot be found. To count only the "    \
+    "library's, write %s@%s."
+
 // The `offset` of the symbol with exactly that linker name; 0 if the file cannot be read or has none.
 uint64_t symbol_offset(struct machine *machine, const char *path, const char *linker_name);
 // False for a function that nothing in its file can reach, as when every call of it was inlined.

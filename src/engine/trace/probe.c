@@ -183,6 +183,9 @@ static enum status status_of(const struct probe *probe, struct arena *arena)
             "Not counted: %s. In %s it cannot be found by tracing: it is an IFUNC of a static program or "
             "a plug-in, or the program is 32-bit or has an unknown loader. Add --simulate.",
             event->name, probe->blind_in);
+    else if (probe->hidden_in)
+        notes_add(request->notes, SYMBOL_HIDDEN_NOTE, event->name, probe->hidden_in, event->symbol->name,
+                  event->symbol->path);
     else if (probe->branches)
         notes_add(request->notes,
                   "Not counted: %s. A conditional branch of its own leads to its first instruction, and a "

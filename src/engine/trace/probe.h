@@ -11,7 +11,8 @@ struct probe {
     size_t counter;
     bool is_window; // it is --within's function, which has its own breakpoints
     bool was_placed;
-    const char *blind_in; // a program in which its function could not be found; or NULL
+    const char *blind_in;  // a program in which its function could not be found; or NULL
+    const char *hidden_in; // one that may have a nameless copy of it; or NULL
     int failure;
     struct reading total;
     uint64_t reentries, branches; // arrivals that were no new call; at branches that may have led to one

@@ -172,9 +172,10 @@ static void review_program(const struct tasks *tasks, const struct image *image)
                   image->program);
     for (size_t i = 0; i < tasks->probes.count && !image->loader.exists && !image->is_foreign; i++) {
         const struct symbol_site *name = tasks->images.names.items[i];
-        if (!image->bindings[i].site && name->bindings && strstr(name->path, ".so"))
-            notes_add(tasks->request.notes, "%s loads no libraries, and has no symbol %s of its own.",
-                      image->program, name->name);
+        struct probe *probe = &tasks->probes.items[i];
+        if (!image->bindings[i].site && !probe->hidden_in && symbol_may_be_copied(name) &&
+            symbol_file_is_nameless(tasks->request.machine, image->program))
+            probe->hidden_in = arena_strdup(tasks->arena, image->program);
     }
 }
 

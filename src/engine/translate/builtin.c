@@ -229,7 +229,10 @@ static bool could_see_calls(const struct translation *translation, const struct 
     const struct setup *setup = translation->launch->setup;
     const struct event *event = &setup->plan->events->items[index];
     const size_t total = translation->totals[index];
-    if (!summary->was_loaded[total - TOTAL_FIRST_CALLS])
+    if (*summary->nameless_program && symbol_may_be_copied(event->symbol))
+        notes_add(setup->notes, SYMBOL_HIDDEN_NOTE, event->name, summary->nameless_program,
+                  event->symbol->name, event->symbol->path);
+    else if (!summary->was_loaded[total - TOTAL_FIRST_CALLS])
         notes_add(setup->notes, "Not counted: %s. The command never loaded %s.", event->name,
                   event->symbol->path);
     else if (!summary->whole[total] && !symbol_is_reachable(setup->machine, event->symbol))

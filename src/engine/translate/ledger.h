@@ -56,6 +56,7 @@ struct ledger {
     bool read_clock;       // some process asked for the time, or for the vDSO's data
     int64_t clock_shift_ns;
     char fault_text[LEDGER_TEXT];        // a clause, such as "python3 used the GS segment at 0x401000"
+    char nameless_program[LEDGER_TEXT];  // a static one that has no symbols; or empty
     char untranslated_text[LEDGER_TEXT]; // likewise: "/usr/bin/sudo gains privilege"
 
     bool was_loaded[MOST_FUNCTIONS];  // by function: some process mapped it

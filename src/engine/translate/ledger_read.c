@@ -44,6 +44,7 @@ static bool read_reports(struct arena *arena, const struct ledger_layout *layout
         .fault = (enum ledger_fault)ledger->fault,
         .fault_text = bounded_text(arena, ledger->fault_text),
         .untranslated_text = bounded_text(arena, ledger->untranslated_text),
+        .nameless_program = bounded_text(arena, ledger->nameless_program),
         .untranslated = ledger->untranslated,
         .filtered = ledger->filtered,
         .records_used = ledger->records_used,

@@ -10,7 +10,7 @@
 struct ledger_summary {
     int start_error;
     enum ledger_fault fault;
-    const char *fault_text, *untranslated_text;
+    const char *fault_text, *untranslated_text, *nameless_program;
     uint32_t untranslated, filtered, records_used;
     bool switched_stacks, read_clock;
     uint64_t never_returned; // calls of the window's function

@@ -8,6 +8,8 @@
 #define BOUND_TO ((uint64_t *)pointer_to(DATA(DATA_BINDINGS)))
 #define AS_ORDERED UINT64_MAX
 
+static bool saw_a_name;
+
 struct mapping {
     const struct region *region;
     uint64_t inode;
@@ -47,6 +49,7 @@ static void add_site(const struct region *region, uint64_t offset, uint32_t func
 static void offer(void *context, const struct elf_function *function)
 {
     const struct mapping *mapping = context;
+    saw_a_name = true;
     size_t first = 0;
     for (size_t end = orders->name_count; first < end;) {
         const size_t middle = first + (end - first) / 2;
@@ -97,4 +100,10 @@ void bindings_add_sites(const struct region *region, int fd, const struct stat *
     }
     if (orders->name_count && program != orders->command_inode)
         search_file(region, fd, file, file->st_ino == program);
+}
+
+void bindings_note_static_program(void)
+{
+    if (orders->name_count && !saw_a_name && !*ledger->nameless_program)
+        string_append(ledger->nameless_program, LEDGER_TEXT, *program_path ? program_path : "a program");
 }

@@ -9,3 +9,6 @@
 
 // Needs the lock. The first file is the program.
 void bindings_add_sites(const struct region *region, int fd, const struct stat *file);
+
+// For a program that loads no libraries, once it has been mapped.
+void bindings_note_static_program(void);
