@@ -109,3 +109,19 @@ sys.exit(child.wait())' "$@"
     run -0 "${gate[@]}" true <same
     run -0 "${gate[@]}" true < <(seq 3)
 }
+
+@test "a pipe on another descriptor is never read by one run alone" {
+    run -125 xstat -r 2 -e faults wc -l <(seq 9)
+    assert_output --partial "only one run can read"
+    run -125 xstat -r 2 -e faults sh -c 'wc -l <&7' 7< <(seq 9)
+    assert_line 9
+    refute_line 0
+    run -0 xstat -e faults wc -l <(seq 9)
+}
+
+@test "a file that is read as /dev/stdin must match the baseline's too" {
+    seq 9 >few
+    seq 99 >many
+    xstat --quiet -r 2 -e faults --save base.json sort -o /dev/null /dev/stdin <few
+    run -3 xstat -r 2 --baseline base.json sort -o /dev/null /dev/stdin <many
+}

@@ -149,6 +149,16 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_near 1 "$(jq 'INDEX(.name) | .["1/ipc"].value * .instructions.value / .cycles.value' <<<"$output")" 0.001
 }
 
+@test "jobs that append to a tracker's file side by side keep every result" {
+    jobs=()
+    for name in a b c d; do
+        xstat --format=github-benchmark --name "$name" -e faults -o all --append sleep 0.1 3>&- &
+        jobs+=($!)
+    done
+    wait "${jobs[@]}"
+    assert_equal "$(jq '[.[] | select(.name | endswith("faults"))] | length' all)" 4
+}
+
 @test "appending to a tracker's file leaves one document" {
     for format in github-benchmark bencher; do
         for name in a b a; do

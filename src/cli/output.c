@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -127,24 +128,34 @@ void output_suit_topdown(struct output *output)
     report->metric_only |= report->layout->is_perf && !report->is_terminal;
 }
 
-// A file that is one document is appended to by writing it again, with what it held.
-static bool prepare_merge(struct output *output, struct error *error)
+static bool load_earlier(struct output *output, struct error *error)
 {
     struct report *report = &output->report;
     struct stat status;
-    report->merges = true;
-    if (!output->path || stat(output->path, &status) < 0 || !S_ISREG(status.st_mode))
+    if (fstat(output->fd, &status) < 0)
+        return cannot_write(output, error);
+    json_decref(report->earlier);
+    report->earlier = status.st_size ? json_file_load(output->path, error) : NULL;
+    if (report->earlier && !report->layout->can_merge(report->earlier))
+        return fail(error, "cannot append to %s: it is not a %s document", output->path,
+                    report->layout->name);
+    return report->earlier || !status.st_size;
+}
+
+// A file that is one document is appended to by writing it again, with what it holds by then. This first look
+// is only to refuse before anything runs.
+static bool prepare_merge(struct output *output, struct error *error)
+{
+    output->report.merges = true;
+    if (!output->is_gathered)
         return true;
     output->appends = false;
     if (fcntl(output->fd, F_SETFL, 0) < 0) // it was opened to append
         return cannot_write(output, error);
-    if (!status.st_size)
-        return true;
-    report->earlier = json_file_load(output->path, error);
-    if (report->earlier && !report->layout->can_merge(report->earlier))
-        return fail(error, "cannot append to %s: it is not a %s document", output->path,
-                    report->layout->name);
-    return report->earlier != NULL;
+    flock(output->fd, LOCK_SH);
+    const bool is_mergeable = load_earlier(output, error);
+    flock(output->fd, LOCK_UN);
+    return is_mergeable;
 }
 
 bool output_open(const struct options *options, int text_fd, struct output *output, struct error *error)
@@ -216,7 +227,10 @@ bool output_begin(struct output *output, struct error *error)
     if (status.st_size && output->appends && has_one_header(output->report.layout))
         output->report.results = 1;
     write_start_time(output);
-    return true;
+    if (!output->report.merges || !output->is_gathered)
+        return true;
+    flock(output->fd, LOCK_EX); // until it is closed, for jobs that append side by side
+    return load_earlier(output, error);
 }
 
 void output_start_over(struct output *output)

@@ -5,7 +5,7 @@
 
 #if defined(__x86_64__) && __has_include(<sys/platform/x86.h>)
 #include <sys/platform/x86.h>
-#define HYPERVISOR_BIT x86_cpu_INDEX_1_ECX_31
+#define HAS_CPUID_COPY
 #endif
 
 #include "base/text.h"
@@ -22,11 +22,12 @@ void failures_add(struct open_failures *failures, enum open_failure cause, const
 }
 
 // Every plain count without a PMU asks, and the C library's copy of CPUID is cheaper than /proc/cpuinfo.
+// Its x86_cpu_present overflows at the hypervisor's bit, the highest.
 static bool is_virtualized(struct machine *machine)
 {
-#ifdef HYPERVISOR_BIT
+#ifdef HAS_CPUID_COPY
     if (machine_is_host(machine))
-        return x86_cpu_present(HYPERVISOR_BIT);
+        return __x86_get_cpuid_feature_leaf(CPUID_INDEX_1)->cpuid_array[cpuid_register_index_ecx] >> 31;
 #endif
     return identity_of(machine)->virtualized;
 }

@@ -83,7 +83,7 @@ static bool start_pass(struct benchmark *benchmark, struct launch *launch, struc
     if (!waiter->workload)
         return wait_begin(waiter, error);
     struct command command = launch->setup->command;
-    if (!input_begin(benchmark->input, &command.stdin_fd, error))
+    if (!input_begin(benchmark->input, launch->setup->command.argv, &command.stdin_fd, error))
         return false;
     command.argv = launch->argv;
     command.program_fd = launch->program_fd;

@@ -86,6 +86,7 @@ struct input input_open(bool repeats)
     if (repeats) {
         input.start = lseek(STDIN_FILENO, 0, SEEK_CUR);
         input.kind = kind_of_stdin(input.start >= 0);
+        pipes_find(&input.others);
     }
     // Now, so that a hook can still drop the file from the cache.
     if (input.kind == INPUT_FILE)
@@ -262,15 +263,19 @@ struct pollfd input_awaited(const struct input *input)
     return (struct pollfd){STDIN_FILENO, POLLIN, 0};
 }
 
-bool input_begin(struct input *input, int *fd, struct error *error)
+bool input_begin(struct input *input, char *const *argv, int *fd, struct error *error)
 {
     *fd = STDIN_FILENO;
+    if (!pipes_check(&input->others, argv, error))
+        return false;
     if (input->kind == INPUT_FILE && lseek(STDIN_FILENO, input->start, SEEK_SET) < 0)
         return fail(error, "cannot rewind standard input: %m");
     if (input->kind == INPUT_FILE && !look_at_file(input) && input->was_read) {
         error_set(error, "the file on standard input has changed since a run read it");
         return remedy(error, "redirect it from a copy that nothing writes to");
     }
+    // Opening the file again moves no offset.
+    input->was_read |= input->kind == INPUT_FILE && pipes_is_named(argv, STDIN_FILENO);
     if (!input_is_stream(input))
         return true;
     if (input->has_overflowed || input->kept > KEPT_MAX_BYTES) {

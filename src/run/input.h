@@ -10,7 +10,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "base/error.h"
+#include "run/pipes.h"
 
 enum input_kind { INPUT_UNTOUCHED, INPUT_EMPTY, INPUT_FILE, INPUT_PIPE, INPUT_SOCKET, INPUT_DEVICE };
 
@@ -23,6 +23,7 @@ struct input_content {
 struct input {
     enum input_kind kind;
     bool was_read; // by some run
+    struct pipes others;
 
     // Of a file.
     off_t start;
@@ -43,7 +44,7 @@ struct input input_open(bool repeats);
 void input_close(struct input *input);
 
 // Before a run. `fd` gets what the command is to have as its standard input. Call input_end even on failure.
-bool input_begin(struct input *input, int *fd, struct error *error);
+bool input_begin(struct input *input, char *const *argv, int *fd, struct error *error);
 void input_end(struct input *input);
 
 // During a run: what to wait for, and what to do when it has come.

@@ -82,8 +82,8 @@ static struct stop read_stop(struct task *task, int status)
     return stop;
 }
 
-// It fails only for a task that has been killed, whose end is then reported.
-static void resume(const struct task *task, struct stop stop)
+// A task that has been killed needs no resuming: its end is reported.
+static bool resume(const struct task *task, struct stop stop)
 {
     enum __ptrace_request request = PTRACE_CONT;
     if (task->process)
@@ -94,7 +94,7 @@ static void resume(const struct task *task, struct stop stop)
         request = PTRACE_SINGLESTEP;
     else if (task->restart.is_following)
         request = PTRACE_SYSCALL;
-    ptrace(request, task->tid, NULL, (long)stop.signal);
+    return ptrace(request, task->tid, NULL, (long)stop.signal) == 0 || errno == ESRCH;
 }
 
 static void detach(struct tracer *tracer, struct task *task, struct stop stop)
@@ -122,10 +122,12 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
         tracer->error = error;
         let_go(tracer);
     }
+    if (!tracer->letting_go && !resume(task, stop)) {
+        error_set(&tracer->error, "cannot resume the command: %m");
+        let_go(tracer);
+    }
     if (tracer->letting_go)
         detach(tracer, task, stop);
-    else
-        resume(task, stop);
 }
 
 // The kernel adds a process to these sums only when its parent reaps it, and each has switched at least once.
