@@ -20,7 +20,8 @@ static struct inherited_pipe look_at(int fd)
     return pipe;
 }
 
-// xstat's own descriptors are all closed on exec.
+// xstat's own descriptors are all closed on exec. A shell leaves a second one of standard input for `<
+// <(...)`.
 void pipes_find(struct pipes *pipes)
 {
     struct arena scratch = {0};
@@ -30,7 +31,8 @@ void pipes_find(struct pipes *pipes)
     vec_each (name, &names) {
         const int fd = (int)strtol(*name, NULL, 10);
         if (fd > STDERR_FILENO && pipes->count < LENGTH(pipes->items) && fcntl(fd, F_GETFD) == 0 &&
-            (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY && fstat(fd, &file) == 0 && S_ISFIFO(file.st_mode))
+            (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY && fstat(fd, &file) == 0 && S_ISFIFO(file.st_mode) &&
+            !file_fd_is_same(fd, STDIN_FILENO))
             pipes->items[pipes->count++] = look_at(fd);
     }
     arena_free(&scratch);
