@@ -34,6 +34,19 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     done
 }
 
+# Six runs in seven take 27 ms, and the mean is under 166 ms.
+@test "rare slow runs in a long series do not break a limit that the mean is within" {
+    xstat --quiet -r 2 -n --save base.json true
+    for runs in 21 60 100 120 140 180 400; do
+        jq --argjson runs $runs '(.rows[] | select(.name == "duration_time") | .samples) =
+            [range($runs) | if . % 7 == 6 then 1e9 else 27e6 end]' base.json >stalls.json
+        run -2 xstat --diff stalls.json stalls.json --max duration_time=180e6
+        assert_line --regexp 'INCONCLUSIVE.* 27 ms'
+        run -1 xstat --diff stalls.json stalls.json --max duration_time=26e6
+        run -0 xstat --diff stalls.json stalls.json --max duration_time=400e6
+    done
+}
+
 @test "a few runs that do not overlap are not called alike" {
     xstat --quiet -r 2 -e faults --save base.json true
     jq '.rows[0].samples = [100, 200]' base.json >low.json

@@ -48,18 +48,32 @@ static struct estimate estimate_of(struct arena *arena, const double *values, si
         kept > 1 ? moments_squared_deviations(sorted, count) / ((double)kept * degrees) : INFINITY, degrees};
 }
 
-// Runs that follow each other are alike, so a long series counts only as a few blocks of them.
+// Runs that follow each other are alike, so a long series counts only as a few blocks of them. It is runs
+// that are trimmed, never blocks: most blocks may hold one rare slow run. Blocks only add to the error, since
+// a pattern that repeats makes them all alike.
 static struct estimate estimate_in_blocks(struct arena *arena, const double *values, size_t count,
                                           enum centre centre)
 {
+    const struct estimate of_runs = estimate_of(arena, values, count, centre);
     if (count <= BLOCKS)
-        return estimate_of(arena, values, count, centre);
-    double centres[BLOCKS];
+        return of_runs;
+    const size_t cut = cut_of(count, centre);
+    const double *sorted = sorted_copy(arena, values, count);
+    double *winsorized = arena_array(arena, double, count);
+    for (size_t i = 0; i < count; i++) {
+        const double raised = MAX(values[i], sorted[cut]);
+        winsorized[i] = MIN(raised, sorted[count - 1 - cut]);
+    }
+    double means[BLOCKS];
     for (size_t i = 0; i < BLOCKS; i++) {
         const size_t first = i * count / BLOCKS, end = (i + 1) * count / BLOCKS;
-        centres[i] = estimate_of(arena, values + first, end - first, centre).centre;
+        means[i] = moments_mean(winsorized + first, end - first);
     }
-    return estimate_of(arena, centres, BLOCKS, centre);
+    const struct estimate of_blocks = estimate_of(arena, means, BLOCKS, CENTRE_PLAIN);
+    const double kept_share = (double)(count - 2 * cut) / (double)count;
+    return (struct estimate){of_runs.centre,
+                             MAX(of_runs.variance, of_blocks.variance / (kept_share * kept_share)),
+                             MIN(of_runs.degrees, of_blocks.degrees)};
 }
 
 static double quantile(const double *sorted, size_t count, double share)
