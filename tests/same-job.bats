@@ -47,6 +47,31 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     done
 }
 
+# bats test_tags=alone,slow
+@test "a warm-up that did all the work gives no pass and no baseline" {
+    once='[ -e built ] || { sleep 1; : >built; }'
+    gate=(xstat -n --budget 0.2 --max duration_time=500e6)
+    run -3 "${gate[@]}" sh -c "$once"
+    assert_output --regexp 'warm-up run .* took 1\.[0-9]+ s of wall time.*--pre.*--warmup 1'
+    rm built
+    run -3 xstat -n --budget 0.2 --save base.json sh -c "$once"
+    assert [ ! -e base.json ]
+    rm built
+    run -3 xstat --compare --shell -n -r 10 true "$once"
+    rm built
+    run -0 "${gate[@]}" --warmup 1 sh -c "$once"
+}
+
+# bats test_tags=alone,slow
+@test "a slow hook or writer is not the warm-up's work, but CPU time is" {
+    gate=(xstat -n --budget 0.2 --max duration_time=500e6)
+    run -0 "${gate[@]}" --pre '[ -e ready ] || { sleep 1; : >ready; }' true
+    run -0 "${gate[@]}" cat < <(sleep 1 && echo late)
+    spin='cat; [ -e built ] || { (ulimit -t 1; while :; do :; done); : >built; }'
+    run -3 "${gate[@]}" sh -c "$spin" < <(echo early)
+    assert_output --partial "s of CPU time"
+}
+
 @test "a few runs that do not overlap are not called alike" {
     xstat --quiet -r 2 -e faults --save base.json true
     jq '.rows[0].samples = [100, 200]' base.json >low.json

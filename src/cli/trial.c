@@ -1,5 +1,6 @@
 #include "cli/trial.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -15,6 +16,9 @@
 #define REDRAW_NS (100 * NS_PER_MS)
 
 enum { STDERR_TAIL = 800 };
+
+// Cold caches do not make a short command both so many times slower and so slow.
+static const double cold_factor_max = 20, cold_seconds_max = 0.5;
 
 struct state {
     const struct trial *trial;
@@ -154,6 +158,55 @@ static size_t warmups_of(const struct options *options, bool is_exact)
     return !is_exact && (options->compare || options->repeat == UNSET);
 }
 
+// NAN if it was not measured.
+static double seconds_of(const struct result *result, enum identity identity)
+{
+    const struct row *row = result_find(result, identity);
+    return row && status_has_value(row->status) ? row->value / NS_PER_SECOND : NAN;
+}
+
+static double cpu_seconds_of(const struct result *result)
+{
+    return seconds_of(result, IDENTITY_USER_TIME) + seconds_of(result, IDENTITY_SYSTEM_TIME);
+}
+
+static bool check_same_job(const struct request *request, const char *kind, double first, double later,
+                           struct error *error)
+{
+    const bool did_more = first > cold_seconds_max && first > cold_factor_max * later;
+    if (!did_more)
+        return true;
+    error_set(
+        error,
+        "the warm-up run of '%.200s' took %.2f s of %s time and the later runs %.4f s each, so they did "
+        "not do the same job, and nothing was judged or saved",
+        request->name, first, kind, later);
+    error->status = EXIT_CANNOT_JUDGE;
+    return remedy(error, "undo each run's work with --pre, or add --warmup 1 to measure only the later runs");
+}
+
+// A warm-up that nobody asked for must not hide the only run that did the work, as of a build.
+static bool check_warmups(const struct trial *trial, struct arena *arena, struct error *error)
+{
+    if (trial->options->warmup != UNSET)
+        return true;
+    for (size_t i = 0; i < trial->count; i++) {
+        const struct benchmark *benchmark = &trial->benchmarks[i];
+        const struct request *request = benchmark->request;
+        if (!benchmark->warmup.runs)
+            continue;
+        const struct result first = series_result(arena, &benchmark->warmup, &request->header);
+        const struct result later = benchmark_result(benchmark, arena);
+        if (!benchmark->warmup_read_stream &&
+            !check_same_job(request, "wall", seconds_of(&first, IDENTITY_WALL_TIME),
+                            seconds_of(&later, IDENTITY_WALL_TIME), error))
+            return false;
+        if (!check_same_job(request, "CPU", cpu_seconds_of(&first), cpu_seconds_of(&later), error))
+            return false;
+    }
+    return true;
+}
+
 static enum scatter scatter_of(const struct options *options, bool is_exact)
 {
     if (!is_exact)
@@ -208,6 +261,8 @@ bool trial_run(const struct trial *trial, struct arena *arena, struct trial_resu
         blame_command(trial, &end, error);
         return give_up(&state, arena, result, error);
     }
+    if (!result->interrupted_by && !check_warmups(trial, arena, error))
+        return give_up(&state, arena, result, error);
     if (result->interrupted_by && trial->limits.count)
         state.failure = describe_unfinished_job(arena, &end.outcome);
     if (state.has_runs)

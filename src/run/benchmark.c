@@ -14,6 +14,7 @@ bool benchmark_open(struct benchmark *benchmark, const struct request *request, 
     *benchmark =
         (struct benchmark){.request = request, .engines = engines_new(request->arena, &request->engines)};
     benchmark->series.arena = &benchmark->series_arena;
+    benchmark->warmup.arena = request->arena;
     if (!control_open(request->arena, request->timing.control, &benchmark->control, error))
         return false;
     if (!signals_catch(&benchmark->signal_fd, error))
@@ -199,6 +200,14 @@ bool benchmark_run(struct benchmark *benchmark, const struct listener *listener,
     run->tally = tally_make(arena, setup->plan, &benchmark->units, run->measurement.readings, true);
     tally_explain(&run->tally, setup->machine, setup->notes);
     return true;
+}
+
+void benchmark_note_warmup(struct benchmark *benchmark, const struct run *run)
+{
+    if (benchmark->warmup.runs)
+        return;
+    series_add(&benchmark->warmup, &run->tally, NULL);
+    benchmark->warmup_read_stream = input_is_stream(benchmark->input) && benchmark->input->was_read;
 }
 
 void benchmark_keep(struct benchmark *benchmark, const struct run *run)

@@ -22,6 +22,8 @@ struct benchmark {
     struct units units;
     struct arena series_arena;
     struct series series;
+    struct series warmup;
+    bool warmup_read_stream; // and so may have waited for its writer
     const char *simulator;
     bool may_follow_clock; // a run that was kept may have read one
 };
@@ -43,6 +45,7 @@ bool benchmark_run(struct benchmark *benchmark, const struct listener *listener,
 // Lets go of whatever another child of xstat would inherit.
 void benchmark_make_way(struct benchmark *benchmark);
 
+void benchmark_note_warmup(struct benchmark *benchmark, const struct run *run); // only the first is noted
 void benchmark_keep(struct benchmark *benchmark, const struct run *run);
 void benchmark_forget_runs(struct benchmark *benchmark);
 

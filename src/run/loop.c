@@ -57,8 +57,12 @@ static bool run_round(const struct loop *loop, struct arena *arena, struct loop_
             benchmark_keep(benchmark, &runs[order[i]]);
         return true;
     }
-    for (size_t i = 0; i < loop->count && !end->is_warmup; i++)
-        benchmark_keep(&loop->benchmarks[i], &runs[i]);
+    for (size_t i = 0; i < loop->count; i++) {
+        if (end->is_warmup)
+            benchmark_note_warmup(&loop->benchmarks[i], &runs[i]);
+        else
+            benchmark_keep(&loop->benchmarks[i], &runs[i]);
+    }
     return true;
 }
 
