@@ -163,6 +163,18 @@ END
     run -0 xstat --baseline edited.json -r 20 --max peak_memory=+30% work faults 100
 }
 
+@test "a baseline of user space only says how to be judged" {
+    xstat --quiet --save base.json -r 3 --all-user work faults 10000
+    edit '.request.options = []'
+    for limit in +5% 11000; do
+        gate=(xstat --baseline edited.json -r 3 --max "page-faults:u=$limit")
+        run -3 "${gate[@]}" work faults 10000
+        assert_output --partial "'user' in the baseline, 'all' now; measure with --all-user"
+        run -0 "${gate[@]}" --all-user work faults 10000
+        run -1 "${gate[@]}" --all-user work faults 12000
+    done
+}
+
 @test "the options in force are stored, and typed ones override them" {
     xstat --save base.json -r 2 --all-user --no-all-user --all-kernel -e faults true
     assert_equal "$(jq -c .request.options base.json)" '["--all-kernel","--event=faults"]'

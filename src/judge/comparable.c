@@ -125,20 +125,30 @@ static const char *definition_difference(struct arena *arena, const struct resul
     return is_metric ? own_formula_difference(arena, base, other, base_row->key.name) : NULL;
 }
 
+// Without privilege, a baseline holds user space only, though no option says so.
+static const char *context_difference(struct arena *arena, const char *before, const char *after)
+{
+    const char *obstacle = first_difference(arena, &(struct condition){"context", before, after, ""}, 1);
+    if (!obstacle)
+        return NULL;
+    const bool counts_more = text_equal(before, "user") && text_equal(after, ROW_ALL);
+    return arena_printf(arena, "%s; %s, or save the baseline again", obstacle,
+                        counts_more ? "measure with --all-user" : "count in the same context");
+}
+
 const char *comparable_rows(struct arena *arena, const struct result *base, const struct row *base_row,
                             const struct result *other, const struct row *other_row)
 {
-    const struct condition of_rows[] = {
-        {"context", base_row->key.context, other_row->key.context, ""},
-        {"unit", base_row->unit, other_row->unit, ""},
-    };
+    const struct condition of_unit = {"unit", base_row->unit, other_row->unit, ""};
     const struct condition of_source = {"source (status)", status_names[base_row->status],
                                         status_names[other_row->status], ""};
     const struct condition of_cpu[] = {
         {"CPU model (machine.cpu_model)", base->machine.cpu_model, other->machine.cpu_model, ""},
         {"CPU model (machine.cpu_id)", base->machine.cpu_id, other->machine.cpu_id, ""},
     };
-    const char *obstacle = first_difference(arena, of_rows, LENGTH(of_rows));
+    const char *obstacle = context_difference(arena, base_row->key.context, other_row->key.context);
+    if (!obstacle)
+        obstacle = first_difference(arena, &of_unit, 1);
     if (!obstacle)
         obstacle = definition_difference(arena, base, base_row, other, other_row);
     if (obstacle)

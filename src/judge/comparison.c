@@ -217,7 +217,10 @@ static void judge_figure(struct arena *arena, struct comparison *comparison, con
             .is_suspect =
                 !measure->obstacle && measure->change.centre < suspect_fall && measure->change.high < 0,
         };
-        if (!limit->is_relative)
+        // A limit on NAME:u may have found the figure by the baseline's context, which is not this side's.
+        const bool is_other_context =
+            measure->obstacle && measure->has_value && !limit_covers(limit, measure->row);
+        if (!limit->is_relative && !is_other_context)
             finding.obstacle = obstacle_to_level(arena, comparison, side, measure);
         if (!limit->is_relative && !finding.obstacle) {
             const double_vec samples = row_samples(measure->row);
