@@ -34,6 +34,44 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     done
 }
 
+# Six runs in seven take 27 ms, and the mean is under 166 ms.
+@test "rare slow runs in a long series do not break a limit that the mean is within" {
+    xstat --quiet -r 2 -n --save base.json true
+    for runs in 21 60 100 120 140 180 400; do
+        jq --argjson runs $runs '(.rows[] | select(.name == "duration_time") | .samples) =
+            [range($runs) | if . % 7 == 6 then 1e9 else 27e6 end]' base.json >stalls.json
+        run -2 xstat --diff stalls.json stalls.json --max duration_time=180e6
+        assert_line --regexp 'INCONCLUSIVE.* 27 ms'
+        run -1 xstat --diff stalls.json stalls.json --max duration_time=26e6
+        run -0 xstat --diff stalls.json stalls.json --max duration_time=400e6
+    done
+}
+
+# bats test_tags=alone,slow
+@test "a warm-up that did all the work gives no pass and no baseline" {
+    once='[ -e built ] || { sleep 1; : >built; }'
+    gate=(xstat -n --budget 0.2 --max duration_time=500e6)
+    run -3 "${gate[@]}" sh -c "$once"
+    assert_output --regexp 'warm-up run .* took 1\.[0-9]+ s of wall time.*--pre.*--warmup 1'
+    rm built
+    run -3 xstat -n --budget 0.2 --save base.json sh -c "$once"
+    assert [ ! -e base.json ]
+    rm built
+    run -3 xstat --compare --shell -n -r 10 true "$once"
+    rm built
+    run -0 "${gate[@]}" --warmup 1 sh -c "$once"
+}
+
+# bats test_tags=alone,slow
+@test "a slow hook or writer is not the warm-up's work, but CPU time is" {
+    gate=(xstat -n --budget 0.2 --max duration_time=500e6)
+    run -0 "${gate[@]}" --pre '[ -e ready ] || { sleep 1; : >ready; }' true
+    run -0 "${gate[@]}" cat < <(sleep 1 && echo late)
+    spin='cat; [ -e built ] || { (ulimit -t 1; while :; do :; done); : >built; }'
+    run -3 "${gate[@]}" sh -c "$spin" < <(echo early)
+    assert_output --partial "s of CPU time"
+}
+
 @test "a few runs that do not overlap are not called alike" {
     xstat --quiet -r 2 -e faults --save base.json true
     jq '.rows[0].samples = [100, 200]' base.json >low.json
