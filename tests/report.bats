@@ -80,6 +80,7 @@ without_times() {
     assert_equal "$output" "$live"
 }
 
+# bats test_tags=slow
 @test "intervals, with and without a summary, from a pipe" {
     same_as_second_run hybrid -a -I 10 --interval-count 3 -e cycles,instructions
     same_as_second_run spr -a -A -I 10 --interval-count 2 --summary -e cycles,instructions

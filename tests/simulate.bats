@@ -127,6 +127,7 @@ needs_exact() {
     run -1 xstat --simulate -e syscalls --max syscalls=1000 work-fixed syscalls 1000
 }
 
+# bats test_tags=slow
 @test "a baseline names its engine, and the two are never compared" {
     needs_builtin
     xstat --simulate --save builtin.json work-fixed

@@ -98,6 +98,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_between 100 "$(value faults)" 105
 }
 
+# bats test_tags=slow
 @test "one function can be gated, whatever its set-up does" {
     xstat --within target -e faults -r 3 --save base.json named plain 2 100
     run -0 xstat --baseline base.json named plain 2 100

@@ -20,6 +20,7 @@ nobody_csv() {
     run --separate-stderr nobody xstat --format=csv "$@"
 }
 
+# bats test_tags=slow
 @test "peak memory is what the processes held at once" {
     csv -e largest_process family apart 4
     assert_near "4 * $SHARE" "$(value peak_memory)" 5
@@ -41,6 +42,7 @@ nobody_csv() {
     assert_near "3 * $SHARE" "$(value peak_memory)" 5
 }
 
+# bats test_tags=slow
 @test "shared memory counts once, and each copy of it again" {
     csv -n family copying 3
     assert_near "4 * $SHARE" "$(value peak_memory)" 5
@@ -63,6 +65,7 @@ nobody_csv() {
     assert_remark "too briefly"
 }
 
+# bats test_tags=slow
 @test "an older peak_memory is compared with the largest process" {
     xstat --save new.json -r 3 -e faults family apart 1
     jq 'del(.rows[] | select(.name == "largest_process")) | del(.rows[].traits.at_once)' new.json >old.json
