@@ -69,6 +69,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     csv --within looping -e cs,task-clock named loop 3000 2
     assert_between 0 "$(value cs)" 300
     assert_remark "own cost dominates task-clock"
+    csv --within looping -e task-clock named loop 2 200000000
+    assert_status counted task-clock
 }
 
 @test "an exit, longjmp or exception inside the function is reported, and harms nothing" {

@@ -252,6 +252,12 @@ repeats_exactly() {
     run -0 env -i "$XSTAT" --simulate=builtin /bin/sh -c 'ulimit -s 16; exec /bin/true'
 }
 
+@test "a script may limit its address space" {
+    translated sh -c 'ulimit -v 100000; /bin/echo ran'
+    assert_equal "$printed" ran
+    assert_status simulated instructions
+}
+
 @test "timed waits take their time under --deterministic" {
     began=${EPOCHREALTIME/./}
     run -0 timeout 20 xstat --simulate=builtin --deterministic behaviours timed-waits 100

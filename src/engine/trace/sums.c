@@ -2,10 +2,14 @@
 
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "engine/simulated.h"
 
 // A stop's cost varies by about this fraction of itself, so anything smaller is lost in it.
 enum { NOISE_SHARE = 4 };
+
+// Its time varies far more: a real stop can take over three times as long as those that were measured.
+enum { CLOCK_NOISE_FACTOR = 16 };
 
 struct sum {
     struct counter_readings readings;
@@ -66,9 +70,12 @@ static void subtract_stops(const struct sums *sums, struct sum *sum, const struc
     const uint64_t cost = sum->empty[CALIBRATIONS / 2] * sums->stops;
     const bool varies = sum->empty[CALIBRATIONS / 4] != sum->empty[CALIBRATIONS * 3 / 4];
     *value -= MIN(cost, *value);
-    if (!event || !varies || cost <= *value)
+    if (!event || !varies)
         return;
-    const bool is_lost = cost / NOISE_SHARE > *value;
+    const uint64_t noise = text_equal(event->unit, "msec") ? cost * CLOCK_NOISE_FACTOR : cost;
+    if (noise <= *value)
+        return;
+    const bool is_lost = noise / NOISE_SHARE > *value;
     if (is_lost)
         sum->readings.status = status_worse(sum->readings.status, STATUS_NOT_COUNTED);
     notes_add(sums->request->notes,

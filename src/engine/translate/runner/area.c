@@ -47,3 +47,8 @@ void area_empty(struct area *area)
     SYSTEM(madvise, area->start, area->mapped_end - area->start, MADV_DONTNEED);
     area->next = area->start;
 }
+
+void area_give_back_room(const struct area *area)
+{
+    SYSTEM(munmap, area->mapped_end, area->start + area->limit - area->mapped_end);
+}

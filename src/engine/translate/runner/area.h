@@ -53,5 +53,8 @@ static inline bool area_is_nearly_full(const struct area *area)
 
 void area_empty(struct area *area);
 
+// Unmaps whatever holds the room that it has not grown into.
+void area_give_back_room(const struct area *area);
+
 // Maps private memory at an address that the layout keeps for it, or stops the process.
 void area_map(uint64_t address, size_t size, int protection, int flags);

@@ -44,6 +44,13 @@ void cache_start(void)
     emit_first_code();
 }
 
+void cache_give_back_room(void)
+{
+    area_give_back_room(&cache_code);
+    area_give_back_room(&cache_pool);
+    links_give_back_room();
+}
+
 // The thread announces itself before it looks, and cache_make_room does so before it looks at the threads.
 bool cache_join(struct thread *thread)
 {

@@ -48,6 +48,9 @@ static inline uint32_t cache_number_of(const struct place *place)
 
 void cache_start(void);
 
+// For a process that is about to limit its address space.
+void cache_give_back_room(void);
+
 // Whether the thread may use the cache without the lock, until it next takes that or makes a system call.
 bool cache_join(struct thread *thread);
 

@@ -137,6 +137,11 @@ bool links_are_nearly_full(void)
     return area_is_nearly_full(&stubs);
 }
 
+void links_give_back_room(void)
+{
+    area_give_back_room(&stubs);
+}
+
 void links_reset(void)
 {
     area_empty(&links);

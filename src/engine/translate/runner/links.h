@@ -32,4 +32,5 @@ void links_complete(struct link *link);
 
 void links_undo(struct place *target);
 bool links_are_nearly_full(void);
+void links_give_back_room(void);
 void links_reset(void);

@@ -3,6 +3,7 @@
 #include <asm/prctl.h>
 #include <linux/prctl.h>
 #include <linux/ptrace.h>
+#include <sys/resource.h>
 
 #include "engine/translate/runner/actions.h"
 #include "engine/translate/runner/buffers.h"
@@ -13,6 +14,7 @@
 #include "engine/translate/runner/filters.h"
 #include "engine/translate/runner/frames.h"
 #include "engine/translate/runner/guest.h"
+#include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/memory.h"
 #include "engine/translate/runner/pages.h"
 #include "engine/translate/runner/repeatable.h"
@@ -39,6 +41,17 @@ static int64_t pass_on(struct thread *thread, struct call *call)
 static int64_t read_clock(struct thread *thread, struct call *call)
 {
     ledger->read_clock = true;
+    return pass_on(thread, call);
+}
+
+static int64_t set_limit(struct thread *thread, struct call *call)
+{
+    const uint64_t *it = call->arguments + (call->number == SYS_prlimit64);
+    if ((int)it[0] == RLIMIT_AS && it[1]) {
+        lock_take();
+        cache_give_back_room();
+        lock_release();
+    }
     return pass_on(thread, call);
 }
 
@@ -122,6 +135,8 @@ static const struct {
     [SYS_time] = {.run = read_clock},
     [SYS_gettimeofday] = {.run = read_clock},
     [SYS_clock_gettime] = {.run = read_clock},
+    [SYS_setrlimit] = {.run = set_limit},
+    [SYS_prlimit64] = {.run = set_limit},
     [SYS_rseq] = {.run = refuse_rseq},
     [SYS_arch_prctl] = {.run = run_arch_prctl},
     [SYS_prctl] = {.run = run_prctl},
