@@ -4,6 +4,18 @@
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
+# Makes the cgroups $name/a and $name/b, in $made_cgroup.
+make_cgroups() {
+    needs_root
+    mount=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
+    name=xstat-test-$$
+    if [[ -z $mount ]] || grep -q 'cgroup .*perf_event' /proc/mounts || ! mkdir "$mount/$name"; then
+        skip "needs a writable cgroup2 hierarchy that has perf_event"
+    fi
+    made_cgroup=$mount/$name
+    mkdir "$made_cgroup"/{a,b}
+}
+
 # bats file_tags=alone
 
 # bats test_tags=slow
@@ -62,14 +74,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 }
 
 @test "-G works before -e, without -a and by full path; --for-each-cgroup takes a regex" {
-    needs_root
-    mount=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
-    name=xstat-test-$$
-    if [[ -z $mount ]] || grep -q 'cgroup .*perf_event' /proc/mounts || ! mkdir "$mount/$name"; then
-        skip "needs a writable cgroup2 hierarchy that has perf_event"
-    fi
-    made_cgroup=$mount/$name
-    mkdir "$made_cgroup"/{a,b}
+    make_cgroups
     script="echo \$\$ >$made_cgroup/a/cgroup.procs; sleep 0.01; exec work syscalls 50"
     csv -G "$made_cgroup/a" -e "$GETPPID" sh -c "$script"
     assert_value 50 "$GETPPID"
@@ -82,14 +87,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 }
 
 @test "a cgroup that is removed is counted to its end, and then not at all, even if its name comes back" {
-    needs_root
-    mount=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
-    name=xstat-test-$$
-    if [[ -z $mount ]] || grep -q 'cgroup .*perf_event' /proc/mounts || ! mkdir "$mount/$name"; then
-        skip "needs a writable cgroup2 hierarchy that has perf_event"
-    fi
-    made_cgroup=$mount/$name
-    mkdir "$made_cgroup"/{a,b}
+    make_cgroups
     job="sh -c 'echo \$\$ >$made_cgroup/a/cgroup.procs; sleep 0.01; exec work syscalls 50'; rmdir $made_cgroup/a"
     csv -I 50 --summary --for-each-cgroup "$name/a,$name/b" -e "$GETPPID" sh -c "$job; sleep 0.3"
     assert_value 50 "$GETPPID" "cgroup=$name/a" time=

@@ -33,3 +33,10 @@ void fds_restore_limit(void)
     if (original.was_raised)
         setrlimit(RLIMIT_NOFILE, &original.limit);
 }
+
+void fds_close(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}

@@ -12,3 +12,6 @@ bool fds_raise_limit(void);
 
 // For a child, before it execs.
 void fds_restore_limit(void);
+
+// Closes it unless it is negative, and makes it so.
+void fds_close(int *fd);

@@ -70,13 +70,6 @@ static _Noreturn void become_command(const struct command *command, const int *g
     _exit(write(exec_report, &cause, sizeof cause) < 0 ? EXIT_XSTAT_FAILED : EXIT_NOT_FOUND);
 }
 
-static void close_fd(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
-
 // In one block from malloc, because a child does not inherit all of an arena. NULL on failure.
 static char **copy_words(char *const *argv)
 {
@@ -125,8 +118,8 @@ bool workload_start(struct arena *arena, const struct command *command, bool hel
     free(argv);
     free(environment);
     workload->pid = pid;
-    close_fd(&gate[READ_END]);
-    close_fd(&exec_report[WRITE_END]);
+    fds_close(&gate[READ_END]);
+    fds_close(&exec_report[WRITE_END]);
     workload->gate = gate[WRITE_END];
     workload->exec_report = exec_report[READ_END];
     workload->exited = workload->pid < 0;
@@ -199,8 +192,8 @@ bool workload_finish(struct workload *workload, struct error *error)
     const int cause = (int)report.cause;
     workload->exec_ns = report.start.time_ns;
     add_usage(&workload->before_exec, &report.start.usage);
-    close_fd(&workload->exec_report);
-    close_fd(&workload->gate);
+    fds_close(&workload->exec_report);
+    fds_close(&workload->gate);
     if (!failed)
         return true;
     if (!workload->has_program_fd)

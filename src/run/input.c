@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file_bytes.h"
+#include "process/fds.h"
 
 enum {
     KEPT_MAX_GIB = 1,
@@ -94,16 +95,9 @@ struct input input_open(bool repeats)
     return input;
 }
 
-static void close_fd(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
-
 void input_close(struct input *input)
 {
-    close_fd(&input->kept_fd);
+    fds_close(&input->kept_fd);
 }
 
 bool input_is_stream(const struct input *input)
@@ -167,7 +161,7 @@ static bool keep_more(struct input *input)
 {
     // The run that is going on still gets all of its input.
     if (input->kept > KEPT_MAX_BYTES || (input->has_overflowed && input->kept > PIPE_BYTES)) {
-        close_fd(&input->kept_fd);
+        fds_close(&input->kept_fd);
         input->kept = input->sent = 0;
         input->has_overflowed = true;
     }
@@ -238,7 +232,7 @@ static bool pass_on(struct input *input)
             return false;
     }
     if (input->sent == input->kept && input->has_ended)
-        close_fd(&input->write_end);
+        fds_close(&input->write_end);
     return true;
 }
 
@@ -304,8 +298,8 @@ void input_end(struct input *input)
                                    ioctl(input->read_end, FIONREAD, &unread) == 0 && unread < input->sent;
     if (has_read_a_little && !take_first_bytes(input))
         input->has_failed = true;
-    close_fd(&input->read_end);
-    close_fd(&input->write_end);
+    fds_close(&input->read_end);
+    fds_close(&input->write_end);
 }
 
 static const char *describe(struct arena *arena, struct input_content content)
