@@ -104,9 +104,9 @@ sys.exit(child.wait())' "$@"
     assert_output --partial "'3893 bytes, checksum"
     run -3 "${gate[@]}" cksum < <(tac same)
     run -3 "${gate[@]}" cksum </dev/null
-    # Input that nothing reads is no part of the job.
+    # Input that is meant for another reader is no part of the job.
     xstat --save base.json -e faults -r 3 true </dev/null
-    run -0 "${gate[@]}" true <same
+    { read -r && run -0 "${gate[@]}" true; } <same
     run -0 "${gate[@]}" true < <(seq 3)
 }
 

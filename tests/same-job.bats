@@ -225,3 +225,31 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     refused "once for each command" --pre true --pre true
     run -125 xstat --compare --post true --post true true true true
 }
+
+@test "a shell that could not run a stage passes no gate, and its stderr is still shown whole" {
+    script='echo first >&2; echo second >/dev/stderr; seq 5000 >&2; $0 | cat'
+    xstat --quiet -r 2 -e faults --save base.json sh -c "$script" true 2>shown
+    assert_equal "$(grep -cx -e first -e second -e 5000 shown)" 6
+    run -3 xstat -r 2 --baseline base.json sh -c "$script" typo
+    assert_output --partial "typo: not found"
+    assert_output --partial "a shell could not run a command"
+    run -3 xstat -r 2 --save new.json sh -c 'typo | cat'
+    assert [ ! -e new.json ]
+}
+
+# bats test_tags=alone
+@test "a helper that ends just after the command is a part of it" {
+    mkfifo command-lives
+    csv -r 2 -e faults --max faults=1e6 sh -c '(cat command-lives; exec work faults 2000) & exec 3>command-lives'
+    assert_success
+    assert_between 2000 "$(value faults)" 3000
+}
+
+@test "a file on standard input is compared although reading it moves no offset" {
+    seq 10 >small
+    seq 100000 >large
+    script='import mmap; mmap.mmap(0, 0, prot=mmap.PROT_READ).read()'
+    xstat --quiet -r 2 -e faults --save base.json python3 -c "$script" <large
+    run -3 xstat -r 2 --baseline base.json python3 -c "$script" <small
+    assert_output --partial "standard input"
+}

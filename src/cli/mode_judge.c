@@ -64,6 +64,16 @@ static bool set_output_aside(struct command *command, struct error *error)
     return true;
 }
 
+// Only its stderr tells that a shell could not run a stage of a pipeline.
+static bool listen_to_shell(struct command *command, struct error *error)
+{
+    command->shows_stderr = true;
+    command->stderr_fd = memfd_create("stderr", MFD_CLOEXEC);
+    if (command->stderr_fd < 0)
+        return fail(error, "cannot keep the shell's stderr: %m");
+    return true;
+}
+
 // `trial->count` says how many must be closed, even on failure.
 static bool open_benchmarks(struct invocation *invocation, struct trial *trial)
 {
@@ -75,6 +85,9 @@ static bool open_benchmarks(struct invocation *invocation, struct trial *trial)
     trial->benchmarks = arena_array(options->arena, struct benchmark, count);
     for (size_t i = 0; i < count; i++) {
         if (discards_output(options) && !set_output_aside(&subject.command, error))
+            return false;
+        if (!options->compare && shell_runs_script(subject.command.argv) &&
+            !listen_to_shell(&subject.command, error))
             return false;
         if (options->compare) {
             subject.index = i;

@@ -62,13 +62,28 @@ static bool is_complaint(const char *line)
     return false;
 }
 
+bool shell_runs_script(char *const *argv)
+{
+    static const char shells[][8] = {"sh", "bash", "dash", "ash"};
+    for (size_t i = 0; i < LENGTH(shells); i++)
+        if (text_equal(text_basename(argv[0]), shells[i]))
+            return argv[1] && argv[1][0] == '-' && text_ends_with(argv[1], "c");
+    return false;
+}
+
 bool shell_has_complained(int captured_fd)
 {
-    char text[4096] = "";
-    if (captured_fd < 0 || pread(captured_fd, text, sizeof text - 1, 0) <= 0)
-        return false;
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        if (is_complaint(line))
-            return true;
+    enum { LONGEST_COMPLAINT = 512 };
+    char text[16 << 10];
+    // The pieces overlap, so each complaint is whole in one.
+    for (off_t at = 0; captured_fd >= 0; at += (off_t)sizeof text - LONGEST_COMPLAINT) {
+        const ssize_t size = pread(captured_fd, text, sizeof text - 1, at);
+        if (size <= 0)
+            break;
+        text[size] = '\0';
+        for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+            if (strstr(line, ": ") && is_complaint(line))
+                return true;
+    }
     return false;
 }

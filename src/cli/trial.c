@@ -64,7 +64,7 @@ static void show_progress(struct state *state, struct progress progress)
 
 static void add_stderr_tail(const struct request *request, struct error *error)
 {
-    const int captured = request->setup.command.stderr_fd;
+    const int captured = request->setup.command.shows_stderr ? -1 : request->setup.command.stderr_fd;
     char tail[STDERR_TAIL + 1] = "";
     const off_t size = captured < 0 ? 0 : lseek(captured, 0, SEEK_END);
     if (size <= 0 || pread(captured, tail, STDERR_TAIL, MAX(size - STDERR_TAIL, 0)) <= 0)
@@ -79,8 +79,8 @@ static bool check_shells(const struct trial *trial, size_t rounds, struct error 
         const struct request *request = trial->benchmarks[i].request;
         if (!shell_has_complained(request->setup.command.stderr_fd))
             continue;
-        error_set(error, "in run %zu of '%.200s' a shell could not run a command, so nothing can be judged",
-                  rounds, request->name);
+        error_set(error, "in run %zu of '%.200s' a shell could not run a command, so nothing can be %s",
+                  rounds, request->name, options_want_verdict(trial->options) ? "judged" : "saved");
         add_stderr_tail(request, error);
         error->status = EXIT_CANNOT_JUDGE;
         return false;

@@ -318,8 +318,12 @@ const char *input_describe(const struct input *input, struct arena *arena)
         return "empty";
     if (input_is_stream(input) && input->has_ended && !input->has_overflowed)
         return describe(arena, content_of(input->kept_fd, 0, input->kept));
-    // Bytes that nothing read are no part of the job, and a file in /proc has some although its size is 0.
-    if (input->kind == INPUT_FILE && input->was_read == (input->content.size > 0))
-        return describe(arena, input->content);
-    return NULL;
+    if (input->kind != INPUT_FILE)
+        return NULL;
+    // A file in /proc has bytes although its size is 0.
+    if (!input->content.size)
+        return input->was_read ? NULL : describe(arena, input->content);
+    // mmap and pread move no offset. Only a file that someone else has begun to read, as a shell does its
+    // script, is taken to be no part of the job.
+    return input->was_read || !input->start ? describe(arena, input->content) : NULL;
 }

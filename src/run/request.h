@@ -12,7 +12,8 @@ enum { DELAY_UNTIL_TOLD = -1 };
 struct timing {
     int64_t delay_ms, interval_ms, timeout_ms; // 0 for none
     uint64_t interval_count;
-    const char *control; // --control's argument, or NULL
+    const char *control;    // --control's argument, or NULL
+    bool awaits_stragglers; // descendants that end just after the command are a part of it
 };
 
 struct request {

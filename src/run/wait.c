@@ -14,9 +14,10 @@
 #include "tally/rows.h"
 
 #define GRACE_NS (1000 * NS_PER_MS)
+#define STRAGGLERS_NS (100 * NS_PER_MS)
 #define POLLING_NS (20 * NS_PER_MS)
 
-enum { SIGNALS, CONTROL, INPUT, TARGET, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
+enum { SIGNALS, CONTROL, INPUT, RELAY, TARGET, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
 
 // Counters never stop: while counting is off, what they count is read and thrown away.
 static bool collect(struct waiter *waiter, struct error *error)
@@ -156,6 +157,9 @@ static bool reap(struct waiter *waiter, struct error *error)
     const bool was_running = !workload->exited;
     if (!workload_reap(workload, engines_child_changed, waiter->engines, error))
         return false;
+    // Such as a helper that ends when the command's pipe to it closes. A hook may leave what it likes.
+    if (was_running && workload->exited && waiter->launch && waiter->request->timing.awaits_stragglers)
+        waiter->stragglers_until = clock_now_ns() + STRAGGLERS_NS;
     // Orphans come to xstat as their parents die.
     if (waiter->ending_signal && workload->exited && (was_running || waiter->ending_signal == SIGKILL))
         workload_signal_all(workload, waiter->ending_signal);
@@ -200,6 +204,8 @@ static bool meet_deadlines(struct waiter *waiter, struct error *error)
         return false;
     if (is_due(waiter->kill_at, now))
         end_command(waiter, SIGKILL);
+    if (is_due(waiter->stragglers_until, now))
+        waiter->stragglers_until = 0;
     if (is_due(waiter->timeout_at, now)) {
         waiter->timeout_at = 0;
         waiter->is_out_of_time = true;
@@ -224,6 +230,7 @@ static bool sleep_until_needed(const struct waiter *waiter, const struct exit_wa
                                  waiter->interval_at,
                                  waiter->timeout_at,
                                  waiter->kill_at,
+                                 waiter->stragglers_until,
                                  watch->needs_polling ? now + POLLING_NS : 0,
                                  engines_wake_at(waiter->engines)};
     int64_t wait = INT64_MAX;
@@ -234,6 +241,7 @@ static bool sleep_until_needed(const struct waiter *waiter, const struct exit_wa
     fds[SIGNALS] = (struct pollfd){waiter->signal_fd, POLLIN, 0};
     fds[CONTROL] = (struct pollfd){waiter->control ? waiter->control->fd : -1, POLLIN, 0};
     fds[INPUT] = waiter->input ? input_awaited(waiter->input) : (struct pollfd){-1, 0, 0};
+    fds[RELAY] = (struct pollfd){waiter->relay ? waiter->relay->read_end : -1, POLLIN, 0};
     fds[TARGET] = (struct pollfd){watch->fd, POLLIN, 0};
     for (size_t i = 0; i < ENGINES_MAX; i++)
         fds[FIRST_ENGINE + i] = (struct pollfd){engines_fd(waiter->engines, i), POLLIN, 0};
@@ -249,7 +257,10 @@ static bool is_over(const struct waiter *waiter)
         return waiter->outcome->interrupted_by || waiter->is_out_of_time ||
                (waiter->request->timing.interval_count && !waiter->interval_at);
     // A command that xstat is ending is over only when its orphans are gone too.
-    return waiter->workload->exited && !(waiter->ending_signal && workload_signal_all(waiter->workload, 0));
+    const struct workload *workload = waiter->workload;
+    const bool awaits_orphans =
+        waiter->ending_signal || (waiter->stragglers_until && workload->has_survivors);
+    return workload->exited && !(awaits_orphans && workload_signal_all(workload, 0));
 }
 
 static bool wait_for_end(struct waiter *waiter, struct exit_watch *watch, struct error *error)
@@ -264,6 +275,8 @@ static bool wait_for_end(struct waiter *waiter, struct exit_watch *watch, struct
             return false;
         if (fds[INPUT].revents && !input_feed(waiter->input, error))
             return false;
+        if (fds[RELAY].revents)
+            relay_drain(waiter->relay);
         for (size_t i = 0; i < ENGINES_MAX; i++)
             if (fds[FIRST_ENGINE + i].revents)
                 engines_drain(waiter->engines, i);

@@ -8,6 +8,7 @@
 #include "run/cgroup_watch.h"
 #include "run/input.h"
 #include "run/outcome.h"
+#include "run/relay.h"
 #include "run/request.h"
 
 struct waiter {
@@ -19,6 +20,7 @@ struct waiter {
     struct control *control;      // NULL for a hook
     struct input *input;          // likewise
     struct cgroup_watch *cgroups; // likewise
+    struct relay *relay;          // likewise
     struct workload *workload;    // or NULL
     const struct launch *launch;
     struct outcome *outcome;
@@ -31,7 +33,7 @@ struct waiter {
     int64_t collected_ns;
     bool has_failed; // nothing more is measured, and the command is only waited for
     uint64_t intervals;
-    int64_t enable_at, interval_at, timeout_at, kill_at; // 0 for never
+    int64_t enable_at, interval_at, timeout_at, kill_at, stragglers_until; // 0 for never
     bool is_out_of_time;
     int ending_signal; // what xstat is ending the command with, or 0
 };
