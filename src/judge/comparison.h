@@ -3,6 +3,7 @@
 // limit makes of one figure on one side. A profile's functions are not compared.
 #pragma once
 
+#include "judge/function_changes.h"
 #include "judge/limit.h"
 #include "judge/statistics.h"
 
@@ -63,6 +64,7 @@ struct comparison {
     VEC(struct compared_figure) figures;
     VEC(struct finding) findings;
     enum verdict verdict;
+    const struct function_changes *function_changes; // by side; NULL if there are none
 };
 
 void comparison_judge(struct arena *arena, struct comparison *comparison);

@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "judge/comparison.h"
+#include "judge/suite.h"
 
 struct report {
     FILE *out;
@@ -30,6 +30,7 @@ struct layout {
     const char *name;
     void (*write)(const struct report *report, const struct result *result);
     void (*write_comparison)(const struct report *report, const struct comparison *comparison); // or NULL
+    void (*write_suite)(const struct report *report, const struct suite_verdict *suite);        // or NULL
     bool is_perf;    // it goes to stderr by default
     bool has_notes;  // it holds the notes and verdict itself
     bool can_stream; // it can be written for each interval

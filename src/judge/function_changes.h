@@ -1,0 +1,22 @@
+// Where a change comes from: the functions whose own counts differ between two results.
+#pragma once
+
+#include "result/result.h"
+
+enum function_fate { FUNCTION_CHANGED, FUNCTION_NEW, FUNCTION_GONE };
+
+// Counts are means over the runs, and 0 where the function did not run. Calls are NAN where not known.
+struct function_change {
+    const char *name, *file;
+    enum function_fate fate;
+    double before, after;
+    double calls_before, calls_after;
+};
+
+struct function_changes {
+    const char *event;        // what the functions divide; NULL if a side has none
+    enum dimension dimension; // of the counts
+    bool is_exact;            // else they are estimated from samples
+    double total_before, total_after;
+    VEC(struct function_change) functions; // those that differ by more than their noise, largest first
+};
