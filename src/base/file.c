@@ -65,6 +65,11 @@ char *file_read(struct arena *arena, const char *path, size_t limit, size_t *siz
     return bytes;
 }
 
+char *file_read_fd(struct arena *arena, int fd, size_t *size)
+{
+    return lseek(fd, 0, SEEK_SET) < 0 ? NULL : read_open_file(arena, fd, PTRDIFF_MAX, size);
+}
+
 const char *file_read_value(struct arena *arena, const char *path)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -94,6 +99,19 @@ bool file_list(struct arena *arena, const char *path, string_vec *names)
     closedir(folder);
     errno = failure;
     return failure == 0;
+}
+
+const char *file_join(struct arena *arena, const char *folder, const char *path)
+{
+    if (!path || !folder || path[0] == '/')
+        return path ? path : folder;
+    return arena_printf(arena, "%s/%s", folder, path);
+}
+
+const char *file_absolute(struct arena *arena, const char *path)
+{
+    char here[PATH_MAX];
+    return file_join(arena, getcwd(here, sizeof here) ? arena_strdup(arena, here) : NULL, path);
 }
 
 bool file_is_folder(const char *path)

@@ -7,12 +7,21 @@
 // Up to `limit` bytes, with a NUL after them; NULL, with errno, on failure. `size` may be NULL.
 char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size);
 
+// All of an open file, from its start, in the same way.
+char *file_read_fd(struct arena *arena, int fd, size_t *size);
+
 // A small file's text without the space around it, or NULL.
 const char *file_read_value(struct arena *arena, const char *path);
 
 // A folder's names, in the order of the folder, less those that start with a dot. False, with errno, on
 // failure.
 bool file_list(struct arena *arena, const char *path, string_vec *names);
+
+// `path` as seen from `folder`. If one is NULL, it is the other.
+const char *file_join(struct arena *arena, const char *folder, const char *path);
+
+// A path that means the same from any folder. Its links stay as they are.
+const char *file_absolute(struct arena *arena, const char *path);
 
 bool file_is_folder(const char *path);
 bool file_is_same(const char *a, const char *b);

@@ -134,3 +134,18 @@ void nearest_offer(struct nearest *nearest, const char *candidate)
         nearest->distance = distance;
     }
 }
+
+char **text_copy_words(char *const *words)
+{
+    size_t count = 0, bytes = 0;
+    for (; words[count]; count++)
+        bytes += strlen(words[count]) + 1;
+    char **copy = calloc(1, (count + 1) * sizeof *copy + bytes);
+    if (!copy)
+        arena_out_of_memory();
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = i ? strchr(copy[i - 1], '\0') + 1 : (char *)(copy + count + 1);
+        stpcpy(copy[i], words[i]);
+    }
+    return copy;
+}

@@ -20,6 +20,9 @@ string_vec text_split(struct arena *arena, const char *text, const char *separat
 // Joins at most `limit` items, and says how many more there are.
 char *text_join(struct arena *arena, const string_vec *items, const char *separator, size_t limit);
 
+// Words that end with NULL, in one block from malloc: a forked child does not inherit all of an arena.
+char **text_copy_words(char *const *words);
+
 // The whole text as a decimal or 0x number.
 bool text_to_u64(const char *text, uint64_t *value);
 

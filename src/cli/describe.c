@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "base/text.h"
-#include "base/utf8.h"
 #include "machine/identity.h"
 #include "machine/topology.h"
 
@@ -65,7 +64,6 @@ struct result describe_results(const struct options *options, const struct setup
     const struct plan *plan = setup->plan;
     struct result result = {
         .started = time(NULL),
-        .name = options->name ? utf8_repair(arena, options->name) : NULL,
         .labels = options->labels,
         .coverage = coverage_of(arena, options, plan->target),
         .within = options->within,
@@ -145,9 +143,10 @@ const char *describe_simulation(const struct options *options, const struct setu
 {
     enum { LONGEST = 400 };
     struct arena *arena = setup->machine->arena;
-    if (!options->word_count || setup->plan->target->kind != TARGET_COMMAND || !lacks_pmu(setup->plan))
+    if (!setup->command.argv || setup->plan->target->kind != TARGET_COMMAND || !lacks_pmu(setup->plan))
         return NULL;
-    const bool keeps_options = options->compare || would_simulate_as_typed(options, setup->plan, demands);
+    const bool keeps_options =
+        options->compare || options->suite || would_simulate_as_typed(options, setup->plan, demands);
     string_vec words = {0};
     vec_push(arena, &words, keeps_options ? "xstat --simulate" : "xstat --simulate --");
     for (char *const *word = keeps_options ? options->argv + 1 : options->words;
@@ -177,6 +176,9 @@ const char *describe_failure(struct arena *arena, const struct outcome *outcome)
 {
     if (outcome->timed_out)
         return "was ended by --timeout";
+    if (!outcome->killed_by && outcome->expected_status)
+        return arena_printf(arena, "exited with status %d, not %d", outcome->exit_status,
+                            outcome->expected_status);
     if (!outcome->killed_by)
         return arena_printf(arena, "exited with status %d", outcome->exit_status);
     const char *abbreviation = sigabbrev_np(outcome->killed_by);

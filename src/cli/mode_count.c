@@ -1,5 +1,6 @@
 // Counting: once, repeatedly or by intervals, with or without a profile.
 #include "cli/describe.h"
+#include "cli/jobs.h"
 #include "cli/modes.h"
 #include "cli/yield.h"
 #include "run/loop.h"
@@ -93,7 +94,7 @@ static void review_last_run(const struct counting *counting, const struct outcom
     struct invocation *invocation = counting->invocation;
     const struct request *request = counting->benchmark.request;
     struct notes *notes = request->setup.notes;
-    invocation->status = outcome->timed_out ? EXIT_TIMED_OUT : outcome->exit_status;
+    invocation->status = outcome_status(outcome);
     // A command that outlives Ctrl-C has handled it, and its own status stands.
     const bool was_handled = request->setup.command.argv && outcome->has_run && !which &&
                              outcome->interrupted_from_terminal && !outcome->killed_by;
@@ -102,7 +103,7 @@ static void review_last_run(const struct counting *counting, const struct outcom
         notes_add(notes, "Interrupted during %s.", which);
     else if (which && invocation->status)
         notes_add(notes, "Stopped at %s: the command %s.", which, describe_failure(request->arena, outcome));
-    else if (outcome->killed_by || outcome->timed_out)
+    else if (outcome->killed_by || outcome->timed_out || (outcome->expected_status && invocation->status))
         notes_add(notes, "The command %s.", describe_failure(request->arena, outcome));
 }
 
@@ -140,6 +141,9 @@ bool mode_count(struct invocation *invocation)
 {
     const struct options *options = invocation->options;
     const struct subject subject = mode_subject(invocation);
+    if (!jobs_set_up(&subject.job, subject.command, &invocation->fatal_signal, &invocation->error) ||
+        invocation->fatal_signal)
+        return false;
     const struct request *request = request_make(options, &subject, &invocation->error);
     if (!request)
         return false;

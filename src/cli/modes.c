@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cli/jobs.h"
 #include "report/text.h"
 
 struct subject mode_subject(const struct invocation *invocation)
@@ -9,8 +10,8 @@ struct subject mode_subject(const struct invocation *invocation)
     const struct options *options = invocation->options;
     const struct output *output = &invocation->output;
     return (struct subject){
-        .command = {.argv = options->word_count ? options->words : NULL,
-                    .stdout_fd = output->is_stdout ? STDERR_FILENO : -1, // the rows alone are on stdout
+        .job = jobs_only(options),
+        .command = {.stdout_fd = output->is_stdout ? STDERR_FILENO : -1, // the rows alone are on stdout
                     .stderr_fd = -1,
                     .program_fd = -1},
         .repeats = options_repeat(options),

@@ -1,6 +1,8 @@
 // Which options go together. What an engine cannot do is refused by its abilities, in engine/table.c.
 #include "cli/options.h"
 
+#include <sys/param.h>
+
 #include "base/file.h"
 #include "cli/option_table.h"
 #include "report/report.h"
@@ -26,22 +28,64 @@ static bool has_relative_limit(const struct options *options)
     return false;
 }
 
-static bool fits_commands(const struct options *options, const string_vec *hooks)
+static bool check_commands(const struct options *o, struct error *error)
 {
-    return hooks->count <= 1 || (options->compare && hooks->count == options->word_count);
+    const struct {
+        const char *option;
+        size_t count;
+        bool is_hook;
+    } lists[] = {{"--name", o->names.count, false},
+                 {"--input", o->inputs.count, false},
+                 {"--cwd", o->folders.count, false},
+                 {"--status", o->statuses.count, false},
+                 {"--setup", o->setups.count, true},
+                 {"--pre and --post", MAX(o->pre.count, o->post.count), true},
+                 {"--pre and --post", MIN(o->pre.count, o->post.count), true}};
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        if (lists[i].count > 1 && !(o->compare && lists[i].count == o->word_count))
+            return fail(error, "give %s once, or with --compare once for each command%s", lists[i].option,
+                        lists[i].is_hook ? "; join steps with &&" : "");
+    vec_each (name, &o->names)
+        if (!**name)
+            return fail(error, "--name needs a name that is not empty");
+    const bool has_surroundings =
+        o->inputs.count || o->folders.count || o->variables.count || o->statuses.count;
+    const struct rule rules[] = {
+        {o->names.count && (o->diff || o->suite),
+         "--name names one benchmark, so it does not go with --diff or --suite"},
+        {(has_surroundings || o->setups.count) && o->diff,
+         "--diff runs no command, so it does not go with --input, --cwd, --env, --status or --setup"},
+        {has_surroundings && !o->word_count && !o->suite,
+         "--input, --cwd, --env and --status need a command"},
+        {o->parameters.count && !o->compare,
+         "--parameter goes with --compare; a suite's file has the key parameters"},
+    };
+    return check_rules(rules, LENGTH(rules), error);
+}
+
+static bool check_suite(const struct options *o, struct error *error)
+{
+    const struct rule rules[] = {
+        {(o->against || o->jobs) && !o->suite, "--against and --jobs go with --suite FILE"},
+        {o->against && o->baseline, "choose one of --against and --baseline"},
+        {o->suite && (o->list || o->doctor || o->compare || o->diff || o->report || o->explain),
+         "--suite does not go with --list, --doctor, --compare, --diff, --report or --explain"},
+        {o->suite && (o->separator || o->json),
+         "-x and -j have no layout for a suite; use --format=csv or --format=json"},
+        {o->suite && (o->interval_ms || o->repeat == 0), "-I and -r 0 do not go with --suite"},
+    };
+    return check_rules(rules, LENGTH(rules), error);
 }
 
 static bool check_modes(const struct options *o, struct error *error)
 {
-    const bool judges = options_want_verdict(o) || o->save;
+    const bool judges = options_want_verdict(o) || o->save || o->suite;
     const int modes =
         o->list + o->doctor + o->compare + o->diff + o->report + (o->baseline != NULL) + (o->profile > 0);
     const struct rule rules[] = {
         {modes > 1, "choose one of --list, --doctor, --compare, --diff, --report, --baseline and --profile"},
         {o->list && o->word_count > 1, "--list takes one pattern"},
         {o->doctor && o->word_count, "--doctor takes no command"},
-        {o->compare && o->word_count < 2,
-         "--compare needs at least two commands, each in quotes: --compare 'gzip -1 f' 'gzip -9 f'"},
         {o->diff && o->word_count != 2, "--diff takes two files: --diff OLD NEW"},
         {o->diff && o->labels.count, "--diff measures nothing, so it does not go with --label"},
         {o->report && o->word_count != 1, "--report takes one file: --report FILE"},
@@ -49,19 +93,17 @@ static bool check_modes(const struct options *o, struct error *error)
          "--save and --explain do not go with --compare or --diff"},
         {(o->compare || o->diff) && (o->separator || o->json),
          "-x and -j have no layout for a comparison; use --format=csv or --format=json"},
-        {judges && !o->word_count && !o->explain, "--save, --baseline, --max and --min need a command"},
+        {judges && !o->word_count && !o->explain && !o->suite && !o->compare,
+         "--save, --baseline, --max and --min need a command"},
         {judges && (o->interval_ms || o->profile || o->repeat == 0),
          "-I, -r 0 and --profile do not go with --compare, --save, --baseline or limits"},
-        {has_relative_limit(o) && !o->compare && !o->diff && !o->baseline,
-         "a limit in percent needs something to be a percentage of: add --baseline FILE, or use --compare"},
-        {o->name && (o->compare || o->diff),
-         "--name names one benchmark, so it does not go with --compare or --diff"},
-        {o->name && !*o->name, "--name needs a name that is not empty"},
-        {!fits_commands(o, &o->pre) || !fits_commands(o, &o->post),
-         "give --pre and --post once, or with --compare once for each command; join steps with &&"},
+        {has_relative_limit(o) && !o->compare && !o->diff && !o->baseline && !o->against,
+         "a limit in percent needs something to be a percentage of: add --baseline FILE, or use --compare or "
+         "--against"},
         {o->no_scale && options_want_verdict(o),
          "--no-scale leaves out a part of a multiplexed count, so nothing is judged with it"},
-        {(o->shell || o->show_output) && !o->compare, "--shell and --show-output go with --compare"},
+        {(o->shell || o->show_output) && !o->compare && !o->suite,
+         "--shell and --show-output go with --compare or --suite"},
         {o->budget_seconds > 0 && (!judges || o->repeat != UNSET),
          "--budget goes with --compare, --save, --baseline or limits, in place of -r"},
         {(o->frequency || o->period) && !o->profile, "-F and -c go with --profile"},
@@ -72,7 +114,7 @@ static bool check_modes(const struct options *o, struct error *error)
 
 static bool check_counting(const struct options *o, struct error *error)
 {
-    const bool has_command = o->word_count || o->explain, is_attached = o->pids || o->tids;
+    const bool has_command = o->word_count || o->explain || o->suite, is_attached = o->pids || o->tids;
     const bool has_cgroups = o->cgroups.count || o->each_cgroup;
     const struct rule rules[] = {
         {o->all_user && o->all_kernel, "choose one of --all-user and --all-kernel"},
@@ -120,6 +162,9 @@ static bool check_output(const struct options *o, struct error *error)
         {o->separator && !*o->separator, "-x needs a separator that is not empty"},
         {o->separator && o->big_num && !o->no_big_num, "-B groups digits, which -x cannot hold"},
         {o->output && overwrites_a_result(o), "-o would overwrite the stored result that is being judged"},
+        {o->suite && ((o->output && file_is_same(o->output, o->suite)) ||
+                      (o->save && file_is_same(o->save, o->suite))),
+         "-o or --save would overwrite the suite's file"},
         {o->list && (o->separator || o->json), "--list has no -x or -j; it has --format=json, csv and tsv"},
         {o->output && o->log_fd != UNSET, "choose one of -o and --log-fd"},
         {layout && !layout->can_stream && (o->interval_ms || o->repeat == 0),
@@ -145,7 +190,7 @@ static bool check_report(const struct options *options, struct error *error)
 
 bool options_check(const struct options *options, struct error *error)
 {
-    if (!check_modes(options, error))
+    if (!check_suite(options, error) || !check_modes(options, error) || !check_commands(options, error))
         return false;
     if (!(options->report ? check_report(options, error) : check_counting(options, error)))
         return false;

@@ -118,6 +118,35 @@ static bool add_label(struct options *options, const char *text, struct error *e
     return true;
 }
 
+static bool add_status(struct options *options, const char *text, struct error *error)
+{
+    int64_t status = 0;
+    if (!option_parse_number("status", text, 0, UCHAR_MAX, &status, error))
+        return false;
+    vec_push(options->arena, &options->statuses, (int)status);
+    return true;
+}
+
+static bool add_variable(struct options *options, const char *text, struct error *error)
+{
+    if (!surroundings_is_variable(text))
+        return fail(error, "--env takes NAME=VALUE, not '%.40s'", text);
+    vec_push(options->arena, &options->variables, text);
+    return true;
+}
+
+static bool add_parameter(struct options *options, const char *text, struct error *error)
+{
+    const size_t length = strcspn(text, "=");
+    if (!text[length]) {
+        error_set(error, "--parameter takes NAME=VALUE,VALUE, not '%.40s'", text);
+        return remedy(error, "for example: --compare --parameter level=1,9 'gzip -{level} -c f'");
+    }
+    const struct parameter parameter = {text_trim(options->arena, text, length),
+                                        text_split(options->arena, text + length + 1, ",")};
+    return parameters_add(options->arena, &options->parameters, parameter, error);
+}
+
 static bool set_budget(struct options *options, const char *text, struct error *error)
 {
     const char *number = text_trim(options->arena, text, strlen(text) - text_ends_with(text, "s"));
@@ -143,7 +172,8 @@ static bool set_budget(struct options *options, const char *text, struct error *
         option, short_form, value, reason, .kind = OPTION_REFUSED                                            \
     }
 #define FIGURES .chooses_figures = true
-#define SHOWS .shapes_output = true
+#define SHOWS .shapes_output = true, CALL
+#define CALL .is_for_whole_call = true
 
 #define NO_BPF "xstat does not count through BPF"
 #define NO_TPEBS "xstat does not sample Intel's retirement latency"
@@ -208,8 +238,6 @@ const struct option_spec option_table[] = {
     {"repeat", 'r', "N", "run N times and show the mean; 0 runs for ever", NUMBER(repeat, 0, INT_MAX)},
     {"warmup", 0, "N", "first run N times without keeping the counts", NUMBER(warmup, 0, INT_MAX)},
     {"table", 0, NULL, "with -r, list each run's wall time", FLAG(table), SHOWS},
-    {"pre", 0, "CMD", "run this shell command before each run", LIST(pre)},
-    {"post", 0, "CMD", "run this shell command after each run", LIST(post)},
     {"sync", 'S', NULL, "flush file systems before each run", FLAG(sync)},
     {"delay", 'D', "MS", "start counting after MS; -1 waits for --control", NUMBER(delay_ms, -1, INT_MAX)},
     {"control", 0, "fd:N[,ACK]", "read enable and disable from an fd, or fifo:PATH[,ACK]", TEXT(control)},
@@ -220,19 +248,32 @@ const struct option_spec option_table[] = {
     {"summary", 0, NULL, "show the totals after the intervals", FLAG(summary)},
     {"no-csv-summary", 0, NULL, "leave the word summary out of -x rows", FLAG(no_csv_summary), SHOWS},
 
+    HEADING("The command"),
+    {"name", 0, "NAME", "name the benchmark; a baseline of another name is not judged", LIST(names), CALL},
+    {"input", 0, "FILE", "give each run this file as standard input", LIST(inputs)},
+    {"cwd", 0, "DIR", "run the command and its hooks in this folder", LIST(folders)},
+    {"env", 0, "NAME=VALUE", "set this variable for the command and its hooks", CUSTOM(add_variable)},
+    {"status", 0, "N", "the exit status that counts as success (0)", CUSTOM(add_status)},
+    {"setup", 0, "CMD", "run this shell command once, before the first run", LIST(setups)},
+    {"pre", 0, "CMD", "run this shell command before each run", LIST(pre)},
+    {"post", 0, "CMD", "run this shell command after each run", LIST(post)},
+
     HEADING("Profile"),
     {"profile", 0, "[N]", "after the counts, show the top N functions (10)", CUSTOM(set_profile)},
     {"freq", 'F', "HZ", "take this many samples a second", NUMBER(frequency, 1, INT_MAX)},
     {"count", 'c', "N", "take a sample every N events", NUMBER(period, 1, INT64_MAX - 1)},
 
     HEADING("Compare and gate"),
-    {"compare", 0, NULL, "run the commands in turns, and compare each with the first", FLAG(compare)},
+    {"suite", 0, "FILE", "run the benchmarks of a YAML file, or those that are named", TEXT(suite), CALL},
+    {"against", 0, "REVISION", "with --suite, build that commit too, and judge the change", TEXT(against), CALL},
+    {"jobs", 0, "N", "with --suite, simulate at most N benchmarks at once", NUMBER(jobs, 1, INT_MAX), CALL},
+    {"compare", 0, NULL, "run the commands in turns, and compare each with the first", FLAG(compare), CALL},
+    {"parameter", 0, "NAME=LIST", "with --compare, put each value in place of {NAME}", CUSTOM(add_parameter), CALL},
     {"shell", 0, NULL, "with --compare, run each command through sh", FLAG(shell)},
-    {"show-output", 0, NULL, "with --compare, let the commands' output through", FLAG(show_output)},
-    {"save", 0, "FILE", "store the result, with every sample", TEXT(save)},
-    {"baseline", 0, "FILE", "measure again what FILE holds, and judge the change", TEXT(baseline)},
-    {"name", 0, "NAME", "name the benchmark; a baseline of another name is not judged", TEXT(name)},
-    {"diff", 0, NULL, "judge the change between two stored results", FLAG(diff)},
+    {"show-output", 0, NULL, "with --compare or --suite, let the output through", FLAG(show_output), CALL},
+    {"save", 0, "FILE", "store the result, with every sample", TEXT(save), CALL},
+    {"baseline", 0, "FILE", "measure again what FILE holds, and judge the change", TEXT(baseline), CALL},
+    {"diff", 0, NULL, "judge the change between two stored results", FLAG(diff), CALL},
     {"max", 0, "NAME=LIMIT", "fail above a change (+2%) or a level (1500)", CUSTOM(add_max)},
     {"min", 0, "NAME=LIMIT", "fail below a change (-5%) or a level", CUSTOM(add_min)},
     {"budget", 0, "SECONDS", "without -r, repeat for at most this long (10)", CUSTOM(set_budget)},
@@ -250,15 +291,15 @@ const struct option_spec option_table[] = {
     {"no-big-num", 0, NULL, "do not group digits", FLAG(no_big_num), SHOWS},
     {"hide-zero-events", 0, NULL, "leave out events that counted 0", FLAG(hide_zeros), SHOWS},
     {"verbose", 'v', NULL, "show each attempt to open an event, raw counts and notes", COUNTED(verbose), SHOWS},
-    {"quiet", 0, NULL, "show nothing but errors", FLAG(quiet)},
+    {"quiet", 0, NULL, "show nothing but errors", FLAG(quiet), CALL},
 
     HEADING("Finding out"),
-    {"list", 0, NULL, "list the events and metrics that match PATTERN", FLAG(list)},
-    {"explain", 0, NULL, "show attrs, groups, CPUs and passes; run nothing", FLAG(explain)},
-    {"doctor", 0, NULL, "show what can be counted here, and what adds noise", FLAG(doctor)},
-    {"completion", 0, "SHELL", "print completions for bash, zsh or fish", TEXT(completion)},
-    {"help", 'h', NULL, "show this", FLAG(help)},
-    {"version", 'V', NULL, "show the version", FLAG(version)},
+    {"list", 0, NULL, "list the events and metrics that match PATTERN", FLAG(list), CALL},
+    {"explain", 0, NULL, "show attrs, groups, CPUs and passes; run nothing", FLAG(explain), CALL},
+    {"doctor", 0, NULL, "show what can be counted here, and what adds noise", FLAG(doctor), CALL},
+    {"completion", 0, "SHELL", "print completions for bash, zsh or fish", TEXT(completion), CALL},
+    {"help", 'h', NULL, "show this", FLAG(help), CALL},
+    {"version", 'V', NULL, "show the version", FLAG(version), CALL},
 
     REFUSED("bpf-prog", 'b', "ID", NO_BPF),
     REFUSED("bpf-counters", 0, NULL, NO_BPF),

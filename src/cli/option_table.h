@@ -24,8 +24,9 @@ struct option_spec {
     size_t offset;
     int64_t min, max;
     bool (*handle)(struct options *options, const char *argument, struct error *error);
-    bool shapes_output;   // it changes only how a result is shown, so --report takes it
-    bool chooses_figures; // a result stores it, and --baseline repeats it
+    bool shapes_output;     // it changes only how a result is shown, so --report takes it
+    bool is_for_whole_call; // so a suite's file may not give it
+    bool chooses_figures;   // a result stores it, and --baseline repeats it
 };
 
 // Ends with an entry that has no name.

@@ -139,7 +139,7 @@ static bool explain_rejection(struct arena *arena, const struct getopt_tables *t
 // A command's own options start at its name. Modes that take no such command allow options after their words.
 static bool takes_words_anywhere(const struct options *options)
 {
-    return options->compare || options->diff || options->report || options->list;
+    return options->compare || options->diff || options->report || options->list || options->suite;
 }
 
 static struct options no_options(struct arena *arena, char *const *argv, char *const *words)
@@ -287,5 +287,6 @@ bool options_repeat(const struct options *options)
 
 bool options_want_verdict(const struct options *options)
 {
-    return options->compare || options->diff || options->baseline || options->limits.count;
+    return options->compare || options->diff || options->baseline || options->against ||
+           options->limits.count;
 }

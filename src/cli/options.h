@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "judge/limit.h"
+#include "suite/parameters.h"
 
 // One -e, with what followed it.
 struct event_option {
@@ -57,12 +58,20 @@ struct options {
 
     int64_t repeat, warmup, delay_ms, interval_ms, interval_count, timeout_ms;
     bool sync, table, interval_clear, summary, no_csv_summary;
-    string_vec pre, post; // one for all commands, or one for each
     const char *control;
+
+    // One for all commands, or one for each.
+    string_vec names, inputs, folders, setups, pre, post;
+    int_vec statuses;
+
+    string_vec variables;
+    parameter_vec parameters;
+    const char *suite, *against;
+    int64_t jobs;
 
     int64_t profile, frequency, period;
 
-    const char *save, *baseline, *name;
+    const char *save, *baseline;
     limit_vec limits;
     label_vec labels;
     double budget_seconds; // 0 if not given

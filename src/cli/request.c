@@ -3,7 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "cli/demands.h"
 #include "cli/describe.h"
 #include "cli/scope.h"
@@ -15,6 +17,7 @@
 struct owner {
     struct request request;
     struct arena arena;
+    struct options options;
     struct notes notes;
     struct resolver resolver;
     struct target target;
@@ -154,8 +157,7 @@ static bool build(const struct options *options, const struct subject *subject, 
 {
     struct request *request = &owner->request;
     struct setup *setup = &request->setup;
-    const demand_vec demands =
-        demands_of(request->arena, options, !subject->command.argv && !options->explain);
+    const demand_vec demands = demands_of(request->arena, options, !setup->command.argv && !options->explain);
     const struct engine *lead =
         options->simulator ? options->simulator : engine_to_lead(options->simulate, &demands);
     if (!engine_check(lead, &demands, error))
@@ -177,16 +179,45 @@ static bool build(const struct options *options, const struct subject *subject, 
                   "the first pass's.",
                   setup->plan->pass_count);
     request->header = describe_results(options, setup, subject->describes_machine);
-    request->name =
-        subject->name ? subject->name : text_join(request->arena, &request->header.command, " ", SIZE_MAX);
+    const char *name = subject->job.name;
+    request->header.status = (unsigned)subject->job.status;
+    // Commands that are run in turns are the sides of one result.
+    request->header.name =
+        name && !options->compare && !options->against ? utf8_repair(request->arena, name) : NULL;
+    request->name = name ? name : text_join(request->arena, &request->header.command, " ", SIZE_MAX);
     return choose_engines(options, lead, owner, error);
 }
 
-static const char *hook_of(const string_vec *hooks, const struct subject *subject)
+// NULL for none.
+static char *const *argv_of(struct arena *arena, const string_vec *words)
 {
-    if (!hooks->count)
+    if (!words->count)
         return NULL;
-    return hooks->items[hooks->count > 1 ? subject->index : 0];
+    return memcpy(arena_array(arena, char *, words->count + 1), words->items, words->count * sizeof(char *));
+}
+
+// xstat's own paths must mean the same in the command's folder.
+static struct options anchored(struct arena *arena, const struct options *options)
+{
+    struct options copy = *options;
+    copy.sysroot = options->sysroot ? file_absolute(arena, options->sysroot) : NULL;
+    copy.tables = (string_vec){0};
+    vec_each (path, &options->tables)
+        vec_push(arena, &copy.tables, file_absolute(arena, *path));
+    return copy;
+}
+
+static bool build_in_surroundings(const struct options *options, const struct subject *subject,
+                                  struct owner *owner, struct error *error)
+{
+    const struct surroundings *surroundings = &subject->job.surroundings;
+    struct visit visit;
+    owner->options = surroundings->folder ? anchored(&owner->arena, options) : *options;
+    if (!surroundings_enter(surroundings, &visit, error))
+        return false;
+    const bool is_built = build(&owner->options, subject, owner, error);
+    surroundings_leave(&visit);
+    return is_built;
 }
 
 const struct request *request_make(const struct options *options, const struct subject *subject,
@@ -199,18 +230,21 @@ const struct request *request_make(const struct options *options, const struct s
     owner->request = (struct request){
         .arena = &owner->arena,
         .setup = {.command = subject->command,
+                  .surroundings = subject->job.surroundings,
                   .is_deterministic = options->deterministic,
                   .no_affinity = options->no_affinity,
                   .notes = &owner->notes,
                   .log = options->verbose ? stderr : NULL},
         .timing = {options->delay_ms, options->interval_ms, options->timeout_ms,
                    (uint64_t)options->interval_count, options->control,
-                   options->simulate || options->save || options_want_verdict(options)},
-        .pre = hook_of(&options->pre, subject),
-        .post = hook_of(&options->post, subject),
+                   options->simulate || options->save || options->suite || options_want_verdict(options)},
+        .input = subject->job.input,
+        .pre = subject->job.pre,
+        .post = subject->job.post,
         .sync = options->sync,
     };
-    if (build(options, subject, owner, error))
+    owner->request.setup.command.argv = argv_of(&owner->arena, &subject->job.words);
+    if (build_in_surroundings(options, subject, owner, error))
         return &owner->request;
     request_free(&owner->request);
     return NULL;

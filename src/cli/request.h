@@ -4,13 +4,13 @@
 
 #include "cli/options.h"
 #include "event/resolve.h"
+#include "run/job.h"
 #include "run/request.h"
 
 // What differs between the benchmarks of one command line.
 struct subject {
-    const char *name;       // NULL to go by the command
-    struct command command; // argv is NULL if there is none
-    size_t index;           // among the commands of --compare
+    struct job job;
+    struct command command; // its streams; the words are the job's
     bool repeats;
     bool describes_machine; // its results will be stored, judged, or shown with the machine's facts
 };

@@ -23,26 +23,24 @@ static bool has_pipe(const char *text)
 }
 
 // A POSIX shell does not tell how a pipeline's stages ended.
-static bool needs_bash(const struct options *options)
+static bool needs_bash(const job_vec *jobs)
 {
-    for (size_t i = 0; i < options->word_count; i++)
-        if (has_pipe(options->words[i]))
+    vec_each (job, jobs)
+        if (has_pipe(job->text))
             return access(BASH, X_OK) == 0;
     return false;
 }
 
-char *const *shell_command(const struct options *options, const char *text)
+string_vec shell_command(struct arena *arena, const job_vec *jobs, const char *text)
 {
-    struct arena *arena = options->arena;
-    const bool checks = needs_bash(options);
-    VEC(char *) argv = {0};
-    vec_push(arena, &argv, arena_strdup(arena, checks ? BASH : "/bin/sh"));
+    const bool checks = needs_bash(jobs);
+    string_vec words = {0};
+    vec_push(arena, &words, checks ? BASH : "/bin/sh");
     if (checks)
-        vec_push(arena, &argv, arena_strdup(arena, "--posix"));
-    vec_push(arena, &argv, arena_strdup(arena, "-c"));
-    vec_push(arena, &argv, arena_printf(arena, "%s%s", checks ? pipeline_check : "", text));
-    vec_push(arena, &argv, NULL);
-    return argv.items;
+        vec_push(arena, &words, "--posix");
+    vec_push(arena, &words, "-c");
+    vec_push(arena, &words, arena_printf(arena, "%s%s", checks ? pipeline_check : "", text));
+    return words;
 }
 
 static bool is_complaint(const char *line)
@@ -62,12 +60,12 @@ static bool is_complaint(const char *line)
     return false;
 }
 
-bool shell_runs_script(char *const *argv)
+bool shell_runs_script(const string_vec *words)
 {
     static const char shells[][8] = {"sh", "bash", "dash", "ash"};
     for (size_t i = 0; i < LENGTH(shells); i++)
-        if (text_equal(text_basename(argv[0]), shells[i]))
-            return argv[1] && argv[1][0] == '-' && text_ends_with(argv[1], "c");
+        if (text_equal(text_basename(words->items[0]), shells[i]))
+            return words->count > 1 && words->items[1][0] == '-' && text_ends_with(words->items[1], "c");
     return false;
 }
 

@@ -1,21 +1,17 @@
 #include "cli/trial.h"
 
 #include <math.h>
-#include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
+#include <time.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "cli/describe.h"
 #include "cli/output.h"
 #include "cli/shell.h"
 #include "report/progress.h"
+#include "run/hook.h"
 #include "run/loop.h"
 
 #define REDRAW_NS (100 * NS_PER_MS)
-
-enum { STDERR_TAIL = 800 };
 
 // Cold caches do not make a short command both so many times slower and so slow.
 static const double cold_factor_max = 20, cold_seconds_max = 0.5;
@@ -26,15 +22,28 @@ struct state {
     int64_t start_ns;
     int64_t drawn_ns;    // when the progress bar was, or 0
     bool has_runs;       // that are worth showing
+    size_t complainer;   // the benchmark whose shell has complained, or NO_INDEX
     const char *failure; // why the runs so far are not all that was asked for; or NULL
 };
+
+limit_vec trial_limits(struct arena *arena, const struct options *options, const struct result *base,
+                       const struct result *measured)
+{
+    // Without limits, a baseline holds the events that were named: now, or else when it was saved.
+    if (base && !options->limits.count && !options->compare)
+        return limit_defaults(arena, options->events.count ? measured : base);
+    limit_vec limits = {0};
+    vec_each (limit, &options->limits)
+        if (base || !limit->is_relative)
+            vec_push(arena, &limits, *limit);
+    return limits;
+}
 
 static struct comparison judge(void *context, struct arena *arena, double alpha)
 {
     const struct state *state = context;
     const struct trial *trial = state->trial;
-    struct comparison comparison = {
-        .limits = trial->limits, .paired = trial->options->compare, .alpha = alpha};
+    struct comparison comparison = {.paired = trial->count > 1, .alpha = alpha};
     if (trial->baseline)
         vec_push(arena, &comparison.sides, *trial->baseline);
     for (size_t i = 0; i < trial->count; i++) {
@@ -47,6 +56,8 @@ static struct comparison judge(void *context, struct arena *arena, double alpha)
         vec_push(arena, &comparison.sides,
                  {arena_copy(arena, &result, 1, sizeof result), benchmark->request->name});
     }
+    const struct result *base = comparison.sides.count > 1 ? comparison.sides.items[0].result : NULL;
+    comparison.limits = trial_limits(arena, trial->options, base, vec_last(&comparison.sides)->result);
     comparison_judge(arena, &comparison);
     return comparison;
 }
@@ -64,21 +75,18 @@ static void show_progress(struct state *state, struct progress progress)
 
 static void add_stderr_tail(const struct request *request, struct error *error)
 {
-    const int captured = request->setup.command.shows_stderr ? -1 : request->setup.command.stderr_fd;
-    char tail[STDERR_TAIL + 1] = "";
-    const off_t size = captured < 0 ? 0 : lseek(captured, 0, SEEK_END);
-    if (size <= 0 || pread(captured, tail, STDERR_TAIL, MAX(size - STDERR_TAIL, 0)) <= 0)
-        return;
-    const char *start = size > STDERR_TAIL && strchr(tail, '\n') ? strchr(tail, '\n') + 1 : tail;
-    error_set_remedy(error, "the end of its stderr:\n%s", text_trim(request->arena, start, strlen(start)));
+    if (!request->setup.command.shows_stderr)
+        hook_quote_output(request->setup.command.stderr_fd, "the end of its stderr", error);
 }
 
-static bool check_shells(const struct trial *trial, size_t rounds, struct error *error)
+static bool check_shells(struct state *state, size_t rounds, struct error *error)
 {
+    const struct trial *trial = state->trial;
     for (size_t i = 0; i < trial->count; i++) {
         const struct request *request = trial->benchmarks[i].request;
         if (!shell_has_complained(request->setup.command.stderr_fd))
             continue;
+        state->complainer = i;
         error_set(error, "in run %zu of '%.200s' a shell could not run a command, so nothing can be %s",
                   rounds, request->name, options_want_verdict(trial->options) ? "judged" : "saved");
         add_stderr_tail(request, error);
@@ -110,7 +118,7 @@ static enum loop_step after_round(void *context, size_t rounds, int64_t round_ns
 {
     struct state *state = context;
     state->has_runs = true;
-    if (!check_shells(state->trial, rounds, error))
+    if (!check_shells(state, rounds, error))
         return LOOP_FAILED;
     const struct progress progress = {.rounds = rounds,
                                       .seconds = (double)(clock_now_ns() - state->start_ns) / NS_PER_SECOND,
@@ -147,7 +155,7 @@ static bool blame_command(const struct trial *trial, const struct loop_end *end,
     if (wants_verdict)
         error->status = EXIT_CANNOT_JUDGE;
     else
-        error->status = end->outcome.timed_out ? EXIT_TIMED_OUT : end->outcome.exit_status;
+        error->status = outcome_status(&end->outcome);
     return false;
 }
 
@@ -155,7 +163,7 @@ static size_t warmups_of(const struct options *options, bool is_exact)
 {
     if (options->warmup != UNSET)
         return (size_t)options->warmup;
-    return !is_exact && (options->compare || options->repeat == UNSET);
+    return !is_exact && (options->compare || options->against || options->repeat == UNSET);
 }
 
 // NAN if it was not measured.
@@ -233,15 +241,17 @@ bool trial_run(const struct trial *trial, struct arena *arena, struct trial_resu
 {
     const struct options *options = trial->options;
     const bool is_exact = engine_has(request_lead(trial->benchmarks->request), ENGINE_SIMULATES);
+    const bool has_limits = options->limits.count || trial->baseline || options->against;
     const size_t fixed_rounds = options->repeat == UNSET ? 0 : (size_t)options->repeat;
     struct state state = {
         .trial = trial,
+        .complainer = NO_INDEX,
         .stopping = stopping_new(fixed_rounds, options->budget_seconds, scatter_of(options, is_exact)),
         .start_ns = clock_now_ns()};
     const struct loop loop = {.benchmarks = trial->benchmarks,
                               .count = trial->count,
                               .warmups = warmups_of(options, is_exact),
-                              .needs_whole_command = trial->limits.count > 0 || options->save,
+                              .needs_whole_command = has_limits || options->save || options->suite,
                               .listener.context = &state,
                               .after_round = after_round};
     struct loop_end end;
@@ -250,7 +260,8 @@ bool trial_run(const struct trial *trial, struct arena *arena, struct trial_resu
         const struct report terminal = output_stderr();
         progress_erase(&terminal);
     }
-    *result = (struct trial_result){.interrupted_by = end.outcome.interrupted_by};
+    *result = (struct trial_result){.interrupted_by = end.outcome.interrupted_by,
+                                    .failed_job = end.is_clean ? state.complainer : end.benchmark};
     if (!ran) {
         // A command that cannot be started is the command's fault, not xstat's.
         if (error->status != EXIT_XSTAT_FAILED && options_want_verdict(options))
@@ -263,7 +274,7 @@ bool trial_run(const struct trial *trial, struct arena *arena, struct trial_resu
     }
     if (!result->interrupted_by && !check_warmups(trial, arena, error))
         return give_up(&state, arena, result, error);
-    if (result->interrupted_by && trial->limits.count)
+    if (result->interrupted_by && has_limits)
         state.failure = describe_unfinished_job(arena, &end.outcome);
     if (state.has_runs)
         result->comparison = judge(&state, arena, state.stopping.alpha);

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "process/surroundings.h"
 #include "process/workload.h"
 #include "sched/plan.h"
 
@@ -19,7 +20,8 @@ struct setup {
     struct machine *machine; // its arena lasts as long as the setup
     const struct plan *plan;
     struct command command; // argv is NULL if there is none
-    size_t within;          // the event that counts the calls of --within's function, or NO_INDEX
+    struct surroundings surroundings;
+    size_t within; // the event that counts the calls of --within's function, or NO_INDEX
     struct profiling profiling;
     bool repeats;            // the command may be started more than once
     bool is_whole_command;   // counting covers the command's whole life, with its children, and nothing else

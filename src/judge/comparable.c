@@ -47,12 +47,18 @@ const char *comparable_sides(struct arena *arena, const struct result *base, con
     if (!text_equal(base->machine.simulator, other->machine.simulator))
         return arena_printf(arena, "%s; %s", obstacle,
                             engine_advise_repeat(arena, base->machine.simulator, other->machine.simulator));
-    if (!obstacle && base->input && other->input && !text_equal(base->input, other->input))
+    // Commands that are run in turns were given their input and status on purpose.
+    if (obstacle || !base->is_stored)
+        return obstacle;
+    if (base->status != other->status)
+        return arena_printf(arena, "the exit status (request.status) differs: %u in the baseline, %u now",
+                            base->status, other->status);
+    if (base->input && other->input && !text_equal(base->input, other->input))
         return arena_printf(arena,
                             "standard input (request.input) differs: '%s' in the baseline, '%s' now; give it "
                             "the same, or save the baseline again",
                             base->input, other->input);
-    return obstacle;
+    return NULL;
 }
 
 struct traits comparable_traits(const struct row *base_row, const struct row *other_row)

@@ -13,6 +13,8 @@ static struct {
     bool ignored_children;
 } original;
 
+static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
 static bool is_ignored(int signal_number)
 {
     struct sigaction action;
@@ -21,7 +23,6 @@ static bool is_ignored(int signal_number)
 
 bool signals_catch(int *fd, struct error *error)
 {
-    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     *fd = original.signal_fd;
     if (*fd)
         return true;
@@ -42,6 +43,16 @@ bool signals_catch(int *fd, struct error *error)
         return fail(error, "cannot catch signals: %s", strerror(errno));
     original.signal_fd = *fd;
     return true;
+}
+
+int signals_pending_stop(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < LENGTH(stopping); i++)
+        if (sigismember(&pending, stopping[i]))
+            return stopping[i];
+    return 0;
 }
 
 void signals_restore(void)

@@ -7,6 +7,9 @@
 // From here on, signals wait to be read from the fd that is stored. Later calls give the same one.
 bool signals_catch(int *fd, struct error *error);
 
+// A signal that asks xstat to stop, and waits to be read; or 0.
+int signals_pending_stop(void);
+
 // For a child, before it execs.
 void signals_restore(void);
 

@@ -15,6 +15,7 @@
 
 #include "base/clock.h"
 #include "base/cpuset.h"
+#include "base/text.h"
 #include "process/fds.h"
 #include "process/signals.h"
 
@@ -70,20 +71,6 @@ static _Noreturn void become_command(const struct command *command, const int *g
     _exit(write(exec_report, &cause, sizeof cause) < 0 ? EXIT_XSTAT_FAILED : EXIT_NOT_FOUND);
 }
 
-// In one block from malloc, because a child does not inherit all of an arena. NULL on failure.
-static char **copy_words(char *const *argv)
-{
-    size_t count = 0, bytes = 0;
-    for (; argv[count]; count++)
-        bytes += strlen(argv[count]) + 1;
-    char **copy = calloc(1, (count + 1) * sizeof *copy + bytes);
-    for (size_t i = 0; copy && i < count; i++) {
-        copy[i] = i ? strchr(copy[i - 1], '\0') + 1 : (char *)(copy + count + 1);
-        stpcpy(copy[i], argv[i]);
-    }
-    return copy;
-}
-
 // fork rather than vfork: a vforked child's peak memory starts at xstat's own, which would hide a small
 // command's. `gate` is NULL for a child that is not held.
 static pid_t fork_with_pipes(const struct command *command, int *exec_report, int *gate)
@@ -104,14 +91,12 @@ bool workload_start(struct arena *arena, const struct command *command, bool hel
     if (has_children())
         workload->earlier_children = process_own_children(arena);
     int gate[2] = {-1, -1}, exec_report[2] = {-1, -1};
-    char **argv = copy_words(command->argv);
-    char **environment = command->environment ? copy_words(command->environment) : NULL;
+    char **argv = text_copy_words(command->argv);
+    char **environment = command->environment ? text_copy_words(command->environment) : NULL;
     struct command copy = *command;
     copy.argv = argv;
     copy.environment = environment;
-    pid_t pid = -1;
-    if (argv && argv[0] && (environment || !command->environment))
-        pid = fork_with_pipes(command, exec_report, held ? gate : NULL);
+    const pid_t pid = fork_with_pipes(command, exec_report, held ? gate : NULL);
     if (pid == 0)
         become_command(&copy, gate, exec_report[WRITE_END]);
     const int cause = errno;

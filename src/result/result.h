@@ -53,6 +53,7 @@ struct result {
     const char *within;   // --within's function, or NULL
     const char *coverage; // whose activity was counted, and which part of it
     const char *input;    // the size and checksum of standard input; NULL if not known
+    unsigned status;      // that the command had to end with
     string_vec options;   // those that chose the figures, for --baseline to repeat
     string_vec named;     // the events that -e named
     struct machine_facts machine;

@@ -174,6 +174,7 @@ static void code_request(const struct codec *document, struct result *result)
     codec_string(&codec, "coverage", &result->coverage);
     codec_string_or_null(&codec, "within", &result->within);
     codec_optional_string(&codec, "input", &result->input, NULL);
+    codec_optional_small_count(&codec, "status", &result->status);
     codec_leave(&codec);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "process/signals.h"
+#include "run/hook.h"
 #include "run/wait.h"
 
 bool benchmark_open(struct benchmark *benchmark, const struct request *request, struct error *error)
@@ -40,40 +41,25 @@ void benchmark_make_way(struct benchmark *benchmark)
         engines_release(&benchmark->engines);
 }
 
-static bool run_hook(struct benchmark *benchmark, struct arena *arena, const char *option, const char *script,
+static bool run_hook(struct benchmark *benchmark, const char *what, const char *script,
                      struct outcome *outcome, struct error *error)
 {
     if (!script)
         return true;
     benchmark_make_way(benchmark);
-    char *const argv[] = {arena_strdup(arena, "/bin/sh"), arena_strdup(arena, "-c"),
-                          arena_strdup(arena, script), NULL};
     // What a hook took out of a stream would be missing in the runs.
     const int stdin_fd =
         input_is_stream(benchmark->input) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
     if (stdin_fd < 0)
-        return fail(error, "cannot open /dev/null for the %s hook: %m", option);
-    const struct command command = {.argv = argv,
-                                    .stdin_fd = stdin_fd,
+        return fail(error, "cannot open /dev/null for %s: %m", what);
+    const struct command streams = {.stdin_fd = stdin_fd,
                                     .stdout_fd = benchmark->request->setup.command.stdout_fd,
                                     .stderr_fd = -1,
-                                    .is_hook = true,
-                                    .program_fd = -1};
-    struct workload hook;
-    struct waiter waiter = {.request = benchmark->request,
-                            .engines = &(struct engine_set){.count = 0},
-                            .workload = &hook,
-                            .outcome = outcome,
-                            .signal_fd = benchmark->signal_fd};
-    const bool waited = workload_start(arena, &command, false, &hook, error) && wait_for_hook(&waiter, error);
+                                    .is_hook = true};
+    const bool has_run = hook_run_script(streams, what, script, outcome, error);
     if (stdin_fd != STDIN_FILENO)
         close(stdin_fd);
-    if (!workload_finish(&hook, error) || !waited)
-        return false;
-    const int status = workload_exit_status(&hook);
-    if (status && !outcome->interrupted_by)
-        return fail(error, "the %s hook failed with status %d: %.200s", option, status, script);
-    return true;
+    return has_run;
 }
 
 static bool start_pass(struct benchmark *benchmark, struct launch *launch, struct waiter *waiter,
@@ -169,11 +155,6 @@ static bool run_pass(struct benchmark *benchmark, const struct listener *listene
     return measured;
 }
 
-static bool goes_on(const struct outcome *outcome)
-{
-    return !outcome->exit_status && !outcome->interrupted_by;
-}
-
 static void log_readings(const struct setup *setup, const struct counter_readings *readings)
 {
     const struct plan *plan = setup->plan;
@@ -186,23 +167,39 @@ static void log_readings(const struct setup *setup, const struct counter_reading
     }
 }
 
+static bool run_passes(struct benchmark *benchmark, const struct listener *listener, struct arena *arena,
+                       struct run *run, struct error *error)
+{
+    const struct request *request = benchmark->request;
+    struct outcome *outcome = &run->outcome;
+    for (size_t pass = 0; pass < request->setup.plan->pass_count && outcome_is_clean(outcome); pass++) {
+        if (!run_hook(benchmark, "the --pre hook", request->pre, outcome, error))
+            return false;
+        if (request->sync)
+            sync();
+        if (outcome_is_clean(outcome) && !run_pass(benchmark, listener, arena, pass, run, error))
+            return false;
+        if (outcome_is_clean(outcome) &&
+            !run_hook(benchmark, "the --post hook", request->post, outcome, error))
+            return false;
+    }
+    return true;
+}
+
 bool benchmark_run(struct benchmark *benchmark, const struct listener *listener, struct arena *arena,
                    struct run *run, struct error *error)
 {
     const struct request *request = benchmark->request;
     const struct setup *setup = &request->setup;
-    *run = (struct run){.measurement = measurement_new(arena, setup->plan)};
-    for (size_t pass = 0; pass < setup->plan->pass_count && goes_on(&run->outcome); pass++) {
-        if (!run_hook(benchmark, arena, "--pre", request->pre, &run->outcome, error))
-            return false;
-        if (request->sync)
-            sync();
-        if (goes_on(&run->outcome) && !run_pass(benchmark, listener, arena, pass, run, error))
-            return false;
-        if (goes_on(&run->outcome) &&
-            !run_hook(benchmark, arena, "--post", request->post, &run->outcome, error))
-            return false;
-    }
+    struct visit visit;
+    *run = (struct run){.outcome.expected_status = (int)request->header.status,
+                        .measurement = measurement_new(arena, setup->plan)};
+    if (!surroundings_enter(&setup->surroundings, &visit, error))
+        return false;
+    const bool has_run = run_passes(benchmark, listener, arena, run, error);
+    surroundings_leave(&visit);
+    if (!has_run)
+        return false;
     if (setup->log)
         log_readings(setup, run->measurement.readings);
     run->tally = tally_make(arena, setup->plan, &benchmark->units, run->measurement.readings, true);

@@ -15,7 +15,7 @@ struct benchmark {
     struct engine_set engines;
     struct control control;
     int signal_fd;
-    struct input *input;    // all benchmarks share one, which the loop lends them
+    struct input *input;    // lent by the loop; benchmarks share xstat's own
     const char *input_text; // its description, once that is known
     struct cgroup_watch cgroups;
     int_vec threads; // of a target that was already running

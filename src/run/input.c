@@ -68,14 +68,14 @@ static struct input_content content_of(int fd, off_t start, off_t end)
 static bool look_at_file(struct input *input)
 {
     struct stat file;
-    if (fstat(STDIN_FILENO, &file) < 0 || !S_ISREG(file.st_mode))
+    if (fstat(input->file_fd, &file) < 0 || !S_ISREG(file.st_mode))
         return true;
     const struct input_content before = input->content;
     if (file.st_ctim.tv_sec == input->changed.tv_sec && file.st_ctim.tv_nsec == input->changed.tv_nsec &&
         MAX(file.st_size - input->start, 0) == before.size)
         return true;
     input->changed = file.st_ctim;
-    input->content = content_of(STDIN_FILENO, input->start, file.st_size);
+    input->content = content_of(input->file_fd, input->start, file.st_size);
     if (before.size != input->content.size)
         return false;
     return !before.is_known || !input->content.is_known || before.checksum == input->content.checksum;
@@ -83,7 +83,7 @@ static bool look_at_file(struct input *input)
 
 struct input input_open(bool repeats)
 {
-    struct input input = {.kept_fd = -1, .read_end = -1, .write_end = -1};
+    struct input input = {.file_fd = STDIN_FILENO, .kept_fd = -1, .read_end = -1, .write_end = -1};
     if (repeats) {
         input.start = lseek(STDIN_FILENO, 0, SEEK_CUR);
         input.kind = kind_of_stdin(input.start >= 0);
@@ -93,6 +93,12 @@ struct input input_open(bool repeats)
     if (input.kind == INPUT_FILE)
         look_at_file(&input);
     return input;
+}
+
+struct input input_named(const char *path, bool repeats)
+{
+    return (struct input){
+        .path = path, .repeats = repeats, .file_fd = -1, .kept_fd = -1, .read_end = -1, .write_end = -1};
 }
 
 void input_close(struct input *input)
@@ -257,8 +263,38 @@ struct pollfd input_awaited(const struct input *input)
     return (struct pollfd){STDIN_FILENO, POLLIN, 0};
 }
 
+// A hook may have made the file, or replaced it.
+static bool open_named(struct input *input, struct error *error)
+{
+    struct stat file;
+    if (stat(input->path, &file) == 0 && S_ISFIFO(file.st_mode) && input->repeats) {
+        error_set(error, "the input %s is a pipe, which only one run can read", input->path);
+        return remedy(error, "write its bytes to a file first, or send them to standard input");
+    }
+    input->file_fd = open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (input->file_fd < 0 || fstat(input->file_fd, &file) < 0)
+        return fail(error, "cannot read the input %s: %m", input->path);
+    if (S_ISDIR(file.st_mode))
+        return fail(error, "the input %s is a folder", input->path);
+    if (S_ISCHR(file.st_mode) && kind_of_device(file.st_rdev) == INPUT_EMPTY)
+        input->kind = INPUT_EMPTY;
+    if (!S_ISREG(file.st_mode) || !input->repeats)
+        return true;
+    const bool is_first = input->kind != INPUT_FILE;
+    input->kind = INPUT_FILE;
+    if (look_at_file(input) || is_first)
+        return true;
+    error_set(error, "the input %s has changed since a run read it", input->path);
+    return remedy(error, "give a copy that nothing writes to");
+}
+
 bool input_begin(struct input *input, char *const *argv, int *fd, struct error *error)
 {
+    if (input->path) {
+        const bool is_open = open_named(input, error);
+        *fd = input->file_fd;
+        return is_open;
+    }
     *fd = STDIN_FILENO;
     if (!pipes_check(&input->others, argv, error))
         return false;
@@ -290,7 +326,9 @@ bool input_begin(struct input *input, char *const *argv, int *fd, struct error *
 
 void input_end(struct input *input)
 {
-    if (input->kind == INPUT_FILE && !input->was_read)
+    if (input->path)
+        fds_close(&input->file_fd);
+    if (input->kind == INPUT_FILE && !input->was_read && !input->path)
         input->was_read = lseek(STDIN_FILENO, 0, SEEK_CUR) != input->start;
     // Reading less than a slot of the pipe woke nobody.
     int unread = 0;

@@ -22,6 +22,9 @@ struct input_content {
 
 struct input {
     enum input_kind kind;
+    const char *path; // of --input, which each run gets newly opened; NULL for xstat's own
+    int file_fd;
+    bool repeats;
     bool was_read; // by some run
     struct pipes others;
 
@@ -41,6 +44,7 @@ struct input {
 };
 
 struct input input_open(bool repeats);
+struct input input_named(const char *path, bool repeats);
 void input_close(struct input *input);
 
 // Before a run. `fd` gets what the command is to have as its standard input. Call input_end even on failure.

@@ -92,12 +92,18 @@ static bool run_rounds(const struct loop *loop, struct loop_end *end, struct err
 bool loop_run(const struct loop *loop, struct loop_end *end, struct error *error)
 {
     const struct setup *setup = &loop->benchmarks->request->setup;
-    struct input input = input_open(setup->repeats && setup->command.argv);
-    for (size_t i = 0; i < loop->count; i++)
-        loop->benchmarks[i].input = &input;
+    struct arena scratch = {0};
+    struct input shared =
+        input_open(setup->repeats && setup->command.argv && !loop->benchmarks->request->input);
+    struct input *own = arena_array(&scratch, struct input, loop->count);
+    for (size_t i = 0; i < loop->count; i++) {
+        own[i] = input_named(loop->benchmarks[i].request->input, setup->repeats);
+        loop->benchmarks[i].input = own[i].path ? &own[i] : &shared;
+    }
     const bool ran = run_rounds(loop, end, error);
     for (size_t i = 0; i < loop->count; i++)
         loop->benchmarks[i].input = NULL;
-    input_close(&input);
+    input_close(&shared);
+    arena_free(&scratch);
     return ran;
 }

@@ -6,7 +6,8 @@
 #include "tally/tally.h"
 
 struct outcome {
-    int exit_status;    // the command's, as a shell reports it
+    int exit_status; // the command's, as a shell reports it
+    int expected_status;
     int killed_by;      // the signal that ended the command, or 0
     int interrupted_by; // the signal that xstat itself got, or 0
     bool interrupted_from_terminal;
@@ -15,9 +16,19 @@ struct outcome {
     bool left_survivors; // descendants outlived the command
 };
 
+// What xstat passes on as its own: 0 for the status that was expected, and never 0 for another.
+static inline int outcome_status(const struct outcome *outcome)
+{
+    if (outcome->timed_out)
+        return EXIT_TIMED_OUT;
+    if (!outcome->has_run || outcome->exit_status == outcome->expected_status)
+        return 0;
+    return outcome->exit_status ? outcome->exit_status : EXIT_FAILURE;
+}
+
 static inline bool outcome_is_clean(const struct outcome *outcome)
 {
-    return !outcome->exit_status && !outcome->timed_out && !outcome->interrupted_by;
+    return !outcome_status(outcome) && !outcome->interrupted_by;
 }
 
 // Either function may be NULL. If `interval` fails, so does the run, once its command has finished.

@@ -22,6 +22,7 @@ struct request {
     struct setup setup;
     engine_vec engines; // the lead first
     struct timing timing;
+    const char *input;      // the file for standard input, or NULL
     const char *pre, *post; // hooks, or NULL
     bool sync;
     struct aggregation aggregation;

@@ -179,7 +179,8 @@ static bool prepare(void *state, struct launch *launch, struct error *error)
     launch->kept_fd = translation->orders.layout.fd;
     launch->argv = runner_arguments(launch->arena, program, launch->argv);
     if (setup->is_deterministic)
-        launch->environment = fixed_environment(launch->arena);
+        launch->environment = surroundings_apply(launch->arena, fixed_environment(launch->arena),
+                                                 &setup->surroundings.variables);
     return true;
 }
 

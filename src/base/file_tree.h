@@ -1,0 +1,10 @@
+// Copies and removes files by their paths. No link is followed. Failure is false, with errno.
+#pragma once
+
+#include <stdbool.h>
+
+// A file with its permissions, a link, or a folder without its content. Missing parents are made.
+bool file_tree_copy(const char *source, const char *target);
+
+// With all that is in it, read-only folders too.
+bool file_tree_remove(const char *path);

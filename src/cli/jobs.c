@@ -1,0 +1,148 @@
+#include "cli/jobs.h"
+
+#include <string.h>
+#include <wordexp.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "cli/shell.h"
+#include "run/hook.h"
+
+// Such an option is given once for all commands, or once for each.
+static const char *value_for(const string_vec *values, size_t command)
+{
+    if (!values->count)
+        return NULL;
+    return values->items[values->count > 1 ? command : 0];
+}
+
+static struct job job_at(const struct options *options, size_t command)
+{
+    const int_vec *statuses = &options->statuses;
+    return (struct job){
+        .name = value_for(&options->names, command),
+        .surroundings = {value_for(&options->folders, command), options->variables},
+        .input = value_for(&options->inputs, command),
+        .setup = value_for(&options->setups, command),
+        .pre = value_for(&options->pre, command),
+        .post = value_for(&options->post, command),
+        .status = statuses->count ? statuses->items[statuses->count > 1 ? command : 0] : 0,
+    };
+}
+
+struct job jobs_only(const struct options *options)
+{
+    struct job job = job_at(options, 0);
+    job.words = (string_vec){.items = (const char **)options->words, .count = options->word_count};
+    return job;
+}
+
+// A command that does not use a parameter is run once, whatever its values.
+static bool add_variants(const struct options *options, struct job job, bool *is_used, job_vec *jobs,
+                         struct error *error)
+{
+    struct arena *arena = options->arena;
+    parameter_vec used = {0};
+    for (size_t i = 0; i < options->parameters.count; i++) {
+        if (parameter_is_used(&options->parameters.items[i], &job, &(string_vec){0})) {
+            vec_push(arena, &used, options->parameters.items[i]);
+            is_used[i] = true;
+        }
+    }
+    const size_t variants = parameters_variants(&used);
+    if (jobs->count + variants > VARIANTS_MAX)
+        return fail(error, "the parameters make more than the limit of %d commands", VARIANTS_MAX);
+    job.name = job.name ? job.name : job.text;
+    for (size_t variant = 0; variant < variants; variant++)
+        vec_push(arena, jobs, parameters_fill_job(arena, &used, variant, &job));
+    return true;
+}
+
+// A name that comes twice, or that JSON would hold as the same text, is told apart by its place.
+static void number_twins(struct arena *arena, const job_vec *jobs)
+{
+    struct map seen = {0};
+    for (size_t i = 0; i < jobs->count; i++)
+        if (map_intern_string(arena, &seen, utf8_repair(arena, jobs->items[i].name), i) != i)
+            jobs->items[i].name = arena_printf(arena, "%s #%zu", jobs->items[i].name, i + 1);
+}
+
+bool jobs_of(const struct options *options, job_vec *jobs, struct error *error)
+{
+    *jobs = (job_vec){0};
+    if (!options->compare) {
+        vec_push(options->arena, jobs, jobs_only(options));
+        return true;
+    }
+    bool *is_used = arena_array(options->arena, bool, options->parameters.count);
+    for (size_t i = 0; i < options->word_count; i++) {
+        struct job job = job_at(options, i);
+        job.text = options->words[i];
+        if (!add_variants(options, job, is_used, jobs, error))
+            return false;
+    }
+    for (size_t i = 0; i < options->parameters.count; i++)
+        if (!is_used[i])
+            return fail(error, "no command holds {%.100s}, so --parameter changes nothing",
+                        options->parameters.items[i].name);
+    if (jobs->count < 2)
+        return fail(
+            error,
+            "--compare needs at least two commands, each in quotes: --compare 'gzip -1 f' 'gzip -9 f'");
+    number_twins(options->arena, jobs);
+    return true;
+}
+
+bool jobs_set_up(const struct job *job, struct command command, int *interrupted_by, struct error *error)
+{
+    struct visit visit;
+    struct outcome outcome = {0};
+    *interrupted_by = 0;
+    if (!job->setup)
+        return true;
+    if (!surroundings_enter(&job->surroundings, &visit, error))
+        return false;
+    command.is_hook = true;
+    const bool has_run = hook_run_script(command, "the set-up", job->setup, &outcome, error);
+    surroundings_leave(&visit);
+    *interrupted_by = outcome.interrupted_by;
+    return has_run;
+}
+
+// False if it takes a shell.
+static bool expand(struct arena *arena, struct job *job)
+{
+    wordexp_t words = {0};
+    if (wordexp(text_trim(arena, job->text, strlen(job->text)), &words, WRDE_NOCMD) != 0)
+        return false;
+    string_vec *variables = &job->surroundings.variables;
+    variables->capacity = 0; // other jobs share the items
+    for (size_t i = 0; i < words.we_wordc; i++) {
+        const bool is_variable = !job->words.count && surroundings_is_variable(words.we_wordv[i]);
+        string_vec *list = is_variable ? variables : &job->words;
+        vec_push(arena, list, arena_strdup(arena, words.we_wordv[i]));
+    }
+    wordfree(&words);
+    return job->words.count > 0;
+}
+
+bool jobs_split(const struct options *options, const job_vec *all, struct job *job, struct error *error)
+{
+    struct visit visit;
+    if (!job->text)
+        return true;
+    if (!surroundings_enter(&job->surroundings, &visit, error))
+        return false;
+    const bool is_simple = !options->shell && expand(options->arena, job);
+    surroundings_leave(&visit);
+    if (is_simple)
+        return true;
+    // A suite's sides have the same text, so a shell adds the same to both.
+    if (options->shell || options->suite) {
+        job->words = shell_command(options->arena, all, job->text);
+        return true;
+    }
+    error_set(error, "'%.200s' is not one simple command", job->text);
+    return remedy(error, "check its quotes; for pipes, redirections and the like, add --shell");
+}
