@@ -101,6 +101,14 @@ static bool open_on(struct state *state, pid_t task, struct error *error)
     return state->counters != NULL;
 }
 
+static bool has_symbols(const struct plan *plan)
+{
+    vec_each (counter, &plan->counters)
+        if (counter->source == SOURCE_SYMBOL)
+            return true;
+    return false;
+}
+
 static bool prepare(void *context, struct launch *launch, struct error *error)
 {
     struct state *state = context;
@@ -112,6 +120,9 @@ static bool prepare(void *context, struct launch *launch, struct error *error)
     }
     if (!state->counters && !open_on(state, OWN_TASK, error))
         return false;
+    // A child that is to be traced is forked before `begin`, and would not inherit it from there.
+    if (!state->census && has_symbols(plan))
+        state->census = open_census(state);
     launch->counts_nothing = !counters_any_open(state->counters) && covers(plan, plan->counters.items);
     return true;
 }

@@ -5,6 +5,12 @@
 #include "base/clock.h"
 #include "base/utf8.h"
 
+// The tracer opens its own anew after each exec, and knows when it cannot.
+static bool is_the_tracers(const struct launch *launch, const struct counter *counter)
+{
+    return launch->is_traced && (counter->source == SOURCE_SYMBOL || launch->setup->within != NO_INDEX);
+}
+
 // Whether there was anything to spoil. Resource usage follows a process whatever it executes.
 static bool spoil(const struct launch *launch, struct measurement *measurement)
 {
@@ -16,7 +22,7 @@ static bool spoil(const struct launch *launch, struct measurement *measurement)
         struct counter_readings *readings = &measurement->readings[i];
         if (!source_is_perf_event(counter->source) || !status_has_value(readings->status) ||
             readings->left_to_rusage || !plan->groups.items[counter->group].follows_task ||
-            !launch_has_counter(launch, counter))
+            !launch_has_counter(launch, counter) || is_the_tracers(launch, counter))
             continue;
         readings->status = STATUS_NOT_COUNTED;
         spoiled = true;
