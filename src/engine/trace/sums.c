@@ -1,5 +1,6 @@
 #include "engine/trace/sums.h"
 
+#include <linux/perf_event.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -8,8 +9,9 @@
 // A stop's cost varies by about this fraction of itself, so anything smaller is lost in it.
 enum { NOISE_SHARE = 4 };
 
-// Its time varies far more: a real stop can take over three times as long as those that were measured.
-enum { CLOCK_NOISE_FACTOR = 16 };
+// Time and hardware events vary far more: a real stop can take over three times as long as those that were
+// measured.
+enum { HARDWARE_NOISE_FACTOR = 16 };
 
 struct sum {
     struct counter_readings readings;
@@ -63,16 +65,30 @@ static int by_value(const void *a, const void *b)
     return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static void subtract_stops(const struct sums *sums, struct sum *sum, const struct event *event)
+// How far the cost that is taken out may be from the true one. Stops that were measured alike prove nothing
+// about the kernel's side of a hardware event, since a real stop takes another path there.
+static uint64_t noise_of(const struct sums *sums, const struct sum *sum, const struct counter *counter)
 {
+    const struct attr *attr = &counter->encoding.attr;
+    const bool is_clock = text_equal(plan_event_of(sums->request->plan, counter)->unit, "msec");
+    const bool is_hardware = attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+                             attr->type != PERF_TYPE_BREAKPOINT;
+    const uint64_t low = sum->empty[CALIBRATIONS / 4], high = sum->empty[CALIBRATIONS * 3 / 4];
+    if (low == high && !is_clock && (!is_hardware || attr->exclude & EXCLUDE_KERNEL))
+        return 0;
+    return high * sums->stops * (is_clock || is_hardware ? HARDWARE_NOISE_FACTOR : 1);
+}
+
+static void subtract_stops(const struct sums *sums, struct sum *sum, const struct counter *counter)
+{
+    const struct event *event = plan_event_of(sums->request->plan, counter);
     qsort(sum->empty, CALIBRATIONS, sizeof *sum->empty, by_value);
     uint64_t *value = &sum->readings.values->value;
     const uint64_t cost = sum->empty[CALIBRATIONS / 2] * sums->stops;
-    const bool varies = sum->empty[CALIBRATIONS / 4] != sum->empty[CALIBRATIONS * 3 / 4];
     *value -= MIN(cost, *value);
-    if (!event || !varies)
+    if (!event)
         return;
-    const uint64_t noise = text_equal(event->unit, "msec") ? cost * CLOCK_NOISE_FACTOR : cost;
+    const uint64_t noise = noise_of(sums, sum, counter);
     if (noise <= *value)
         return;
     const bool is_lost = noise / NOISE_SHARE > *value;
@@ -102,7 +118,7 @@ void sums_take(struct sums *sums, struct counter_readings *readings)
                       "Not supported: %s. Within a function only counters can be had, such as task-clock.",
                       plan_counter_name(plan, counter));
         } else if (sum->readings.values && sums->calibrations == CALIBRATIONS) {
-            subtract_stops(sums, sum, plan_event_of(plan, counter));
+            subtract_stops(sums, sum, counter);
             readings[i] = sum->readings;
         } else {
             readings[i].status = STATUS_NOT_COUNTED;
