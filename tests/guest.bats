@@ -80,10 +80,21 @@ EIGHT=$(printf 'instructions:u,%.0s' {1..7})instructions:u
 @test "arm64: --within a known loop, and calls:" {
     guest_csv arm64 '--within looping -e instructions:u named loop 10 100000'
     assert_near 1e6 "$(value instructions:u)" 1
+    guest_csv arm64 '--within looping -e instructions:k,cycles,instructions:u named loop 100 1000'
+    assert_status not-counted instructions:k
+    assert_status not-counted cycles
+    assert_near 1e5 "$(value instructions:u)" 1
     guest_csv arm64 '--within jumping -e faults named longjmp 5 10'
     assert_remark "1 of 5 calls"
     guest_csv arm64 '-e calls:target,mem:total:w named everywhere 10'
     assert_equal "$(value calls:target) $(value mem:total:w)" "50 50"
+}
+
+@test "arm64: a set-uid program keeps its privilege under tracing" {
+    guest arm64 'chmod 755 /; chmod 4755 /bin/touchy; echo 2 >/proc/sys/kernel/perf_event_paranoid
+        su nobody -c "xstat -e calls:target,user_time touchy identity"'
+    assert_line --regexp '^Uid:.65534.0.0.0$'
+    assert_line --regexp 'not counted.*calls:target'
 }
 
 check_core_types() {

@@ -41,7 +41,16 @@ storms() {
 
 @test "a signal that is ignored interrupts no wait, and one that is handled does" {
     [[ $(uname -m) == x86_64 ]] || skip "only x86-64 shows a tracer the interrupted call"
+    assert_equal "$(touchy waits)" finished
     traced -e calls:target touchy waits
+    assert_equal "$printed" finished
+}
+
+# bats test_tags=alone,slow
+@test "a second signal does not put off a wait's timeout" {
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 shows a tracer the interrupted call"
+    assert_equal "$(touchy late-input 1500)" finished
+    traced -e calls:target touchy late-input 1500
     assert_equal "$printed" finished
 }
 
@@ -90,6 +99,61 @@ storms() {
     run -125 timeout -s KILL 60 unshare -m sh -c 'mount -t tmpfs none /proc && xstat -e calls:target touchy pool 2'
     assert_line finished
     assert_output --partial "not mounted"
+}
+
+# Copies of a program that shows its credentials, arguments and environment, each with another privilege.
+make_privileged() {
+    needs_nobody
+    install -m 755 "$WORKLOADS/touchy" "$public/plain"
+    install -o 1 -m 4755 "$WORKLOADS/touchy" "$public/set-uid"
+    install -g 1 -m 2755 "$WORKLOADS/touchy" "$public/set-gid"
+    install -m 755 "$WORKLOADS/touchy" "$public/capable"
+    setcap cap_wake_alarm+p "$public/capable" || skip "needs setcap and file capabilities"
+    ln -s set-uid "$public/link"
+    printf '#!%s identity\n' "$public/set-uid" >"$public/script"
+    chmod 755 "$public/script"
+    [[ $(nobody set-uid identity) =~ Uid:.65534.1[^0-9] ]] || skip "set-uid has no effect here"
+}
+
+@test "a program that gains privilege runs as it does untraced, and what leaves it out is not counted" {
+    make_privileged
+    install -m 666 /dev/null "$public/figures"
+    for program in set-uid set-gid capable link "cd $public; ./set-uid" "exec set-uid" script; do
+        command="plain repeat 3; $program identity '' 'a b'"
+        untraced=$(nobody env -i "PATH=$public" /bin/sh -c "$command" | grep -v ^Name:.script)
+        for way in "-e calls:target@$public/plain,faults:u" "--within target@$public/plain -e faults:u"; do
+            # shellcheck disable=SC2086
+            run --separate-stderr nobody xstat --format=csv -o "$public/figures" $way env -i "PATH=$public" /bin/sh -c "$command"
+            [[ $program != script ]] || output=$(grep -v ^Name:.set-uid <<<"$output")
+            assert_equal "$output" "$untraced"
+            assert_remark "had to run untraced"
+            refute grep -E ',(calls:target|faults).*,counted$' "$public/figures"
+        done
+    done
+    run nobody xstat --format=csv --profile -e faults:u,calls:malloc sh -c 'set-uid repeat 1; true'
+    assert_output --partial "Counting stopped"
+    refute_output --partial ,function,
+}
+
+@test "a set-uid program is counted where tracing takes nothing from it" {
+    make_privileged
+    traced -e "calls:target@$public/set-uid,task-clock" sh -c "$public/set-uid repeat 3; $public/set-uid identity | grep Uid"
+    assert_value 3 "calls:target@$public/set-uid"
+    assert_status not-counted task-clock
+    assert_equal "${printed##*$'\n'}" "$("$public/set-uid" identity | grep Uid)"
+    traced --within target -e faults "$public/set-uid" repeat 3
+    assert_between 30 "$(value faults)" 35
+    run nobody setpriv --no-new-privs xstat --format=csv -e calls:target set-uid repeat 3
+    assert_line --regexp 'calls:target,user,3,'
+}
+
+@test "nothing is shown if a set-uid program could not be given its privilege" {
+    make_privileged
+    chmod 4711 "$public/set-uid"
+    run -125 nobody xstat -e calls:malloc,user_time sh -c 'set-uid repeat 1; true'
+    assert_line finished
+    assert_output --partial "set-uid cannot be read"
+    refute_output --partial user_time
 }
 
 @test "each process counts the function that it binds to the name" {

@@ -59,6 +59,18 @@ static bool child_changed(void *context, pid_t tid, int status)
     return state->tracer && tracer_handle(state->tracer, tid, status);
 }
 
+static int64_t wake_at(const void *context)
+{
+    const struct state *state = context;
+    return state->tracer ? tracer_wake_at(state->tracer) : 0;
+}
+
+static void wake(void *context)
+{
+    const struct state *state = context;
+    tracer_wake(state->tracer);
+}
+
 static bool take(void *context, struct arena *arena, bool whole_run, struct measurement *measurement,
                  struct error *error)
 {
@@ -83,7 +95,7 @@ static void finish(void *context)
 
 #define TRACING                                                                                              \
     .state_size = sizeof(struct state), .prepare = prepare, .spawned = spawned,                              \
-    .child_changed = child_changed, .take = take, .finish = finish
+    .child_changed = child_changed, .wake_at = wake_at, .wake = wake, .take = take, .finish = finish
 
 const struct engine engine_probes = {
     .name = "probes",

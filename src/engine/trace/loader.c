@@ -31,6 +31,8 @@ bool loader_read_auxiliary(pid_t tid, struct auxiliary *auxiliary)
         auxiliary->hash = (auxiliary->hash ^ entries[i].a_un.a_val) * fnv_prime;
         if (entries[i].a_type == AT_BASE)
             auxiliary->loader_base = entries[i].a_un.a_val;
+        if (entries[i].a_type == AT_EXECFN)
+            auxiliary->given_path = entries[i].a_un.a_val;
     }
     const bool was_read = entries != NULL;
     arena_free(&scratch);

@@ -24,6 +24,7 @@ struct loader {
 // What the kernel gave a program at its exec. Forks keep it, so it tells which exec a process stems from.
 struct auxiliary {
     uint64_t hash, loader_base;
+    uint64_t given_path; // the address of the path that the exec was given
 };
 
 // False, with errno, on failure.

@@ -177,7 +177,13 @@ static enum status status_of(const struct probe *probe, struct arena *arena)
                   is_code(probe) ? "" : " It must be aligned, and x86 cannot watch reads alone.");
         return STATUS_NOT_SUPPORTED;
     }
-    if (probe->blind_in)
+    if (probe->untraced)
+        notes_add(request->notes,
+                  "Not counted: %s%s. %s is set-uid or otherwise gains privilege, so it had to run untraced. "
+                  "Run xstat as root.",
+                  probe->is_window ? "anything within " : "",
+                  probe->is_window ? event->symbol->name : event->name, probe->untraced);
+    else if (probe->blind_in)
         notes_add(
             request->notes,
             "Not counted: %s. In %s it cannot be found by tracing: it is an IFUNC of a static program or "

@@ -13,6 +13,7 @@ struct probe {
     bool was_placed;
     const char *blind_in;  // a program in which its function could not be found; or NULL
     const char *hidden_in; // one that may have a nameless copy of it; or NULL
+    const char *untraced;  // one that was let go, to keep its privilege; or NULL
     int failure;
     struct reading total;
     uint64_t reentries, branches; // arrivals that were no new call; at branches that may have led to one

@@ -125,6 +125,16 @@ bool registers_set_call_result(pid_t tid, long result)
     return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), result) == 0;
 }
 
+bool registers_replace_call(pid_t tid, const struct registers *registers, const struct system_call *call)
+{
+    struct user_regs_struct native = unpack(registers);
+    native.orig_rax = (uint64_t)call->number;
+    native.rdi = call->arguments[0];
+    native.rsi = call->arguments[1];
+    native.rdx = call->arguments[2];
+    return store(tid, native);
+}
+
 #elif defined(__aarch64__)
 
 enum { LINK_REGISTER = 30 };
@@ -204,6 +214,17 @@ bool registers_set_call_result(pid_t tid, long result)
     return false;
 }
 
+bool registers_replace_call(pid_t tid, const struct registers *registers, const struct system_call *call)
+{
+    struct user_regs_struct native = unpack(registers);
+    memcpy(native.regs, call->arguments, 3 * sizeof *native.regs);
+    int number = (int)call->number;
+    if (!store(tid, native))
+        return false;
+    return ptrace(PTRACE_SETREGSET, tid, (long)NT_ARM_SYSTEM_CALL, &(struct iovec){&number, sizeof number}) ==
+           0;
+}
+
 #else
 
 // The tracer refuses to start, so it calls none of these.
@@ -218,6 +239,7 @@ bool registers_run_resolver(pid_t tid, const struct registers *registers, uint64
 bool registers_is_stepping(pid_t tid) { abort(); }
 bool registers_read_call(pid_t tid, struct system_call *call) { abort(); }
 bool registers_set_call_result(pid_t tid, long result) { abort(); }
+bool registers_replace_call(pid_t tid, const struct registers *now, const struct system_call *call) { abort(); }
 enum frame_state registers_frame_state(pid_t tid, const struct registers *now, const struct frame *frame) { abort(); }
 bool registers_repeat_stop(pid_t tid, const struct registers *registers) { abort(); }
 // clang-format on

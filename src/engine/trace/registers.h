@@ -55,3 +55,6 @@ struct system_call {
 // False outside a system call, and on arm64, where the result has replaced the first argument.
 bool registers_read_call(pid_t tid, struct system_call *call);
 bool registers_set_call_result(pid_t tid, long result);
+
+// At a system call's entry: makes it this call, with its first three arguments.
+bool registers_replace_call(pid_t tid, const struct registers *registers, const struct system_call *call);

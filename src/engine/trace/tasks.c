@@ -2,9 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
-
-#include "process/workload.h"
 
 struct task *tasks_find(const struct tasks *tasks, pid_t tid)
 {
@@ -43,11 +40,25 @@ void tasks_disarm(struct tasks *tasks)
         within_close(tasks->within);
 }
 
-void tasks_remove(struct tasks *tasks, struct task *task)
+static void leave_process(struct tasks *tasks, struct task *task)
 {
     disarm(tasks, task);
     if (task->process && --task->process->threads == 0)
         lifeline_close(&task->process->lifeline);
+    task->process = NULL;
+    task->restart = (struct restart){0};
+}
+
+void tasks_give_up(struct tasks *tasks, struct task *task, const char *program)
+{
+    leave_process(tasks, task);
+    vec_each (probe, &tasks->probes)
+        probe->untraced = program;
+}
+
+void tasks_remove(struct tasks *tasks, struct task *task)
+{
+    leave_process(tasks, task);
     vec_each (live, &tasks->live) {
         if (*live == task) {
             *live = tasks->live.items[--tasks->live.count];
@@ -166,10 +177,6 @@ static bool handle_birth(struct tasks *tasks, struct task *task, struct error *e
 
 static void review_program(const struct tasks *tasks, const struct image *image)
 {
-    if (geteuid() != 0 && workload_gains_privilege(image->program))
-        notes_add(tasks->request.notes,
-                  "%s ran without the privilege that it usually gains, because it was traced.",
-                  image->program);
     for (size_t i = 0; i < tasks->probes.count && !image->loader.exists && !image->is_foreign; i++) {
         const struct symbol_site *name = tasks->images.names.items[i];
         struct probe *probe = &tasks->probes.items[i];
@@ -182,12 +189,9 @@ static void review_program(const struct tasks *tasks, const struct image *image)
 // The old image stays with the old process, for forks that have yet to be seen.
 static bool handle_exec(struct tasks *tasks, struct task *task, struct error *error)
 {
-    disarm(tasks, task);
-    if (task->process && --task->process->threads == 0)
-        lifeline_close(&task->process->lifeline);
+    leave_process(tasks, task);
     start_process(tasks, task);
     start_thread(task, false);
-    task->restart = (struct restart){0};
     if (!image_load(&tasks->images, &task->process->image, task->tid, error))
         return false;
     review_program(tasks, &task->process->image);
@@ -230,7 +234,10 @@ void tasks_take(struct tasks *tasks, struct counter_readings *readings)
     vec_each (probe, &tasks->probes) {
         if (probe->is_window) {
             probe->total.value = calls;
-            complete &= !probe->blind_in;
+            complete &= !probe->blind_in && !probe->untraced;
+            if (complete && !calls)
+                notes_add(tasks->request.notes, "Not counted: %s was never called.",
+                          tasks->images.names.items[probe - tasks->probes.items]->name);
         }
         probe_take(probe, tasks->arena, &readings[probe->counter]);
     }

@@ -2,6 +2,7 @@
 // opens and reads, and may fail; it never resumes a thread. The other, tracer.c, decides who runs.
 #pragma once
 
+#include "engine/trace/privilege.h"
 #include "engine/trace/probe.h"
 #include "engine/trace/restart.h"
 #include "engine/trace/within.h"
@@ -17,6 +18,7 @@ struct task {
     pid_t tid;
     struct process *process; // NULL until its first stop
     struct restart restart;
+    struct second_exec second_exec;
     struct trap hook;
     struct placement *placements; // by probe
     struct within_thread within;
@@ -44,6 +46,9 @@ void tasks_remove(struct tasks *tasks, struct task *task);
 
 // For every stop. Sees what has happened to the task, and brings the breakpoints up to date.
 bool tasks_handle_stop(struct tasks *tasks, struct task *task, bool has_execed, struct error *error);
+
+// For a task that has exec'd a program which is to run untraced. No figure can be whole then.
+void tasks_give_up(struct tasks *tasks, struct task *task, const char *program);
 
 // Removes all breakpoints and counters, and keeps what they counted. No task need be stopped.
 void tasks_disarm(struct tasks *tasks);

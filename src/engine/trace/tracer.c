@@ -24,6 +24,7 @@ struct tracer {
 struct stop {
     int event;     // PTRACE_EVENT_…, or 0
     int signal;    // to deliver, or 0
+    bool is_call;  // a system call's entry or exit
     bool is_group; // job control has stopped its process
 };
 
@@ -69,9 +70,9 @@ static void note_event(struct tracer *tracer, pid_t tid, int event)
 static struct stop read_stop(struct task *task, int status)
 {
     const int number = WSTOPSIG(status);
-    struct stop stop = {.event = status >> 16};
+    struct stop stop = {.event = status >> 16, .is_call = number == SYSCALL_STOP};
     stop.is_group = stop.event == PTRACE_EVENT_STOP && number != SIGTRAP;
-    if (number == SYSCALL_STOP) {
+    if (stop.is_call) {
         restart_follow(&task->restart, task->tid);
     } else if (!stop.event && !trap_sent_signal(task->tid, number)) {
         stop.signal = number;
@@ -92,7 +93,7 @@ static bool resume(const struct task *task, struct stop stop)
         request = PTRACE_LISTEN;
     else if (registers_is_stepping(task->tid))
         request = PTRACE_SINGLESTEP;
-    else if (task->restart.is_following)
+    else if (task->restart.is_following || task->second_exec.program)
         request = PTRACE_SYSCALL;
     return ptrace(request, task->tid, NULL, (long)stop.signal) == 0 || errno == ESRCH;
 }
@@ -108,6 +109,37 @@ static void detach(struct tracer *tracer, struct task *task, struct stop stop)
         tasks_remove(&tracer->tasks, task);
 }
 
+static void fail_for(struct tracer *tracer, const struct task *task, const struct error *error)
+{
+    if (!is_still_stopped(task->tid))
+        return;
+    if (!tracer->error.status)
+        tracer->error = *error;
+    let_go(tracer);
+}
+
+// Also while letting go, since an exec that had begun by then was a traced one.
+static void check_privilege(struct tracer *tracer, struct task *task)
+{
+    struct error error = {0};
+    if (!privilege_check(tracer->tasks.arena, task->tid, &task->second_exec, &error))
+        fail_for(tracer, task, &error);
+    else if (task->second_exec.program)
+        tasks_give_up(&tracer->tasks, task, task->second_exec.program);
+}
+
+static void lead_to_second_exec(struct tracer *tracer, struct task *task, struct stop stop)
+{
+    if (!stop.is_call || !privilege_can_exec(&task->second_exec, task->tid)) {
+        resume(task, stop);
+        return;
+    }
+    struct error error = {0};
+    if (!privilege_exec(&task->second_exec, task->tid, &error))
+        fail_for(tracer, task, &error);
+    detach(tracer, task, stop);
+}
+
 static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 {
     struct task *task = tasks_find(&tracer->tasks, tid);
@@ -115,13 +147,16 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
         task = tasks_add(&tracer->tasks, tid);
     const struct stop stop = read_stop(task, status);
     note_event(tracer, tid, stop.event);
-    struct error error = {0};
-    if (!tracer->letting_go &&
-        !tasks_handle_stop(&tracer->tasks, task, stop.event == PTRACE_EVENT_EXEC, &error) &&
-        is_still_stopped(tid)) {
-        tracer->error = error;
-        let_go(tracer);
+    const bool has_execed = stop.event == PTRACE_EVENT_EXEC;
+    if (has_execed)
+        check_privilege(tracer, task);
+    if (task->second_exec.program) {
+        lead_to_second_exec(tracer, task, stop);
+        return;
     }
+    struct error error = {0};
+    if (!tracer->letting_go && !tasks_handle_stop(&tracer->tasks, task, has_execed, &error))
+        fail_for(tracer, task, &error);
     if (!tracer->letting_go && !resume(task, stop)) {
         error_set(&tracer->error, "cannot resume the command: %m");
         let_go(tracer);
@@ -150,6 +185,23 @@ bool tracer_handle(struct tracer *tracer, pid_t tid, int status)
     const long before = tracer->reaped_switches;
     tracer->reaped_switches = switches_of_reaped();
     return tracer->reaped_switches == before;
+}
+
+int64_t tracer_wake_at(const struct tracer *tracer)
+{
+    int64_t earliest = 0;
+    vec_each (task, &tracer->tasks.live) {
+        const int64_t time = restart_wake_at(&(*task)->restart);
+        if (time && (!earliest || time < earliest))
+            earliest = time;
+    }
+    return earliest;
+}
+
+void tracer_wake(struct tracer *tracer)
+{
+    vec_each (task, &tracer->tasks.live)
+        restart_wake(&(*task)->restart, (*task)->tid);
 }
 
 // Another PID namespace's /proc has other processes under the same numbers.

@@ -17,6 +17,10 @@ struct tracer *tracer_start(struct arena *arena, const struct counters_request *
 // parent, and not merely heard of as its tracer.
 bool tracer_handle(struct tracer *tracer, pid_t tid, int status);
 
+// When a wait that was started again is next due to time out, or 0; and what is to be done then.
+int64_t tracer_wake_at(const struct tracer *tracer);
+void tracer_wake(struct tracer *tracer);
+
 // After the command's exit: lets go of the survivors and stores what was counted.
 bool tracer_take(struct tracer *tracer, struct counter_readings *readings, struct error *error);
 

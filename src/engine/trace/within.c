@@ -248,9 +248,7 @@ uint64_t within_take(struct within *within, struct counter_readings *readings, b
             "Not counted: %ju of %ju calls of %s never returned (exit, exec, longjmp or an exception), so no "
             "total would be right.",
             (uintmax_t)within->unfinished, (uintmax_t)(within->unfinished + within->calls), within->function);
-    else if (!within->calls)
-        notes_add(notes, "Not counted: %s was never called.", within->function);
-    else
+    else if (within->calls)
         elsewhere_note(&within->elsewhere, within->function, notes);
     sums_take(&within->sums, readings);
     return within->calls;
