@@ -53,6 +53,8 @@ static bool run_mode(struct invocation *invocation)
         return mode_explain(invocation);
     if (options->report)
         return mode_report(invocation);
+    if (options->suite)
+        return mode_suite(invocation);
     if (options->diff)
         return mode_diff(invocation);
     return options_want_verdict(options) || options->save ? mode_judge(invocation) : mode_count(invocation);
@@ -70,7 +72,7 @@ static bool check_sysroot(const struct options *options, struct error *error)
 static int text_fd_of(const struct options *options)
 {
     const bool is_own = options->list || options->doctor || options->explain || options->compare ||
-                        options->diff || options->report;
+                        options->diff || options->report || options->suite;
     return is_own ? STDOUT_FILENO : STDERR_FILENO;
 }
 

@@ -96,6 +96,13 @@ void arena_free(struct arena *arena)
     *arena = (struct arena){0};
 }
 
+void arena_let_inherit(const struct arena *arena)
+{
+    for (struct arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
+        if (chunk->mapped_bytes)
+            madvise(chunk, chunk->mapped_bytes, MADV_DOFORK);
+}
+
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size)
 {
     void *copy = arena_alloc(arena, count, size);

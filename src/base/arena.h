@@ -26,6 +26,7 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 _Noreturn void arena_out_of_memory(void);
 void arena_free(struct arena *arena);
+void arena_let_inherit(const struct arena *arena); // all that it holds by now
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size);
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_strndup(struct arena *arena, const char *text, size_t length);

@@ -55,6 +55,18 @@ json_t *json_file_load(const char *path, struct error *error)
     return document;
 }
 
+json_t *json_fd_load(int fd, const char *name, struct error *error)
+{
+    struct arena scratch = {0};
+    size_t size = 0;
+    const char *bytes = file_read_fd(&scratch, fd, &size);
+    if (!bytes)
+        error_set(error, "cannot read %s: %m", name);
+    json_t *document = bytes ? parse(name, bytes, size, error) : NULL;
+    arena_free(&scratch);
+    return document;
+}
+
 const char *json_member_string(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));

@@ -15,5 +15,8 @@ void json_file_set_up(void);
 // The document, for the caller to json_decref; NULL on failure. Every number in it is a real.
 json_t *json_file_load(const char *path, struct error *error);
 
+// Likewise for a file that xstat has written itself, which has no limit. `name` is for messages.
+json_t *json_fd_load(int fd, const char *name, struct error *error);
+
 // An object's string member, or NULL.
 const char *json_member_string(const json_t *object, const char *key);

@@ -15,6 +15,7 @@ struct invocation {
 
 bool mode_count(struct invocation *invocation);
 bool mode_judge(struct invocation *invocation); // --compare, --save, --baseline and limits
+bool mode_suite(struct invocation *invocation);
 bool mode_diff(struct invocation *invocation);
 bool mode_report(struct invocation *invocation);
 bool mode_list(struct invocation *invocation);

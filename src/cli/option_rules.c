@@ -28,7 +28,7 @@ static bool has_relative_limit(const struct options *options)
     return false;
 }
 
-static bool check_commands(const struct options *o, struct error *error)
+bool options_check_commands(const struct options *o, struct error *error)
 {
     const struct {
         const char *option;
@@ -48,6 +48,11 @@ static bool check_commands(const struct options *o, struct error *error)
     vec_each (name, &o->names)
         if (!**name)
             return fail(error, "--name needs a name that is not empty");
+    return true;
+}
+
+static bool check_jobs(const struct options *o, struct error *error)
+{
     const bool has_surroundings =
         o->inputs.count || o->folders.count || o->variables.count || o->statuses.count;
     const struct rule rules[] = {
@@ -60,7 +65,7 @@ static bool check_commands(const struct options *o, struct error *error)
         {o->parameters.count && !o->compare,
          "--parameter goes with --compare; a suite's file has the key parameters"},
     };
-    return check_rules(rules, LENGTH(rules), error);
+    return options_check_commands(o, error) && check_rules(rules, LENGTH(rules), error);
 }
 
 static bool check_suite(const struct options *o, struct error *error)
@@ -97,7 +102,7 @@ static bool check_modes(const struct options *o, struct error *error)
          "--save, --baseline, --max and --min need a command"},
         {judges && (o->interval_ms || o->profile || o->repeat == 0),
          "-I, -r 0 and --profile do not go with --compare, --save, --baseline or limits"},
-        {has_relative_limit(o) && !o->compare && !o->diff && !o->baseline && !o->against,
+        {has_relative_limit(o) && !o->compare && !o->diff && !o->baseline && !o->suite,
          "a limit in percent needs something to be a percentage of: add --baseline FILE, or use --compare or "
          "--against"},
         {o->no_scale && options_want_verdict(o),
@@ -190,7 +195,7 @@ static bool check_report(const struct options *options, struct error *error)
 
 bool options_check(const struct options *options, struct error *error)
 {
-    if (!check_suite(options, error) || !check_modes(options, error) || !check_commands(options, error))
+    if (!check_suite(options, error) || !check_modes(options, error) || !check_jobs(options, error))
         return false;
     if (!(options->report ? check_report(options, error) : check_counting(options, error)))
         return false;

@@ -173,6 +173,7 @@ static bool set_budget(struct options *options, const char *text, struct error *
     }
 #define FIGURES .chooses_figures = true
 #define SHOWS .shapes_output = true, CALL
+#define JOB .is_for_job = true
 #define CALL .is_for_whole_call = true
 
 #define NO_BPF "xstat does not count through BPF"
@@ -250,13 +251,13 @@ const struct option_spec option_table[] = {
 
     HEADING("The command"),
     {"name", 0, "NAME", "name the benchmark; a baseline of another name is not judged", LIST(names), CALL},
-    {"input", 0, "FILE", "give each run this file as standard input", LIST(inputs)},
-    {"cwd", 0, "DIR", "run the command and its hooks in this folder", LIST(folders)},
-    {"env", 0, "NAME=VALUE", "set this variable for the command and its hooks", CUSTOM(add_variable)},
-    {"status", 0, "N", "the exit status that counts as success (0)", CUSTOM(add_status)},
-    {"setup", 0, "CMD", "run this shell command once, before the first run", LIST(setups)},
-    {"pre", 0, "CMD", "run this shell command before each run", LIST(pre)},
-    {"post", 0, "CMD", "run this shell command after each run", LIST(post)},
+    {"input", 0, "FILE", "give each run this file as standard input", LIST(inputs), JOB},
+    {"cwd", 0, "DIR", "run the command and its hooks in this folder", LIST(folders), JOB},
+    {"env", 0, "NAME=VALUE", "set this variable for the command and its hooks", CUSTOM(add_variable), JOB},
+    {"status", 0, "N", "the exit status that counts as success (0)", CUSTOM(add_status), JOB},
+    {"setup", 0, "CMD", "run this shell command once, before the first run", LIST(setups), JOB},
+    {"pre", 0, "CMD", "run this shell command before each run", LIST(pre), JOB},
+    {"post", 0, "CMD", "run this shell command after each run", LIST(post), JOB},
 
     HEADING("Profile"),
     {"profile", 0, "[N]", "after the counts, show the top N functions (10)", CUSTOM(set_profile)},

@@ -153,10 +153,10 @@ static struct options no_options(struct arena *arena, char *const *argv, char *c
                             .log_fd = UNSET};
 }
 
-bool options_parse(struct arena *arena, int argc, char *const *argv, struct options *options,
+static bool parse(struct arena *arena, struct arena *scratch, int argc, char *const *argv, struct options *options,
                    struct error *error)
 {
-    const struct getopt_tables tables = make_tables(arena);
+    const struct getopt_tables tables = make_tables(scratch);
     char **words = arena_array(arena, char *, (size_t)argc + 1);
     *options = no_options(arena, argv, words);
     opterr = 0;
@@ -180,6 +180,15 @@ bool options_parse(struct arena *arena, int argc, char *const *argv, struct opti
     if (options->list || options->doctor || options->explain)
         options->quiet = false;
     return true;
+}
+
+bool options_parse(struct arena *arena, int argc, char *const *argv, struct options *options,
+                   struct error *error)
+{
+    struct arena scratch = {0};
+    const bool is_parsed = parse(arena, &scratch, argc, argv, options, error);
+    arena_free(&scratch);
+    return is_parsed;
 }
 
 // Whether one option's value would replace the other's.
@@ -266,6 +275,34 @@ bool options_with_stored(const struct options *typed, const string_vec *stored, 
         if (!is_overridden(typed, &given) && !apply(merged, given, error))
             return false;
     }
+    merged->limits = typed->limits;
+    return true;
+}
+
+static bool is_replaced(const struct limit *limit, const struct options *layers, size_t count)
+{
+    for (const struct options *layer = layers; layer < layers + count; layer++)
+        vec_each (other, &layer->limits)
+            if (text_equal(limit->name, other->name) && limit->is_max == other->is_max && limit->is_relative == other->is_relative)
+                return true;
+    return false;
+}
+
+bool options_layered(struct arena *arena, const struct options *layers, size_t count, struct options *merged,
+                     struct error *error)
+{
+    const struct options *last = &layers[count - 1];
+    limit_vec limits = {0};
+    *merged = no_options(arena, last->argv, last->words);
+    for (size_t i = 0; i < count; i++) {
+        vec_each (given, &layers[i].given)
+            if (!given->spec->is_for_job && !apply(merged, *given, error))
+                return false;
+        vec_each (limit, &layers[i].limits)
+            if (!is_replaced(limit, layers + i + 1, count - i - 1))
+                vec_push(arena, &limits, *limit);
+    }
+    merged->limits = limits;
     return true;
 }
 

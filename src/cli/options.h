@@ -93,8 +93,16 @@ string_vec options_choosing_figures(struct arena *arena, const struct options *o
 bool options_with_stored(const struct options *typed, const string_vec *stored, struct options *merged,
                          struct error *error);
 
+// All that the layers give, as if in this order on one command line, but for what goes into a job. A limit
+// replaces one of its kind in an earlier layer. The words are the last layer's.
+bool options_layered(struct arena *arena, const struct options *layers, size_t count, struct options *merged,
+                     struct error *error);
+
 // Refuses combinations that make no sense.
 bool options_check(const struct options *options, struct error *error);
+
+// The part of that which is about the options that go into a job.
+bool options_check_commands(const struct options *options, struct error *error);
 
 // Whether the exit status is a verdict.
 bool options_want_verdict(const struct options *options);

@@ -18,6 +18,7 @@ struct owner {
     struct request request;
     struct arena arena;
     struct options options;
+    const struct error *no_symbols;
     struct notes notes;
     struct resolver resolver;
     struct target target;
@@ -104,7 +105,7 @@ static bool choose_events(const struct options *options, const struct engine *le
         return false;
     owner->resolver.scope = (struct symbol_scope){
         request->setup.command.argv ? request->setup.command.argv[0] : NULL, !options->explain};
-    owner->resolver.no_symbols = refusal_of_symbols(options, request->arena);
+    owner->resolver.no_symbols = owner->no_symbols ? owner->no_symbols : refusal_of_symbols(options, request->arena);
     if (!scope_choose_target(options, machine, &typed, &owner->notes, error))
         return false;
     if (!selection_make(options, lead, &owner->resolver, &typed, &owner->selection, error))
@@ -226,6 +227,7 @@ const struct request *request_make(const struct options *options, const struct s
     struct arena arena = {0};
     struct owner *owner = arena_new(&arena, struct owner);
     owner->arena = arena;
+    owner->no_symbols = subject->no_symbols;
     owner->notes.arena = &owner->arena;
     owner->request = (struct request){
         .arena = &owner->arena,

@@ -11,6 +11,7 @@
 struct subject {
     struct job job;
     struct command command; // its streams; the words are the job's
+    const struct error *no_symbols; // why no function can be looked up yet; or NULL
     bool repeats;
     bool describes_machine; // its results will be stored, judged, or shown with the machine's facts
 };

@@ -69,7 +69,10 @@ static void show_progress(struct state *state, struct progress progress)
         return;
     const struct report terminal = output_stderr();
     const double total = stopping_expected_seconds(&state->stopping, progress);
-    progress_draw(&terminal, progress.rounds, progress.seconds / total, total - progress.seconds);
+    char activity[96];
+    snprintf(activity, sizeof activity, "%zu runs each, at most %.0f s left", progress.rounds,
+             total > progress.seconds ? total - progress.seconds + 0.5 : 0);
+    progress_draw(&terminal, progress.seconds / total, activity);
     state->drawn_ns = now;
 }
 

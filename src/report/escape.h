@@ -10,6 +10,9 @@
 const char *escape_terminal(struct arena *arena, const char *text);
 size_t escape_width(const char *text); // in characters
 
+// At most that many characters, with "..." in place of the middle.
+const char *escape_shorten(struct arena *arena, const char *text, size_t width);
+
 // Quoted as in RFC 4180 if it holds the separator, a quote or a newline.
 void escape_csv_field(FILE *out, const char *text, const char *separator);
 

@@ -1,15 +1,20 @@
 #include "report/progress.h"
 
+#include "report/escape.h"
 #include "report/text.h"
 
-void progress_draw(const struct report *terminal, size_t rounds, double share, double seconds_left)
+void progress_draw(const struct report *terminal, double share, const char *activity)
 {
     enum { WIDTH = 30 };
+    struct arena scratch = {0};
+    // A line that wraps could not be drawn over.
+    const size_t room = terminal->columns > WIDTH + 4 ? terminal->columns - WIDTH - 4 : SIZE_MAX;
     fprintf(terminal->out, "\r %s", report_colour(terminal, COLOUR_CYAN));
     text_write_bar(terminal, share, WIDTH);
-    fprintf(terminal->out, "%s  %zu runs each, at most %.0f s left\033[K",
-            report_colour(terminal, COLOUR_OFF), rounds, seconds_left > 0 ? seconds_left + 0.5 : 0);
+    fprintf(terminal->out, "%s  %s\033[K", report_colour(terminal, COLOUR_OFF),
+            escape_shorten(&scratch, escape_terminal(&scratch, activity), room));
     fflush(terminal->out);
+    arena_free(&scratch);
 }
 
 void progress_erase(const struct report *terminal)

@@ -257,7 +257,7 @@ void stored_write_members(struct json_writer *writer, const struct result *resul
     code_result(&(struct codec){.writer = writer}, &copy);
 }
 
-static bool check_version(const json_t *document, struct error *error)
+bool stored_check_version(const json_t *document, struct error *error)
 {
     const double version = json_number_value(json_object_get(document, "version"));
     if (version > STORED_VERSION) {
@@ -272,11 +272,20 @@ static bool check_version(const json_t *document, struct error *error)
     return true;
 }
 
+bool stored_is_suite(const json_t *document)
+{
+    return json_object_get(document, "benchmarks") != NULL;
+}
+
 bool stored_from_json(struct arena *arena, const json_t *document, const struct result *previous,
                       struct result *result, struct error *error)
 {
-    if (!check_version(document, error))
+    if (!stored_check_version(document, error))
         return false;
+    if (stored_is_suite(document)) {
+        error_set(error, "it holds a suite's results, not one result");
+        return remedy(error, "use it with --suite, or with --diff and others of its kind");
+    }
     const char *damaged = NULL;
     const struct codec codec = {.arena = arena, .object = document, .damaged = &damaged};
     *result = (struct result){.time = NAN, .is_stored = true, .is_comparison = codec_has(&codec, "changes")};

@@ -13,6 +13,9 @@ enum { STORED_VERSION = 1 };
 // Writes into an object that the caller has opened, and may add to.
 void stored_write_members(struct json_writer *writer, const struct result *result);
 
+bool stored_check_version(const json_t *document, struct error *error);
+bool stored_is_suite(const json_t *document); // see result/stored_suite.h
+
 // Reads a file that holds one document.
 bool stored_load(struct arena *arena, const char *path, struct result *result, struct error *error);
 

@@ -4,6 +4,8 @@
 
 #include "process/surroundings.h"
 
+enum { JOB_NO_STATUS = -1 }; // in a suite's file, which leaves it to the options
+
 struct job {
     const char *name; // NULL to go by the command
     const char *text; // the command as one line, or NULL

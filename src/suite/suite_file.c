@@ -311,7 +311,7 @@ static bool add_variant(struct reader *reader, const struct pattern *pattern, si
 
 static bool read_benchmark(struct reader *reader, const struct node *node)
 {
-    struct pattern pattern = {.benchmark.line = node->line};
+    struct pattern pattern = {.benchmark = {.job.status = JOB_NO_STATUS, .line = node->line}};
     if (node->kind != NODE_MAPPING)
         return fail_at(reader, node->line, "a benchmark takes keys, at least name and run");
     vec_each (member, &node->members)

@@ -1,0 +1,81 @@
+#include "result/stored_suite.h"
+
+#include <malloc.h>
+
+#include "base/json_file.h"
+
+void stored_suite_begin(struct json_writer *writer, const char *name)
+{
+    json_open(writer, NULL, '{');
+    json_put_number(writer, "version", STORED_VERSION);
+    json_put_string(writer, "suite", name);
+}
+
+void stored_suite_end(struct json_writer *writer, const struct stored_suite *suite)
+{
+    json_open(writer, "benchmarks", '[');
+    vec_each (result, &suite->results) {
+        json_open(writer, NULL, '{');
+        stored_write_members(writer, result);
+        json_close(writer, '}');
+    }
+    json_close(writer, ']');
+    json_close(writer, '}');
+}
+
+static bool add_result(struct arena *arena, const json_t *document, struct stored_suite *suite, struct error *error)
+{
+    struct result result;
+    if (!stored_from_json(arena, document, NULL, &result, error))
+        return false;
+    if (suite->name && !result.name)
+        return fail(error, "damaged: name is missing");
+    const size_t count = suite->results.count;
+    if (result.name && map_intern_string(arena, &suite->places, result.name, count) != count)
+        return fail(error, "damaged: the name '%.100s' comes twice", result.name);
+    vec_push(arena, &suite->results, result);
+    return true;
+}
+
+bool stored_suite_from_json(struct arena *arena, const json_t *document, struct stored_suite *suite,
+                            struct error *error)
+{
+    *suite = (struct stored_suite){0};
+    if (!stored_is_suite(document))
+        return add_result(arena, document, suite, error);
+    const json_t *benchmarks = json_object_get(document, "benchmarks");
+    const char *name = json_member_string(document, "suite");
+    if (!stored_check_version(document, error))
+        return false;
+    if (!name || !json_is_array(benchmarks))
+        return fail(error, "damaged: suite or benchmarks is missing or not valid");
+    suite->name = arena_strdup(arena, name);
+    for (size_t i = 0; i < json_array_size(benchmarks); i++) {
+        const json_t *benchmark = json_array_get(benchmarks, i);
+        // A verdict also lists the benchmarks that gave no result.
+        if (json_object_get(benchmark, "standing") && !json_object_get(benchmark, "version"))
+            continue;
+        if (!add_result(arena, benchmark, suite, error))
+            return within_context(error, "benchmarks[%zu]", i);
+    }
+    return true;
+}
+
+bool stored_suite_load(struct arena *arena, const char *path, struct stored_suite *suite, struct error *error)
+{
+    json_t *document = json_file_load(path, error);
+    if (!document)
+        return false;
+    const bool valid = stored_suite_from_json(arena, document, suite, error);
+    json_decref(document);
+    malloc_trim(0); // or the command would inherit the parser's memory, as part of its peak
+    if (!valid)
+        return within_context(error, "%s", path);
+    return true;
+}
+
+const struct result *stored_suite_find(const struct stored_suite *suite, const char *name)
+{
+    const size_t place = map_find_string(&suite->places, name);
+    return place == NO_INDEX ? NULL : &suite->results.items[place];
+}
