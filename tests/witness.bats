@@ -36,6 +36,14 @@ nobody_csv() {
     assert_between $((16 * SHARE)) "$(value peak_memory)" $((21 * SHARE))
 }
 
+@test "peak memory includes processes whose main threads have exited" {
+    csv -n family headless 3
+    assert_near "3 * $SHARE" "$(value peak_memory)" 5
+    needs_family_as_nobody
+    nobody_csv -n family headless 3
+    assert_near "3 * $SHARE" "$(value peak_memory)" 5
+}
+
 @test "peak memory needs neither privilege nor perf events" {
     needs_family_as_nobody
     run --separate-stderr nobody family sandbox 1 xstat --format=csv family apart 3

@@ -48,7 +48,7 @@ static void weigh(struct arena *arena, struct footprint *footprint, const relati
     uint64_t *parts = arena_array(arena, uint64_t, holders->count), sum = 0;
     bool *is_known = arena_array(arena, bool, holders->count);
     for (size_t i = 0; i < holders->count; i++)
-        is_known[i] = family_proportional_bytes(arena, holders->items[i].pid, &parts[i]);
+        is_known[i] = family_proportional_bytes(arena, &holders->items[i], &parts[i]);
     uint64_t hidden = 0;
     // Read again, so that what was gained during the weighing is not added to it later.
     weighing.faults = weighing.sum_bytes = weighing.anonymous_bytes = 0;
@@ -59,7 +59,9 @@ static void weigh(struct arena *arena, struct footprint *footprint, const relati
             continue;
         weighing.faults += now.minor_faults + now.major_faults;
         weighing.sum_bytes += now.resident_bytes;
-        weighing.anonymous_bytes += family_anonymous_bytes(arena, now.pid);
+        weighing.anonymous_bytes += family_anonymous_bytes(arena, &now);
+        if (!is_known[i] && now.living_thread != holders->items[i].living_thread)
+            is_known[i] = family_proportional_bytes(arena, &now, &parts[i]);
         // A new program shares no more than its files' pages, but a fork may share anything.
         if (is_known[i])
             sum += parts[i];
@@ -100,7 +102,7 @@ static void add_up(struct arena *arena, struct footprint *footprint, const relat
         (now.members == last->members && now.faults == last->faults))
         return;
     vec_each (one, holders)
-        now.anonymous_bytes += family_anonymous_bytes(arena, one->pid);
+        now.anonymous_bytes += family_anonymous_bytes(arena, one);
     const uint64_t growth = private_growth(last, &now);
     footprint->peak_bytes = MAX(footprint->peak_bytes, last->true_bytes + growth);
     footprint->highest_sum_bytes = MAX(footprint->highest_sum_bytes, last->sum_bytes + growth);

@@ -33,7 +33,7 @@ enum {
 
 enum { FORKED_WITHOUT_EXEC = 0x40 }; // PF_FORKNOEXEC
 
-bool family_read(struct arena *arena, pid_t pid, struct relative *relative)
+static bool read_stat(struct arena *arena, pid_t pid, struct relative *relative)
 {
     const char *stat = file_read_value(arena, arena_printf(arena, "/proc/%d/stat", pid));
     char *at = stat ? strrchr(stat, ')') : NULL;
@@ -46,6 +46,7 @@ bool family_read(struct arena *arena, pid_t pid, struct relative *relative)
     const int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
     *relative = (struct relative){
         .pid = pid,
+        .living_thread = pid,
         .parent = NO_INDEX,
         .threads = fields[THREADS],
         .virtual_bytes = fields[VIRTUAL_BYTES],
@@ -57,6 +58,31 @@ bool family_read(struct arena *arena, pid_t pid, struct relative *relative)
         .minor_faults = fields[MINOR_FAULTS] + fields[CHILDREN_MINOR_FAULTS],
         .major_faults = fields[MAJOR_FAULTS] + fields[CHILDREN_MAJOR_FAULTS],
     };
+    return true;
+}
+
+// Once the main thread has exited, /proc shows the process's memory only under the ids of the others.
+static void find_memory(struct arena *arena, struct relative *relative)
+{
+    int_vec threads = {0};
+    process_threads(arena, relative->pid, &threads);
+    vec_each (thread, &threads) {
+        struct relative seen;
+        if (!read_stat(arena, *thread, &seen) || !seen.virtual_bytes)
+            continue;
+        relative->living_thread = *thread;
+        relative->virtual_bytes = seen.virtual_bytes;
+        relative->resident_bytes = seen.resident_bytes;
+        return;
+    }
+}
+
+bool family_read(struct arena *arena, pid_t pid, struct relative *relative)
+{
+    if (!read_stat(arena, pid, relative))
+        return false;
+    if (!relative->virtual_bytes && relative->threads > 1)
+        find_memory(arena, relative);
     return true;
 }
 
@@ -103,7 +129,7 @@ bool family_borrows_memory(const struct relative *child, const struct relative *
 {
     if (child->has_own_program)
         return false;
-    const long order = syscall(SYS_kcmp, child->pid, parent->pid, KCMP_VM, 0, 0);
+    const long order = syscall(SYS_kcmp, child->living_thread, parent->living_thread, KCMP_VM, 0, 0);
     if (order >= 0)
         return order == 0;
     // Sandboxes refuse kcmp. A true fork leaves out the pages of files, so its size differs from the start.
@@ -111,9 +137,10 @@ bool family_borrows_memory(const struct relative *child, const struct relative *
 }
 
 // statm starts with the pages that are mapped, resident, and resident from a file.
-uint64_t family_anonymous_bytes(struct arena *arena, pid_t pid)
+uint64_t family_anonymous_bytes(struct arena *arena, const struct relative *relative)
 {
-    const char *sizes = file_read_value(arena, arena_printf(arena, "/proc/%d/statm", pid));
+    const char *sizes =
+        file_read_value(arena, arena_printf(arena, "/proc/%d/statm", relative->living_thread));
     char *at = sizes ? strchr(sizes, ' ') : NULL;
     if (!at)
         return 0;
@@ -121,9 +148,10 @@ uint64_t family_anonymous_bytes(struct arena *arena, pid_t pid)
     return resident > of_files ? (resident - of_files) * (uint64_t)getpagesize() : 0;
 }
 
-bool family_proportional_bytes(struct arena *arena, pid_t pid, uint64_t *bytes)
+bool family_proportional_bytes(struct arena *arena, const struct relative *relative, uint64_t *bytes)
 {
-    const char *totals = file_read_value(arena, arena_printf(arena, "/proc/%d/smaps_rollup", pid));
+    const char *totals =
+        file_read_value(arena, arena_printf(arena, "/proc/%d/smaps_rollup", relative->living_thread));
     const char *line = totals ? strstr(totals, "\nPss:") : NULL;
     if (line)
         *bytes = strtoull(line + strlen("\nPss:"), NULL, 10) * 1024;

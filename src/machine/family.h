@@ -6,7 +6,8 @@
 
 struct relative {
     pid_t pid;
-    size_t parent; // its place in the list; NO_INDEX for a child of xstat
+    pid_t living_thread; // the main one, unless that has exited
+    size_t parent;       // its place in the list; NO_INDEX for a child of xstat
     size_t threads;
     uint64_t virtual_bytes, resident_bytes;
     bool has_own_program;  // it has called exec since its birth
@@ -29,8 +30,8 @@ bool family_read(struct arena *arena, pid_t pid, struct relative *relative);
 bool family_borrows_memory(const struct relative *child, const struct relative *parent);
 
 // The part of its resident set that no file holds; 0 if it is gone.
-uint64_t family_anonymous_bytes(struct arena *arena, pid_t pid);
+uint64_t family_anonymous_bytes(struct arena *arena, const struct relative *relative);
 
 // Its resident memory, with each shared page divided among all that map it. The kernel walks the page tables
 // for this. False if that is not allowed, or the process is gone.
-bool family_proportional_bytes(struct arena *arena, pid_t pid, uint64_t *bytes);
+bool family_proportional_bytes(struct arena *arena, const struct relative *relative, uint64_t *bytes);

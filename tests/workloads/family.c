@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -64,6 +65,21 @@ static void at_once(long count, void (*work)(void), useconds_t hold_us)
     wait_for_all();
 }
 
+static void *hold_share(void *unused)
+{
+    take_share();
+    usleep(HOLD_US);
+    return unused;
+}
+
+static void leave_to_a_thread(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, hold_share, NULL) != 0)
+        abort();
+    pthread_exit(NULL);
+}
+
 static int linger(void *unused)
 {
     return usleep(HOLD_US) || unused;
@@ -116,6 +132,8 @@ int main(int argc, char **argv)
     const long count = strtol(argv[2], NULL, 10);
     if (strcmp(name, "apart") == 0) { // N shares
         at_once(count, take_share, HOLD_US);
+    } else if (strcmp(name, "headless") == 0) { // N shares, in processes whose main threads have exited
+        at_once(count, leave_to_a_thread, 0);
     } else if (strcmp(name, "climbing") == 0) { // 5 N shares, given up as soon as they are had
         at_once(count, take_five_shares, 0);
     } else if (strcmp(name, "in-turn") == 0) { // one share at a time
