@@ -94,6 +94,15 @@ has_exited() {
     done
 }
 
+# bats test_tags=alone
+@test "throttled sampling gives no shares" {
+    needs_root
+    # Each hit of this tracepoint adds a count of nanoseconds, so it overflows far more often than a tick allows.
+    run -0 --separate-stderr xstat --format=json --profile -e sched:sched_stat_runtime -c 1 work spin 100
+    assert_equal "$(jq '[.rows[] | select(.kind == "function")] | length' <<<"$output")" 0
+    assert_regex "$output$stderr" "the kernel throttled sampling"
+}
+
 @test "a kernel that does not count its losses gives no shares after one" {
     needs_plain_build "strace and the sanitizers do not go together"
     strace -o calls -e perf_event_open xstat --profile -e faults true

@@ -1,5 +1,20 @@
 #include "engine/sample/sample_profile.h"
 
+// A throttled event is off until the next timer tick. If it goes evenly with time, that bounds what was
+// missed, and less than this part of the samples is lost in their noise. Any other may have missed a burst.
+enum { NEGLIGIBLE_PART = 200 };
+
+static bool is_skewed(const struct sample_table *table)
+{
+    if (!table->throttles)
+        return false;
+    uint64_t samples = 0;
+    vec_each (hit, &table->hits)
+        samples += hit->samples;
+    const double most_missed = (double)table->throttles * table->samples_per_tick;
+    return table->samples_per_tick <= 0 || most_missed * NEGLIGIBLE_PART > (double)samples;
+}
+
 static void note_gaps(const struct sample_table *table, struct notes *notes)
 {
     if (table->remark)
@@ -16,9 +31,10 @@ static void note_gaps(const struct sample_table *table, struct notes *notes)
             notes,
             "%ju samples were lost because the buffer filled, and count as [lost]; lower -F or raise -c.",
             (uintmax_t)table->lost);
-    if (table->throttles)
+    if (is_skewed(table))
         notes_add(notes,
-                  "The kernel throttled sampling %ju times, so shares may be off; lower -F or raise -c.",
+                  "No function is listed: the kernel throttled sampling %ju times, which skews the shares; "
+                  "lower -F or raise -c.",
                   (uintmax_t)table->throttles);
 }
 
@@ -27,7 +43,7 @@ const struct profile *sample_profile_make(struct machine *machine, const struct 
 {
     struct profile *profile =
         attribution_make(&(struct attribution){table->arena, machine, &table->files, &table->hits},
-                         table->may_have_lost_more ? 0 : top);
+                         table->may_have_lost_more || is_skewed(table) ? 0 : top);
     profile->event = table->event;
     profile->precision = table->precision;
     profile->has_latency = table->has_latency;

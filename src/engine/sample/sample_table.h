@@ -21,6 +21,7 @@ struct sample_table {
     const char *remark; // or NULL
     unsigned precision;
     bool has_latency;
+    double samples_per_tick; // on one CPU; 0 unless the event goes evenly with time
 
     struct map file_index, hit_index;
     struct address_spaces spaces;

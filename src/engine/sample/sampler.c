@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "engine/sample/rings.h"
 #include "engine/sample/sample_profile.h"
 #include "event/builtin.h"
@@ -49,11 +50,15 @@ static void set_rate(const struct setup *setup, const struct event *event, struc
     if (attr->sample_period)
         return;
     const uint64_t asked = setup->profiling.frequency;
-    const uint64_t limit = (uint64_t)machine_read_number(setup->machine, USUAL_FREQUENCY,
-                                                         "/proc/sys/kernel/perf_event_max_sample_rate");
+    const uint64_t most = (uint64_t)machine_read_number(setup->machine, 2L * USUAL_FREQUENCY,
+                                                        "/proc/sys/kernel/perf_event_max_sample_rate");
+    // The kernel throttles an event that reaches its limit within any one tick, so this stays clear of it.
+    const uint64_t limit = most - most / 4;
     if (asked > limit)
-        notes_add(setup->notes, "Sampled at %ju Hz, the most that kernel.perf_event_max_sample_rate allows.",
-                  (uintmax_t)limit);
+        notes_add(
+            setup->notes,
+            "Sampled at %ju Hz, the most that kernel.perf_event_max_sample_rate allows without throttling.",
+            (uintmax_t)limit);
     const uint64_t frequency = asked ? asked : USUAL_FREQUENCY;
     attr->freq = true;
     attr->sample_freq = MIN(limit, frequency);
@@ -139,6 +144,19 @@ static bool explain_refusal(const struct attempt *attempt, const struct encoding
     return false;
 }
 
+static double samples_per_tick(const struct attr *attr, const struct perf_event_attr *accepted)
+{
+    const bool is_clock = builtin_is_clock(attr);
+    const bool is_cycles =
+        attr->type == PERF_TYPE_HARDWARE && (uint32_t)attr->config[0] == PERF_COUNT_HW_CPU_CYCLES;
+    struct timespec tick;
+    if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick) < 0)
+        return 0;
+    if (accepted->freq && (is_clock || is_cycles))
+        return (double)tick.tv_nsec * (double)accepted->sample_freq / NS_PER_SECOND;
+    return is_clock ? (double)tick.tv_nsec / (double)accepted->sample_period : 0;
+}
+
 static bool negotiate(struct sampler *sampler, const struct event *event, const struct encoding *encoding,
                       const struct opening *opening, union kernel_attr *accepted, struct error *error)
 {
@@ -161,6 +179,7 @@ static bool negotiate(struct sampler *sampler, const struct event *event, const 
     *accepted = attempt.attr;
     struct sample_table *table = sampler->rings.table;
     table->precision = MIN(table->precision, accepted->fields.precise_ip);
+    table->samples_per_tick = samples_per_tick(&attr, &accepted->fields);
     table->has_latency = attempt.ladder.has_weights;
     sampler->rings.sample_type = accepted->fields.sample_type;
     return true;
