@@ -56,6 +56,35 @@ END
     assert_status not-counted instructions
 }
 
+# bats test_tags=slow
+@test "under Valgrind a set-uid descendant runs from a subfolder, or from wherever it is named" {
+    needs_root
+    mkdir -p here/a/b away
+    install -o 65534 -m 4755 /usr/bin/id here/a/b/below
+    install -o 65534 -m 4755 /usr/bin/id away/elsewhere
+    [[ $(away/elsewhere -u) == 65534 ]] || skip "set-uid has no effect here"
+    cd here
+    echo '../away/elsewhere -u >printed; true' >script
+    for command in 'cd a/b; ./below -u >../../printed; true' "$(<script)"; do
+        csv --simulate=valgrind sh -c "$command"
+        assert_equal "$(<printed)" 65534
+        assert_status not-counted instructions
+        rm printed
+    done
+    csv --simulate=valgrind sh script
+    assert_equal "$(<printed)" 65534
+}
+
+# bats test_tags=slow
+@test "there is no count after Valgrind has refused a set-uid program, even if its process execs another" {
+    mkdir here away
+    install -m 4755 /usr/bin/id away/elsewhere
+    cd here
+    # shellcheck disable=SC2016
+    csv --simulate=valgrind bash -c 'shopt -s execfail; end=where; exec ../away/else$end 2>&-; exec /bin/true'
+    assert_status not-counted instructions
+}
+
 @test "a function's clones are the function, and a branch back to its start is no call" {
     needs_x86
     build entries

@@ -1,11 +1,10 @@
 #include "engine/valgrind/command_line.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "engine/valgrind/costs.h"
+#include "engine/valgrind/privileged.h"
 #include "symbols/symbol.h"
 
 static const char *const fixed_options[] = {
@@ -60,27 +59,15 @@ static const char *output_option(struct arena *arena, const char *folder, const 
     return arena_printf(arena, "%s=%s/%s-%%p", option, text_join(arena, &pieces, "%%", SIZE_MAX), name);
 }
 
-static void add_privileged_in(struct arena *arena, const char *folder, string_vec *patterns)
-{
-    struct arena scratch = {0};
-    string_vec names;
-    struct stat file;
-    file_list(&scratch, folder, &names);
-    vec_each (name, &names)
-        if (stat(arena_printf(&scratch, "%s/%s", folder, *name), &file) == 0 && S_ISREG(file.st_mode) &&
-            file.st_mode & (S_ISUID | S_ISGID) && !strpbrk(*name, ",*?"))
-            vec_push(arena, patterns, arena_printf(arena, "*/%s", *name));
-    arena_free(&scratch);
-}
-
 // Valgrind makes the exec of a set-uid program fail, unless it was told beforehand to let it go.
-static void add_programs_to_skip(struct arena *arena, string_vec *words)
+static void add_programs_to_skip(const struct launch *launch, string_vec *words)
 {
-    const char *path = getenv("PATH");
-    const string_vec folders = text_split(arena, arena_printf(arena, ".:%s", path ? path : ""), ":");
+    struct arena *arena = launch->arena;
+    const string_vec names = privileged_names(arena, launch->argv);
     string_vec patterns = {0};
-    vec_each (folder, &folders)
-        add_privileged_in(arena, *folder, &patterns);
+    vec_each (name, &names)
+        if (!strpbrk(*name, ",*?"))
+            vec_push(arena, &patterns, arena_printf(arena, "%s,*/%s", *name, *name));
     if (patterns.count)
         vec_push(arena, words,
                  arena_printf(arena, "--trace-children-skip=%s", text_join(arena, &patterns, ",", SIZE_MAX)));
@@ -96,7 +83,7 @@ char *const *valgrind_command_line(const struct launch *launch, const char *valg
     string_vec words = {0};
     vec_push(arena, &words, valgrind);
     add_all(arena, &words, fixed_options, LENGTH(fixed_options));
-    add_programs_to_skip(arena, &words);
+    add_programs_to_skip(launch, &words);
     add_all(arena, &words, cache_options, costs & CACHE_COSTS ? LENGTH(cache_options) : 0);
     vec_push(arena, &words, costs & BRANCH_COSTS ? "--branch-sim=yes" : "--branch-sim=no");
     vec_push(arena, &words, output_option(arena, folder, "--callgrind-out-file", "dump"));
