@@ -9,10 +9,8 @@
 
 #define SHORT_RUN_NS (4 * NS_PER_MS)
 
-// A census takes a buffer on each CPU. With more CPUs than this, that would double the cost of a plain count.
-enum { CPUS_OF_A_CHEAP_CENSUS = 16 };
-
-enum { CENSUS_FDS_MAX = 512 };
+// A census takes an event for each thread and CPU. A few threads get one whatever that comes to.
+enum { CENSUS_FDS_MAX = 2048, FEW_THREADS = 16 };
 
 struct state {
     const struct launch *launch;
@@ -82,13 +80,10 @@ static struct census *open_census(struct state *state)
     const cpuset *cpus = topology_online(setup->machine);
     if (!is_command) {
         const int_vec *threads = state->launch->threads;
-        if (threads->count * cpus->count > CENSUS_FDS_MAX)
+        if (threads->count > FEW_THREADS && threads->count * cpus->count > CENSUS_FDS_MAX)
             return NULL;
         return census_open(cpus, threads, !target->no_inherit);
     }
-    const bool is_plain = setup->is_whole_command && !setup->repeats && !setup->profiling.top;
-    if (is_plain && cpus->count > CPUS_OF_A_CHEAP_CENSUS)
-        return NULL;
     return census_open(cpus, &(int_vec){.items = &state->task, .count = 1}, !target->no_inherit);
 }
 

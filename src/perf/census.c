@@ -46,7 +46,9 @@ struct census {
     struct census_findings findings;
 };
 
-// The kernel gives an inherited event a buffer only if it is bound to one CPU.
+// The kernel maps an inherited event's buffer only if it is bound to one CPU. An unbound one can be
+// redirected to another's buffer, but that takes one writer at a time: tasks on two CPUs soon lose records
+// without a sign.
 static int open_event(const struct census *census, struct place place, bool inherit)
 {
     const struct attr dummy = {
