@@ -126,6 +126,15 @@ nobody_csv() {
     assert_status not-counted task-clock
 }
 
+@test "a set-uid program is noticed after the list of processes has overflowed" {
+    needs_set_uid
+    flood='kill -STOP $PPID; work threads 5000; kill -CONT $PPID; sleep 0.3'
+    nobody_csv -e task-clock sh -c "$flood; work; true"
+    assert_status counted task-clock
+    nobody_csv -e task-clock sh -c "$flood; privileged; true"
+    assert_status not-counted task-clock
+}
+
 @test "the intervals in which a set-uid program ran have no count" {
     needs_set_uid
     nobody_csv -I 100 -e faults:u sh -c 'sleep 0.35; privileged sleep 300; sleep 0.5'

@@ -42,6 +42,7 @@ struct census {
     int epoll;
     VEC(struct record) batch;
     VEC(struct record) loading; // execs that have mapped no code yet
+    uint64_t lost_until;        // records from before this time may be missing
     size_t alive;
     struct census_findings findings;
 };
@@ -176,6 +177,14 @@ static uint64_t newest_time(const struct census *census)
     return newest;
 }
 
+// An exec whose mappings were lost would look like an escape, so only later ones are judged.
+static void note_loss(struct census *census)
+{
+    census->findings.is_complete = false;
+    census->loading.count = 0;
+    census->lost_until = (uint64_t)clock_now_ns();
+}
+
 static void read_ring(struct census *census, struct perf_event_mmap_page *page, uint64_t until)
 {
     const uint64_t head = head_of(page), first = page->data_tail;
@@ -190,7 +199,7 @@ static void read_ring(struct census *census, struct perf_event_mmap_page *page, 
     __atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
     // The kernel reports a loss only with the next record that fits, and there may be none.
     if (head_of(page) - first + RECORD_BYTES_MAX > page->data_size)
-        census->findings.is_complete = false;
+        note_loss(census);
 }
 
 // Takes the process off the list of those that are loading a program. False if it was not on it.
@@ -213,7 +222,7 @@ static void note_exit(struct census *census, pid_t pid)
     struct census_findings *findings = &census->findings;
     struct record exec;
     census->alive -= census->alive > 0;
-    if (!end_loading(census, pid, &exec) || !findings->is_complete)
+    if (!end_loading(census, pid, &exec))
         return;
     vec_push(&census->arena, &findings->escaped, pid);
     if (!*findings->program)
@@ -229,7 +238,7 @@ static void note(struct census *census, const struct record *record)
         census->findings.most_processes = MAX(census->findings.most_processes, census->alive);
         break;
     case PERF_RECORD_COMM:
-        if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC && census->findings.is_complete)
+        if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC && record->time > census->lost_until)
             vec_push(&census->arena, &census->loading, *record);
         break;
     case PERF_RECORD_MMAP:
