@@ -1,4 +1,4 @@
-// --compare, --save, --baseline, --diff and limits.
+// --compare, --save, --baseline and limits.
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -133,7 +133,7 @@ static bool write_comparison(struct output *output, const struct comparison *com
     return output_flush(output, error);
 }
 
-static bool report_verdict(struct invocation *invocation, const struct comparison *comparison)
+bool report_verdict(struct invocation *invocation, const struct comparison *comparison)
 {
     struct output *output = &invocation->output;
     const struct layout *layout = output->report.layout;
@@ -267,22 +267,4 @@ bool mode_judge(struct invocation *invocation)
     const bool judged = measure_and_judge(invocation, &trial);
     close_benchmarks(&trial);
     return judged;
-}
-
-bool mode_diff(struct invocation *invocation)
-{
-    const struct options *options = invocation->options;
-    struct comparison comparison = {.limits = options->limits, .alpha = STATISTICS_ALPHA};
-    struct side old, new;
-    if (!load_side(invocation, options->words[0], &old) || !load_side(invocation, options->words[1], &new))
-        return false;
-    vec_push(options->arena, &comparison.sides, old);
-    vec_push(options->arena, &comparison.sides, new);
-    vec_each (side, &comparison.sides)
-        if (!limit_names_check_side(options->arena, &options->limits, side, &invocation->error))
-            return false;
-    if (!comparison.limits.count)
-        comparison.limits = limit_defaults(options->arena, old.result);
-    comparison_judge(options->arena, &comparison);
-    return report_verdict(invocation, &comparison);
 }

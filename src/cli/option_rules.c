@@ -42,7 +42,7 @@ static bool check_modes(const struct options *o, struct error *error)
         {o->doctor && o->word_count, "--doctor takes no command"},
         {o->compare && o->word_count < 2,
          "--compare needs at least two commands, each in quotes: --compare 'gzip -1 f' 'gzip -9 f'"},
-        {o->diff && o->word_count != 2, "--diff takes two files: --diff OLD NEW"},
+        {o->diff && o->word_count < 2, "--diff takes two files or more, oldest first: --diff OLD NEW"},
         {o->diff && o->labels.count, "--diff measures nothing, so it does not go with --label"},
         {o->report && o->word_count != 1, "--report takes one file: --report FILE"},
         {(o->compare || o->diff) && (o->save || o->explain),

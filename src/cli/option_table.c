@@ -232,7 +232,7 @@ const struct option_spec option_table[] = {
     {"save", 0, "FILE", "store the result, with every sample", TEXT(save)},
     {"baseline", 0, "FILE", "measure again what FILE holds, and judge the change", TEXT(baseline)},
     {"name", 0, "NAME", "name the benchmark; a baseline of another name is not judged", TEXT(name)},
-    {"diff", 0, NULL, "judge the change between two stored results", FLAG(diff)},
+    {"diff", 0, NULL, "judge the change between stored results; show their history", FLAG(diff)},
     {"max", 0, "NAME=LIMIT", "fail above a change (+2%) or a level (1500)", CUSTOM(add_max)},
     {"min", 0, "NAME=LIMIT", "fail below a change (-5%) or a level", CUSTOM(add_min)},
     {"budget", 0, "SECONDS", "without -r, repeat for at most this long (10)", CUSTOM(set_budget)},

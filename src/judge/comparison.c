@@ -17,7 +17,7 @@ static const double suspect_fall = -50;
 // Logarithms leave this much of a rounding error in a change.
 static const double rounding = 1e-9;
 
-static bool is_complete(const struct row *row)
+bool comparison_row_is_complete(const struct row *row)
 {
     const double_vec samples = row_samples(row);
     vec_each (sample, &samples)
@@ -33,7 +33,7 @@ enum centre comparison_centre(const struct row *row)
 
 static struct measure measure_of(const struct row *row)
 {
-    struct measure measure = {.row = row, .has_value = is_complete(row)};
+    struct measure measure = {.row = row, .has_value = comparison_row_is_complete(row)};
     const double_vec samples = row_samples(row);
     if (measure.has_value)
         measure.summary = statistics_summary(&samples, comparison_centre(row));
@@ -61,11 +61,8 @@ static void match_rows(struct arena *arena, struct comparison *comparison)
     }
 }
 
-static enum direction direction_of(enum preference better, struct interval change)
+enum direction direction_of_move(enum preference better, bool rose)
 {
-    if (change.low <= rounding && change.high >= -rounding)
-        return change.high - change.low < rounding ? DIRECTION_SAME : DIRECTION_UNCLEAR;
-    const bool rose = change.low > 0;
     switch (better) {
     case PREFER_LOWER:
         return rose ? DIRECTION_WORSE : DIRECTION_BETTER;
@@ -74,6 +71,13 @@ static enum direction direction_of(enum preference better, struct interval chang
     default:
         return rose ? DIRECTION_HIGHER : DIRECTION_LOWER;
     }
+}
+
+static enum direction direction_of(enum preference better, struct interval change)
+{
+    if (change.low <= rounding && change.high >= -rounding)
+        return change.high - change.low < rounding ? DIRECTION_SAME : DIRECTION_UNCLEAR;
+    return direction_of_move(better, change.low > 0);
 }
 
 static const char *missing(struct arena *arena, const struct side *side, const struct measure *measure)

@@ -64,6 +64,7 @@ struct comparison {
     VEC(struct compared_figure) figures;
     VEC(struct finding) findings;
     enum verdict verdict;
+    const struct history *history;                   // of three or more results; else NULL
     const struct function_changes *function_changes; // by side; NULL if there are none
 };
 
@@ -71,10 +72,14 @@ void comparison_judge(struct arena *arena, struct comparison *comparison);
 
 enum centre comparison_centre(const struct row *row);
 
+// Whether it has a value in every run.
+bool comparison_row_is_complete(const struct row *row);
+
 // Whether every limit holds, some limited figure has clearly moved away from its limit, and none towards one.
 bool comparison_is_improvement(const struct comparison *comparison);
 
 const char *verdict_name(enum verdict verdict);
 int verdict_exit_status(enum verdict verdict);
+enum direction direction_of_move(enum preference better, bool rose);
 const char *direction_name(enum direction direction);
 bool direction_is_change(enum direction direction);

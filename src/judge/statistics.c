@@ -97,6 +97,14 @@ struct summary statistics_summary(const double_vec *samples, enum centre centre)
     return summary;
 }
 
+double statistics_standard_error(const double_vec *samples, enum centre centre)
+{
+    struct arena scratch = {0};
+    const double variance = estimate_in_blocks(&scratch, samples->items, samples->count, centre).variance;
+    arena_free(&scratch);
+    return MATH(sqrt)(variance);
+}
+
 // The regularized incomplete beta function, by its continued fraction (DLMF 8.17.22) and Lentz's method.
 static double incomplete_beta(double x, double a, double b)
 {

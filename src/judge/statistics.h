@@ -24,6 +24,9 @@ struct summary {
 
 struct summary statistics_summary(const double_vec *samples, enum centre centre);
 
+// Of the centre; infinite for one sample.
+double statistics_standard_error(const double_vec *samples, enum centre centre);
+
 // The value that Student's t exceeds, on either side, with probability `alpha`.
 double statistics_t_critical(double alpha, double degrees);
 

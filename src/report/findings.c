@@ -5,6 +5,7 @@
 #include "base/notes.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "report/history.h"
 #include "report/readable.h"
 
 const char *verdict_heading(enum verdict verdict)
@@ -44,6 +45,15 @@ static const char *level_phrase(struct arena *arena, struct interval level, cons
         return arena_strdup(arena, number_exact(level.centre).text);
     return interval_phrase(arena, level, readable_value(level.centre, dimension),
                            readable_value(level.low, dimension), readable_value(level.high, dimension));
+}
+
+const char *figure_title(struct arena *arena, const struct compared_figure *figure)
+{
+    if (figure->row->traits.identity == IDENTITY_WALL_TIME)
+        return arena_printf(arena, "%s (wall)", figure->label);
+    if (figure->row->status == STATUS_SIMULATED)
+        return arena_printf(arena, "%s (simulated)", figure->label);
+    return figure->label;
 }
 
 const char *side_remark(struct arena *arena, const struct side *side, const char *runs_word)
@@ -129,7 +139,8 @@ const char *finding_warning(struct arena *arena, const struct finding *finding)
 
 bool figure_is_worth_showing(const struct comparison *comparison, const struct compared_figure *figure)
 {
-    bool has_value = false;
+    const struct trend *trend = history_trend(comparison, figure);
+    bool has_value = trend && trend->steps.count;
     for (size_t side = 0; side < comparison->sides.count; side++)
         has_value |= figure->sides[side].has_value && figure->sides[side].summary.centre != 0;
     // A rate only repeats its event and the clock.
@@ -180,6 +191,7 @@ string_vec comparison_notes(struct arena *arena, const struct comparison *compar
         notes_add(&notes, "No limit was given, so %s %s held to +2%%; --max and --min set others.",
                   text_join(arena, &held, ", ", 6), held.count > 1 ? "are" : "is");
     note_other_command(&notes, comparison);
+    history_note_gaps(&notes, comparison);
     vec_each (figure, &comparison->figures) {
         const bool is_main = comparison->limits.count ? figure->is_limited
                                                       : figure->row->traits.identity == IDENTITY_WALL_TIME;

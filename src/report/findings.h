@@ -15,6 +15,9 @@ const char *verdict_heading(enum verdict verdict);
 // "+5.2% (+4.1% to +6.3%)".
 const char *change_phrase(struct arena *arena, struct interval change);
 
+// "instructions (simulated)".
+const char *figure_title(struct arena *arena, const struct compared_figure *figure);
+
 // "(10 runs)", with any labels of the side.
 const char *side_remark(struct arena *arena, const struct side *side, const char *runs_word);
 

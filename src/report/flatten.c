@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/findings.h"
+#include "report/history.h"
 
 static void add_change(struct arena *arena, row_vec *rows, const struct row *row, const char *suffix,
                        double percent)
@@ -52,6 +53,8 @@ struct result flatten_comparison(struct arena *arena, const struct comparison *c
     flat.time = NAN;
     if (!comparison->paired) {
         add_side(arena, &flat.rows, comparison, comparison->sides.count - 1, with_changes);
+        if (with_changes)
+            history_add_rows(arena, &flat.rows, comparison);
         return flat;
     }
     flat.command = (string_vec){0};

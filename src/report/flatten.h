@@ -5,5 +5,5 @@
 #include "judge/comparison.h"
 
 // The rows of each command of --compare, with the command as their scope, or else the new side's. With
-// `with_changes`, each figure's change and its interval follow as metrics.
+// `with_changes`, each figure's change and its interval follow as metrics, and so does any history.
 struct result flatten_comparison(struct arena *arena, const struct comparison *comparison, bool with_changes);

@@ -5,6 +5,7 @@
 
 #include "report/escape.h"
 #include "report/findings.h"
+#include "report/history.h"
 #include "report/text.h"
 
 // Together they fit 80 columns.
@@ -80,7 +81,7 @@ static void write_histogram(const struct writer *writer, const struct measure *m
     fprintf(writer->out, "%s ", report_colour(writer->report, COLOUR_OFF));
 }
 
-static void write_change(struct writer *writer, const struct measure *measure)
+enum colour text_direction_colour(enum direction direction)
 {
     static const enum colour colours[] = {
         [DIRECTION_UNCLEAR] = COLOUR_DIM,    [DIRECTION_SAME] = COLOUR_DIM,
@@ -88,22 +89,18 @@ static void write_change(struct writer *writer, const struct measure *measure)
         [DIRECTION_HIGHER] = COLOUR_OFF,     [DIRECTION_LOWER] = COLOUR_OFF,
         [DIRECTION_TOO_FEW] = COLOUR_YELLOW,
     };
+    return colours[direction];
+}
+
+static void write_change(struct writer *writer, const struct measure *measure)
+{
     if (measure->obstacle) {
         write_padded(writer, COLOUR_DIM, measure->has_value ? "not comparable" : "", 0);
         return;
     }
     const char *change = arena_printf(&writer->arena, "%s ", change_phrase(&writer->arena, measure->change));
-    write_padded(writer, colours[measure->direction], change, CHANGE_WIDTH);
-    write_padded(writer, colours[measure->direction], direction_name(measure->direction), 0);
-}
-
-static const char *label_of(struct writer *writer, const struct compared_figure *figure)
-{
-    const char *label = escape_terminal(&writer->arena, figure->label);
-    if (figure->row->traits.identity == IDENTITY_WALL_TIME)
-        return arena_printf(&writer->arena, "%s (wall)", label);
-    return figure->row->status == STATUS_SIMULATED ? arena_printf(&writer->arena, "%s (simulated)", label)
-                                                   : label;
+    write_padded(writer, text_direction_colour(measure->direction), change, CHANGE_WIDTH);
+    write_padded(writer, text_direction_colour(measure->direction), direction_name(measure->direction), 0);
 }
 
 static void write_figure(struct writer *writer, const struct compared_figure *figure)
@@ -111,7 +108,8 @@ static void write_figure(struct writer *writer, const struct compared_figure *fi
     double low = 0, high = 0;
     axis_of(writer->comparison, figure, &low, &high);
     fputc(' ', writer->out);
-    write_padded(writer, COLOUR_BOLD, label_of(writer, figure), 0);
+    write_padded(writer, COLOUR_BOLD, escape_terminal(&writer->arena, figure_title(&writer->arena, figure)),
+                 0);
     fputc('\n', writer->out);
     for (size_t side = 0; side < writer->comparison->sides.count; side++) {
         const struct measure *measure = &figure->sides[side];
@@ -158,6 +156,7 @@ static void write_figures(struct writer *writer, bool of_resource_usage)
 void text_write_comparison(const struct report *report, const struct comparison *comparison)
 {
     struct writer writer = {.out = report->out, .report = report, .comparison = comparison};
+    history_write_text(report, comparison);
     write_sides(&writer);
     // Wall time, CPU times and peak memory lead.
     write_figures(&writer, true);

@@ -5,3 +5,4 @@
 #include "report/report.h"
 
 void text_write_comparison(const struct report *report, const struct comparison *comparison);
+enum colour text_direction_colour(enum direction direction);
