@@ -46,9 +46,23 @@ static bool read_result(struct replay *replay, struct arena *arena, struct resul
     return within_context(replay->error, "%s", replay->stream.name);
 }
 
+// A page holds what one call of xstat wrote: intervals and their summary, the runs of -r 0, or one result.
+static bool check_page(struct replay *replay, const struct result *result)
+{
+    const bool is_final = isnan(result->time) && !result->is_endless;
+    const bool is_of_another_call = replay->count && !result->continues;
+    if (!is_of_another_call && !(is_final && json_stream_has_more(&replay->stream)))
+        return true;
+    report_discard(&replay->output->report);
+    error_set(replay->error, "a page shows one call of xstat, and %s holds several", replay->stream.name);
+    return remedy(replay->error, "pick one with jq; or put each result in a file, and show them with --diff");
+}
+
 static bool check_layout(struct replay *replay, const struct result *result)
 {
     const struct layout *layout = replay->output->report.layout;
+    if (layout->is_one_page)
+        return check_page(replay, result);
     if (layout->can_stream || (isnan(result->time) && !json_stream_has_more(&replay->stream)))
         return true;
     error_set(replay->error, "--format=%s holds one whole result, and %s has intervals or several results",

@@ -124,6 +124,9 @@ static bool check_output(const struct options *o, struct error *error)
         {o->output && o->log_fd != UNSET, "choose one of -o and --log-fd"},
         {layout && !layout->can_stream && (o->interval_ms || o->repeat == 0),
          "that format holds one result, so it does not go with -I or -r 0"},
+        {layout && layout->is_one_page && o->append,
+         "a page is one whole document, so it does not go with --append; save each result, and show them all "
+         "with --diff"},
         {(o->explain || o->doctor) && o->format, "--explain and --doctor have only a text layout"},
         {o->list && layout && layout != &layout_json && layout != &layout_csv && layout != &layout_tsv,
          "--list has the formats json, csv and tsv"},

@@ -238,7 +238,7 @@ const struct option_spec option_table[] = {
     {"budget", 0, "SECONDS", "without -r, repeat for at most this long (10)", CUSTOM(set_budget)},
 
     HEADING("Output"),
-    {"format", 0, "FORMAT", "csv, tsv, json, markdown, github-benchmark or bencher", TEXT(format), SHOWS},
+    {"format", 0, "FORMAT", "csv, tsv, json, markdown, html, github-benchmark or bencher", TEXT(format), SHOWS},
     {"report", 0, NULL, "show the result that FILE stores, in any layout", FLAG(report), SHOWS},
     {"label", 0, "KEY=VALUE", "store this with the result; may be repeated", CUSTOM(add_label)},
     {"field-separator", 'x', "SEP", "perf's CSV layout", TEXT(separator), SHOWS},

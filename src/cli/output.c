@@ -16,6 +16,7 @@
 #include "base/file_bytes.h"
 #include "base/json_file.h"
 #include "base/text.h"
+#include "report/timeline.h"
 
 enum { BUFFER_BYTES = 64 << 10, NEW_FILE_MODE = 0666 };
 
@@ -272,14 +273,27 @@ bool output_result(struct output *output, const struct result *result, struct er
         return true;
     output->started = result->started;
     output->omits_start = result->is_stored && !result->started;
-    if (!output_begin(output, error))
+    if (!report_defers(&output->report, result) && !output_begin(output, error))
         return false;
     report_write(&output->report, result);
-    return output_flush(output, error);
+    return output->report.timeline || output_flush(output, error);
+}
+
+// Intervals with no summary after them, and the runs of -r 0, still wait for their page.
+static bool write_timeline(struct output *output, struct error *error)
+{
+    struct report *report = &output->report;
+    struct error later = {0};
+    report->is_endless = false;
+    // An earlier error is the one to report.
+    const bool is_written = output_result(output, &report->timeline->header, error->status ? &later : error);
+    report_discard(report);
+    return is_written;
 }
 
 bool output_close(struct output *output, struct error *error)
 {
+    const bool is_complete = !output->report.timeline || write_timeline(output, error);
     json_decref(output->report.earlier);
     if (output->was_created && !output->is_written)
         unlink(output->path);
@@ -293,7 +307,7 @@ bool output_close(struct output *output, struct error *error)
     // An earlier error is the one to report.
     if (!is_closed && !error->status)
         return cannot_write(output, error);
-    return true;
+    return is_complete;
 }
 
 bool output_allows_remarks(const struct output *output, bool has_failed)

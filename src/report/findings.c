@@ -143,10 +143,8 @@ bool figure_is_worth_showing(const struct comparison *comparison, const struct c
     bool has_value = trend && trend->steps.count;
     for (size_t side = 0; side < comparison->sides.count; side++)
         has_value |= figure->sides[side].has_value && figure->sides[side].summary.centre != 0;
-    // A rate only repeats its event and the clock.
     const struct row *row = figure->row;
-    const bool is_rate = row->key.kind == ROW_METRIC && row->traits.dimension == DIMENSION_PER_SECOND;
-    return figure->is_limited || row->origin == ROW_REQUESTED || (has_value && !is_rate);
+    return figure->is_limited || row->origin == ROW_REQUESTED || (has_value && !row_is_implied_rate(row));
 }
 
 // Runs that the centre leaves out, where they move the mean by a tenth.

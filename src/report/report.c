@@ -3,9 +3,11 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "report/timeline.h"
 
 static const struct layout *const formats[] = {
-    &layout_csv, &layout_tsv, &layout_json, &layout_markdown, &layout_github_benchmark, &layout_bencher,
+    &layout_csv,     &layout_tsv, &layout_json, &layout_markdown, &layout_html, &layout_github_benchmark,
+    &layout_bencher,
 };
 
 const struct layout *layout_find(const char *name)
@@ -24,10 +26,26 @@ const char *layout_names(struct arena *arena, const char *separator)
     return text_join(arena, &names, separator, SIZE_MAX);
 }
 
+bool report_defers(const struct report *report, const struct result *result)
+{
+    return report->layout->is_one_page && (!isnan(result->time) || report->is_endless);
+}
+
 void report_write(struct report *report, const struct result *result)
 {
+    if (report_defers(report, result)) {
+        report->timeline = timeline_add(report->timeline, result);
+        return;
+    }
     report->layout->write(report, result);
+    report_discard(report);
     report->results++;
+}
+
+void report_discard(struct report *report)
+{
+    timeline_free(report->timeline);
+    report->timeline = NULL;
 }
 
 const char *report_colour(const struct report *report, enum colour colour)

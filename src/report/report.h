@@ -24,6 +24,8 @@ struct report {
     size_t results;  // how many have been written, which decides on headers
     bool merges;     // --append, in a layout that is one document
     json_t *earlier; // the document that it adds to, or NULL
+
+    struct timeline *timeline; // what a layout of one page has gathered, and not yet written; or NULL
 };
 
 struct layout {
@@ -35,18 +37,24 @@ struct layout {
     bool has_notes;  // it holds the notes and verdict itself
     bool can_stream; // it can be written for each interval
     bool needs_machine;
+    bool is_one_page; // intervals and the runs of -r 0 wait in a timeline, for the whole result or the end
     bool (*can_merge)(const json_t *earlier); // NULL unless its file is one document, which --append adds to
 };
 
 extern const struct layout layout_text, layout_perf_csv, layout_perf_json;
 extern const struct layout layout_csv, layout_tsv, layout_json, layout_markdown, layout_github_benchmark,
-    layout_bencher;
+    layout_bencher, layout_html;
 
 // For --format; NULL if there is none of that name.
 const struct layout *layout_find(const char *name);
 const char *layout_names(struct arena *arena, const char *separator);
 
+// Whether report_write would only add the result to the timeline.
+bool report_defers(const struct report *report, const struct result *result);
 void report_write(struct report *report, const struct result *result);
+
+// Drops the timeline, if there is one.
+void report_discard(struct report *report);
 
 enum colour {
     COLOUR_OFF,

@@ -91,6 +91,12 @@ const struct row_id *row_ids(struct arena *arena, const row_vec *rows)
     return ids;
 }
 
+bool row_is_implied_rate(const struct row *row)
+{
+    return row->key.kind == ROW_METRIC && row->traits.dimension == DIMENSION_PER_SECOND &&
+           row->origin != ROW_REQUESTED;
+}
+
 double_vec row_samples(const struct row *row)
 {
     if (row->samples.count)

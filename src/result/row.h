@@ -139,6 +139,9 @@ const struct row_id *row_ids(struct arena *arena, const row_vec *rows);
 // Whether the id is that of some occurrence of the key.
 bool row_id_has_key(struct row_id id, const struct row_key *key);
 
+// A rate that nobody asked for, which only repeats its event and the clock.
+bool row_is_implied_rate(const struct row *row);
+
 // The row's value in each run.
 double_vec row_samples(const struct row *row);
 

@@ -1,0 +1,69 @@
+// The functions behind a change, with bars that go left for less and right for more.
+#include "base/text.h"
+#include "report/html.h"
+#include "report/readable.h"
+#include "report/svg.h"
+
+enum { FUNCTIONS_FULL = 40, FUNCTIONS_BRIEF = 8 };
+
+static const char *relative_phrase(struct arena *arena, const struct function_change *function)
+{
+    if (function->fate != FUNCTION_CHANGED)
+        return function->fate == FUNCTION_NEW ? "new" : "gone";
+    if (function->before == 0)
+        return "up from 0";
+    return arena_strdup(arena,
+                        readable_change(100 * (function->after - function->before) / function->before).text);
+}
+
+static const char *calls_phrase(struct arena *arena, const struct function_change *function)
+{
+    if (isnan(function->calls_before) || isnan(function->calls_after) ||
+        function->calls_before == function->calls_after)
+        return "";
+    return arena_printf(arena, " · calls %.0f → %.0f", function->calls_before, function->calls_after);
+}
+
+static void write_function(const struct page *page, const struct function_changes *changes,
+                           const struct function_change *function)
+{
+    const double largest = fabs(changes->functions.items->after - changes->functions.items->before);
+    const double rise = function->after - function->before;
+    const char *class = rise > 0 ? "bad" : "good";
+    html_put(page, "<tr><td class=\"name\"><code>%s</code><small>%s%s</small></td>", function->name,
+             function->file ? text_basename(function->file) : "", calls_phrase(page->arena, function));
+    html_put(page, "<td class=\"number %s\">%s%s</td><td class=\"bar %s\">", class, rise > 0 ? "+" : "",
+             readable_value(rise, changes->dimension).text, class);
+    svg_bar(page, 0.5, span_position((struct span){.low = -largest, .high = largest}, rise));
+    html_put(page,
+             "</td><td class=\"number\">%s</td><td class=\"number dim\">%s</td>"
+             "<td class=\"number dim\">%s</td></tr>\n",
+             relative_phrase(page->arena, function),
+             readable_value(function->before, changes->dimension).text,
+             readable_value(function->after, changes->dimension).text);
+}
+
+static void write_changes(const struct page *page, const struct function_changes *changes, const char *side,
+                          size_t room)
+{
+    html_put(
+        page,
+        "<h2>Functions: %s in %s <small>%s</small></h2>\n<div class=\"scroll\"><table>\n"
+        "<tr><th>function</th><th class=\"number\">change</th><th></th><th class=\"number\">of itself</th>"
+        "<th class=\"number\">before</th><th class=\"number\">after</th></tr>\n",
+        changes->event, side, changes->is_exact ? "simulated" : "estimated from samples");
+    for (size_t i = 0; i < MIN(changes->functions.count, room); i++)
+        write_function(page, changes, &changes->functions.items[i]);
+    html_put(page, "</table></div>\n");
+    html_write_rest(page, changes->functions.count, room, "more function");
+}
+
+void html_write_functions(const struct page *page, const struct comparison *comparison, enum detail detail)
+{
+    for (size_t side = 1; comparison->function_changes && side < comparison->sides.count; side++) {
+        const struct function_changes *changes = &comparison->function_changes[side];
+        if (changes->event && changes->functions.count)
+            write_changes(page, changes, comparison->sides.items[side].name,
+                          detail == DETAIL_FULL ? FUNCTIONS_FULL : FUNCTIONS_BRIEF);
+    }
+}
