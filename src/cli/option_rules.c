@@ -91,7 +91,7 @@ static bool check_modes(const struct options *o, struct error *error)
         {modes > 1, "choose one of --list, --doctor, --compare, --diff, --report, --baseline and --profile"},
         {o->list && o->word_count > 1, "--list takes one pattern"},
         {o->doctor && o->word_count, "--doctor takes no command"},
-        {o->diff && o->word_count != 2, "--diff takes two files: --diff OLD NEW"},
+        {o->diff && o->word_count < 2, "--diff takes two files or more, oldest first: --diff OLD NEW"},
         {o->diff && o->labels.count, "--diff measures nothing, so it does not go with --label"},
         {o->report && o->word_count != 1, "--report takes one file: --report FILE"},
         {(o->compare || o->diff) && (o->save || o->explain),
@@ -174,6 +174,9 @@ static bool check_output(const struct options *o, struct error *error)
         {o->output && o->log_fd != UNSET, "choose one of -o and --log-fd"},
         {layout && !layout->can_stream && (o->interval_ms || o->repeat == 0),
          "that format holds one result, so it does not go with -I or -r 0"},
+        {layout && layout->is_one_page && o->append,
+         "a page is one whole document, so it does not go with --append; save each result, and show them all "
+         "with --diff"},
         {(o->explain || o->doctor) && o->format, "--explain and --doctor have only a text layout"},
         {o->list && layout && layout != &layout_json && layout != &layout_csv && layout != &layout_tsv,
          "--list has the formats json, csv and tsv"},
