@@ -93,5 +93,5 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     run --separate-stderr xstat --format=github-benchmark -r 3 -e faults,software/config=999/ true
     assert_equal "$(jq -c '[.[0].name, (.[0] | keys), any(.name | test("999"))]' <<<"$output")" '["faults",["extra","name","range","unit","value"],false]'
     run --separate-stderr xstat --format=bencher -r 3 -e faults,software/config=999/ true
-    assert_equal "$(jq -c '.true | [(.faults | .lower_value <= .value and .value <= .upper_value), has("software/config=999/")]' <<<"$output")" '[true,false]'
+    assert_equal "$(jq -c '.true[0].measures | [(.faults | .lower_value <= .value and .value <= .upper_value), has("software/config=999/")]' <<<"$output")" '[true,false]'
 }

@@ -161,7 +161,7 @@ without_times() {
     for file in stored first-release; do
         xstat --report "$file" --format=bencher -o again
         assert_equal "$(jq -c keys again)" '["true a","true a #3","true a/b"]'
-        assert_equal "$(jq -c '[.[] | keys | map(select(startswith("cycles")))] | unique' again)" '[["cycles","cycles [cpu_atom]","cycles [cpu_core]"]]'
+        assert_equal "$(jq -c '[.[][].measures | keys | map(select(startswith("cycles")))] | unique' again)" '[["cycles","cycles [cpu_atom]","cycles [cpu_core]"]]'
         assert_equal "$(jq "$keys" again)" "$(jq "$keys" bencher)"
         assert_equal "$(xstat --report "$file" --format=github-benchmark | jq 'map(.name)')" "$(jq 'map(.name)' github)"
     done

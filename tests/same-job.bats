@@ -205,7 +205,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
         assert_equal "$(jq -s length $format)" 1
     done
     assert_equal "$(jq -c 'map(.name | select(endswith(": faults")))' github-benchmark)" '["a: faults","b: faults"]'
-    assert_equal "$(jq -c 'map_values(.faults.value > 0)' bencher)" '{"a":true,"b":true}'
+    assert_equal "$(jq -c 'map_values(.[0].measures.faults.value > 0)' bencher)" '{"a":true,"b":true}'
     refused "not a bencher document" --format=bencher -o github-benchmark --append
 }
 

@@ -46,6 +46,13 @@ static void copy_value(struct json_writer *json, const char *key,
         for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
             copy_value(json, json_object_iter_key(at), json_object_iter_value(at));
         json_close(json, '}');
+    } else if (json_is_array(value)) {
+        json_open(json, key, '[');
+        for (size_t i = 0; i < json_array_size(value); i++)
+            copy_value(json, NULL, json_array_get(value, i));
+        json_close(json, ']');
+    } else if (json_is_boolean(value)) {
+        json_put_bool(json, key, json_is_true(value));
     } else if (json_is_number(value)) {
         json_put_lossless(json, key, json_number_value(value));
     } else {
@@ -121,12 +128,11 @@ static bool is_github_document(const json_t *document)
     return json_is_array(document);
 }
 
-static void write_benchmark(struct json_writer *json, const struct report *report,
-                            const struct result *result, const char *name)
+static void write_measures(struct json_writer *json, const struct report *report, const struct result *result)
 {
     struct arena scratch = {0};
     struct map seen = {0};
-    json_open(json, name, '{');
+    json_open(json, "measures", '{');
     vec_each (row, &result->rows) {
         if (!is_charted(report, row))
             continue;
@@ -147,10 +153,21 @@ static void write_benchmark(struct json_writer *json, const struct report *repor
     arena_free(&scratch);
 }
 
+// Version 1 of Bencher's metric format gives a benchmark an entry for each set of parameters.
+static void write_benchmark(struct json_writer *json, const struct report *report,
+                            const struct result *result, const char *name)
+{
+    json_open(json, name, '[');
+    json_open(json, NULL, '{');
+    write_measures(json, report, result);
+    json_close(json, '}');
+    json_close(json, ']');
+}
+
 static void write_bencher(const struct report *report, const struct result *result)
 {
     struct arena scratch = {0};
-    struct json_writer json = {.out = report->out, .broken_levels = 2};
+    struct json_writer json = {.out = report->out, .broken_levels = 4};
     json_open(&json, NULL, '{');
     const bool has_several = result->division == BY_COMMAND;
     struct map written = {0};
@@ -171,7 +188,7 @@ static bool is_bencher_document(const json_t *document)
 {
     json_t *object = (json_t *)document; // jansson's iterators take no const
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        if (!json_is_object(json_object_iter_value(at)))
+        if (!json_is_array(json_object_iter_value(at)))
             return false;
     return json_is_object(document);
 }
