@@ -1,6 +1,7 @@
 #include "cli/selection.h"
 
 #include <linux/perf_event.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -185,20 +186,12 @@ static bool request_named(const struct selector *selector, struct requester *req
     return true;
 }
 
-static bool add_requested(const struct selector *selector, const string_vec *cgroups)
+static struct requester requester_for(const struct selector *selector, const struct library *library,
+                                      const string_vec *cgroups)
 {
     const struct options *options = selector->options;
     struct machine *machine = selector->resolver->machine;
-    // Like perf, the default set has top-down where a register gives it for free.
-    const bool topdown_is_free =
-        uses_default_set(options) && !options->within && any_core_has(selector, "slots");
-    if (!asks_for_metrics(options) && !topdown_is_free)
-        return true;
-    const struct library *library =
-        library_new(selector->resolver, &options->metric_definitions, !topdown_is_free, selector->error);
-    if (!library)
-        return false;
-    struct requester requester = {
+    return (struct requester){
         .resolver = selector->resolver,
         .library = library,
         .constants = {.machine = machine,
@@ -212,6 +205,21 @@ static bool add_requested(const struct selector *selector, const string_vec *cgr
         .no_merge = options->metric_no_merge,
         .no_threshold = options->metric_no_threshold,
     };
+}
+
+static bool add_requested(const struct selector *selector, const string_vec *cgroups)
+{
+    const struct options *options = selector->options;
+    // Like perf, the default set has top-down where a register gives it for free.
+    const bool topdown_is_free =
+        uses_default_set(options) && !options->within && any_core_has(selector, "slots");
+    if (!asks_for_metrics(options) && !topdown_is_free)
+        return true;
+    const struct library *library =
+        library_new(selector->resolver, &options->metric_definitions, !topdown_is_free, selector->error);
+    if (!library)
+        return false;
+    struct requester requester = requester_for(selector, library, cgroups);
     if (!request_named(selector, &requester))
         return false;
     if (options->transaction && !request_transactions(selector, &requester))
@@ -231,6 +239,73 @@ static bool add_within(const struct selector *selector)
         return false;
     if (selection->events.count != selection->within + 1)
         return fail(selector->error, "--within takes one function");
+    return true;
+}
+
+// Without privilege, an event may come to be counted in user space, which a limit can name.
+static bool limit_holds(struct arena *arena, const struct limit *limit, const char *name, unsigned context)
+{
+    return limit_covers(limit,
+                        &(struct row){.key = {.name = name, .context = context_name(arena, context)}}) ||
+           limit_covers(limit,
+                        &(struct row){.key = {.name = name, .context = context_name(arena, CONTEXT_USER)}});
+}
+
+static bool has_figure_for(struct arena *arena, const struct selection *selection, const struct limit *limit)
+{
+    vec_each (event, &selection->events)
+        if (event->origin != ORIGIN_HIDDEN &&
+            limit_holds(arena, limit, event->name, event->modifiers.context))
+            return true;
+    vec_each (metric, &selection->metrics)
+        if (limit_holds(arena, limit, metric->name, metric->context))
+            return true;
+    return false;
+}
+
+// Whether the selection will have it, once it has been completed.
+static bool will_measure(const struct selector *selector, const struct limit *limit)
+{
+    struct arena *arena = selector->resolver->arena;
+    struct selection copy = {.within = selector->selection->within};
+    vec_each (event, &selector->selection->events)
+        vec_push(arena, &copy.events, *event);
+    vec_each (metric, &selector->selection->metrics)
+        vec_push(arena, &copy.metrics, *metric);
+    return selection_complete(selector->options, selector->lead, selector->resolver, selector->target, &copy,
+                              selector->error) &&
+           has_figure_for(arena, &copy, limit);
+}
+
+// A name that is neither an event nor a metric is left to the verdict, which suggests the nearest figure.
+static bool add_limited(const struct selector *selector, const char *name, const string_vec *cgroups)
+{
+    struct arena *arena = selector->resolver->arena;
+    event_vec *events = &selector->selection->events;
+    const size_t count = events->count;
+    struct error unknown;
+    if (resolve_list(selector->resolver, name, ORIGIN_DEFAULT, events, &unknown))
+        return true;
+    events->count = count;
+    const struct library *library =
+        library_new(selector->resolver, &selector->options->metric_definitions, true, selector->error);
+    if (!library)
+        return false;
+    if (!library_find(library, arena_strndup(arena, name, strcspn(name, ":")), NULL))
+        return true;
+    struct requester requester = requester_for(selector, library, cgroups);
+    return request_list(&requester, name, selector->error);
+}
+
+// A limit asks for its figure. With cgroups it cannot say in which, so there it takes -e.
+static bool add_for_limits(const struct selector *selector, const string_vec *cgroups)
+{
+    const struct options *options = selector->options;
+    if (options->cgroups.count || options->each_cgroup)
+        return true;
+    vec_each (limit, &options->limits)
+        if (!will_measure(selector, limit) && !add_limited(selector, limit->name, cgroups))
+            return false;
     return true;
 }
 
@@ -254,7 +329,7 @@ bool selection_make(const struct options *options, const struct engine *lead, st
         return false;
     if (options->within && !add_within(&selector))
         return false;
-    return add_requested(&selector, &cgroups);
+    return add_requested(&selector, &cgroups) && add_for_limits(&selector, &cgroups);
 }
 
 bool selection_complete(const struct options *options, const struct engine *lead, struct resolver *resolver,

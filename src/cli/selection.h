@@ -13,7 +13,7 @@ struct selection {
     size_t within; // the event that counts the calls of --within's function, or NO_INDEX
 };
 
-// What was asked for, or else the leading engine's default set.
+// What was asked for, or else the leading engine's default set; and whatever else a limit names.
 bool selection_make(const struct options *options, const struct engine *lead, struct resolver *resolver,
                     const struct target *target, struct selection *selection, struct error *error);
 
