@@ -8,6 +8,7 @@ struct named_figure {
     struct row_key key;
     const char *description; // for the message
     const char *details;
+    const char *unit;
 };
 
 typedef VEC(struct named_figure) named_figure_vec;
@@ -22,6 +23,15 @@ static bool refuse(const struct limit *limit, const struct named_figure *a, cons
     return remedy(error, "give one of them another name, with name= or in --metric");
 }
 
+static bool check_unit(const struct limit *limit, const struct named_figure *figure, struct error *error)
+{
+    struct limit converted;
+    if (limit_in_unit(limit, figure->unit, &converted, error))
+        return true;
+    return within_context(error, "%s %.100s=%.40s", limit->is_max ? "--max" : "--min", limit->name,
+                          limit->bound_text);
+}
+
 static bool check_limit(const struct limit *limit, const named_figure_vec *figures, struct error *error)
 {
     const struct named_figure *first = NULL;
@@ -34,7 +44,7 @@ static bool check_limit(const struct limit *limit, const named_figure_vec *figur
             !text_equal(first->details, figure->details))
             return refuse(limit, first, figure, error);
     }
-    return true;
+    return !first || check_unit(limit, first, error);
 }
 
 static bool check_limits(const limit_vec *limits, const named_figure_vec *figures, struct error *error)
@@ -58,6 +68,7 @@ static struct named_figure figure_of_event(struct arena *arena, const struct eve
                 .context = context_name(arena, event->modifiers.context)},
         .description = arena_printf(arena, "the event %s", event->id),
         .details = details,
+        .unit = event->unit,
     };
 }
 
@@ -68,6 +79,7 @@ static struct named_figure figure_of_metric(struct arena *arena, const struct me
         .key = {.kind = ROW_METRIC, .name = metric->name, .context = context_name(arena, metric->context)},
         .description =
             arena_printf(arena, "%s metric %s", metric->definition->from_user ? "your" : "the", metric->name),
+        .unit = metric->definition->unit,
     };
 }
 
@@ -92,7 +104,8 @@ bool limit_names_check_side(struct arena *arena, const limit_vec *limits, const 
         vec_push(arena, &figures,
                  {.key = row->key,
                   .description = *row->unit ? arena_printf(arena, "%s in %s", kind, row->unit) : kind,
-                  .details = row->key.shared_name ? row->definition : NULL});
+                  .details = row->key.shared_name ? row->definition : NULL,
+                  .unit = row->unit});
     }
     if (!check_limits(limits, &figures, error))
         return within_context(error, "%s", side->name);

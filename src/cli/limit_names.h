@@ -1,6 +1,6 @@
 // A limit holds every row of its name. name= and --metric can give one name to different figures, which no
 // one bound suits, so such a limit is refused. One figure in several places or cgroups, or named twice, is
-// not.
+// not. So is a limit whose unit does not suit its figure.
 #pragma once
 
 #include "judge/comparison.h"

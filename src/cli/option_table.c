@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/quantity.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "engine/table.h"
@@ -16,6 +17,30 @@ bool option_parse_number(const char *name, const char *text, int64_t min, int64_
     if (end == text || end[strspn(end, WHITESPACE)] || *value < min || *value > max)
         return fail(error, "--%s takes a whole number from %jd to %jd, not '%.40s'", name, (intmax_t)min,
                     (intmax_t)max, text);
+    return true;
+}
+
+// A plain number is in `unit`.
+static bool parse_duration(const char *name, const char *text, const char *unit, double *value,
+                           struct error *error)
+{
+    struct quantity quantity;
+    if (quantity_parse(text, &quantity, error) && quantity_convert(quantity, unit, value, error))
+        return true;
+    return within_context(error, "--%s takes a number of %s, or a time such as 1.5s, not '%.40s'", name, unit,
+                          text);
+}
+
+bool option_parse_milliseconds(const struct option_spec *spec, const char *text, int64_t *value,
+                               struct error *error)
+{
+    double ms = 0;
+    if (!parse_duration(spec->name, text, "milliseconds", &ms, error))
+        return false;
+    if (ms < (double)spec->min || ms > (double)spec->max || ms != (double)(int64_t)ms)
+        return fail(error, "--%s takes a whole number of milliseconds from %jd to %jd, not '%.40s'",
+                    spec->name, (intmax_t)spec->min, (intmax_t)spec->max, text);
+    *value = (int64_t)ms;
     return true;
 }
 
@@ -120,9 +145,10 @@ static bool add_label(struct options *options, const char *text, struct error *e
 
 static bool set_budget(struct options *options, const char *text, struct error *error)
 {
-    const char *number = text_trim(options->arena, text, strlen(text) - text_ends_with(text, "s"));
     double *seconds = &options->budget_seconds;
-    if (!text_to_double(number, seconds) || *seconds <= 0 || *seconds >= 1e9)
+    if (!parse_duration("budget", text, "seconds", seconds, error))
+        return false;
+    if (*seconds <= 0 || *seconds >= 1e9)
         return fail(error, "--budget takes a number of seconds above 0, not '%.40s'", text);
     return true;
 }
@@ -133,6 +159,7 @@ static bool set_budget(struct options *options, const char *text, struct error *
 #define TEXT(field) FIELD(OPTION_TEXT, field)
 #define LIST(field) FIELD(OPTION_LIST, field)
 #define NUMBER(field, least, most) FIELD(OPTION_NUMBER, field), .min = (least), .max = (most)
+#define MILLISECONDS(field, least) FIELD(OPTION_MILLISECONDS, field), .min = (least), .max = INT_MAX
 #define CUSTOM(function) .kind = OPTION_CUSTOM, .handle = (function)
 #define HEADING(text)                                                                                        \
     {                                                                                                        \
@@ -211,10 +238,10 @@ const struct option_spec option_table[] = {
     {"pre", 0, "CMD", "run this shell command before each run", LIST(pre)},
     {"post", 0, "CMD", "run this shell command after each run", LIST(post)},
     {"sync", 'S', NULL, "flush file systems before each run", FLAG(sync)},
-    {"delay", 'D', "MS", "start counting after MS; -1 waits for --control", NUMBER(delay_ms, -1, INT_MAX)},
+    {"delay", 'D', "TIME", "start counting after TIME (ms, or 2s); -1 waits for --control", MILLISECONDS(delay_ms, -1)},
     {"control", 0, "fd:N[,ACK]", "read enable and disable from an fd, or fifo:PATH[,ACK]", TEXT(control)},
-    {"timeout", 0, "MS", "end the command after MS", NUMBER(timeout_ms, 10, INT_MAX)},
-    {"interval-print", 'I', "MS", "show the counts of every MS", NUMBER(interval_ms, 0, INT_MAX)},
+    {"timeout", 0, "TIME", "end the command after TIME (ms, or 2s)", MILLISECONDS(timeout_ms, 10)},
+    {"interval-print", 'I', "TIME", "show the counts of every TIME (ms, or 2s)", MILLISECONDS(interval_ms, 0)},
     {"interval-count", 0, "N", "stop after N intervals", NUMBER(interval_count, 0, INT_MAX)},
     {"interval-clear", 0, NULL, "clear the screen before each interval", FLAG(interval_clear), SHOWS},
     {"summary", 0, NULL, "show the totals after the intervals", FLAG(summary)},
@@ -233,9 +260,9 @@ const struct option_spec option_table[] = {
     {"baseline", 0, "FILE", "measure again what FILE holds, and judge the change", TEXT(baseline)},
     {"name", 0, "NAME", "name the benchmark; a baseline of another name is not judged", TEXT(name)},
     {"diff", 0, NULL, "judge the change between two stored results", FLAG(diff)},
-    {"max", 0, "NAME=LIMIT", "fail above a change (+2%) or a level (1500)", CUSTOM(add_max)},
+    {"max", 0, "NAME=LIMIT", "fail above a change (+2%) or a level (1500, 100ms, 50MB, 2G)", CUSTOM(add_max)},
     {"min", 0, "NAME=LIMIT", "fail below a change (-5%) or a level", CUSTOM(add_min)},
-    {"budget", 0, "SECONDS", "without -r, repeat for at most this long (10)", CUSTOM(set_budget)},
+    {"budget", 0, "TIME", "without -r, repeat for at most TIME (seconds, or 2m; 10)", CUSTOM(set_budget)},
 
     HEADING("Output"),
     {"format", 0, "FORMAT", "csv, tsv, json, markdown, github-benchmark or bencher", TEXT(format), SHOWS},

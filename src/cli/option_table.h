@@ -10,6 +10,7 @@ enum option_kind {
     OPTION_TEXT,
     OPTION_LIST, // a string_vec that each use extends
     OPTION_NUMBER,
+    OPTION_MILLISECONDS, // a number that may be typed with a unit of time
     OPTION_CUSTOM,
     OPTION_REFUSED, // perf has it, and xstat says why it does not
     OPTION_HEADING,
@@ -34,3 +35,5 @@ extern const size_t option_table_length;
 
 bool option_parse_number(const char *name, const char *text, int64_t min, int64_t max, int64_t *value,
                          struct error *error);
+bool option_parse_milliseconds(const struct option_spec *spec, const char *text, int64_t *value,
+                               struct error *error);

@@ -92,6 +92,8 @@ static bool apply(struct options *options, struct given_option given, struct err
         return true;
     case OPTION_NUMBER:
         return option_parse_number(spec->name, argument, spec->min, spec->max, field, error);
+    case OPTION_MILLISECONDS:
+        return option_parse_milliseconds(spec, argument, field, error);
     case OPTION_CUSTOM:
         return spec->handle(options, argument, error);
     default:
@@ -185,7 +187,8 @@ bool options_parse(struct arena *arena, int argc, char *const *argv, struct opti
 // Whether one option's value would replace the other's.
 static bool set_same_field(const struct option_spec *a, const struct option_spec *b)
 {
-    const bool has_one_value = a->kind == OPTION_FLAG || a->kind == OPTION_TEXT || a->kind == OPTION_NUMBER;
+    const bool has_one_value = a->kind == OPTION_FLAG || a->kind == OPTION_TEXT || a->kind == OPTION_NUMBER ||
+                               a->kind == OPTION_MILLISECONDS;
     return has_one_value && a->kind == b->kind && a->offset == b->offset;
 }
 

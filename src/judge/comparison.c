@@ -233,6 +233,20 @@ static void judge_figure(struct arena *arena, struct comparison *comparison, con
     }
 }
 
+static void judge_in_own_unit(struct arena *arena, struct comparison *comparison, const struct limit *limit,
+                              const struct compared_figure *figure, double alpha)
+{
+    // A level holds the later sides, whose unit need not be the baseline's.
+    const struct row *last = figure->sides[comparison->sides.count - 1].row;
+    struct limit *converted = arena_new(arena, struct limit);
+    struct error error;
+    if (limit_in_unit(limit, (last ? last : figure->row)->unit, converted, &error))
+        judge_figure(arena, comparison, converted, figure, alpha);
+    else
+        add_finding(arena, comparison,
+                    (struct finding){.limit = limit, .obstacle = arena_strdup(arena, error.cause)});
+}
+
 // A core type's share moves with the scheduler, so a limit holds the total.
 static bool is_held_by(const struct compared_figure *figure, const struct limit *limit,
                        const struct map *totals)
@@ -287,7 +301,7 @@ void comparison_judge(struct arena *arena, struct comparison *comparison)
     for (size_t k = 0; k < comparison->limits.count; k++) {
         const struct limit *limit = &comparison->limits.items[k];
         vec_each (index, &held[k])
-            judge_figure(arena, comparison, limit, &comparison->figures.items[*index], limit_alpha);
+            judge_in_own_unit(arena, comparison, limit, &comparison->figures.items[*index], limit_alpha);
         if (!held[k].count)
             add_finding(
                 arena, comparison,

@@ -6,15 +6,31 @@
 #include "base/text.h"
 #include "event/builtin.h"
 
+static bool suggest_forms(struct error *error)
+{
+    return remedy(error,
+                  "write +2%% or -5%% for a change from the baseline, or a level: 100ms, 50MB, 2.5M, or "
+                  "a plain number in the figure's own unit");
+}
+
 static bool parse_bound(struct arena *arena, const char *option, struct limit *limit, struct error *error)
 {
     const char *bound = limit->bound_text;
     limit->is_relative = text_ends_with(bound, "%");
-    if (!text_to_double(text_trim(arena, bound, strlen(bound) - limit->is_relative), &limit->bound))
-        return fail(error, "%s: '%.40s' is not a limit", option, bound);
-    if (limit->is_relative && !strchr("+-", bound[0]) && limit->bound != 0)
-        return fail(error, "%s: '%.40s' could be a change or a level", option, bound);
-    return true;
+    if (!quantity_parse(arena_strndup(arena, bound, strlen(bound) - limit->is_relative), &limit->typed,
+                        error)) {
+        error_add_prefix(error, "%s: '%.40s' is not a limit", option, bound);
+        return *error->remedy ? false : suggest_forms(error);
+    }
+    limit->bound = (double)limit->typed.number;
+    const bool has_sign = strchr("+-", bound[0]), has_unit = limit->typed.unit;
+    if (limit->is_relative && has_unit)
+        error_set(error, "%s: '%.40s' has two units", option, bound);
+    else if (limit->is_relative ? !has_sign && limit->bound != 0 : has_sign && has_unit)
+        error_set(error, "%s: '%.40s' could be a change or a level", option, bound);
+    else
+        return true;
+    return suggest_forms(error);
 }
 
 bool limit_parse(struct arena *arena, const char *text, bool is_max, struct limit *limit, struct error *error)
@@ -31,10 +47,13 @@ bool limit_parse(struct arena *arena, const char *text, bool is_max, struct limi
     limit->bound_text = text_trim(arena, equals + 1, strlen(equals + 1));
     if (parse_bound(arena, option, limit, error))
         return true;
-    error_set_remedy(error,
-                     "write +2%% or -5%% for a change from the baseline, or a plain number (1500, 2.5e6) "
-                     "in the figure's own unit");
     return point_at(error, text, (size_t)(equals + 1 - text));
+}
+
+bool limit_in_unit(const struct limit *limit, const char *unit, struct limit *converted, struct error *error)
+{
+    *converted = *limit;
+    return !limit->typed.unit || quantity_convert(limit->typed, unit, &converted->bound, error);
 }
 
 // "faults:u" becomes "page-faults:u".

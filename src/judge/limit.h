@@ -2,15 +2,16 @@
 // from the baseline. This parses limits and finds the rows that each covers; judge/comparison.h judges them.
 #pragma once
 
-#include "base/error.h"
+#include "base/quantity.h"
 #include "result/result.h"
 
 struct limit {
     const char *name;
     const char *bound_text;
-    double bound; // in percent if relative, else in the figure's unit
+    double bound; // in percent if relative, else in the figure's unit; but see limit_in_unit
     bool is_max, is_relative;
     bool is_default; // nobody typed it
+    struct quantity typed;
 };
 
 typedef VEC(struct limit) limit_vec;
@@ -18,6 +19,9 @@ typedef VEC(struct limit) limit_vec;
 // Takes "NAME=LIMIT", split at the last "=".
 bool limit_parse(struct arena *arena, const char *text, bool is_max, struct limit *limit,
                  struct error *error);
+
+// A level that was typed with a unit has no bound until it is converted to that of a figure.
+bool limit_in_unit(const struct limit *limit, const char *unit, struct limit *converted, struct error *error);
 
 // A limit covers every row of its name, in any case or spelling; "ipc:u" covers only that context's.
 bool limit_covers(const struct limit *limit, const struct row *row);

@@ -111,7 +111,7 @@ const char *finding_sentence(struct arena *arena, const struct comparison *compa
     if (finding->obstacle || !finding->figure)
         return arena_printf(arena, "%s: %s", subject, finding->obstacle);
     const struct row *row = finding->figure->row;
-    const char *unit = limit->is_relative ? "" : row->unit;
+    const char *unit = limit->is_relative || limit->typed.unit ? "" : row->unit;
     const char *measured = limit->is_relative ? change_phrase(arena, finding->interval)
                                               : level_phrase(arena, finding->interval, row);
     return arena_printf(arena, "%s: %s %s the limit of %s%s%s%s", subject, measured, judgement(finding),

@@ -39,12 +39,20 @@ static int decimals_of_change(double size)
     return size >= 0.01 ? 2 : 4;
 }
 
+// In percent. From here on a factor has three digits, as many as a smaller change shows.
+enum { LARGE_CHANGE = 9900 };
+
 struct number readable_change(double percent)
 {
     struct number number = {"0%"};
     const double size = fabs(percent);
-    if (size >= 1e5)
-        snprintf(number.text, sizeof number.text, "%s", percent > 0 ? "+huge" : "-huge");
+    const double factor = 1 + percent / 100;
+    if (isinf(percent))
+        snprintf(number.text, sizeof number.text, "%s", percent > 0 ? "+inf" : "-inf");
+    else if (percent >= LARGE_CHANGE)
+        snprintf(number.text, sizeof number.text, factor < 1e9 ? "x%.0f" : "x%.2g", factor);
+    else if (size >= 1e9)
+        snprintf(number.text, sizeof number.text, "%+.2g%%", percent);
     else if (size > 1e-9)
         snprintf(number.text, sizeof number.text, "%+.*f%%", decimals_of_change(size), percent);
     return number;

@@ -7,5 +7,5 @@
 // "1.23 ms", "45.6 M", "3.5 MiB".
 struct number readable_value(double value, enum dimension dimension);
 
-// "+1.23%".
+// "+1.2%"; from a hundredfold on, the factor: "x1249".
 struct number readable_change(double percent);
