@@ -76,11 +76,17 @@ void simulated_refuse_the_rest(const struct engine *engine, const struct setup *
     arena_free(&scratch);
 }
 
-void simulated_refuse_syscalls(const struct plan *plan, const struct counter *counter, struct notes *notes,
-                               struct counter_readings *readings)
+void simulated_refuse_unsimulated(const struct plan *plan, const struct counter *counter, struct notes *notes,
+                                  struct counter_readings *readings)
 {
+    const char *name = plan_counter_name(plan, counter);
+    const bool can_simulate = engine_to_simulate_counter(plan, counter);
     readings->status = STATUS_NOT_SUPPORTED;
-    notes_add(notes, "Not supported: %s. %s the tracepoint raw_syscalls:sys_enter.",
-              plan_counter_name(plan, counter),
-              engine_to_simulate_counter(plan, counter) ? "Add --simulate, or count" : "Count");
+    if (counter->source == SOURCE_SYSCALLS)
+        notes_add(notes, "Not supported: %s. %s the tracepoint raw_syscalls:sys_enter.", name,
+                  can_simulate ? "Add --simulate, or count" : "Count");
+    else
+        notes_add(notes, "Not supported: %s. %s.", name,
+                  can_simulate ? "Add --simulate"
+                               : "It takes the builtin engine of --simulate, which is for x86-64");
 }

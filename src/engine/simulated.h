@@ -30,6 +30,6 @@ void simulated_store(struct arena *arena, struct counter_readings *readings, uin
 void simulated_refuse_the_rest(const struct engine *engine, const struct setup *setup, const char *reason,
                                struct counter_readings *readings);
 
-// For an engine that is no simulator, and was asked for `syscalls`.
-void simulated_refuse_syscalls(const struct plan *plan, const struct counter *counter, struct notes *notes,
-                               struct counter_readings *readings);
+// For an engine that is no simulator, and was asked for what only one can give it.
+void simulated_refuse_unsimulated(const struct plan *plan, const struct counter *counter, struct notes *notes,
+                                  struct counter_readings *readings);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "engine/footprint.h"
 #include "engine/simulated.h"
+#include "engine/traffic.h"
 #include "perf/accounted.h"
 
 // The kernel divides CPU time between user and kernel by where its timer ticks fall.
@@ -21,6 +22,7 @@ struct state {
     struct clocks last;          // as they stood at the last edge
     struct clocks recent, total; // what was kept since the last take, and in the whole pass
     struct footprint footprint;
+    struct traffic traffic;
     struct usage usage; // of the command at the last edge, with its living processes
     bool any_living;
 };
@@ -119,6 +121,7 @@ static bool collect(void *context, int64_t now_ns, bool keep, struct error *erro
         add_difference(&state->total, &now, &state->last);
     }
     state->last = now;
+    traffic_collect(&state->traffic, state->launch, keep);
     return true;
 }
 
@@ -299,8 +302,13 @@ static void take_one(const struct account *account, struct arena *arena, const s
         readings_set_single(arena, readings, system, system);
         readings->status = cpu_time_status(account, counter);
         break;
+    case SOURCE_READ_BYTES:
+    case SOURCE_WRITTEN_BYTES:
+        break; // see traffic_take
     case SOURCE_SYSCALLS:
-        simulated_refuse_syscalls(launch->setup->plan, counter, launch->setup->notes, readings);
+    case SOURCE_ALLOCATIONS:
+    case SOURCE_ALLOCATED_BYTES:
+        simulated_refuse_unsimulated(launch->setup->plan, counter, launch->setup->notes, readings);
         break;
     case SOURCE_KERNEL:
     case SOURCE_SYMBOL:
@@ -330,6 +338,7 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
     for (size_t i = 0; i < plan->counters.count; i++)
         if (launch_has_counter(launch, &plan->counters.items[i]))
             take_one(&account, arena, &plan->counters.items[i], &measurement->readings[i]);
+    traffic_take(&state->traffic, launch, arena, whole_run, account.is_short, measurement->readings);
     state->recent = (struct clocks){0};
     return true;
 }

@@ -39,6 +39,12 @@ static const struct builtin_event named[] = {
     {"largest_process", NULL, TOOL(LARGEST_PROCESS),
      "The largest resident set of any one of the command's processes"},
     {"syscalls", NULL, TOOL(SYSCALLS), "System calls made; needs --simulate"},
+    {"read_bytes", NULL, TOOL(READ_BYTES), "Bytes got by read, sendfile and their like; not by recv or mmap"},
+    {"written_bytes", NULL, TOOL(WRITTEN_BYTES),
+     "Bytes put by write, sendfile and their like; not by send or mmap"},
+    {"allocations", NULL, TOOL(ALLOCATIONS), "Blocks got from malloc, new and their like; needs --simulate"},
+    {"allocated_bytes", NULL, TOOL(ALLOCATED_BYTES),
+     "The sizes asked for in those, added up; needs --simulate"},
 };
 
 enum { SPELLINGS = 5 };

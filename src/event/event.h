@@ -16,7 +16,11 @@ enum event_source {
     SOURCE_SYSTEM_TIME,
     SOURCE_PEAK_MEMORY,
     SOURCE_LARGEST_PROCESS,
-    SOURCE_SYSCALLS, // only a simulator counts them
+    SOURCE_READ_BYTES,
+    SOURCE_WRITTEN_BYTES,
+    SOURCE_SYSCALLS,
+    SOURCE_ALLOCATIONS,
+    SOURCE_ALLOCATED_BYTES,
 };
 
 static inline bool source_is_perf_event(enum event_source source)
@@ -27,6 +31,27 @@ static inline bool source_is_perf_event(enum event_source source)
 static inline bool source_is_memory(enum event_source source)
 {
     return source == SOURCE_PEAK_MEMORY || source == SOURCE_LARGEST_PROCESS;
+}
+
+static inline bool source_is_io(enum event_source source)
+{
+    return source == SOURCE_READ_BYTES || source == SOURCE_WRITTEN_BYTES;
+}
+
+static inline bool source_is_heap(enum event_source source)
+{
+    return source == SOURCE_ALLOCATIONS || source == SOURCE_ALLOCATED_BYTES;
+}
+
+static inline bool source_needs_simulator(enum event_source source)
+{
+    return source == SOURCE_SYSCALLS || source_is_heap(source);
+}
+
+// Whether it is a tool event that adds up what the program does, as a counter would.
+static inline bool source_is_tool_count(enum event_source source)
+{
+    return source_is_io(source) || source_needs_simulator(source);
 }
 
 // Why an event is in the list.

@@ -39,7 +39,9 @@ static void set_unit(struct event *event)
     if (builtin_is_clock(&event->encodings.items[0].attr)) {
         event->unit = "msec";
         event->scale = 1e-6;
-    } else if (event_is_tool(event) && event->source != SOURCE_SYSCALLS) {
+    } else if (source_is_io(event->source) || event->source == SOURCE_ALLOCATED_BYTES) {
+        event->unit = "bytes";
+    } else if (event_is_tool(event) && !source_is_tool_count(event->source)) {
         event->unit = source_is_memory(event->source) ? "bytes" : "ns";
     }
 }

@@ -99,6 +99,14 @@ relative_vec family_list(struct arena *arena, const int_vec *strangers)
     return family;
 }
 
+bool family_has_children(struct arena *arena, const struct relative *process)
+{
+    relative_vec family = {0};
+    vec_push(arena, &family, *process);
+    add_children(arena, &family, &(struct map){0}, 0);
+    return family.count > 1;
+}
+
 bool family_borrows_memory(const struct relative *child, const struct relative *parent)
 {
     if (child->has_own_program)

@@ -25,6 +25,8 @@ relative_vec family_list(struct arena *arena, const int_vec *strangers);
 // False if the process is gone.
 bool family_read(struct arena *arena, pid_t pid, struct relative *relative);
 
+bool family_has_children(struct arena *arena, const struct relative *process);
+
 // Whether the child lives in its parent's memory, as it does between a vfork and its exec.
 bool family_borrows_memory(const struct relative *child, const struct relative *parent);
 

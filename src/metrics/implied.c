@@ -184,7 +184,7 @@ static void bind_event(struct pairing *pairing, size_t index)
         if (!text_equal(definition->name, last_bound) && bind_metric(pairing, index, definition, NULL))
             last_bound = definition->name;
     }
-    const bool is_count = !event_is_tool(event) || event->source == SOURCE_SYSCALLS;
+    const bool is_count = !event_is_tool(event) || source_is_tool_count(event->source);
     if (!is_count || event->snapshot || index == pairing->calls)
         return;
     if (pairing->calls != NO_INDEX)

@@ -101,6 +101,7 @@ bool workload_start(struct arena *arena, const struct command *command, bool hel
                     struct error *error)
 {
     *workload = (struct workload){.name = command->argv[0], .has_program_fd = command->program_fd >= 0};
+    workload->io_before_exec = (struct io_bytes){.read = held, .written = sizeof(struct exec_start)};
     if (has_children())
         workload->earlier_children = process_own_children(arena);
     int gate[2] = {-1, -1}, exec_report[2] = {-1, -1};

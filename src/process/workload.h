@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "machine/io_account.h"
 #include "machine/process.h"
 
 struct command {
@@ -38,6 +39,8 @@ struct workload {
     struct usage usage;
     struct usage before_exec; // the part of that which is xstat's own; known once it is finished
     int_vec earlier_children; // children that xstat had before, which are none of the command's
+
+    struct io_bytes io_before_exec; // what the child reads and writes on those pipes
 };
 
 // With `held`, the child waits before its exec until it is released.

@@ -68,7 +68,7 @@ static void write_name(struct writer *writer, const struct counter *counter)
 static void write_counter(struct writer *writer, const struct counter *counter)
 {
     write_name(writer, counter);
-    if (counter->source == SOURCE_SYSCALLS) {
+    if (source_needs_simulator(counter->source)) {
         fputs("not supported without --simulate\n", writer->out);
         return;
     }

@@ -30,7 +30,8 @@ static enum identity identity_of(const struct event *event)
 static bool depends_on_cpu(const struct event *event)
 {
     const struct attr *attr = &event->encodings.items[0].attr;
-    if (source_is_memory(event->source) || event->source == SOURCE_SYMBOL || event->source == SOURCE_SYSCALLS)
+    if (source_is_memory(event->source) || event->source == SOURCE_SYMBOL ||
+        source_is_tool_count(event->source))
         return false;
     if (event_is_tool(event) || builtin_is_clock(attr))
         return true;

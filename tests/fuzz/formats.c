@@ -41,5 +41,8 @@ static void fuzz(struct arena *arena, const char *text, size_t size, struct erro
     (void)arena, (void)error;
     try_script(text, size);
     try_elf(text, size);
+    const struct bytes constants = formats_section((struct bytes){(const uint8_t *)text, size}, ".rodata");
+    if (constants.start + constants.size > (const uint8_t *)text + size)
+        abort();
     formats_each_function((const uint8_t *)text, size, true, check_name, (void *)(text + size));
 }

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include <ctype.h>
 #include <linux/perf_event.h>
 #include <string.h>
 
@@ -101,6 +102,43 @@ START_TEST(a_limit_splits_at_its_last_equals_sign)
 }
 END_TEST
 
+static const char *in_random_case(const char *word)
+{
+    char *copy = arena_strdup(&arena, word);
+    for (char *at = copy; *at; at++)
+        *at = (char)(random_below(2) ? toupper((unsigned char)*at) : tolower((unsigned char)*at));
+    return copy;
+}
+
+// Thousandths of a unit come to a whole number of a smaller one, with no rounding error.
+START_TEST(a_quantity_converts_exactly_and_only_within_its_kind)
+{
+    static const struct {
+        const char *typed, *wanted;
+        uint64_t per_thousandth;
+    } cases[] = {
+        {"us", "ns", 1},          {"ms", "ns", 1000},  {"s", "ns", 1000000}, {"sec", "msec", 1},
+        {"min", "msec", 60},      {"h", "msec", 3600}, {"kB", "bytes", 1},   {"MB", "bytes", 1000},
+        {"GB", "bytes", 1000000}, {"k", "", 1},        {"G", "", 1000000},   {"M/s", "/sec", 1000},
+    };
+    static const char *const spaces[] = {"", " ", "\t ", "\u00a0"};
+    for (int round = 0; round < 20000; round++) {
+        const size_t pick = random_below(LENGTH(cases)), thousandths = random_below(100000000);
+        const char *text =
+            arena_printf(&arena, "%zu.%03zu%s%s", thousandths / 1000, thousandths % 1000,
+                         spaces[random_below(LENGTH(spaces))], in_random_case(cases[pick].typed));
+        struct quantity quantity;
+        double value = 0;
+        ck_assert_msg(quantity_parse(text, &quantity, &error) &&
+                          quantity_convert(quantity, cases[pick].wanted, &value, &error) &&
+                          value == (double)(thousandths * cases[pick].per_thousandth),
+                      "%s gave %.17g", text, value);
+        ck_assert(!quantity_convert(quantity, text_equal(cases[pick].wanted, "bytes") ? "ns" : "bytes",
+                                    &value, &error));
+    }
+}
+END_TEST
+
 START_TEST(callgrind_dumps_add_up_and_a_cut_one_is_refused)
 {
     const char *dump = "events: Ir Bc Bcm\ncfn=f\ncalls=3 0\n0 9\ncfn=f'2\ncalls=4 0\n0 9\ncfn=fg\ncalls=9 "
@@ -179,7 +217,8 @@ void add_parser_tests(Suite *suite)
 {
     ADD_TESTS(suite, "parsers", any_set_of_cpus_survives_its_list_form,
               a_field_holds_its_value_and_touches_no_other_bit, any_list_gives_back_its_events_and_groups,
-              a_limit_splits_at_its_last_equals_sign, callgrind_dumps_add_up_and_a_cut_one_is_refused,
+              a_quantity_converts_exactly_and_only_within_its_kind, a_limit_splits_at_its_last_equals_sign,
+              callgrind_dumps_add_up_and_a_cut_one_is_refused,
               samples_follow_forks_and_execs_and_sum_their_latency, rust_and_cxx_names_are_demangled,
               power_thresholds_conflict_only_across_a_step);
 }

@@ -94,8 +94,8 @@ void sums_take(struct sums *sums, struct counter_readings *readings)
         if (plan->groups.items[counter->group].pass != sums->request->pass ||
             counter->source == SOURCE_SYMBOL)
             continue;
-        if (counter->source == SOURCE_SYSCALLS) {
-            simulated_refuse_syscalls(plan, counter, sums->request->notes, &readings[i]);
+        if (source_is_tool_count(counter->source)) {
+            simulated_refuse_unsimulated(plan, counter, sums->request->notes, &readings[i]);
         } else if (counter->source != SOURCE_KERNEL) {
             readings[i].status = STATUS_NOT_SUPPORTED;
             notes_add(sums->request->notes,

@@ -36,16 +36,37 @@ static size_t fixed_total_of(const struct event *event)
     return NO_INDEX;
 }
 
+// Likewise, but also for those that a profile cannot share among functions.
+static size_t total_of(const struct event *event)
+{
+    switch (event->source) {
+    case SOURCE_READ_BYTES:
+        return TOTAL_READ_BYTES;
+    case SOURCE_WRITTEN_BYTES:
+        return TOTAL_WRITTEN_BYTES;
+    case SOURCE_ALLOCATIONS:
+        return TOTAL_ALLOCATIONS;
+    case SOURCE_ALLOCATED_BYTES:
+        return TOTAL_ALLOCATED_BYTES;
+    default:
+        return fixed_total_of(event);
+    }
+}
+
 static bool covers(const struct plan *plan, const struct counter *counter)
 {
     const struct event *event = plan_event_of(plan, counter);
-    return event && (fixed_total_of(event) != NO_INDEX || event_counts_calls(event));
+    return event && (total_of(event) != NO_INDEX || event_counts_calls(event));
 }
 
 static const char *explain(const struct plan *plan, const struct counter *counter)
 {
     if (event_counts_calls(plan_event_of(plan, counter)))
         return "counted at the function's first instruction";
+    if (source_is_heap(counter->source))
+        return "counted where malloc and its like return";
+    if (source_is_io(counter->source))
+        return "added up from the results of system calls";
     return "counted in a translated copy of the code";
 }
 
@@ -59,7 +80,8 @@ static bool assign_totals(struct translation *translation, const struct setup *s
     struct stat file;
     site_list_clear(list);
     for (size_t i = 0; i < events->count; i++) {
-        translation->totals[i] = fixed_total_of(&events->items[i]);
+        translation->totals[i] = total_of(&events->items[i]);
+        orders->counts_allocations |= source_is_heap(events->items[i].source);
         orders->counts_branches |= translation->totals[i] == TOTAL_BRANCHES;
         if (!event_counts_calls(&events->items[i]))
             continue;
@@ -244,6 +266,25 @@ static bool could_see_calls(const struct translation *translation, const struct 
     return false;
 }
 
+static bool could_see_allocations(const struct setup *setup, const struct ledger_summary *summary,
+                                  const struct event *event)
+{
+    static const char *const reasons[] = {
+        [HIDDEN_NAMELESS] =
+            "is static, and has no symbol for malloc. Do not strip it, or link it dynamically",
+        [HIDDEN_GO] = "is a Go program, which has a heap of its own. Count calls:runtime.mallocgc",
+        [HIDDEN_RUST] = "is a Rust program that is not known to use malloc. Build it with symbols, without "
+                        "LTO, and with the default allocator",
+        [HIDDEN_UNREAD] = "has a file that the engine could not search for malloc: it is over 1 GiB, or "
+                          "ulimit -v is too low",
+    };
+    if (!source_is_heap(event->source) || summary->hidden_allocator == HIDDEN_NONE)
+        return true;
+    notes_add(setup->notes, "Not counted: %s. %.600s %s.", event->name, summary->hidden_program,
+              reasons[summary->hidden_allocator]);
+    return false;
+}
+
 static bool check_window(const struct translation *translation, const struct ledger_summary *summary)
 {
     const struct setup *setup = translation->launch->setup;
@@ -308,7 +349,8 @@ static void store_counts(const struct translation *translation, const struct led
         const size_t total = translation->totals[counter->event];
         const bool is_whole = setup->within == NO_INDEX || setup->within == counter->event;
         const bool is_counted =
-            is_valid && (total < TOTAL_FIRST_CALLS || could_see_calls(translation, summary, counter->event));
+            is_valid && could_see_allocations(setup, summary, plan_event_of(plan, counter)) &&
+            (total < TOTAL_FIRST_CALLS || could_see_calls(translation, summary, counter->event));
         simulated_store(arena, &readings[i], is_whole ? summary->whole[total] : summary->within[total],
                         is_counted);
     }
@@ -365,8 +407,8 @@ static bool take(void *state, struct arena *arena, bool whole_run, struct measur
                   "Simulated by xstat's builtin engine, in user space only: work done in the kernel does not "
                   "show.");
     simulated_refuse_the_rest(&engine_builtin, launch->setup,
-                              "The builtin engine counts user-space instructions, branches, system calls "
-                              "and calls.",
+                              "The builtin engine counts user-space instructions, branches, system calls, "
+                              "calls, allocations, and bytes read and written.",
                               measurement->readings);
     measurement->ignored_clock = !summary.read_clock;
     measurement->simulator = describe_model(arena, &translation->orders);

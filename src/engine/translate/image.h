@@ -40,7 +40,7 @@ struct ledger_layout {
 
 // The sites follow the orders; then the names, in the order of their text; then that text.
 struct orders {
-    bool counts_branches, has_profile, is_deterministic;
+    bool counts_branches, counts_allocations, has_profile, is_deterministic;
     bool has_window; // --within: of one function only outermost calls count, and each opens the window
     uint32_t window_function, site_count, name_count;
     uint64_t command_inode;         // of the program that the sites were found for

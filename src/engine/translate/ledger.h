@@ -27,7 +27,16 @@ enum {
 };
 
 // The places of a record's totals. One for each counted function follows.
-enum { TOTAL_INSTRUCTIONS, TOTAL_BRANCHES, TOTAL_SYSCALLS, TOTAL_FIRST_CALLS };
+enum {
+    TOTAL_INSTRUCTIONS,
+    TOTAL_BRANCHES,
+    TOTAL_SYSCALLS,
+    TOTAL_READ_BYTES,
+    TOTAL_WRITTEN_BYTES,
+    TOTAL_ALLOCATIONS,
+    TOTAL_ALLOCATED_BYTES,
+    TOTAL_FIRST_CALLS,
+};
 
 enum ledger_file_state { FILE_FREE, FILE_CLAIMED, FILE_READY };
 
@@ -46,6 +55,9 @@ enum ledger_fault {
     FAULT_INTERNAL,             // a defect of the engine, or it ran out of something
 };
 
+// Why a program's allocations cannot be seen.
+enum hidden_allocator { HIDDEN_NONE, HIDDEN_NAMELESS, HIDDEN_GO, HIDDEN_RUST, HIDDEN_UNREAD };
+
 struct ledger {
     int32_t start_error;   // the errno with which the command itself could not be executed
     uint32_t fault;        // the first enum ledger_fault; the process that met it has killed itself
@@ -58,6 +70,9 @@ struct ledger {
     char fault_text[LEDGER_TEXT];        // a clause, such as "python3 used the GS segment at 0x401000"
     char nameless_program[LEDGER_TEXT];  // a static one that has no symbols; or empty
     char untranslated_text[LEDGER_TEXT]; // likewise: "/usr/bin/sudo gains privilege"
+
+    uint32_t hidden_allocator;        // the first enum hidden_allocator
+    char hidden_program[LEDGER_TEXT]; // the program that it is about
 
     bool was_loaded[MOST_FUNCTIONS];  // by function: some process mapped it
     uint8_t is_owned[LEDGER_RECORDS]; // by a thread. A record is never cleared: its next owner adds to it

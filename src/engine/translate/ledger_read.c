@@ -34,7 +34,7 @@ static bool read_reports(struct arena *arena, const struct ledger_layout *layout
     const struct ledger *ledger = arena_alloc(arena, 1, size);
     if (!read_at(layout, (void *)ledger, size, 0))
         return false;
-    if (ledger->fault > FAULT_INTERNAL || ledger->start_error < 0)
+    if (ledger->fault > FAULT_INTERNAL || ledger->start_error < 0 || ledger->hidden_allocator > HIDDEN_UNREAD)
         return false;
     bool *was_loaded = arena_array(arena, bool, layout->function_count);
     for (size_t i = 0; i < layout->function_count; i++)
@@ -45,6 +45,8 @@ static bool read_reports(struct arena *arena, const struct ledger_layout *layout
         .fault_text = bounded_text(arena, ledger->fault_text),
         .untranslated_text = bounded_text(arena, ledger->untranslated_text),
         .nameless_program = bounded_text(arena, ledger->nameless_program),
+        .hidden_allocator = (enum hidden_allocator)ledger->hidden_allocator,
+        .hidden_program = bounded_text(arena, ledger->hidden_program),
         .untranslated = ledger->untranslated,
         .filtered = ledger->filtered,
         .records_used = ledger->records_used,

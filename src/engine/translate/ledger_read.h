@@ -11,6 +11,8 @@ struct ledger_summary {
     int start_error;
     enum ledger_fault fault;
     const char *fault_text, *untranslated_text, *nameless_program;
+    enum hidden_allocator hidden_allocator;
+    const char *hidden_program;
     uint32_t untranslated, filtered, records_used;
     bool switched_stacks, read_clock;
     uint64_t never_returned; // calls of the window's function

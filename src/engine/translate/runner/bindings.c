@@ -41,8 +41,10 @@ static void add_site(const struct region *region, uint64_t offset, uint32_t func
     const uint8_t entry = is_window ? SITE_WINDOW : SITE_COUNTED;
     if (offset - region->offset >= region->end - region->start || (is_window && kind >= ORDERED_REENTRY))
         return;
-    sites_add((struct site){region->start + (offset - region->offset), TOTAL_FIRST_CALLS + function,
-                            kind == ORDERED_ENTRY ? entry : kinds[kind], entry});
+    sites_add((struct site){.address = region->start + (offset - region->offset),
+                            .total = TOTAL_FIRST_CALLS + function,
+                            .kind = kind == ORDERED_ENTRY ? entry : kinds[kind],
+                            .resolved_kind = entry});
     ledger->was_loaded[function] = true;
 }
 

@@ -1,4 +1,5 @@
 // Serves a thread that has left the cache, and says where it goes on.
+#include "engine/translate/runner/allocations.h"
 #include "engine/translate/runner/counts.h"
 #include "engine/translate/runner/cpu.h"
 #include "engine/translate/runner/entry.h"
@@ -9,6 +10,7 @@
 #include "engine/translate/runner/links.h"
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/pages.h"
+#include "engine/translate/runner/shared.h"
 #include "engine/translate/runner/sites.h"
 #include "engine/translate/runner/stack.h"
 #include "engine/translate/runner/syscalls.h"
@@ -42,6 +44,7 @@ static enum way finish_return(struct thread *thread)
     general[RSP] += sizeof(uint64_t);
     general[RCX] = thread->saved_rcx;
     if (watches_have(thread->registers.pc)) {
+        allocations_note_return(thread);
         window_note_return(thread);
         sites_note_return(thread);
     }
@@ -103,12 +106,17 @@ static enum way serve(struct thread *thread)
         return finish_return(thread);
     case EXIT_HOOK_WINDOW:
         window_enter(thread);
+        if (orders->counts_allocations)
+            sites_enter_any_allocator(thread);
         return WAY_PAST_HOOK;
     case EXIT_HOOK_RESOLVER:
         sites_enter_resolver(thread);
         return WAY_PAST_HOOK;
     case EXIT_HOOK_LOADED:
         stack_reveal_environment(&thread->registers);
+        return WAY_PAST_HOOK;
+    case EXIT_HOOK_ALLOCATOR ... EXIT_LAST_HOOK:
+        allocations_enter(thread, thread->exit - EXIT_HOOK_ALLOCATOR);
         return WAY_PAST_HOOK;
     default:
         if (thread->exit >= EXIT_FIRST_LINK)

@@ -2,6 +2,7 @@
 // says so, none of them changes the flags.
 #pragma once
 
+#include "engine/translate/runner/allocators.h"
 #include "engine/translate/runner/area.h"
 #include "engine/translate/runner/thread.h"
 
@@ -15,6 +16,8 @@ enum exit {
     EXIT_HOOK_WINDOW,
     EXIT_HOOK_RESOLVER,
     EXIT_HOOK_LOADED,
+    EXIT_HOOK_ALLOCATOR, // plus its shape
+    EXIT_LAST_HOOK = EXIT_HOOK_ALLOCATOR + SHAPE_COUNT - 1,
 
     // These give the pc after an instruction that has been counted, and is for the runner to carry out.
     EXIT_SYSCALL,

@@ -33,11 +33,6 @@ const Elf64_Phdr *formats_elf_segment(const struct elf *elf, uint32_t type)
     return NULL;
 }
 
-struct bytes {
-    const uint8_t *start;
-    size_t size;
-};
-
 // Copies the nth item of a table; false if it is not all there.
 static bool read_item(struct bytes table, uint64_t index, void *item, size_t size)
 {
@@ -52,6 +47,24 @@ static struct bytes part_of(struct bytes file, uint64_t offset, uint64_t size)
 {
     return offset <= file.size && size <= file.size - offset ? (struct bytes){file.start + offset, size}
                                                              : (struct bytes){file.start, 0};
+}
+
+struct bytes formats_section(struct bytes file, const char *name)
+{
+    Elf64_Ehdr header;
+    Elf64_Shdr section, text;
+    if (!read_item(file, 0, &header, sizeof header) || !formats_is_elf(&header))
+        return part_of(file, 0, 0);
+    const struct bytes sections = part_of(file, header.e_shoff, header.e_shnum * sizeof section);
+    if (!read_item(sections, header.e_shstrndx, &text, sizeof text))
+        return part_of(file, 0, 0);
+    const struct bytes names = part_of(file, text.sh_offset, text.sh_size);
+    for (size_t i = 0; read_item(sections, i, &section, sizeof section); i++) {
+        const struct bytes own = part_of(names, section.sh_name, strlen(name) + 1);
+        if (own.size && memcmp(own.start, name, own.size) == 0)
+            return part_of(file, section.sh_offset, section.sh_size);
+    }
+    return part_of(file, 0, 0);
 }
 
 static struct bytes find_versions(struct bytes file, struct bytes sections)

@@ -22,6 +22,14 @@ bool formats_elf_extent(const struct elf *elf, uint64_t *start, uint64_t *end);
 // The first segment of that type, or NULL.
 const Elf64_Phdr *formats_elf_segment(const struct elf *elf, uint32_t type);
 
+struct bytes {
+    const uint8_t *start;
+    size_t size;
+};
+
+// The contents of the section of that name in a whole file; empty if it has none.
+struct bytes formats_section(struct bytes file, const char *name);
+
 struct elf_function {
     const char *name;
     uint64_t offset; // in the file

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/shm.h>
 
+#include "engine/translate/runner/allocators.h"
 #include "engine/translate/runner/bindings.h"
 #include "engine/translate/runner/descriptors.h"
 #include "engine/translate/runner/failure.h"
@@ -70,8 +71,10 @@ static void note_mapped(struct region region, int fd)
         region.file = shared_file(fd, &file);
     note_unmapped(region.start, region.end);
     regions_add(region);
-    if (is_code)
+    if (is_code) {
         bindings_add_sites(&region, fd, &file);
+        allocators_add_sites(&region, fd, &file);
+    }
 }
 
 // The kernel keeps others away from a stack that grows, and knows where MAP_32BIT means.

@@ -1,5 +1,6 @@
 #include "engine/translate/runner/sites.h"
 
+#include "engine/translate/runner/allocations.h"
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/pages.h"
 #include "engine/translate/runner/watches.h"
@@ -74,15 +75,34 @@ void sites_move(uint64_t start, uint64_t end, uint64_t new_start, uint64_t new_e
     }
 }
 
+static enum allocator_shape shape_at(uint64_t address)
+{
+    for (const struct site *site = sites_at(address); site; site = sites_next_at(site))
+        if (site->kind == SITE_ALLOCATOR)
+            return site->shape;
+    return SHAPE_COUNT;
+}
+
 enum exit sites_hook_at(uint64_t address)
 {
     static const uint8_t hooks[] = {[SITE_WINDOW] = EXIT_HOOK_WINDOW,
                                     [SITE_RESOLVER] = EXIT_HOOK_RESOLVER,
-                                    [SITE_LOADED] = EXIT_HOOK_LOADED};
+                                    [SITE_LOADED] = EXIT_HOOK_LOADED,
+                                    [SITE_ALLOCATOR] = EXIT_NONE};
     for (const struct site *site = sites_at(address); site; site = sites_next_at(site))
         if (hooks[site->kind])
             return hooks[site->kind];
-    return EXIT_NONE;
+    const enum allocator_shape shape = shape_at(address);
+    return shape == SHAPE_COUNT ? EXIT_NONE : EXIT_HOOK_ALLOCATOR + shape;
+}
+
+void sites_enter_any_allocator(struct thread *thread)
+{
+    lock_take();
+    const enum allocator_shape shape = shape_at(thread->registers.pc);
+    lock_release();
+    if (shape != SHAPE_COUNT)
+        allocations_enter(thread, shape);
 }
 
 // Calls that lie no higher on the stack are over; a signal may also have made the hook run twice.

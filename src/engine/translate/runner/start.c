@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
+#include "engine/translate/runner/allocators.h"
 #include "engine/translate/runner/bindings.h"
 #include "engine/translate/runner/cache.h"
 #include "engine/translate/runner/decode.h"
@@ -95,8 +96,10 @@ static _Noreturn void start_program(struct arguments *arguments, int image_fd)
     cache_start();
     decode_start(image_fd, (stack_auxiliary(arguments, AT_HWCAP2) & HWCAP2_FSGSBASE) != 0);
     const struct loaded loaded = loader_load(fd);
-    if (!loaded.interpreter)
+    if (!loaded.interpreter) {
         bindings_note_static_program();
+        allocators_note_static_program();
+    }
     thread->registers = (struct registers){.flags = FIRST_FLAGS, .pc = loaded.start};
     thread->registers.general[RSP] = stack_build(arguments, &loaded);
     memset(handover, 0, strlen(handover));

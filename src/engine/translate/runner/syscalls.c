@@ -21,6 +21,7 @@
 #include "engine/translate/runner/self.h"
 #include "engine/translate/runner/shared.h"
 #include "engine/translate/runner/threads.h"
+#include "engine/translate/runner/transfers.h"
 
 enum { SYSCALL_BYTES = 2 };
 
@@ -187,6 +188,7 @@ void syscalls_run(struct thread *thread)
     STORE(thread->in_cache, false);
     counts_add(thread, TOTAL_SYSCALLS, 1);
     const int64_t result = run(thread, &call);
+    transfers_count(thread, call.number, result);
     if (result == CALL_NOT_STARTED) {
         counts_add(thread, TOTAL_SYSCALLS, -1);
         counts_step_back(thread, SYSCALL_BYTES, true);

@@ -53,6 +53,26 @@ struct open_call {
     uint64_t function, returns_to;
 };
 
+struct allocated {
+    uint64_t count, bytes;
+};
+
+// A call of an allocator that has not returned yet.
+struct open_allocation {
+    uint64_t frame, returns_to, size;
+    struct allocated before; // the thread's sum when it began
+    uint8_t shape;
+};
+
+enum { MOST_OPEN_ALLOCATIONS = 8 };
+
+// See allocations.h.
+struct allocations {
+    struct allocated sum;
+    size_t depth;
+    struct open_allocation open[MOST_OPEN_ALLOCATIONS];
+};
+
 enum { MOST_PENDING = 8, MOST_RESOLVERS = 4, FP_STATE_BYTES = 16384 };
 
 struct thread {
@@ -93,6 +113,8 @@ struct thread {
     uint32_t windows_compared;
     bool has_ended;
     uint64_t stack_before; // the stack pointer, before it was last loaded
+
+    struct allocations allocations;
 
     struct pending pending[MOST_PENDING];
     struct process own_process;
