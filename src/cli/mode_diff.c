@@ -1,6 +1,6 @@
 // --diff: the last of some stored results against the first, and with three or more, their history.
 #include "cli/limit_names.h"
-#include "cli/modes.h"
+#include "cli/verdicts.h"
 #include "judge/history.h"
 #include "result/stored.h"
 
@@ -41,5 +41,5 @@ bool mode_diff(struct invocation *invocation)
         return false;
     if (!judge_sides(options, sides, &comparison, &invocation->error))
         return false;
-    return report_verdict(invocation, &comparison);
+    return verdicts_report(invocation, &comparison);
 }

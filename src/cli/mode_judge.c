@@ -2,12 +2,11 @@
 #include <unistd.h>
 
 #include "cli/jobs.h"
-#include "cli/limit_names.h"
 #include "cli/modes.h"
 #include "cli/saving.h"
 #include "cli/trial.h"
+#include "cli/verdicts.h"
 #include "cli/yield.h"
-#include "report/text.h"
 #include "result/stored.h"
 
 static bool load_side(struct invocation *invocation, const char *path, struct side *side)
@@ -18,45 +17,12 @@ static bool load_side(struct invocation *invocation, const char *path, struct si
     return stored_load(arena, path, result, &invocation->error);
 }
 
-static bool write_comparison(struct output *output, const struct comparison *comparison, struct error *error)
-{
-    const struct layout *layout = output->report.layout;
-    const struct result *last = vec_last(&comparison->sides)->result;
-    output->started = last->is_stored ? 0 : last->started;
-    if (!output_begin(output, error))
-        return false;
-    if (layout->write_comparison)
-        layout->write_comparison(&output->report, comparison);
-    else
-        report_write(&output->report, last);
-    return output_flush(output, error);
-}
-
-bool report_verdict(struct invocation *invocation, const struct comparison *comparison)
-{
-    struct output *output = &invocation->output;
-    const struct layout *layout = output->report.layout;
-    if (!output->is_quiet && !write_comparison(output, comparison, &invocation->error))
-        return false;
-    invocation->status = verdict_exit_status(comparison->verdict);
-    // A log should say why a job failed, even when the report went to a file or a program.
-    const bool is_said = layout == &layout_text && !output->is_quiet && !output->path;
-    bool is_loud = comparison->verdict != VERDICT_PASS;
-    vec_each (finding, &comparison->findings)
-        is_loud |= finding->is_suspect;
-    if (!is_said && (is_loud || !layout->has_notes) && output_allows_remarks(output, is_loud)) {
-        const struct report remarks = output_stderr();
-        text_write_findings(&remarks, comparison);
-    }
-    return true;
-}
-
 static bool conclude(struct invocation *invocation, const struct trial_result *result)
 {
     const struct options *options = invocation->options;
     // A first baseline with no level to meet has nothing to judge.
     if (options->compare || result->comparison.findings.count)
-        return report_verdict(invocation, &result->comparison) && saving_conclude(invocation, result);
+        return verdicts_report(invocation, &result->comparison) && saving_conclude(invocation, result);
     const struct result *measured = vec_last(&result->comparison.sides)->result;
     if (!output_result(&invocation->output, measured, &invocation->error))
         return false;
@@ -72,7 +38,7 @@ static void report_failure(struct output *output, const struct comparison *compa
     const struct layout *layout = output->report.layout;
     struct error later = {0};
     if (comparison->sides.count && !output->is_quiet && layout->has_notes && layout != &layout_text)
-        write_comparison(output, comparison, &later);
+        verdicts_write_comparison(output, comparison, &later);
 }
 
 // A baseline of nothing must not replace a good one. Events of -e have a message of their own, in save.

@@ -4,11 +4,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "base/file_tree.h"
+#include "base/text.h"
 #include "cli/modes.h"
 #include "cli/saving.h"
 #include "cli/suite_run.h"
+#include "cli/verdicts.h"
 #include "process/signals.h"
 #include "suite/checkout.h"
 
@@ -50,7 +51,8 @@ static bool choose_benchmarks(struct suite_run *run, struct error *error)
         if (!is_chosen(run->typed, benchmark->job.name))
             continue;
         vec_push(run->arena, &run->benchmarks, benchmark);
-        vec_push(run->arena, &run->verdict.entries, {.name = benchmark->job.name, .standing = STANDING_MEASURED});
+        vec_push(run->arena, &run->verdict.entries,
+                 {.name = benchmark->job.name, .standing = STANDING_MEASURED});
     }
     return true;
 }
@@ -63,11 +65,14 @@ static void set_standings(struct suite_run *run, const string_vec *old_names)
         map_intern_string(run->arena, &old, old_names->items[i], 0);
     vec_each (entry, &run->verdict.entries) {
         map_intern_string(run->arena, &new, entry->name, 0);
-        entry->standing = !old_names || map_find_string(&old, entry->name) != NO_INDEX ? STANDING_COMPARED : STANDING_NEW;
+        entry->standing =
+            !old_names || map_find_string(&old, entry->name) != NO_INDEX ? STANDING_COMPARED : STANDING_NEW;
     }
     for (size_t i = 0; old_names && i < old_names->count; i++)
-        if (map_find_string(&new, old_names->items[i]) == NO_INDEX && is_chosen(run->typed, old_names->items[i]))
-            vec_push(run->arena, &run->verdict.entries, {.name = old_names->items[i], .standing = STANDING_GONE});
+        if (map_find_string(&new, old_names->items[i]) == NO_INDEX &&
+            is_chosen(run->typed, old_names->items[i]))
+            vec_push(run->arena, &run->verdict.entries,
+                     {.name = old_names->items[i], .standing = STANDING_GONE});
 }
 
 static bool load_baseline(struct suite_run *run, struct error *error)
@@ -104,12 +109,14 @@ static void compare_with_old_file(struct suite_run *run)
     set_standings(run, is_known ? &names : NULL);
 }
 
-static struct site site_in(struct arena *arena, const struct checkout *checkout, const char *tree, const char *name)
+static struct site site_in(struct arena *arena, const struct checkout *checkout, const char *tree,
+                           const char *name)
 {
     const char *folder = *checkout->prefix ? file_join(arena, tree, checkout->prefix) : tree;
     // The suite's own folder may be newer than the revision.
     file_tree_copy(file_join(arena, checkout->origin, checkout->prefix), folder);
-    return (struct site){name, arena_strdup(arena, folder), arena_strdup(arena, checkout->origin), arena_strdup(arena, tree)};
+    return (struct site){name, arena_strdup(arena, folder), arena_strdup(arena, checkout->origin),
+                         arena_strdup(arena, tree)};
 }
 
 // Workers read the sites, so those are in the options' arena.
@@ -118,7 +125,8 @@ static bool check_out(struct suite_run *run, struct checkout *checkout, struct e
     const struct options *typed = run->typed;
     struct git git = {.arena = run->arena, .error = error};
     suite_run_show(run, 0, "copying both sides");
-    const bool is_made = checkout_make(&git, run->new_site.folder ? run->new_site.folder : ".", typed->against, checkout);
+    const bool is_made =
+        checkout_make(&git, run->new_site.folder ? run->new_site.folder : ".", typed->against, checkout);
     run->interrupted_by = git.interrupted_by;
     if (!is_made)
         return false;
@@ -148,11 +156,10 @@ static bool measure(struct suite_run *run, struct error *error)
         return suite_run_all(run, error);
     if (run->interrupted_by)
         return false;
-    run->verdict.failure = arena_printf(run->arena, "%s%s%s", failure.cause, failure.remedy[0] ? "\n" : "", failure.remedy);
-    for (size_t i = 0; i < run->benchmarks.count; i++) {
+    run->verdict.failure =
+        arena_printf(run->arena, "%s%s%s", failure.cause, failure.remedy[0] ? "\n" : "", failure.remedy);
+    for (size_t i = 0; i < run->benchmarks.count; i++)
         run->verdict.entries.items[i].standing = STANDING_FAILED;
-        run->verdict.entries.items[i].reason = "not run";
-    }
     return true;
 }
 
@@ -171,7 +178,7 @@ static bool run_suite(struct invocation *invocation, struct suite_run *run)
     if (!has_run)
         return false;
     suite_judge(run->arena, &run->verdict);
-    if (!mode_conclude_suite(invocation, &run->verdict))
+    if (!verdicts_report_suite(invocation, &run->verdict))
         return false;
     return !run->typed->save || saving_conclude_suite(invocation, run->arena, &run->verdict);
 }
@@ -180,7 +187,8 @@ static bool check_limits(const struct options *typed, struct error *error)
 {
     vec_each (limit, &typed->limits)
         if (limit->is_relative && !typed->baseline && !typed->against)
-            return fail(error, "a limit in percent needs something to be a percentage of: add --against REVISION or --baseline FILE");
+            return fail(error, "a limit in percent needs something to be a percentage of: add --against "
+                               "REVISION or --baseline FILE");
     return true;
 }
 
@@ -207,8 +215,9 @@ bool mode_suite(struct invocation *invocation)
         .shows_progress = !typed->show_output && !typed->quiet && !typed->verbose && isatty(STDERR_FILENO),
         .verdict.name = typed->suite,
     };
-    const bool has_run = suite_file_load(&arena, typed->suite, &file, error) && task_check_all(typed, &file, error) &&
-                         choose_benchmarks(&run, error) && load_baseline(&run, error) && run_suite(invocation, &run);
+    const bool has_run = suite_file_load(&arena, typed->suite, &file, error) &&
+                         task_check_all(typed, &file, error) && choose_benchmarks(&run, error) &&
+                         load_baseline(&run, error) && run_suite(invocation, &run);
     arena_free(&arena);
     return has_run;
 }

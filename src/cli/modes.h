@@ -25,9 +25,6 @@ bool mode_doctor(struct invocation *invocation);
 // The command that follows the options, if there is one.
 struct subject mode_subject(const struct invocation *invocation);
 
-// Writes a judged comparison, and sets the exit status from its verdict.
-bool report_verdict(struct invocation *invocation, const struct comparison *comparison);
-
 // Writes notes that no report holds to stderr, unless they would get among its rows. Any error is already
 // set.
 void mode_write_remarks(const struct invocation *invocation, const string_vec *notes);

@@ -181,6 +181,7 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
     *report = report_on(out, layout);
     report->separator = text_equal(options->separator, "\\t") ? "\t" : options->separator;
     report->metric_only = options->metric_only;
+    report->is_verbose = output->is_verbose;
     report->group_digits = !options->no_big_num;
     report->run_table = options->table;
     report->clear_screen = options->interval_clear;
@@ -349,13 +350,12 @@ bool output_check_save(const char *path, struct error *error)
 }
 
 // Closes `fd`. Returns 0, or the cause of the failure.
-static int write_document(int fd, const struct result *result, bool durable)
+static int write_document(int fd, const struct stored_suite *saved, bool durable)
 {
     FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
     if (!out)
         return errno;
-    struct report report = {.out = out, .layout = &layout_json};
-    report_write(&report, result);
+    stored_suite_write(out, saved);
     int cause = 0;
     if (fflush(out) != 0 || ferror(out))
         cause = errno ? errno : EIO;
@@ -367,14 +367,14 @@ static int write_document(int fd, const struct result *result, bool durable)
 }
 
 // Returns 0, or the cause of the failure.
-static int replace_file(const char *target, mode_t mode, const struct result *result)
+static int replace_file(const char *target, mode_t mode, const struct stored_suite *saved)
 {
     char temporary[PATH_MAX + sizeof ".XXXXXX"];
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", target);
     const int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return errno;
-    int cause = write_document(fd, result, true);
+    int cause = write_document(fd, saved, true);
     if (!cause && chmod(temporary, mode) < 0)
         cause = errno;
     if (!cause && rename(temporary, target) < 0)
@@ -391,19 +391,19 @@ static mode_t mode_of_new_file(void)
     return NEW_FILE_MODE & ~mask;
 }
 
-bool output_save(const char *path, const struct result *result, struct error *error)
+bool output_save(const char *path, const struct stored_suite *saved, struct error *error)
 {
     char real[PATH_MAX];
     struct stat status;
     int cause = 0;
     if (names_an_open_fd(path))
-        cause = write_document(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), result, false);
+        cause = write_document(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), saved, false);
     else if (stat(path, &status) < 0)
-        cause = replace_file(resolved(path, real), mode_of_new_file(), result);
+        cause = replace_file(resolved(path, real), mode_of_new_file(), saved);
     else if (S_ISREG(status.st_mode))
-        cause = replace_file(resolved(path, real), status.st_mode & ACCESSPERMS, result);
+        cause = replace_file(resolved(path, real), status.st_mode & ACCESSPERMS, saved);
     else
-        cause = write_document(open(path, O_WRONLY | O_CLOEXEC), result, false);
+        cause = write_document(open(path, O_WRONLY | O_CLOEXEC), saved, false);
     if (cause)
         return cannot_save(path, cause, error);
     return true;

@@ -6,6 +6,7 @@
 
 #include "cli/options.h"
 #include "report/report.h"
+#include "result/stored_suite.h"
 
 struct output {
     struct report report;
@@ -46,4 +47,4 @@ struct report output_stderr(void);
 
 // --save. The file is replaced whole or not at all.
 bool output_check_save(const char *path, struct error *error);
-bool output_save(const char *path, const struct result *result, struct error *error);
+bool output_save(const char *path, const struct stored_suite *saved, struct error *error);

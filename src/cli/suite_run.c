@@ -48,7 +48,8 @@ static size_t pool_size(const struct options *typed)
     // Output that is shown should not be mixed.
     if (typed->show_output)
         return 1;
-    return (size_t)(sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : sysconf(_SC_NPROCESSORS_ONLN));
+    return (size_t)(sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus)
+                                                                  : sysconf(_SC_NPROCESSORS_ONLN));
 }
 
 static bool has_hooks(const struct job *job)
@@ -76,7 +77,8 @@ static bool runs_old_side(const struct suite_run *run, const struct suite_entry 
 
 static struct side baseline_of(const struct suite_run *run, const struct suite_entry *entry)
 {
-    return (struct side){run->baseline ? stored_suite_find(run->baseline, entry->name) : NULL, run->typed->baseline};
+    return (struct side){run->baseline ? stored_suite_find(run->baseline, entry->name) : NULL,
+                         run->typed->baseline};
 }
 
 static job_vec jobs_for(struct arena *arena, const struct suite_run *run, const struct suite_entry *entry,
@@ -113,7 +115,8 @@ static void start(struct pool *pool, size_t index, const struct task *kept)
     bool is_started = task_make(&scratch, run->typed, run->file, run->benchmarks.items[index], &task, &error);
     if (is_started) {
         const job_vec jobs = jobs_for(&scratch, run, entry, &task.job);
-        is_started = worker_start(&task.options, run->typed->arena, &jobs, baseline.result ? &baseline : NULL, &running.worker, &error);
+        is_started = worker_start(&task.options, run->typed->arena, &jobs, baseline.result ? &baseline : NULL,
+                                  &running.worker, &error);
     }
     if (is_started)
         vec_push(run->arena, &pool->running, running);
@@ -122,7 +125,8 @@ static void start(struct pool *pool, size_t index, const struct task *kept)
     arena_free(&scratch);
 }
 
-static const char *blame(const struct suite_run *run, const struct suite_entry *entry, const struct answer *answer)
+static const char *blame(const struct suite_run *run, const struct suite_entry *entry,
+                         const struct answer *answer)
 {
     if (!runs_old_side(run, entry) || answer->failed_job > 1 || run->interrupted_by)
         return answer->failure;
@@ -130,7 +134,7 @@ static const char *blame(const struct suite_run *run, const struct suite_entry *
     return arena_printf(run->arena, "in %s, %s", site->name, answer->failure);
 }
 
-static void judge(const struct suite_run *run, const struct task *task, const struct answer *answer,
+static void judge(struct suite_run *run, const struct task *task, const struct answer *answer,
                   struct suite_entry *entry)
 {
     struct comparison *comparison = &entry->comparison;
@@ -141,6 +145,7 @@ static void judge(const struct suite_run *run, const struct task *task, const st
         const bool is_new = result == vec_last(&answer->sides.results);
         result->name = entry->name;
         result->is_stored = false;
+        result->command = vec_last(&answer->sides.results)->command; // only the trees in their paths differ
         vec_push(run->arena, &comparison->sides, {result, is_new ? run->new_site.name : run->old_site->name});
     }
     const struct result *base = comparison->sides.count > 1 ? comparison->sides.items->result : NULL;
@@ -150,11 +155,15 @@ static void judge(const struct suite_run *run, const struct task *task, const st
     comparison_judge(run->arena, comparison);
     // From here on the sides are an old and a new one, not commands of --compare.
     comparison->paired = false;
+    if (!run->verdict.baseline && !run->verdict.notes.count &&
+        comparison->limits.count < task->options.limits.count)
+        vec_push(run->arena, &run->verdict.notes,
+                 "Limits in percent were not judged; that takes --against or --baseline.");
 }
 
 static void finish(struct pool *pool, struct running *running, int wait_status)
 {
-    const struct suite_run *run = pool->run;
+    struct suite_run *run = pool->run;
     struct suite_entry *entry = &run->verdict.entries.items[running->index];
     const struct answer answer = worker_finish(&running->worker, wait_status, run->arena);
     if (answer.failure)

@@ -251,6 +251,7 @@ bool trial_run(const struct trial *trial, struct arena *arena, struct trial_resu
         .complainer = NO_INDEX,
         .stopping = stopping_new(fixed_rounds, options->budget_seconds, scatter_of(options, is_exact)),
         .start_ns = clock_now_ns()};
+    state.stopping.is_paired = trial->count > 1;
     const struct loop loop = {.benchmarks = trial->benchmarks,
                               .count = trial->count,
                               .warmups = warmups_of(options, is_exact),

@@ -160,6 +160,33 @@ static bool extend_budget(struct stopping *stopping, struct progress progress, j
     return true;
 }
 
+static bool passes(const struct comparison *comparison)
+{
+    return comparison->verdict == VERDICT_PASS && comparison->findings.count;
+}
+
+// Seeds can hide a change only by matching its size, which so narrow an interval rules out.
+static bool passes_unchanged(const struct comparison *comparison)
+{
+    vec_each (finding, &comparison->findings)
+        if (!finding->limit->is_relative || fabs(finding->interval.centre) > narrow_with_limits)
+            return false;
+    return passes(comparison);
+}
+
+// A simulator's runs in turns cost much and agree well, so they may pass sooner than they could fail.
+static bool passes_early(struct stopping *stopping, size_t rounds, judge_function *judge, void *context)
+{
+    if (!stopping->is_paired || stopping->scatter == SCATTER_OF_MACHINE || rounds < FEWEST_ROUNDS ||
+        rounds > FIRST_LOOK_IF_REPEATABLE || rounds >= stopping->next_look)
+        return false;
+    const double alpha = statistics_look_alpha(STATISTICS_ALPHA, ++stopping->looks, false);
+    if (!look(judge, context, alpha, rounds == FEWEST_ROUNDS ? passes_unchanged : passes))
+        return false;
+    stopping->alpha = alpha;
+    return true;
+}
+
 bool stopping_is_due(struct stopping *stopping, struct progress progress, judge_function *judge,
                      void *context)
 {
@@ -176,6 +203,8 @@ bool stopping_is_due(struct stopping *stopping, struct progress progress, judge_
         stopping->may_end_at_once = false;
         return look(judge, context, stopping->alpha, passes_with_constant_runs);
     }
+    if (passes_early(stopping, progress.rounds, judge, context))
+        return true;
     if (progress.rounds != stopping->next_look)
         return false;
     const bool is_a_moment = stopping->scatter == SCATTER_OF_MACHINE && progress.seconds < SEEDS - 1;

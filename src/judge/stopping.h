@@ -13,6 +13,7 @@ enum scatter { SCATTER_OF_MACHINE, SCATTER_OF_PROGRAM, SCATTER_NONE };
 
 struct stopping {
     enum scatter scatter;
+    bool is_paired;       // the sides run in turns; set it after stopping_new
     bool may_end_at_once; // with the second round, if that passes
     size_t fixed_rounds;  // from -r; 0 if the rule decides
     double budget_seconds;

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
 #include "report/findings.h"
 #include "report/history.h"
 
@@ -29,10 +28,8 @@ static void add_side(struct arena *arena, row_vec *rows, const struct comparison
         if (!measure->row)
             continue;
         struct row row = *measure->row;
-        const char *scope = row.key.scope;
         if (comparison->paired)
-            row.key.scope =
-                text_equal(scope, ROW_ALL) ? command : arena_printf(arena, "%s/%s", command, scope);
+            row.key.scope = row_scope_within(arena, command, row.key.scope);
         vec_push(arena, rows, row);
         if (!with_changes || !side || measure->obstacle)
             continue;

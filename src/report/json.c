@@ -6,7 +6,7 @@
 #include "report/flatten.h"
 #include "report/history.h"
 #include "report/report.h"
-#include "result/stored.h"
+#include "result/stored_suite.h"
 
 static void write_members(struct json_writer *json, const struct report *report, const struct result *result)
 {
@@ -71,34 +71,72 @@ static void write_finding(struct json_writer *json, struct arena *arena, const s
     json_close(json, '}');
 }
 
-static void write_comparison(const struct report *report, const struct comparison *comparison)
+static void write_judged(struct json_writer *json, const struct report *report,
+                         const struct comparison *comparison)
 {
     struct arena scratch = {0};
-    struct json_writer json = {.out = report->out, .broken_levels = 2};
     const struct result flat = flatten_comparison(&scratch, comparison, false);
-    json_open(&json, NULL, '{');
-    write_members(&json, report, &flat);
-    json_open(&json, "changes", '[');
+    write_members(json, report, &flat);
+    json_open(json, "changes", '[');
     for (size_t side = 1; side < comparison->sides.count; side++)
         vec_each (figure, &comparison->figures)
             if (!figure->sides[side].obstacle)
-                write_change(&json, figure, comparison->sides.items, side);
-    json_close(&json, ']');
-    history_write_json(&json, comparison);
-    json_open(&json, "limits", '[');
+                write_change(json, figure, comparison->sides.items, side);
+    json_close(json, ']');
+    history_write_json(json, comparison);
+    json_open(json, "limits", '[');
     vec_each (finding, &comparison->findings)
-        write_finding(&json, &scratch, comparison, finding);
-    json_close(&json, ']');
-    json_put_string(&json, "verdict",
+        write_finding(json, &scratch, comparison, finding);
+    json_close(json, ']');
+    json_put_string(json, "verdict",
                     comparison->findings.count || flat.failure ? verdict_name(comparison->verdict) : NULL);
-    json_close(&json, '}');
     arena_free(&scratch);
+}
+
+static void write_comparison(const struct report *report, const struct comparison *comparison)
+{
+    struct json_writer json = {.out = report->out, .broken_levels = 2};
+    json_open(&json, NULL, '{');
+    write_judged(&json, report, comparison);
+    json_close(&json, '}');
+}
+
+static void write_entry(struct json_writer *json, const struct report *report,
+                        const struct suite_entry *entry)
+{
+    json_open(json, NULL, '{');
+    json_put_string(json, "standing", standing_name(entry->standing));
+    json_put_string(json, "reason", entry->reason);
+    if (entry->comparison.sides.count) {
+        write_judged(json, report, &entry->comparison);
+    } else {
+        json_put_string(json, "name", entry->name);
+        json_put_string(json, "verdict",
+                        entry->verdict == VERDICT_PASS ? NULL : verdict_name(entry->verdict));
+    }
+    json_close(json, '}');
+}
+
+static void write_suite(const struct report *report, const struct suite_verdict *suite)
+{
+    struct json_writer json = {.out = report->out, .broken_levels = 4};
+    stored_suite_begin(&json, suite->name);
+    json_put_string(&json, "baseline", suite->baseline);
+    json_put_string(&json, "verdict", suite->has_verdict ? verdict_name(suite->verdict) : NULL);
+    json_put_string(&json, "failure", suite->failure);
+    json_put_strings(&json, "notes", &suite->notes);
+    json_open(&json, "benchmarks", '[');
+    vec_each (entry, &suite->entries)
+        write_entry(&json, report, entry);
+    json_close(&json, ']');
+    json_close(&json, '}');
 }
 
 const struct layout layout_json = {
     .name = "json",
     .write = write_json,
     .write_comparison = write_comparison,
+    .write_suite = write_suite,
     .has_notes = true,
     .can_stream = true,
     .needs_machine = true,

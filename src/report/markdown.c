@@ -1,4 +1,6 @@
 // --format=markdown, for a job summary or a comment.
+#include "report/markdown.h"
+
 #include <math.h>
 
 #include "base/number.h"
@@ -8,16 +10,21 @@
 #include "report/escape.h"
 #include "report/findings.h"
 #include "report/history.h"
-#include "report/report.h"
 
-static void write_cell(FILE *out, const char *text)
+void markdown_write_cell(FILE *out, const char *text)
 {
     fputs("| ", out);
     escape_markdown(out, text);
     fputc(' ', out);
 }
 
-static void write_notes(FILE *out, const string_vec *notes)
+void markdown_write_paragraph(FILE *out, const char *text)
+{
+    escape_markdown(out, text);
+    fputc('\n', out);
+}
+
+void markdown_write_notes(FILE *out, const string_vec *notes)
 {
     struct arena scratch = {0};
     vec_each (note, notes) {
@@ -33,7 +40,7 @@ static void write_heading(FILE *out, const struct result *result)
 {
     const struct cells headings = cells_of(result, &(struct row){0});
     for (size_t i = 0; i < COLUMNS; i++)
-        write_cell(out, headings.at[i].column);
+        markdown_write_cell(out, headings.at[i].column);
     fputs("|\n", out);
     for (size_t i = 0; i < COLUMNS; i++)
         fputs(headings.at[i].is_number ? "|--:" : "|---", out);
@@ -50,9 +57,9 @@ static void write_row(FILE *out, const struct result *result, const struct row *
     const struct cells cells = cells_of(result, row);
     for (const struct cell *cell = cells.at; cell < cells.at + COLUMNS; cell++) {
         if (cell->is_number)
-            write_cell(out, rounded(cell->number).text);
+            markdown_write_cell(out, rounded(cell->number).text);
         else
-            write_cell(out, cell->text ? cell->text : "");
+            markdown_write_cell(out, cell->text ? cell->text : "");
     }
     fputs("|\n", out);
 }
@@ -82,7 +89,7 @@ static void write_markdown(const struct report *report, const struct result *res
     }
     if (isnan(result->time)) {
         write_labels(report->out, result);
-        write_notes(report->out, result->notes);
+        markdown_write_notes(report->out, result->notes);
     }
     if (report->is_endless)
         fputc('\n', report->out);
@@ -91,13 +98,13 @@ static void write_markdown(const struct report *report, const struct result *res
 static void write_figure(FILE *out, struct arena *arena, const struct comparison *comparison,
                          const struct compared_figure *figure)
 {
-    write_cell(out, figure->row->status == STATUS_SIMULATED
-                        ? arena_printf(arena, "%s (simulated)", figure->label)
-                        : figure->label);
+    markdown_write_cell(out, figure->row->status == STATUS_SIMULATED
+                                 ? arena_printf(arena, "%s (simulated)", figure->label)
+                                 : figure->label);
     for (size_t side = 0; side < comparison->sides.count; side++) {
         const struct measure *measure = &figure->sides[side];
         const char *emphasis = direction_is_change(measure->direction) ? "**" : "";
-        write_cell(out, measure_phrase(arena, measure, "±"));
+        markdown_write_cell(out, measure_phrase(arena, measure, "±"));
         if (side && measure->obstacle)
             fputs("| | ", out);
         else if (side)
@@ -130,9 +137,9 @@ static void write_table(FILE *out, struct arena *arena, const struct comparison 
 {
     if (comparison->findings.count)
         fputc('\n', out);
-    write_cell(out, "figure");
+    markdown_write_cell(out, "figure");
     vec_each (side, &comparison->sides) {
-        write_cell(out, arena_printf(arena, "%s %s", side->name, side_remark(arena, side, "runs")));
+        markdown_write_cell(out, arena_printf(arena, "%s %s", side->name, side_remark(arena, side, "runs")));
         fputs(side == comparison->sides.items ? "" : "| change (95% interval) | verdict ", out);
     }
     fputs("|\n|---|--:", out);
@@ -153,7 +160,7 @@ static void write_comparison(const struct report *report, const struct compariso
         write_table(out, &scratch, comparison);
     history_write_markdown(out, comparison);
     const string_vec notes = comparison_notes(&scratch, comparison);
-    write_notes(out, &notes);
+    markdown_write_notes(out, &notes);
     arena_free(&scratch);
 }
 
@@ -161,6 +168,7 @@ const struct layout layout_markdown = {
     .name = "markdown",
     .write = write_markdown,
     .write_comparison = write_comparison,
+    .write_suite = markdown_write_suite,
     .has_notes = true,
     .can_stream = true,
 };

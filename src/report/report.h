@@ -15,6 +15,7 @@ struct report {
     bool metric_only;
     bool has_own_numbers; // the locale is worth loading: it is not C or C.UTF-8
     bool group_digits;
+    bool is_verbose;
     bool run_table;    // --table
     bool clear_screen; // --interval-clear
     bool bare_summary; // --no-csv-summary

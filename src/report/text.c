@@ -35,7 +35,7 @@ void text_write_bar(const struct report *report, double share, int width)
         fputs(i + 0.5 < share * width ? filled : empty, report->out);
 }
 
-void text_write_findings(const struct report *report, const struct comparison *comparison)
+enum colour text_verdict_colour(enum verdict verdict)
 {
     static const enum colour colours[] = {
         [VERDICT_PASS] = COLOUR_GREEN,
@@ -43,9 +43,14 @@ void text_write_findings(const struct report *report, const struct comparison *c
         [VERDICT_CANNOT_JUDGE] = COLOUR_MAGENTA,
         [VERDICT_BROKEN] = COLOUR_RED,
     };
+    return colours[verdict];
+}
+
+void text_write_findings(const struct report *report, const struct comparison *comparison)
+{
     struct arena scratch = {0};
     vec_each (finding, &comparison->findings)
-        fprintf(report->out, " %s%s%s  %s\n", report_colour(report, colours[finding->verdict]),
+        fprintf(report->out, " %s%s%s  %s\n", report_colour(report, text_verdict_colour(finding->verdict)),
                 verdict_heading(finding->verdict), report_colour(report, COLOUR_OFF),
                 escape_terminal(&scratch, finding_sentence(&scratch, comparison, finding)));
     vec_each (finding, &comparison->findings) {

@@ -4,6 +4,8 @@
 
 #include "report/report.h"
 
+enum colour text_verdict_colour(enum verdict verdict);
+
 // The limits' verdicts, for the layouts that do not hold them.
 void text_write_findings(const struct report *report, const struct comparison *comparison);
 

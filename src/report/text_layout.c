@@ -7,6 +7,7 @@
 #include "report/text_comparison.h"
 #include "report/text_footer.h"
 #include "report/text_rows.h"
+#include "report/text_suite.h"
 
 static void write_title(const struct report *report, const struct result *result)
 {
@@ -62,6 +63,7 @@ const struct layout layout_text = {
     .name = "text",
     .write = write_text,
     .write_comparison = text_write_comparison,
+    .write_suite = text_write_suite,
     .is_perf = true,
     .has_notes = true,
     .can_stream = true,

@@ -98,19 +98,23 @@ static const char *write_entry(struct json_writer *json, struct arena *arena, co
     return name;
 }
 
-static void write_github_benchmark(const struct report *report, const struct result *result)
+static void write_github_document(const struct report *report, const result_vec *results)
 {
     struct arena scratch = {0};
     struct json_writer json = {.out = report->out, .broken_levels = 1};
     struct map written = {0};
-    // The rows of --compare have their command in their label already.
-    const bool has_prefix = result->division != BY_COMMAND && (result->name || report->merges);
-    const char *prefix = has_prefix ? arena_printf(&scratch, "%s: ", benchmark_name(&scratch, result)) : "";
     json_open(&json, NULL, '[');
-    vec_each (row, &result->rows)
-        if (is_for_github(report, row))
-            map_intern_string(&scratch, &written,
-                              utf8_repair(&scratch, write_entry(&json, &scratch, result, row, prefix)), 0);
+    vec_each (result, results) {
+        // The rows of --compare have their command in their label already.
+        const bool has_prefix = result->division != BY_COMMAND && (result->name || report->merges);
+        const char *prefix =
+            has_prefix ? arena_printf(&scratch, "%s: ", benchmark_name(&scratch, result)) : "";
+        vec_each (row, &result->rows)
+            if (is_for_github(report, row))
+                map_intern_string(&scratch, &written,
+                                  utf8_repair(&scratch, write_entry(&json, &scratch, result, row, prefix)),
+                                  0);
+    }
     for (size_t i = 0; i < json_array_size(report->earlier); i++) {
         json_t *entry = json_array_get(report->earlier, i);
         if (map_find_string(&written, json_member_string(entry, "name")) == NO_INDEX)
@@ -118,6 +122,12 @@ static void write_github_benchmark(const struct report *report, const struct res
     }
     json_close(&json, ']');
     arena_free(&scratch);
+}
+
+static void write_github_benchmark(const struct report *report, const struct result *result)
+{
+    struct result only = *result;
+    write_github_document(report, &(result_vec){.items = &only, .count = 1});
 }
 
 static bool is_github_document(const json_t *document)
@@ -164,23 +174,32 @@ static void write_benchmark(struct json_writer *json, const struct report *repor
     json_close(json, ']');
 }
 
-static void write_bencher(const struct report *report, const struct result *result)
+static void write_bencher_document(const struct report *report, const result_vec *results)
 {
     struct arena scratch = {0};
     struct json_writer json = {.out = report->out, .broken_levels = 4};
     json_open(&json, NULL, '{');
-    const bool has_several = result->division == BY_COMMAND;
     struct map written = {0};
-    for (size_t i = 0; i < (has_several ? result->command.count : 1); i++) {
-        const struct result part = has_several ? result_of_command(&scratch, result, i) : *result;
-        const char *name = benchmark_name(&scratch, &part);
-        write_benchmark(&json, report, &part, name);
+    vec_each (result, results) {
+        const char *name = benchmark_name(&scratch, result);
+        write_benchmark(&json, report, result, name);
         map_intern_string(&scratch, &written, utf8_repair(&scratch, name), 0);
     }
     for (void *at = json_object_iter(report->earlier); at; at = json_object_iter_next(report->earlier, at))
         if (map_find_string(&written, json_object_iter_key(at)) == NO_INDEX)
             copy_value(&json, json_object_iter_key(at), json_object_iter_value(at));
     json_close(&json, '}');
+    arena_free(&scratch);
+}
+
+static void write_bencher(const struct report *report, const struct result *result)
+{
+    struct arena scratch = {0};
+    result_vec parts = {0};
+    const bool has_several = result->division == BY_COMMAND;
+    for (size_t i = 0; i < (has_several ? result->command.count : 1); i++)
+        vec_push(&scratch, &parts, has_several ? result_of_command(&scratch, result, i) : *result);
+    write_bencher_document(report, &parts);
     arena_free(&scratch);
 }
 
@@ -209,15 +228,28 @@ static void compare_for_bencher(const struct report *report, const struct compar
     arena_free(&scratch);
 }
 
+static void write_suite(const struct report *report, const struct suite_verdict *suite)
+{
+    struct arena scratch = {0};
+    result_vec results = {0};
+    vec_each (entry, &suite->entries)
+        if (entry->comparison.sides.count)
+            vec_push(&scratch, &results, *vec_last(&entry->comparison.sides)->result);
+    (report->layout == &layout_bencher ? write_bencher_document : write_github_document)(report, &results);
+    arena_free(&scratch);
+}
+
 const struct layout layout_github_benchmark = {
     .name = "github-benchmark",
     .write = write_github_benchmark,
     .write_comparison = compare_for_github,
+    .write_suite = write_suite,
     .can_merge = is_github_document,
 };
 const struct layout layout_bencher = {
     .name = "bencher",
     .write = write_bencher,
     .write_comparison = compare_for_bencher,
+    .write_suite = write_suite,
     .can_merge = is_bencher_document,
 };

@@ -72,6 +72,8 @@ struct result {
     bool continues;     // the same call of xstat wrote the result before it
 };
 
+typedef VEC(struct result) result_vec;
+
 // Whether it is a part of the machine that holds several CPUs.
 bool division_is_topology(enum division division);
 

@@ -104,6 +104,11 @@ double_vec row_samples(const struct row *row)
     return (double_vec){.items = (double *)&row->value, .count = 1};
 }
 
+const char *row_scope_within(struct arena *arena, const char *whole, const char *scope)
+{
+    return text_equal(scope, ROW_ALL) ? whole : arena_printf(arena, "%s/%s", whole, scope);
+}
+
 // '\0' for a word that is no context.
 static char modifier_of(const char *word)
 {

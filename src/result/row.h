@@ -145,6 +145,9 @@ bool row_is_implied_rate(const struct row *row);
 // The row's value in each run.
 double_vec row_samples(const struct row *row);
 
+// The scope of a row as a part of a benchmark or a command: "parse", or "parse/CPU0".
+const char *row_scope_within(struct arena *arena, const char *whole, const char *scope);
+
 // "ipc:u": the name, and the context's modifiers if it has any.
 const char *row_name_with_context(struct arena *arena, const struct row_key *key);
 

@@ -11,19 +11,35 @@ void stored_suite_begin(struct json_writer *writer, const char *name)
     json_put_string(writer, "suite", name);
 }
 
+static void write_result(struct json_writer *writer, const struct result *result)
+{
+    json_open(writer, NULL, '{');
+    stored_write_members(writer, result);
+    json_close(writer, '}');
+}
+
 void stored_suite_end(struct json_writer *writer, const struct stored_suite *suite)
 {
     json_open(writer, "benchmarks", '[');
-    vec_each (result, &suite->results) {
-        json_open(writer, NULL, '{');
-        stored_write_members(writer, result);
-        json_close(writer, '}');
-    }
+    vec_each (result, &suite->results)
+        write_result(writer, result);
     json_close(writer, ']');
     json_close(writer, '}');
 }
 
-static bool add_result(struct arena *arena, const json_t *document, struct stored_suite *suite, struct error *error)
+void stored_suite_write(FILE *out, const struct stored_suite *suite)
+{
+    struct json_writer writer = {.out = out, .broken_levels = suite->name ? 4 : 2};
+    if (!suite->name) {
+        write_result(&writer, suite->results.items);
+        return;
+    }
+    stored_suite_begin(&writer, suite->name);
+    stored_suite_end(&writer, suite);
+}
+
+static bool add_result(struct arena *arena, const json_t *document, struct stored_suite *suite,
+                       struct error *error)
 {
     struct result result;
     if (!stored_from_json(arena, document, NULL, &result, error))

@@ -6,9 +6,12 @@
 
 struct stored_suite {
     const char *name; // the suite's file; NULL if the document is one result, which `results` then holds
-    VEC(struct result) results;
+    result_vec results;
     struct map places; // a benchmark's name, to its index
 };
+
+// The whole document, of either kind.
+void stored_suite_write(FILE *out, const struct stored_suite *suite);
 
 // Starts the document. The caller may add members, and ends it with stored_suite_end.
 void stored_suite_begin(struct json_writer *writer, const char *name);
@@ -16,7 +19,8 @@ void stored_suite_end(struct json_writer *writer, const struct stored_suite *sui
 
 bool stored_suite_from_json(struct arena *arena, const json_t *document, struct stored_suite *suite,
                             struct error *error);
-bool stored_suite_load(struct arena *arena, const char *path, struct stored_suite *suite, struct error *error);
+bool stored_suite_load(struct arena *arena, const char *path, struct stored_suite *suite,
+                       struct error *error);
 
 // NULL if it has no result of that name.
 const struct result *stored_suite_find(const struct stored_suite *suite, const char *name);
