@@ -98,7 +98,7 @@ static bool check_modes(const struct options *o, struct error *error)
          "--save and --explain do not go with --compare or --diff"},
         {(o->compare || o->diff) && (o->separator || o->json),
          "-x and -j have no layout for a comparison; use --format=csv or --format=json"},
-        {judges && !o->word_count && !o->explain && !o->suite && !o->compare,
+        {judges && !options_have_command(o) && !o->compare,
          "--save, --baseline, --max and --min need a command"},
         {judges && (o->interval_ms || o->profile || o->repeat == 0),
          "-I, -r 0 and --profile do not go with --compare, --save, --baseline or limits"},
@@ -119,7 +119,7 @@ static bool check_modes(const struct options *o, struct error *error)
 
 static bool check_counting(const struct options *o, struct error *error)
 {
-    const bool has_command = o->word_count || o->explain || o->suite, is_attached = o->pids || o->tids;
+    const bool has_command = options_have_command(o), is_attached = o->pids || o->tids;
     const bool has_cgroups = o->cgroups.count || o->each_cgroup;
     const struct rule rules[] = {
         {o->all_user && o->all_kernel, "choose one of --all-user and --all-kernel"},

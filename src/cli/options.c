@@ -155,8 +155,8 @@ static struct options no_options(struct arena *arena, char *const *argv, char *c
                             .log_fd = UNSET};
 }
 
-static bool parse(struct arena *arena, struct arena *scratch, int argc, char *const *argv, struct options *options,
-                   struct error *error)
+static bool parse(struct arena *arena, struct arena *scratch, int argc, char *const *argv,
+                  struct options *options, struct error *error)
 {
     const struct getopt_tables tables = make_tables(scratch);
     char **words = arena_array(arena, char *, (size_t)argc + 1);
@@ -286,7 +286,8 @@ static bool is_replaced(const struct limit *limit, const struct options *layers,
 {
     for (const struct options *layer = layers; layer < layers + count; layer++)
         vec_each (other, &layer->limits)
-            if (text_equal(limit->name, other->name) && limit->is_max == other->is_max && limit->is_relative == other->is_relative)
+            if (text_equal(limit->name, other->name) && limit->is_max == other->is_max &&
+                limit->is_relative == other->is_relative)
                 return true;
     return false;
 }
@@ -307,6 +308,11 @@ bool options_layered(struct arena *arena, const struct options *layers, size_t c
     }
     merged->limits = limits;
     return true;
+}
+
+bool options_have_command(const struct options *options)
+{
+    return options->word_count || options->explain || options->suite;
 }
 
 bool options_name_target(const struct options *options)

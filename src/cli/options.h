@@ -107,6 +107,7 @@ bool options_check_commands(const struct options *options, struct error *error);
 // Whether the exit status is a verdict.
 bool options_want_verdict(const struct options *options);
 
+bool options_have_command(const struct options *options); // or stand for one
 bool options_name_target(const struct options *options);  // -a, -C, -p, -t or a cgroup
 bool options_have_windows(const struct options *options); // -I, -D or --control
 bool options_repeat(const struct options *options);       // -r or --warmup asks for more than one run

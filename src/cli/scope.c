@@ -58,7 +58,7 @@ bool scope_choose_target(const struct options *options, struct machine *machine,
         target->kind = TARGET_THREADS;
         return parse_ids(machine->arena, target, "tid", options->tids, error);
     }
-    if ((options->word_count || options->explain) && !options_name_target(options))
+    if (options_have_command(options) && !options_name_target(options))
         return true;
     target->kind = options->per_thread ? TARGET_EVERY_THREAD : TARGET_CPUS;
     return parse_cpus(options, machine, target, error);

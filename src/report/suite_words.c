@@ -51,33 +51,41 @@ struct suite_row suite_row_of(struct arena *arena, const struct suite_entry *ent
     return row;
 }
 
+// The title of the figure that all rows show; NULL if they show several, or none.
+static const char *only_figure(struct arena *arena, const struct suite_verdict *suite)
+{
+    const char *only = NULL;
+    vec_each (entry, &suite->entries) {
+        const char *title = entry->figure ? figure_title(arena, entry->figure) : only;
+        if (only && !text_equal(title, only))
+            return NULL;
+        only = title;
+    }
+    return only;
+}
+
 struct suite_row suite_headings(struct arena *arena, const struct suite_verdict *suite)
 {
     const struct suite_row all = {{"verdict", "benchmark", "figure", "old", suite->baseline ? "new" : "value",
                                    "change", "limit", "trend"}};
     struct suite_row headings = {0};
-    const char *figure = NULL;
-    bool has_one_figure = true;
     vec_each (entry, &suite->entries) {
         const struct suite_row row = suite_row_of(arena, entry);
         for (size_t i = 0; i < SUITE_COLUMNS; i++)
             if (*row.cells[i])
                 headings.cells[i] = all.cells[i];
-        if (!entry->figure)
-            continue;
-        has_one_figure &= !figure || text_equal(figure, row.cells[SUITE_FIGURE]);
-        figure = row.cells[SUITE_FIGURE];
     }
-    if (figure && has_one_figure) {
+    if (only_figure(arena, suite))
         headings.cells[SUITE_FIGURE] = NULL;
-        headings.cells[SUITE_NAME] = figure;
-    }
     return headings;
 }
 
 const char *suite_title(struct arena *arena, const struct suite_verdict *suite)
 {
-    return suite->baseline ? arena_printf(arena, "%s against %s", suite->name, suite->baseline) : suite->name;
+    const char *figure = only_figure(arena, suite);
+    const char *title =
+        suite->baseline ? arena_printf(arena, "%s against %s", suite->name, suite->baseline) : suite->name;
+    return figure ? arena_printf(arena, "%s, by %s", title, figure) : title;
 }
 
 enum kind {

@@ -22,10 +22,10 @@ struct suite_row {
 
 struct suite_row suite_row_of(struct arena *arena, const struct suite_entry *entry);
 
-// NULL for a column that says nothing. Where all rows show one figure, it heads their values.
+// NULL for a column that says nothing. A figure that all rows share is in the title.
 struct suite_row suite_headings(struct arena *arena, const struct suite_verdict *suite);
 
-// "bench.yaml against origin/main (3f2a9c1)".
+// "bench.yaml against origin/main (3f2a9c1), by instructions".
 const char *suite_title(struct arena *arena, const struct suite_verdict *suite);
 
 // "10 benchmarks: 1 broken, 1 new, 8 unchanged", of those in the ranking from `first` on.
