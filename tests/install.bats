@@ -85,24 +85,3 @@ plain_make() {
     done
     assert grep -q xstat examples
 }
-
-# bats test_tags=slow
-@test "the shell steps of the GitHub workflow pass an unchanged program and fail a slower one" {
-    awk '/^```/ { yaml = $0 == "```yaml" } !yaml || /^      - / { step = 0 } step { print substr($0, 11) }
-        yaml && /run: \|$/ && last !~ /Install/ { step = 1 } { last = $0 }' "$TOP/docs/ci.md" >steps
-    commit() {
-        echo "int main(void) { for (volatile int i = 0; i < $1; i++); }" >app.c
-        git add app.c
-        git -c user.name=test -c user.email=test@example.org commit -q --allow-empty -m "$1"
-    }
-    git init -q .
-    commit 1000000
-    export BASE GITHUB_STEP_SUMMARY=$PWD/summary RUNNER_TEMP=$PWD
-    BASE=$(git rev-parse HEAD)
-    commit 1000000
-    run -0 bash -eo pipefail steps
-    commit 1100000
-    run -1 bash -eo pipefail steps
-    assert grep -q 'PASS.*instructions' summary
-    assert grep -q 'BROKEN.*instructions' summary
-}

@@ -7,7 +7,7 @@
 #include "base/json_stream.h"
 #include "base/notes.h"
 #include "base/text.h"
-#include "cli/modes.h"
+#include "cli/verdicts.h"
 #include "result/stored.h"
 #include "tally/rows.h"
 
@@ -17,6 +17,7 @@ struct replay {
     struct error *error;
     bool metric_only; // as the command line has it
     bool hide_zeros;
+    bool has_shown_suite;
     struct notes *unshown; // notes that the layout had no place for
     size_t count;          // of the results shown
     struct result last;
@@ -31,14 +32,11 @@ static bool reads_its_own_output(const struct replay *replay)
     return out >= 0 && fstat(in, &status) == 0 && S_ISREG(status.st_mode) && file_fd_is_same(in, out);
 }
 
-static bool read_result(struct replay *replay, struct arena *arena, struct result *result)
+static bool read_result(struct replay *replay, struct arena *arena, const json_t *document,
+                        struct result *result)
 {
-    json_t *document = json_stream_next(&replay->stream, replay->error);
-    if (!document)
-        return false;
     const bool valid =
         stored_from_json(arena, document, replay->count ? &replay->last : NULL, result, replay->error);
-    json_decref(document);
     if (valid)
         return true;
     if (replay->count)
@@ -106,11 +104,36 @@ static bool show_result(struct replay *replay, const struct result *result)
     return output_result(output, result, replay->error);
 }
 
-static bool replay_next(struct replay *replay)
+// Without limits, so only a benchmark that had failed has a verdict.
+static bool replay_suite(struct replay *replay, struct arena *arena, const json_t *document)
+{
+    struct stored_suite stored;
+    if (!stored_suite_from_json(arena, document, &stored, replay->error))
+        return within_context(replay->error, "%s", replay->stream.name);
+    if (!replay->output->report.layout->write_suite)
+        return fail(replay->error, "-x and -j have no layout for a suite; use --format=csv or --format=json");
+    if (replay->count || json_stream_has_more(&replay->stream))
+        return fail(replay->error, "%s has a suite among other results; pick one with jq",
+                    replay->stream.name);
+    struct suite_verdict suite = {.name = stored.name};
+    vec_each (result, &stored.results) {
+        struct suite_entry entry = {result->name, STANDING_MEASURED, .comparison.alpha = STATISTICS_ALPHA};
+        result->is_stored = false; // so that its notes are shown
+        vec_push(arena, &entry.comparison.sides, {result, result->name});
+        comparison_judge(arena, &entry.comparison);
+        vec_push(arena, &suite.entries, entry);
+    }
+    suite_add_failures(arena, &suite, &stored);
+    suite_judge(arena, &suite);
+    replay->has_shown_suite = true;
+    return verdicts_write_suite(replay->output, &suite, replay->error);
+}
+
+static bool replay_result(struct replay *replay, const json_t *document)
 {
     struct arena arena = {0};
     struct result result;
-    if (!read_result(replay, &arena, &result) || !check_layout(replay, &result)) {
+    if (!read_result(replay, &arena, document, &result) || !check_layout(replay, &result)) {
         arena_free(&arena);
         return false;
     }
@@ -125,6 +148,17 @@ static bool replay_next(struct replay *replay)
     return written;
 }
 
+static bool replay_next(struct replay *replay)
+{
+    json_t *document = json_stream_next(&replay->stream, replay->error);
+    if (!document)
+        return false;
+    const bool is_shown = stored_is_suite(document) ? replay_suite(replay, &replay->last_arena, document)
+                                                    : replay_result(replay, document);
+    json_decref(document);
+    return is_shown;
+}
+
 static bool replay_all(struct replay *replay)
 {
     if (reads_its_own_output(replay))
@@ -132,7 +166,7 @@ static bool replay_all(struct replay *replay)
     while (json_stream_has_more(&replay->stream))
         if (!replay_next(replay))
             return false;
-    if (!replay->count) {
+    if (!replay->count && !replay->has_shown_suite) {
         error_set(replay->error, "%s is empty", replay->stream.name);
         return remedy(replay->error, "make a result with --save FILE or --format=json");
     }

@@ -277,7 +277,26 @@ static bool will_measure(const struct selector *selector, const struct limit *li
            has_figure_for(arena, &copy, limit);
 }
 
-// A name that is neither an event nor a metric is left to the verdict, which suggests the nearest figure.
+// One command's verdict says so soon enough, but a suite has a build and many runs before it. A baseline may
+// yet define the name.
+static bool check_unknown(const struct selector *selector, const char *name)
+{
+    static const char *const usual[] = {"instructions", "duration_time", "user_time", "system_time",
+                                        "peak_memory"};
+    const struct options *options = selector->options;
+    struct nearest nearest = {.typed = name};
+    for (size_t i = 0; i < LENGTH(usual); i++)
+        nearest_offer(&nearest, usual[i]);
+    vec_each (event, &selector->selection->events)
+        nearest_offer(&nearest, event->name);
+    if (!options->suite || (options->baseline && !nearest.best))
+        return true;
+    error_set(selector->error, "a limit names '%.100s', which is no event or metric", name);
+    if (nearest.best)
+        return remedy(selector->error, "did you mean '%s'?", nearest.best);
+    return remedy(selector->error, "xstat --list has the names");
+}
+
 static bool add_limited(const struct selector *selector, const char *name, const string_vec *cgroups)
 {
     struct arena *arena = selector->resolver->arena;
@@ -287,12 +306,16 @@ static bool add_limited(const struct selector *selector, const char *name, const
     if (resolve_list(selector->resolver, name, ORIGIN_DEFAULT, events, &unknown))
         return true;
     events->count = count;
+    if (selector->options->suite && text_starts_with(name, "calls:")) {
+        *selector->error = unknown;
+        return false;
+    }
     const struct library *library =
         library_new(selector->resolver, &selector->options->metric_definitions, true, selector->error);
     if (!library)
         return false;
     if (!library_find(library, arena_strndup(arena, name, strcspn(name, ":")), NULL))
-        return true;
+        return check_unknown(selector, name);
     struct requester requester = requester_for(selector, library, cgroups);
     return request_list(&requester, name, selector->error);
 }

@@ -32,11 +32,7 @@ limit_vec trial_limits(struct arena *arena, const struct options *options, const
     // Without limits, a baseline holds the events that were named: now, or else when it was saved.
     if (base && !options->limits.count && !options->compare)
         return limit_defaults(arena, options->events.count ? measured : base);
-    limit_vec limits = {0};
-    vec_each (limit, &options->limits)
-        if (base || !limit->is_relative)
-            vec_push(arena, &limits, *limit);
-    return limits;
+    return base ? options->limits : limit_levels(arena, &options->limits);
 }
 
 static struct comparison judge(void *context, struct arena *arena, double alpha)

@@ -47,7 +47,7 @@ bool verdicts_report(struct invocation *invocation, const struct comparison *com
     return true;
 }
 
-static bool write_suite(struct output *output, const struct suite_verdict *suite, struct error *error)
+bool verdicts_write_suite(struct output *output, const struct suite_verdict *suite, struct error *error)
 {
     if (!output_begin(output, error))
         return false;
@@ -59,7 +59,7 @@ bool verdicts_report_suite(struct invocation *invocation, const struct suite_ver
 {
     enum { NOTES_SHOWN = 20 };
     struct output *output = &invocation->output;
-    if (!output->is_quiet && !write_suite(output, suite, &invocation->error))
+    if (!output->is_quiet && !verdicts_write_suite(output, suite, &invocation->error))
         return false;
     invocation->status = verdict_exit_status(suite->verdict);
     bool is_loud = suite->verdict != VERDICT_PASS;

@@ -6,5 +6,7 @@
 
 bool verdicts_write_comparison(struct output *output, const struct comparison *comparison,
                                struct error *error);
+bool verdicts_write_suite(struct output *output, const struct suite_verdict *suite, struct error *error);
+
 bool verdicts_report(struct invocation *invocation, const struct comparison *comparison);
 bool verdicts_report_suite(struct invocation *invocation, const struct suite_verdict *suite);

@@ -100,6 +100,15 @@ const char *limit_asks_more(struct arena *arena, const struct limit *limit, cons
                         row_name_with_context(arena, &row->key));
 }
 
+limit_vec limit_levels(struct arena *arena, const limit_vec *limits)
+{
+    limit_vec levels = {0};
+    vec_each (limit, limits)
+        if (!limit->is_relative)
+            vec_push(arena, &levels, *limit);
+    return levels;
+}
+
 static const char *main_event_of_default_set(const struct result *baseline)
 {
     const struct row *instructions = result_find(baseline, IDENTITY_INSTRUCTIONS);

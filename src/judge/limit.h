@@ -29,5 +29,8 @@ bool limit_covers(const struct limit *limit, const struct row *row);
 // Why a row that the limit covers is less than the limit names, or NULL.
 const char *limit_asks_more(struct arena *arena, const struct limit *limit, const struct row *row);
 
+// Those that need no baseline.
+limit_vec limit_levels(struct arena *arena, const limit_vec *limits);
+
 // +2% on each event that -e named; for the default set, on instructions, else on task-clock.
 limit_vec limit_defaults(struct arena *arena, const struct result *baseline);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "judge/history.h"
+
 // A change in percent that is too small to be worth a row, however certain it is.
 static const double negligible = 0.05;
 
@@ -17,9 +19,11 @@ static double change_of(const struct suite_entry *entry, const struct compared_f
     if (!figure || entry->comparison.sides.count < 2)
         return 0;
     const struct measure *measure = newest(entry, figure);
-    if (measure->obstacle || !direction_is_change(measure->direction) || fabs(measure->change.centre) < negligible)
+    if (measure->obstacle || !direction_is_change(measure->direction) ||
+        fabs(measure->change.centre) < negligible)
         return 0;
-    return measure->direction == DIRECTION_BETTER ? -fabs(measure->change.centre) : fabs(measure->change.centre);
+    return measure->direction == DIRECTION_BETTER ? -fabs(measure->change.centre)
+                                                  : fabs(measure->change.centre);
 }
 
 // Any rise comes before any fall, and no change last.
@@ -56,6 +60,13 @@ static const struct compared_figure *main_figure(const struct suite_entry *entry
     return best;
 }
 
+// It may have come back to where it began.
+static bool has_stepped(const struct suite_entry *entry)
+{
+    const struct trend *trend = entry->figure ? history_trend(&entry->comparison, entry->figure) : NULL;
+    return trend && trend->steps.count && fabs(step_change(trend->steps.items)) >= negligible;
+}
+
 static void judge_entry(struct suite_entry *entry)
 {
     entry->verdict = entry->standing == STANDING_FAILED ? VERDICT_CANNOT_JUDGE : entry->comparison.verdict;
@@ -65,7 +76,7 @@ static void judge_entry(struct suite_entry *entry)
             entry->finding = finding;
     entry->figure = entry->finding ? entry->finding->figure : main_figure(entry);
     entry->is_unchanged = entry->standing == STANDING_COMPARED && entry->verdict == VERDICT_PASS &&
-                          change_of(entry, entry->figure) == 0;
+                          change_of(entry, entry->figure) == 0 && !has_stepped(entry);
 }
 
 // Among those of one verdict.
@@ -80,13 +91,21 @@ static unsigned urgency(const struct suite_entry *entry)
 
 static int worst_first(const void *left, const void *right)
 {
-    const struct suite_entry *a = *(const struct suite_entry *const *)left, *b = *(const struct suite_entry *const *)right;
+    const struct suite_entry *a = *(const struct suite_entry *const *)left,
+                             *b = *(const struct suite_entry *const *)right;
     if (a->verdict != b->verdict)
         return ORDER(b->verdict, a->verdict);
     if (urgency(a) != urgency(b))
         return ORDER(urgency(b), urgency(a));
     const int by_change = order_of_changes(change_of(a, a->figure), change_of(b, b->figure));
     return by_change ? by_change : ORDER(a, b);
+}
+
+void suite_add_failures(struct arena *arena, struct suite_verdict *suite, const struct stored_suite *stored)
+{
+    vec_each (failure, &stored->failures)
+        vec_push(arena, &suite->entries,
+                 {.name = failure->name, .standing = STANDING_FAILED, .reason = failure->reason});
 }
 
 void suite_judge(struct arena *arena, struct suite_verdict *suite)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "judge/comparison.h"
+#include "result/stored_suite.h"
 
 enum standing {
     STANDING_COMPARED,
@@ -37,6 +38,8 @@ struct suite_verdict {
     enum verdict verdict;
     bool has_verdict; // false if nothing failed and there was no limit to judge
 };
+
+void suite_add_failures(struct arena *arena, struct suite_verdict *suite, const struct stored_suite *stored);
 
 // Each entry's comparison has been judged already.
 void suite_judge(struct arena *arena, struct suite_verdict *suite);

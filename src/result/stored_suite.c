@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "base/json_file.h"
+#include "base/text.h"
 
 void stored_suite_begin(struct json_writer *writer, const char *name)
 {
@@ -53,6 +54,15 @@ static bool add_result(struct arena *arena, const json_t *document, struct store
     return true;
 }
 
+static void add_failure(struct arena *arena, const json_t *benchmark, struct stored_suite *suite)
+{
+    const char *name = json_member_string(benchmark, "name"),
+               *reason = json_member_string(benchmark, "reason");
+    map_intern_string(arena, &suite->failed, name, 0);
+    vec_push(arena, &suite->failures,
+             {arena_strdup(arena, name), reason ? arena_strdup(arena, reason) : NULL});
+}
+
 bool stored_suite_from_json(struct arena *arena, const json_t *document, struct stored_suite *suite,
                             struct error *error)
 {
@@ -68,10 +78,10 @@ bool stored_suite_from_json(struct arena *arena, const json_t *document, struct 
     suite->name = arena_strdup(arena, name);
     for (size_t i = 0; i < json_array_size(benchmarks); i++) {
         const json_t *benchmark = json_array_get(benchmarks, i);
-        // A verdict also lists the benchmarks that gave no result.
-        if (json_object_get(benchmark, "standing") && !json_object_get(benchmark, "version"))
-            continue;
-        if (!add_result(arena, benchmark, suite, error))
+        const char *standing = json_member_string(benchmark, "standing");
+        if (text_equal(standing, "failed") && json_member_string(benchmark, "name"))
+            add_failure(arena, benchmark, suite);
+        else if (!text_equal(standing, "gone") && !add_result(arena, benchmark, suite, error))
             return within_context(error, "benchmarks[%zu]", i);
     }
     return true;
@@ -88,6 +98,11 @@ bool stored_suite_load(struct arena *arena, const char *path, struct stored_suit
     if (!valid)
         return within_context(error, "%s", path);
     return true;
+}
+
+bool stored_suite_has(const struct stored_suite *suite, const char *name)
+{
+    return stored_suite_find(suite, name) || map_find_string(&suite->failed, name) != NO_INDEX;
 }
 
 const struct result *stored_suite_find(const struct stored_suite *suite, const char *name)

@@ -4,10 +4,16 @@
 #include "base/map.h"
 #include "result/stored.h"
 
+struct stored_failure {
+    const char *name, *reason; // the reason may be NULL
+};
+
 struct stored_suite {
     const char *name; // the suite's file; NULL if the document is one result, which `results` then holds
     result_vec results;
-    struct map places; // a benchmark's name, to its index
+    struct map places;                   // a benchmark's name, to its index
+    VEC(struct stored_failure) failures; // the document of a verdict lists those too
+    struct map failed;
 };
 
 // The whole document, of either kind.
@@ -21,6 +27,8 @@ bool stored_suite_from_json(struct arena *arena, const json_t *document, struct 
                             struct error *error);
 bool stored_suite_load(struct arena *arena, const char *path, struct stored_suite *suite,
                        struct error *error);
+
+bool stored_suite_has(const struct stored_suite *suite, const char *name); // as a result or a failure
 
 // NULL if it has no result of that name.
 const struct result *stored_suite_find(const struct stored_suite *suite, const char *name);

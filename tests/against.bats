@@ -1,0 +1,181 @@
+#!/usr/bin/env bats
+# --suite --against: two builds in temporary trees, and the user's own left alone.
+# shellcheck disable=SC2016
+RUNS_ANYWHERE=1
+# shellcheck source=tests/helper.bash
+source "$BATS_TEST_DIRNAME/helper.bash"
+# shellcheck source=tests/project.bash
+source "$BATS_TEST_DIRNAME/project.bash"
+
+against() {
+    mkdir -p "$BATS_TEST_TMPDIR/tmp"
+    TMPDIR=$BATS_TEST_TMPDIR/tmp xstat --suite bench.yaml --against main "$@"
+}
+
+# Every file's name, mode, times and bytes, those in .git too.
+fingerprint() {
+    find . -printf '%p %m %T@ %C@\n' | sort
+    find . -type f -print0 | sort -z | xargs -0 cksum
+}
+
+@test "an uncommitted rise of 5% breaks its benchmark alone, and nothing of the user's is touched" {
+    needs_builtin
+    make_project
+    echo stashed >>app.c
+    git -c user.name=test -c user.email=test@example.org stash -q
+    set_share 102
+    git add share.h
+    set_share 105
+    before=$(fingerprint)
+    run -1 --separate-stderr against --format=csv
+    assert_between 4.8 "$(value instructions.change scope=emit)" 5
+    assert_value 0 instructions.change scope=scan
+    assert_equal "$(fingerprint)" "$before"
+    assert_equal "$(ls -A ../tmp)" ""
+    run -1 against
+    assert_line --regexp '^ BROKEN +emit .* \+4\.9% +\+1%$'
+    assert_line " Unchanged: scan"
+    assert_line " BROKEN  2 benchmarks: 1 broken, 1 unchanged"
+}
+
+@test "the two paths give equal counts, however long the user's own is" {
+    needs_builtin
+    make_project "a long name, as a runner's folder has"
+    cat >bench.yaml <<'END'
+benchmarks:
+  - name: paths
+    run: sh -c 'echo $PWD | tr a-z A-Z | wc -c; realpath app.c'
+END
+    commit
+    run -0 --separate-stderr against --simulate --deterministic --format=csv
+    assert_between -0.01 "$(value instructions.change)" 0.01
+}
+
+@test "a path into the user's tree leads into each side's own" {
+    needs_builtin
+    make_project
+    cc -O1 app.c -o app
+    cat >bench.yaml <<END
+build: cd \$WORKSPACE && cc -O1 app.c -o app
+options: --simulate
+benchmarks:
+  - {name: absolute, run: $PWD/app emit 1000000}
+  - {name: variable, run: \$WORKSPACE/app emit 1000000}
+  - {name: path, run: app emit 1000000}
+  - {name: ignored, run: test -x \$XSTAT_ORIGIN/app}
+END
+    commit
+    set_share 110
+    before=$(fingerprint)
+    WORKSPACE=$PWD PATH=$PWD:$PATH run -1 against
+    assert_line " BROKEN  4 benchmarks: 3 broken, 1 unchanged"
+    assert_equal "$(fingerprint)" "$before"
+}
+
+@test "benchmarks that fail, are new or have gone are rows" {
+    make_project
+    cat >bench.yaml <<'END'
+options: -r 2 -e faults:u --max faults:u=+50%
+benchmarks:
+  - {name: stays, run: "true"}
+  - {name: goes, run: "true"}
+  - {name: was broken, run: test -e mended}
+END
+    commit
+    sed -i s/goes/comes/ bench.yaml
+    touch mended
+    run -3 --separate-stderr against --format=json
+    assert_equal "$(jq -r '.benchmarks[] | "\(.name): \(.standing)"' <<<"$output" | paste -sd,)" \
+        "stays: compared,comes: new,was broken: failed,goes: gone"
+    assert_remark "was broken: in main, run 1 of 'was broken' exited with status 1"
+    run -0 against stays comes
+    run -3 against comes
+    assert_output --partial "none of these benchmarks is in main"
+}
+
+@test "a build that fails gives 3, and its last words are in the report" {
+    make_project
+    echo 'not C' >>app.c
+    run -3 --separate-stderr against --format=markdown
+    assert_line --regexp '^### CANNOT JUDGE'
+    assert_line --partial "the build of the working tree failed with status 1"
+    assert_line --regexp '^    app.c:.*error'
+    assert_line --regexp 'FAILED.* emit'
+    assert_equal "$(ls -A ../tmp)" ""
+}
+
+@test "both sides read the working tree's input" {
+    needs_builtin
+    make_project
+    seq 1000 >numbers
+    echo 'benchmarks: [{name: sort, run: sort, input: numbers, options: --simulate}]' >bench.yaml
+    commit
+    seq 5000 >numbers
+    run -0 against
+}
+
+@test "submodules, links, deleted files, a suite in a folder and a build that asks git all work" {
+    make_project library
+    cd ..
+    make_project
+    git -c protocol.file.allow=always submodule -q add ../library library
+    mkdir bench
+    ln -s ../library/share.h bench/link
+    touch deleted
+    cat >bench/bench.yaml <<'END'
+build:
+  - git describe --tags >>"$LOG"
+  - cat link >>"$LOG"
+  - ls .. | grep -c deleted >>"$LOG" || true
+benchmarks: [{name: nothing, run: "true", options: "-r 2 -e faults:u --max faults:u=+50%"}]
+END
+    commit
+    git tag v1
+    rm deleted
+    (cd library && set_share 7)
+    cd bench
+    LOG=$BATS_TEST_TMPDIR/log run -0 against
+    assert_equal "$(paste -sd, "$BATS_TEST_TMPDIR/log")" "v1,#define SHARE 7,0,v1,#define SHARE 100,1"
+}
+
+@test "inside a hook of git's, a build cannot reach the user's index" {
+    make_project
+    sed -i 's/^build:.*/build: touch made; git add made; cc -O1 app.c -o app/' bench.yaml
+    before=$(fingerprint)
+    GIT_DIR=$PWD/.git GIT_INDEX_FILE=$PWD/.git/index run -0 against
+    assert_equal "$(fingerprint)" "$before"
+}
+
+@test "a signal during the build or the runs leaves no process and no file behind" {
+    make_project
+    mkdir ../tmp
+    for stage in build run; do
+        wait="sh -c 'sleep 20 & echo \$! >$BATS_TEST_TMPDIR/$stage; wait'"
+        [[ $stage == build ]] || wait="sh -c 'echo \$\$ >$BATS_TEST_TMPDIR/$stage; exec sleep 20'"
+        jq -n --arg stage $stage --arg wait "$wait" '{build: "true", benchmarks: [{name: "a", run: "true"}, {name: "b", run: "true"}]} |
+            if $stage == "build" then .build = $wait else .benchmarks[0].run = $wait end' >bench.yaml
+        commit
+        before=$(fingerprint)
+        TMPDIR=$BATS_TEST_TMPDIR/tmp xstat --suite bench.yaml --against main >../report 2>&1 3>&- &
+        started+=($!)
+        eventually test -s ../$stage
+        kill -TERM $!
+        wait $! || assert_equal $? 143
+        eventually is_gone "$(<../$stage)"
+        assert_equal "$(ls -A ../tmp)" ""
+        assert_equal "$(fingerprint)" "$before"
+    done
+    assert grep -q 'CANNOT JUDGE  2 benchmarks: 2 failed' ../report
+    assert_ended_early
+}
+
+@test "a revision or a repository that is not there is named" {
+    echo 'benchmarks: [{name: a, run: "true"}]' >bench.yaml
+    GIT_CEILING_DIRECTORIES=$BATS_RUN_TMPDIR run -125 against
+    assert_output --partial "needs the suite to be in a git repository"
+    make_project
+    run -125 against --against origin/mian
+    assert_output --partial "has no commit 'origin/mian'"
+    run -125 xstat --against main true
+    assert_output --partial "go with --suite"
+}
