@@ -15,6 +15,7 @@ enum { DEPTH_MAX = 16, MERGED_MAX = 1 << 20 };
 struct reader {
     struct arena *arena;
     const char *name, *bytes;
+    size_t size;
     yaml_parser_t parser;
     yaml_event_t event; // the last that was read
     struct map anchor_slots;
@@ -51,6 +52,9 @@ static bool next_event(struct reader *reader)
               parser->problem);
     if (parser->error == YAML_READER_ERROR)
         return remedy(reader->error, "save it as UTF-8");
+    if (memmem(reader->bytes, reader->size, "\xc2\xa0", 2))
+        return remedy(reader->error,
+                      "it holds a no-break space, as text from a web page may; use a plain one");
     return remedy(reader->error,
                   "indent with spaces, not tabs, and put a value in quotes if it holds ': ' or "
                   "starts with a sign such as {, [, *, & or a quote");
@@ -237,7 +241,7 @@ static const struct node *read_stream(struct reader *reader)
 const struct node *yaml_file_parse(struct arena *arena, const char *name, const char *bytes, size_t size,
                                    struct error *error)
 {
-    struct reader reader = {.arena = arena, .name = name, .bytes = bytes, .error = error};
+    struct reader reader = {.arena = arena, .name = name, .bytes = bytes, .size = size, .error = error};
     if (!YAML(yaml_parser_initialize)(&reader.parser))
         arena_out_of_memory();
     YAML(yaml_parser_set_input_string)(&reader.parser, (const unsigned char *)bytes, size);
