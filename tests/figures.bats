@@ -132,7 +132,9 @@ assert_gain() {
 }
 
 @test "bytes have no number where a part is missing" {
-    csv -e $IO traffic ignored 100
+    csv -e $IO sh -c 'traffic ignored-slow 1; :'
+    assert_status not-counted written_bytes
+    csv -e $IO traffic ignored 1
     assert_status not-counted written_bytes
     assert_remark SIGCHLD
     csv -e $IO -i traffic plain 1
@@ -203,6 +205,12 @@ assert_gain() {
     assert_gain 400 12000 $HEAP --simulate news-static N
 }
 
+@test "allocations in a stripped program that brings its own malloc" {
+    needs_builtin
+    build cc heap.c heap-own -O2 -s "$TOP/tests/workloads/bump.c"
+    assert_gain 1000 102300 $HEAP --simulate heap-own plain N
+}
+
 @test "allocations with musl" {
     needs_builtin
     build musl-gcc heap.c heap-musl
@@ -235,6 +243,8 @@ assert_gain() {
     csv -e $HEAP,duration_time true
     assert_status not-supported allocations
     assert_remark "Add --simulate"
+    csv --simulate -e allocations:k,instructions true
+    assert_status not-supported allocations:k
     command -v valgrind >/dev/null || skip "needs valgrind"
     csv -e $HEAP,$IO,instructions --simulate=valgrind true
     assert_status not-supported allocated_bytes

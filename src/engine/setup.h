@@ -43,6 +43,7 @@ struct launch {
     char *const *environment; // likewise
     bool is_held;             // the child waits before its exec until every `spawned` has returned
     bool is_traced;           // by ptrace
+    bool checks_sigchld;      // as in struct command
     bool counts_nothing;      // every event was refused
 };
 

@@ -9,7 +9,7 @@
 enum { MOST_TRIES = 8, PAUSE_US = 200 };
 
 static const char lost_children[] =
-    "The kernel keeps no account of the children of a process that ignores SIGCHLD";
+    "The kernel keeps no account of the children of a process that ignores SIGCHLD; --simulate counts them";
 
 static const char unlisted[] = "This kernel's /proc does not list a process's children";
 
@@ -18,7 +18,7 @@ static bool can_list_children(void)
     return access("/proc/thread-self/children", R_OK) == 0;
 }
 
-static bool is_wanted(const struct launch *launch)
+bool traffic_is_wanted(const struct launch *launch)
 {
     vec_each (counter, &launch->setup->plan->counters)
         if (source_is_io(counter->source) && launch_has_counter(launch, counter))
@@ -168,7 +168,7 @@ static void advance(struct traffic_span *span, struct traffic_sum last, struct t
 
 void traffic_collect(struct traffic *traffic, const struct launch *launch, bool keep)
 {
-    if (!is_wanted(launch))
+    if (!traffic_is_wanted(launch))
         return;
     if (!traffic->has_begun)
         begin(traffic, launch->setup->plan->target);
@@ -181,27 +181,41 @@ void traffic_collect(struct traffic *traffic, const struct launch *launch, bool 
     traffic->has_begun = true;
 }
 
+static bool may_have_lost_children(const struct launch *launch, const struct witness *witness)
+{
+    return launch->setup->plan->target->kind == TARGET_COMMAND && launch->workload->ignored_sigchld &&
+           witness->most_processes != 1;
+}
+
+static enum status status_of(const struct traffic *traffic, const char *obstacle, const char *name,
+                             struct notes *notes)
+{
+    if (traffic->refusal) {
+        notes_add(notes, "%s: %s. %s.", traffic->status == STATUS_DENIED ? "Denied" : "Not supported", name,
+                  traffic->refusal);
+    } else if (obstacle) {
+        notes_add(notes, "Not counted: %s. %s.", name, obstacle);
+        return STATUS_NOT_COUNTED;
+    }
+    return traffic->status;
+}
+
 void traffic_take(struct traffic *traffic, const struct launch *launch, struct arena *arena, bool whole_run,
-                  bool is_short, struct counter_readings *readings)
+                  bool is_short, struct measurement *measurement)
 {
     const struct plan *plan = launch->setup->plan;
-    const struct traffic_sum sum = sum_of(whole_run ? &traffic->total : &traffic->recent, traffic->last);
-    const char *obstacle = is_short ? lost_children : sum.obstacle;
+    struct traffic_sum sum = sum_of(whole_run ? &traffic->total : &traffic->recent, traffic->last);
     traffic->recent = (struct traffic_span){.start = traffic->last};
+    if (is_short || may_have_lost_children(launch, &measurement->witness))
+        sum.obstacle = lost_children;
     for (size_t i = 0; i < plan->counters.count; i++) {
         const struct counter *counter = &plan->counters.items[i];
+        struct counter_readings *readings = &measurement->readings[i];
         if (!source_is_io(counter->source) || !launch_has_counter(launch, counter))
             continue;
-        const char *name = plan_counter_name(plan, counter);
-        readings_set_single(arena, &readings[i],
+        readings_set_single(arena, readings,
                             counter->source == SOURCE_READ_BYTES ? sum.bytes.read : sum.bytes.written, 0);
-        readings[i].status = traffic->status;
-        if (traffic->refusal) {
-            notes_add(launch->setup->notes, "%s: %s. %s.",
-                      traffic->status == STATUS_DENIED ? "Denied" : "Not supported", name, traffic->refusal);
-        } else if (obstacle) {
-            readings[i].status = STATUS_NOT_COUNTED;
-            notes_add(launch->setup->notes, "Not counted: %s. %s.", name, obstacle);
-        }
+        readings->status =
+            status_of(traffic, sum.obstacle, plan_counter_name(plan, counter), launch->setup->notes);
     }
 }

@@ -28,9 +28,11 @@ struct traffic {
     struct traffic_span recent, total; // since the last take, and in the whole pass
 };
 
+bool traffic_is_wanted(const struct launch *launch);
+
 // At each edge. The first comes before the command starts. It does nothing unless the plan has these figures.
 void traffic_collect(struct traffic *traffic, const struct launch *launch, bool keep);
 
 // Stores those of the launch's counters that are its own. `is_short`: the kernel has lost some processes.
 void traffic_take(struct traffic *traffic, const struct launch *launch, struct arena *arena, bool whole_run,
-                  bool is_short, struct counter_readings *readings);
+                  bool is_short, struct measurement *measurement);

@@ -45,6 +45,7 @@ static bool prepare(void *context, struct launch *launch, struct error *error)
 {
     (void)error;
     *(struct state *)context = (struct state){.launch = launch};
+    launch->checks_sigchld = traffic_is_wanted(launch);
     return true;
 }
 
@@ -338,7 +339,7 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
     for (size_t i = 0; i < plan->counters.count; i++)
         if (launch_has_counter(launch, &plan->counters.items[i]))
             take_one(&account, arena, &plan->counters.items[i], &measurement->readings[i]);
-    traffic_take(&state->traffic, launch, arena, whole_run, account.is_short, measurement->readings);
+    traffic_take(&state->traffic, launch, arena, whole_run, account.is_short, measurement);
     state->recent = (struct clocks){0};
     return true;
 }

@@ -48,7 +48,7 @@ static void set_unit(struct event *event)
 
 static void finish(struct resolver *resolver, struct event *event)
 {
-    if (event_is_tool(event) && event->source != SOURCE_SYSCALLS)
+    if (event_is_tool(event) && !source_needs_simulator(event->source))
         event->modifiers.context = CONTEXT_ALL;
     else if (event->source == SOURCE_SYMBOL)
         event->modifiers.context = CONTEXT_USER;

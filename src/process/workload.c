@@ -15,6 +15,7 @@
 
 #include "base/clock.h"
 #include "base/cpuset.h"
+#include "machine/family.h"
 #include "process/fds.h"
 #include "process/signals.h"
 
@@ -101,6 +102,7 @@ bool workload_start(struct arena *arena, const struct command *command, bool hel
                     struct error *error)
 {
     *workload = (struct workload){.name = command->argv[0], .has_program_fd = command->program_fd >= 0};
+    workload->checks_sigchld = command->checks_sigchld;
     workload->io_before_exec = (struct io_bytes){.read = held, .written = sizeof(struct exec_start)};
     if (has_children())
         workload->earlier_children = process_own_children(arena);
@@ -151,12 +153,30 @@ static void add_usage(struct usage *usage, const struct rusage *reaped)
     usage->largest_bytes = MAX(usage->largest_bytes, (uint64_t)reaped->ru_maxrss * 1024);
 }
 
+// As wait4 on any child, without waiting. A zombie still shows which signals it ignored.
+static pid_t reap_one(struct workload *workload, int *status, struct rusage *reaped)
+{
+    if (!workload->checks_sigchld)
+        return wait4(-1, status, WNOHANG | __WALL, reaped);
+    siginfo_t next = {0};
+    if (waitid(P_ALL, 0, &next, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0)
+        return -1;
+    if (!next.si_pid)
+        return 0;
+    struct arena scratch = {0};
+    struct relative process;
+    if (next.si_code != CLD_TRAPPED && family_read(&scratch, next.si_pid, &process))
+        workload->ignored_sigchld |= process.ignores_children;
+    arena_free(&scratch);
+    return wait4(next.si_pid, status, WNOHANG | __WALL, reaped);
+}
+
 bool workload_reap(struct workload *workload, wait_handler *handler, void *context, struct error *error)
 {
     struct rusage reaped;
     int status = 0;
     pid_t pid = 0;
-    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &reaped)) > 0) {
+    while ((pid = reap_one(workload, &status, &reaped)) > 0) {
         const bool is_tracee = handler(context, pid, status);
         if (WIFSTOPPED(status) || ints_have(&workload->earlier_children, pid) ||
             (is_tracee && pid != workload->pid))

@@ -14,6 +14,7 @@ struct command {
     int stdout_fd, stderr_fd; // to redirect them to, or -1
     bool shows_stderr;        // stderr goes to xstat's own, and `stderr_fd` gets only a copy
     bool is_hook;             // its orphans are not adopted
+    bool checks_sigchld;      // whether a process ignores it is looked up before xstat reaps it
     int program_fd;           // executed in place of argv[0], and left open for it; or -1
     int kept_fd;              // with a `program_fd`: another that is left open
     char *const *environment; // NULL for xstat's own
@@ -40,7 +41,8 @@ struct workload {
     struct usage before_exec; // the part of that which is xstat's own; known once it is finished
     int_vec earlier_children; // children that xstat had before, which are none of the command's
 
-    struct io_bytes io_before_exec; // what the child reads and writes on those pipes
+    struct io_bytes io_before_exec;       // what the child reads and writes on those pipes
+    bool checks_sigchld, ignored_sigchld; // the second is known only with the first
 };
 
 // With `held`, the child waits before its exec until it is released.

@@ -95,6 +95,7 @@ static bool start_pass(struct benchmark *benchmark, struct launch *launch, struc
     command.program_fd = launch->program_fd;
     command.kept_fd = launch->kept_fd;
     command.environment = launch->environment;
+    command.checks_sigchld = launch->checks_sigchld;
     if (!launch->is_held)
         return wait_begin(waiter, error) &&
                workload_start(launch->arena, &command, false, waiter->workload, error);

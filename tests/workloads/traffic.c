@@ -76,11 +76,11 @@ static void leave_to_orphan(long rounds)
     expect(read(ends[0], buffer, 1), 0);
 }
 
-static void leave_to_ignored_child(long rounds)
+static void leave_to_ignored_child(long rounds, useconds_t delay)
 {
     signal(SIGCHLD, SIG_IGN);
     if (fork() == 0) {
-        usleep(300000);
+        usleep(delay);
         run_rounds(rounds);
         _exit(0);
     }
@@ -111,7 +111,9 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "orphan") == 0)
         leave_to_orphan(rounds);
     else if (strcmp(argv[1], "ignored") == 0)
-        leave_to_ignored_child(rounds);
+        leave_to_ignored_child(rounds, 0);
+    else if (strcmp(argv[1], "ignored-slow") == 0)
+        leave_to_ignored_child(rounds, 300000);
     else if (strcmp(argv[1], "served") == 0)
         serve(rounds);
     else

@@ -39,6 +39,8 @@ static size_t fixed_total_of(const struct event *event)
 // Likewise, but also for those that a profile cannot share among functions.
 static size_t total_of(const struct event *event)
 {
+    if (!event_is_in_user_space(event))
+        return NO_INDEX;
     switch (event->source) {
     case SOURCE_READ_BYTES:
         return TOTAL_READ_BYTES;
