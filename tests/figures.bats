@@ -88,7 +88,7 @@ assert_gain() {
     done
 }
 
-@test "a limit measures the event or metric that it names, once" {
+@test "a limit measures the event or metric that it names" {
     csv -r 2 --max written_bytes=111.5kB --min written_bytes=111.5kB traffic plain 100
     assert_success
     assert_value 111500 written_bytes

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static long rounds;
-static void *volatile kept;
+static _Thread_local void *volatile kept;
 static volatile size_t too_much = SIZE_MAX / 2;
 
 static void drop(void *block)
