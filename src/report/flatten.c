@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/text.h"
 #include "report/findings.h"
+#include "report/history.h"
 
 static void add_change(struct arena *arena, row_vec *rows, const struct row *row, const char *suffix,
                        double percent)
@@ -28,10 +28,8 @@ static void add_side(struct arena *arena, row_vec *rows, const struct comparison
         if (!measure->row)
             continue;
         struct row row = *measure->row;
-        const char *scope = row.key.scope;
         if (comparison->paired)
-            row.key.scope =
-                text_equal(scope, ROW_ALL) ? command : arena_printf(arena, "%s/%s", command, scope);
+            row.key.scope = row_scope_within(arena, command, row.key.scope);
         vec_push(arena, rows, row);
         if (!with_changes || !side || measure->obstacle)
             continue;
@@ -52,6 +50,8 @@ struct result flatten_comparison(struct arena *arena, const struct comparison *c
     flat.time = NAN;
     if (!comparison->paired) {
         add_side(arena, &flat.rows, comparison, comparison->sides.count - 1, with_changes);
+        if (with_changes)
+            history_add_rows(arena, &flat.rows, comparison);
         return flat;
     }
     flat.command = (string_vec){0};

@@ -53,6 +53,7 @@ struct result {
     const char *within;   // --within's function, or NULL
     const char *coverage; // whose activity was counted, and which part of it
     const char *input;    // the size and checksum of standard input; NULL if not known
+    unsigned status;      // that the command had to end with
     string_vec options;   // those that chose the figures, for --baseline to repeat
     string_vec named;     // the events that -e named
     struct machine_facts machine;
@@ -70,6 +71,8 @@ struct result {
     bool is_endless;    // it is one run of -r 0
     bool continues;     // the same call of xstat wrote the result before it
 };
+
+typedef VEC(struct result) result_vec;
 
 // Whether it is a part of the machine that holds several CPUs.
 bool division_is_topology(enum division division);

@@ -91,11 +91,22 @@ const struct row_id *row_ids(struct arena *arena, const row_vec *rows)
     return ids;
 }
 
+bool row_is_implied_rate(const struct row *row)
+{
+    return row->key.kind == ROW_METRIC && row->traits.dimension == DIMENSION_PER_SECOND &&
+           row->origin != ROW_REQUESTED;
+}
+
 double_vec row_samples(const struct row *row)
 {
     if (row->samples.count)
         return row->samples;
     return (double_vec){.items = (double *)&row->value, .count = 1};
+}
+
+const char *row_scope_within(struct arena *arena, const char *whole, const char *scope)
+{
+    return text_equal(scope, ROW_ALL) ? whole : arena_printf(arena, "%s/%s", whole, scope);
 }
 
 // '\0' for a word that is no context.
