@@ -226,15 +226,14 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     run -125 xstat --compare --post true --post true true true true
 }
 
-@test "a shell that could not run a stage passes no gate, and its stderr is still shown whole" {
-    script='echo first >&2; echo second >/dev/stderr; seq 5000 >&2; $0 | cat'
-    xstat --quiet -r 2 -e faults --save base.json sh -c "$script" true 2>shown
-    assert_equal "$(grep -cx -e first -e second -e 5000 shown)" 6
-    run -3 xstat -r 2 --baseline base.json sh -c "$script" typo
-    assert_output --partial "typo: not found"
-    assert_output --partial "a shell could not run a command"
-    run -3 xstat -r 2 --save new.json sh -c 'typo | cat'
-    assert [ ! -e new.json ]
+@test "a shell's complaint is found after much other stderr, and a log's line is none" {
+    printf '#!/usr/bin/env no-such-interpreter\n' >script
+    chmod +x script
+    for stage in 'seq 9000 >&2; typo' 'cat <missing' ./script; do
+        run -3 xstat --compare -r 2 -n true "sh -c '$stage | cat'"
+        assert_output --partial "a shell could not run a command"
+    done
+    run -0 xstat --compare -r 2 -n true "sh -c 'echo ERROR: 404: /index.html: not found >&2'"
 }
 
 # bats test_tags=alone
@@ -251,5 +250,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     script='import mmap; mmap.mmap(0, 0, prot=mmap.PROT_READ).read()'
     xstat --quiet -r 2 -e faults --save base.json python3 -c "$script" <large
     run -3 xstat -r 2 --baseline base.json python3 -c "$script" <small
+    assert_output --partial "standard input"
+    run -3 xstat -r 2 --baseline base.json true < <(cat large)
     assert_output --partial "standard input"
 }

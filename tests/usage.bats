@@ -79,7 +79,7 @@ from 10 to|--timeout 5
 choose one of --list|--doctor --list
 --list takes one pattern|--list
 --doctor takes no command|--doctor
---diff takes two files|--diff a
+--diff takes two files|--diff --
 does not go with --label|--diff --label n=1
 do not go with --compare or --diff|--compare --save f
 no layout for a comparison|--compare -j

@@ -47,25 +47,19 @@ static bool is_complaint(const char *line)
 {
     // As dash, bash and BusyBox word them.
     static const char patterns[][48] = {
-        "*: [0-9]*: *: not found",
+        "*/*: [0-9]*: *: not found",
         "*sh: *: not found",
         "*: command not found",
         "*sh: [0-9]*: *: Permission denied",
         "*sh: line [0-9]*: *: Permission denied",
         "*sh: line [0-9]*: *: No such file or directory",
+        "*sh: [0-9]*: cannot open *",
+        "*: line [0-9]*: *: cannot execute*",
+        "/usr/bin/env: *: No such file or directory",
     };
     for (size_t i = 0; i < LENGTH(patterns); i++)
         if (fnmatch(patterns[i], line, 0) == 0)
             return true;
-    return false;
-}
-
-bool shell_runs_script(const string_vec *words)
-{
-    static const char shells[][8] = {"sh", "bash", "dash", "ash"};
-    for (size_t i = 0; i < LENGTH(shells); i++)
-        if (text_equal(text_basename(words->items[0]), shells[i]))
-            return words->count > 1 && words->items[1][0] == '-' && text_ends_with(words->items[1], "c");
     return false;
 }
 

@@ -74,8 +74,7 @@ static void show_progress(struct state *state, struct progress progress)
 
 static void add_stderr_tail(const struct request *request, struct error *error)
 {
-    if (!request->setup.command.shows_stderr)
-        hook_quote_output(request->setup.command.stderr_fd, "the end of its stderr", error);
+    hook_quote_output(request->setup.command.stderr_fd, "the end of its stderr", error);
 }
 
 static bool check_shells(struct state *state, size_t rounds, struct error *error)

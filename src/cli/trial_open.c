@@ -7,7 +7,6 @@
 
 #include "cli/jobs.h"
 #include "cli/limit_names.h"
-#include "cli/shell.h"
 #include "engine/table.h"
 
 bool trial_adopt_baseline(const struct side *baseline, struct options *options, struct error *error)
@@ -28,13 +27,8 @@ bool trial_hides_output(const struct options *options)
 
 // stderr is kept to show the last words of a command that fails, and because only it tells that a shell could
 // not run a stage of a pipeline.
-static bool choose_streams(const struct options *options, const struct job *job, struct command *command,
-                           struct error *error)
+static bool keep_stderr(struct command *command, struct error *error)
 {
-    const bool hides = trial_hides_output(options);
-    command->shows_stderr = !hides && job->words.count && shell_runs_script(&job->words);
-    if (!hides && !command->shows_stderr)
-        return true;
     command->stderr_fd = memfd_create("stderr", MFD_CLOEXEC);
     if (command->stderr_fd < 0)
         return fail(error, "cannot set the command's output aside: %m");
@@ -59,7 +53,7 @@ static bool open_benchmark(struct trial *trial, const job_vec *jobs, struct subj
     const struct options *options = trial->options;
     if (!jobs_split(options, jobs, &subject.job, error))
         return false;
-    if (!choose_streams(options, &subject.job, &subject.command, error))
+    if (trial_hides_output(options) && !keep_stderr(&subject.command, error))
         return false;
     const struct request *request = request_make(options, &subject, error);
     if (!request || !benchmark_open(&trial->benchmarks[trial->count++], request, error))

@@ -53,6 +53,12 @@ const char *comparable_sides(struct arena *arena, const struct result *base, con
     if (base->status != other->status)
         return arena_printf(arena, "the exit status (request.status) differs: %u in the baseline, %u now",
                             base->status, other->status);
+    if (base->input && !text_equal(base->input, "empty") && !other->input && !other->is_stored)
+        return arena_printf(
+            arena,
+            "standard input (request.input) was '%s' in the baseline, and is not read to its end now; "
+            "give it the same, or save the baseline again",
+            base->input);
     if (base->input && other->input && !text_equal(base->input, other->input))
         return arena_printf(arena,
                             "standard input (request.input) differs: '%s' in the baseline, '%s' now; give it "

@@ -12,7 +12,6 @@ struct command {
     char *const *argv;
     int stdin_fd;             // STDIN_FILENO for xstat's own
     int stdout_fd, stderr_fd; // to redirect them to, or -1
-    bool shows_stderr;        // stderr goes to xstat's own, and `stderr_fd` gets only a copy
     bool is_hook;             // its orphans are not adopted
     bool checks_sigchld;      // whether a process ignores it is looked up before xstat reaps it
     int program_fd;           // executed in place of argv[0], and left open for it; or -1

@@ -72,11 +72,6 @@ static bool start_pass(struct benchmark *benchmark, struct launch *launch, struc
     struct command command = launch->setup->command;
     if (!input_begin(benchmark->input, launch->setup->command.argv, &command.stdin_fd, error))
         return false;
-    if (command.shows_stderr) {
-        if (!relay_open(waiter->relay, command.stderr_fd, error))
-            return false;
-        command.stderr_fd = waiter->relay->write_end;
-    }
     command.argv = launch->argv;
     command.program_fd = launch->program_fd;
     command.kept_fd = launch->kept_fd;
@@ -133,7 +128,6 @@ static bool run_pass(struct benchmark *benchmark, const struct listener *listene
                             .workload = workload,
                             .argv = setup->command.argv,
                             .program_fd = -1};
-    struct relay relay = {.read_end = -1, .write_end = -1};
     struct waiter waiter = {.request = benchmark->request,
                             .units = &benchmark->units,
                             .listener = listener,
@@ -141,7 +135,6 @@ static bool run_pass(struct benchmark *benchmark, const struct listener *listene
                             .control = &benchmark->control,
                             .input = benchmark->input,
                             .cgroups = &benchmark->cgroups,
-                            .relay = &relay,
                             .workload = workload,
                             .launch = &launch,
                             .outcome = &run->outcome,
@@ -149,7 +142,6 @@ static bool run_pass(struct benchmark *benchmark, const struct listener *listene
     const bool measured = measure_pass(benchmark, &launch, &waiter, run, error);
     engines_finish(&benchmark->engines);
     input_end(benchmark->input);
-    relay_close(&relay);
     run->outcome.has_run = true;
     run->outcome.exit_status = workload_exit_status(&started);
     run->outcome.killed_by = WIFSIGNALED(started.wait_status) ? WTERMSIG(started.wait_status) : 0;

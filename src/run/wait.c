@@ -17,7 +17,7 @@
 #define STRAGGLERS_NS (100 * NS_PER_MS)
 #define POLLING_NS (20 * NS_PER_MS)
 
-enum { SIGNALS, CONTROL, INPUT, RELAY, TARGET, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
+enum { SIGNALS, CONTROL, INPUT, TARGET, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
 
 // Counters never stop: while counting is off, what they count is read and thrown away.
 static bool collect(struct waiter *waiter, struct error *error)
@@ -241,7 +241,6 @@ static bool sleep_until_needed(const struct waiter *waiter, const struct exit_wa
     fds[SIGNALS] = (struct pollfd){waiter->signal_fd, POLLIN, 0};
     fds[CONTROL] = (struct pollfd){waiter->control ? waiter->control->fd : -1, POLLIN, 0};
     fds[INPUT] = waiter->input ? input_awaited(waiter->input) : (struct pollfd){-1, 0, 0};
-    fds[RELAY] = (struct pollfd){waiter->relay ? waiter->relay->read_end : -1, POLLIN, 0};
     fds[TARGET] = (struct pollfd){watch->fd, POLLIN, 0};
     for (size_t i = 0; i < ENGINES_MAX; i++)
         fds[FIRST_ENGINE + i] = (struct pollfd){engines_fd(waiter->engines, i), POLLIN, 0};
@@ -275,8 +274,6 @@ static bool wait_for_end(struct waiter *waiter, struct exit_watch *watch, struct
             return false;
         if (fds[INPUT].revents && !input_feed(waiter->input, error))
             return false;
-        if (fds[RELAY].revents)
-            relay_drain(waiter->relay);
         for (size_t i = 0; i < ENGINES_MAX; i++)
             if (fds[FIRST_ENGINE + i].revents)
                 engines_drain(waiter->engines, i);

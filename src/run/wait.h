@@ -8,7 +8,6 @@
 #include "run/cgroup_watch.h"
 #include "run/input.h"
 #include "run/outcome.h"
-#include "run/relay.h"
 #include "run/request.h"
 
 struct waiter {
@@ -20,7 +19,6 @@ struct waiter {
     struct control *control;      // NULL for a hook
     struct input *input;          // likewise
     struct cgroup_watch *cgroups; // likewise
-    struct relay *relay;          // likewise
     struct workload *workload;    // or NULL
     const struct launch *launch;
     struct outcome *outcome;
