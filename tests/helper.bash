@@ -165,3 +165,25 @@ refused() {
 on_terminal() {
     run env -u NO_COLOR TERM=xterm script -qec "$1" /dev/null
 }
+
+# results VALUE...: writes 1.json, 2.json and so on, in which `faults` has these values in each of two runs. Result N has
+# the label commit=cN.
+results() {
+    xstat --quiet --save template -r 2 -e faults true
+    python3 - "$@" <<'EOF'
+import json, sys
+document = json.load(open("template"))
+document["rows"] = [row for row in document["rows"] if row["name"] == "faults"]
+for place, value in enumerate(map(float, sys.argv[1:]), 1):
+    document["labels"] = {"commit": f"c{place}"}
+    document["rows"][0].update(value=value, samples=[value, value])
+    with open(f"{place}.json", "w") as file:
+        json.dump(document, file)
+EOF
+}
+
+# edit_json FILE FILTER
+edit_json() {
+    jq "$2" "$1" >edited
+    mv edited "$1"
+}

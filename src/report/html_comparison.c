@@ -16,7 +16,9 @@ void html_write_findings(const struct page *page, const struct comparison *compa
     vec_each (finding, &comparison->findings) {
         const char *warning = finding_warning(page->arena, finding);
         html_put(page, "<p>");
-        html_write_badge(page, finding->verdict);
+        // The verdict above says it for a single one.
+        if (comparison->findings.count > 1)
+            html_write_badge(page, finding->verdict);
         html_put(page, "%s</p>\n", finding_sentence(page->arena, comparison, finding));
         if (warning)
             html_put(page, "<p><b class=\"badge doubt\">WARNING</b> %s</p>\n", warning);
@@ -46,6 +48,15 @@ static struct span axis_of(const struct comparison *comparison, const struct com
     return axis;
 }
 
+static bool has_distribution(const struct comparison *comparison, const struct compared_figure *figure)
+{
+    bool varies = false;
+    for (size_t side = 0; side < comparison->sides.count; side++)
+        varies |= !figure->sides[side].obstacle &&
+                  figure->sides[side].summary.min < figure->sides[side].summary.max;
+    return varies;
+}
+
 static const char *side_class(const struct measure *measure, size_t side)
 {
     if (!side)
@@ -69,8 +80,12 @@ static void write_side(const struct page *page, const struct comparison *compari
     if (!measure->has_value || measure->obstacle)
         return;
     const double_vec samples = row_samples(measure->row);
-    html_put(page, "<div class=\"%s\">", side_class(measure, side));
-    svg_histogram(page, &samples, measure->summary.centre, axis);
+    html_put(page, "<div class=\"runs %s\">", side_class(measure, side));
+    const struct span from_zero = span_with(axis, 0);
+    if (has_distribution(comparison, figure))
+        svg_histogram(page, &samples, measure->summary.centre, axis);
+    else
+        svg_bar(page, span_position(from_zero, 0), span_position(from_zero, measure->summary.centre));
     html_put(page, "</div>\n");
 }
 
@@ -84,7 +99,7 @@ static void write_distribution(const struct page *page, const struct comparison 
                     dimension == DIMENSION_NUMBER ? figure->row->unit : "");
     for (size_t side = 0; side < comparison->sides.count; side++)
         write_side(page, comparison, figure, side, axis);
-    if (axis.low < axis.high)
+    if (has_distribution(comparison, figure))
         html_put(page, "<div class=\"ends\"><small>%s</small><small>%s</small><small>%s</small></div>\n",
                  range_end(axis, axis.low, dimension).text, is_clipped ? "far runs are at the ends" : "",
                  range_end(axis, axis.high, dimension).text);

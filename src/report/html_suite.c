@@ -76,7 +76,7 @@ static void write_row(const struct page *page, const struct suite_verdict *suite
     else
         html_put(page, "<td class=\"name dim\" colspan=\"4\">%s</td>", remark_of(page->arena, entry));
     if (with_trend && entry->figure)
-        html_put(page, "<td class=\"name\"><span class=\"sparks\">%s</span><small>%s</small></td>",
+        html_put(page, "<td class=\"name trend\"><span class=\"sparks\">%s</span><small>%s</small></td>",
                  trend_sparkline(page->arena, &entry->comparison, entry->figure, SPARKS, true),
                  trend_phrase(page->arena, &entry->comparison, entry->figure));
     else if (with_trend)

@@ -98,10 +98,10 @@ struct timeline *timeline_add(struct timeline *timeline, const struct result *re
     const size_t slot = timeline->results++ / timeline->per_slot;
     timeline->ends[slot] = timeline->is_of_runs ? (double)timeline->results : result->time;
     // A run that was cut short is not like the others.
-    if (result->failure)
-        timeline->header.failure = copy_of(&timeline->arena, result->failure);
-    else
+    if (!result->failure)
         add_rows(timeline, slot, &result->rows);
+    else if (!timeline->header.failure)
+        timeline->header.failure = copy_of(&timeline->arena, result->failure);
     vec_each (note, result->notes)
         if (timeline->notes.lines.count < NOTES_MAX &&
             map_find_string(&timeline->notes.seen, *note) == NO_INDEX)
