@@ -36,6 +36,14 @@ nobody_csv() {
     assert_between $((16 * SHARE)) "$(value peak_memory)" $((21 * SHARE))
 }
 
+@test "peak memory includes processes whose main threads have exited" {
+    csv -n family headless 3
+    assert_near "3 * $SHARE" "$(value peak_memory)" 5
+    needs_family_as_nobody
+    nobody_csv -n family headless 3
+    assert_near "3 * $SHARE" "$(value peak_memory)" 5
+}
+
 @test "peak memory needs neither privilege nor perf events" {
     needs_family_as_nobody
     run --separate-stderr nobody family sandbox 1 xstat --format=csv family apart 3
@@ -115,6 +123,15 @@ nobody_csv() {
     nobody_csv -e task-clock sh -c "$many"
     assert_status counted task-clock
     nobody_csv -e task-clock sh -c "$many; privileged; true"
+    assert_status not-counted task-clock
+}
+
+@test "a set-uid program is noticed after the list of processes has overflowed" {
+    needs_set_uid
+    flood='kill -STOP $PPID; work threads 5000; kill -CONT $PPID; sleep 0.3'
+    nobody_csv -e task-clock sh -c "$flood; work; true"
+    assert_status counted task-clock
+    nobody_csv -e task-clock sh -c "$flood; privileged; true"
     assert_status not-counted task-clock
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "judge/limit.h"
+#include "suite/parameters.h"
 
 // One -e, with what followed it.
 struct event_option {
@@ -57,12 +58,20 @@ struct options {
 
     int64_t repeat, warmup, delay_ms, interval_ms, interval_count, timeout_ms;
     bool sync, table, interval_clear, summary, no_csv_summary;
-    string_vec pre, post; // one for all commands, or one for each
     const char *control;
+
+    // One for all commands, or one for each.
+    string_vec names, inputs, folders, setups, pre, post;
+    int_vec statuses;
+
+    string_vec variables;
+    parameter_vec parameters;
+    const char *suite, *against;
+    int64_t jobs;
 
     int64_t profile, frequency, period;
 
-    const char *save, *baseline, *name;
+    const char *save, *baseline;
     limit_vec limits;
     label_vec labels;
     double budget_seconds; // 0 if not given
@@ -84,8 +93,16 @@ string_vec options_choosing_figures(struct arena *arena, const struct options *o
 bool options_with_stored(const struct options *typed, const string_vec *stored, struct options *merged,
                          struct error *error);
 
+// All that the layers give, as if in this order on one command line, but for what goes into a job. A limit
+// replaces one of its kind in an earlier layer. The words are the last layer's.
+bool options_layered(struct arena *arena, const struct options *layers, size_t count, struct options *merged,
+                     struct error *error);
+
 // Refuses combinations that make no sense.
 bool options_check(const struct options *options, struct error *error);
+
+// The part of that which is about the options that go into a job.
+bool options_check_commands(const struct options *options, struct error *error);
 
 // Whether the exit status is a verdict.
 bool options_want_verdict(const struct options *options);
