@@ -74,7 +74,13 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 @test "a creep is no step, though it breaks the limit" {
     results {1000..1100..10}
     run -1 xstat --diff {1..11}.json
-    assert_line '   1000 to 1100; no step'
+    assert_line '   1000 to 1100; no clear step'
+}
+
+@test "an exact count's step of a few in a billion is given as a count" {
+    results 2000000000 2000000003 2000000003
+    run -0 xstat --diff {1..3}.json
+    assert_line '   +3 at 2.json (commit=c2)'
 }
 
 @test "hundreds of results stay short: the largest steps, and a count of the rest" {

@@ -100,14 +100,22 @@ static const char *smaller_steps(struct arena *arena, size_t count)
 const char *trend_other_steps(struct arena *arena, const struct trend *trend)
 {
     if (!trend->steps.count)
-        return trend->valued < HISTORY_FEWEST ? "too few points to find a step" : "no step";
+        return trend->valued < HISTORY_FEWEST ? "too few points to find a step" : "no clear step";
     return trend->steps.count > MAIN_STEPS ? smaller_steps(arena, trend->steps.count - MAIN_STEPS) : NULL;
+}
+
+// A few in a billion would read as 0%.
+static const char *size_phrase(struct arena *arena, const struct step *step)
+{
+    const double percent = step_change(step), least_shown = 1e-4;
+    if (fabs(percent) < least_shown)
+        return arena_printf(arena, "%+.12g", step->after - step->before);
+    return change_phrase(arena, (struct interval){percent, percent, percent});
 }
 
 const char *step_phrase(struct arena *arena, const struct history *history, const struct step *step)
 {
-    const double percent = step_change(step);
-    const char *change = change_phrase(arena, (struct interval){percent, percent, percent});
+    const char *change = size_phrase(arena, step);
     const char *name = history_result_name(arena, history, step->result);
     if (step->is_near)
         return arena_printf(arena, "%s at or near %s", change, name);

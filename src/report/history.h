@@ -22,7 +22,8 @@ double_vec trend_values(struct arena *arena, const struct history *history, cons
 const char *trend_sparkline(struct arena *arena, const struct comparison *comparison,
                             const struct compared_figure *figure, size_t width, bool unicode);
 
-// For one cell: "+5.2% at b.json (commit=3f2a9c1), and 2 smaller steps", or "no step". "" without a trend.
+// For one cell: "+5.2% at b.json (commit=3f2a9c1), and 2 smaller steps", or "no clear step". "" without a
+// trend.
 const char *trend_phrase(struct arena *arena, const struct comparison *comparison,
                          const struct compared_figure *figure);
 
@@ -34,7 +35,7 @@ struct number range_end(struct span range, double end, enum dimension dimension)
 // Those that a person is shown: the largest few, in the order of the results.
 step_vec trend_main_steps(struct arena *arena, const struct trend *trend);
 
-// "no step", or "and 2 smaller steps" after the main ones; else NULL.
+// "no clear step", or "and 2 smaller steps" after the main ones; else NULL.
 const char *trend_other_steps(struct arena *arena, const struct trend *trend);
 
 // "+5.2% at b.json (commit=3f2a9c1)".

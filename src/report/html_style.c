@@ -20,7 +20,7 @@ const char html_style[] =
     ".good{color:var(--good)}.bad{color:var(--bad)}.doubt{color:var(--doubt)}\n"
     ".unknown{color:var(--unknown)}.plain{color:var(--text)}.accent{color:var(--accent)}\n"
     ".badge{font-size:.74em;letter-spacing:.04em;padding:2px 8px;border:1px solid;border-radius:99px;\n"
-    "white-space:nowrap;margin-right:4px}\n"
+    "white-space:nowrap;margin-right:4px;text-transform:uppercase}\n"
     ".notes{padding-left:20px;margin:10px 0;font-size:.93em}\n"
     ".card,.verdict,.scroll,.benchmark{background:var(--card);border:1px solid "
     "var(--rule);border-radius:8px}\n"

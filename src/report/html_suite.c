@@ -7,9 +7,14 @@
 // Details past the first few start folded, and past the limit a benchmark has only its row.
 enum { DETAILS_OPEN = 3, DETAILS_MAX = 100, SPARKS = 16 };
 
+static bool has_more_to_say(const struct suite_entry *entry)
+{
+    return !entry->is_unchanged && (entry->reason || entry->finding || entry->comparison.sides.count > 1);
+}
+
 static bool has_details(const struct suite_verdict *suite, size_t rank)
 {
-    return rank < DETAILS_MAX && !suite->ranking.items[rank]->is_unchanged;
+    return rank < DETAILS_MAX && has_more_to_say(suite->ranking.items[rank]);
 }
 
 static const char *anchor_of(struct arena *arena, size_t rank)
@@ -26,14 +31,17 @@ static bool has_history(const struct suite_verdict *suite)
 }
 
 // A benchmark that no limit holds has not passed anything.
+static bool has_verdict(const struct suite_entry *entry)
+{
+    return entry->finding || entry->verdict != VERDICT_PASS;
+}
+
 static void write_standing(const struct page *page, const struct suite_entry *entry)
 {
-    static const enum_name tags[] = {
-        [STANDING_NEW] = "NEW", [STANDING_GONE] = "GONE", [STANDING_FAILED] = "FAILED"};
-    if (entry->finding || entry->verdict != VERDICT_PASS)
+    if (has_verdict(entry))
         html_write_badge(page, entry->verdict);
-    if (*tags[entry->standing])
-        html_put(page, "<b class=\"badge dim\">%s</b> ", tags[entry->standing]);
+    if (entry->standing != STANDING_COMPARED && entry->standing != STANDING_MEASURED)
+        html_put(page, "<b class=\"badge dim\">%s</b> ", standing_name(entry->standing));
 }
 
 static void write_values(const struct page *page, const struct suite_entry *entry)
@@ -121,7 +129,7 @@ static const char *tally_phrase(struct arena *arena, const struct suite_verdict 
 {
     size_t counts[VERDICT_BROKEN + 1] = {0};
     vec_each (entry, &suite->entries)
-        counts[entry->verdict] += entry->finding || entry->verdict != VERDICT_PASS;
+        counts[entry->verdict] += has_verdict(entry);
     string_vec parts = {0};
     vec_push(arena, &parts, html_counted(arena, suite->entries.count, "benchmark"));
     for (size_t verdict = LENGTH(counts); verdict--;)
@@ -132,7 +140,7 @@ static const char *tally_phrase(struct arena *arena, const struct suite_verdict 
     return text_join(arena, &parts, " · ", SIZE_MAX);
 }
 
-static void write_benchmarks(const struct page *page, const struct suite_verdict *suite)
+static void write_tables(const struct page *page, const struct suite_verdict *suite)
 {
     const size_t count = suite->ranking.count;
     size_t changed = 0;
@@ -146,11 +154,20 @@ static void write_benchmarks(const struct page *page, const struct suite_verdict
         write_table(page, suite, changed, count);
         html_put(page, "</details>\n");
     }
-    if (changed)
-        html_put(page, "<h2>Details</h2>\n");
-    for (size_t rank = 0; rank < changed && has_details(suite, rank); rank++)
+}
+
+static void write_all_details(const struct page *page, const struct suite_verdict *suite)
+{
+    size_t wanted = 0, shown = 0;
+    for (size_t rank = 0; rank < suite->ranking.count; rank++) {
+        wanted += has_more_to_say(suite->ranking.items[rank]);
+        if (!has_details(suite, rank))
+            continue;
+        if (!shown++)
+            html_put(page, "<h2>Details</h2>\n");
         write_details(page, suite->ranking.items[rank], rank);
-    html_write_rest(page, changed, DETAILS_MAX, "more benchmark");
+    }
+    html_write_rest(page, wanted, shown, "more benchmark");
 }
 
 void html_write_suite(const struct report *report, const struct suite_verdict *suite)
@@ -164,7 +181,8 @@ void html_write_suite(const struct report *report, const struct suite_verdict *s
         html_begin_verdict(&page, suite->verdict);
         html_put(&page, "<p>%s</p></div>\n", suite->failure ? suite->failure : tally_phrase(&scratch, suite));
     }
-    write_benchmarks(&page, suite);
+    write_tables(&page, suite);
+    write_all_details(&page, suite);
     html_end(&page, &suite->notes);
     arena_free(&scratch);
 }
