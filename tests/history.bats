@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # --diff over three or more results. tests/unit/steps.c has the false and missed steps under noise.
-# shellcheck disable=SC2154 # bats sets $stderr
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 

@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
 # --format=html. html5lib reads every page; see tests/checks/page.py.
-# shellcheck disable=SC2154 # bats sets $stderr
+# shellcheck disable=SC2016
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
-HOSTILE='</title></svg><script>alert("x")</script><img src=x onerror='\''y'\''>&amp;%s%n<!--'
+export HOSTILE='</title></svg><script>alert("x")</script><img src=x onerror='\''y'\''>&amp;%s%n<!--'
 
 # page [TAG[.CLASS]]: the text of those elements of page.html, in $output.
 page() {
@@ -24,8 +24,8 @@ intervals() {
         .rows += [.rows[0] + {name: "cycles", status: "not-supported", value: null, samples: [null, null]}]'
     xstat --report 1.json --format=html >page.html
     page tr
-    assert_line --regexp '^faults 1000 .*all counted$'
-    assert_line 'cycles all not-supported'
+    assert_line --regexp '^faults 1000 .*all$'
+    assert_line 'cycles not-supported all'
     page circle
     assert_output $'900\n1100'
 }
@@ -53,7 +53,6 @@ intervals() {
     page h2
     assert_line --regexp '^[0-9]+ intervals?$'
     assert_line Figures
-    # shellcheck disable=SC2016 # for the inner shell
     run -1 xstat --format=html -o page.html -r 0 -e faults sh -c 'echo >>runs; [ $(wc -l <runs) -lt 4 ]'
     page section
     assert_line --regexp '^faults .*run 3: .*No value in 1 of 4.$'
@@ -119,7 +118,6 @@ intervals() {
 
 @test "names stay text in every kind of page" {
     local file=${HOSTILE//\//}$'\e\xff' shown=${HOSTILE//\//}'\x1b\xff'
-    export HOSTILE
     results 1000 2000 2000
     for place in 1 2 3; do
         edit_json $place.json 'env.HOSTILE as $h | .name = $h | .host = $h | .labels = {($h): $h} | .notes = ["\($h)\n\($h)"] |

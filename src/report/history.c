@@ -35,9 +35,9 @@ static const char *spark_of(struct span part, struct span whole, bool unicode)
     static const char marks[][4] = {"_", ".", ",", "-", "=", "+", "*", "#"};
     if (!part.count)
         return unicode ? "·" : "?";
-    const size_t top = LENGTH(blocks) - 1;
-    const size_t height = (size_t)(span_position(whole, part.mean) * (double)LENGTH(blocks));
-    return (unicode ? blocks : marks)[MIN(height, top)];
+    const size_t heights = LENGTH(blocks);
+    const size_t height = (size_t)(span_position(whole, part.mean) * (double)heights);
+    return (unicode ? blocks : marks)[MIN(height, heights - 1)];
 }
 
 const char *trend_sparkline(struct arena *arena, const struct comparison *comparison,

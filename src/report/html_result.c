@@ -113,22 +113,28 @@ static const char *percent_phrase(struct arena *arena, const char *prefix, doubl
     return isfinite(percent) ? arena_printf(arena, "%s%.2f%%", prefix, percent) : "";
 }
 
+// Beside the value, so that no screen is too narrow to show it.
+static const char *status_remark(struct arena *arena, const struct row *row)
+{
+    if (row->status == STATUS_SCALED)
+        return arena_printf(arena, "scaled%s", percent_phrase(arena, " from ", row->running_percent));
+    return row->status == STATUS_COUNTED ? "" : status_names[row->status];
+}
+
 static void write_row(const struct page *page, const struct row *row)
 {
     struct arena *arena = page->arena;
-    const bool has_value = status_has_value(row->status);
-    html_put(page, "<tr class=\"%s\"><td class=\"name\">%s</td>", has_value ? "plain" : "dim",
-             row_label(arena, &row->key));
-    if (has_value)
-        html_put(page, "<td class=\"number\" title=\"%s %s\">%s</td><td class=\"number dim\">%s</td>",
-                 number_exact(row->value).text, row->unit,
-                 value_phrase(arena, row->value, row->traits.dimension, row->unit),
-                 percent_phrase(arena, "±", row->noise_percent));
+    html_put(page, "<tr><td class=\"name\">%s</td>", row_label(arena, &row->key));
+    if (status_has_value(row->status))
+        html_put(
+            page,
+            "<td class=\"number\" title=\"%s %s\">%s<small>%s</small></td><td class=\"number dim\">%s</td>",
+            number_exact(row->value).text, row->unit,
+            value_phrase(arena, row->value, row->traits.dimension, row->unit), status_remark(arena, row),
+            percent_phrase(arena, "±", row->noise_percent));
     else
-        html_put(page, "<td></td><td></td>");
-    html_put(page, "<td class=\"dim\">%s</td><td class=\"dim\">%s%s</td></tr>\n", row->key.context,
-             status_names[row->status],
-             row->status == STATUS_SCALED ? percent_phrase(arena, " from ", row->running_percent) : "");
+        html_put(page, "<td class=\"number dim\">%s</td><td></td>", status_names[row->status]);
+    html_put(page, "<td class=\"dim\">%s</td></tr>\n", row->key.context);
 }
 
 static void write_table(const struct page *page, const struct report *report, const struct result *result)
@@ -136,7 +142,7 @@ static void write_table(const struct page *page, const struct report *report, co
     html_put(
         page,
         "<h2>Figures</h2>\n<div class=\"scroll\"><table>\n<tr><th>figure</th><th class=\"number\">%s</th>"
-        "<th class=\"number\">%s</th><th>context</th><th>status</th></tr>\n",
+        "<th class=\"number\">%s</th><th>context</th></tr>\n",
         result->runs > 1 ? "mean" : "value", result->runs > 1 ? "standard error" : "");
     vec_each (row, &result->rows)
         if (is_shown(report, row))

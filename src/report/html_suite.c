@@ -49,15 +49,15 @@ static void write_values(const struct page *page, const struct suite_entry *entr
     const size_t sides = entry->comparison.sides.count;
     const struct measure *first = entry->figure->sides, *last = &first[sides - 1];
     const bool is_gone = entry->standing == STANDING_GONE;
-    html_put(page, "<td class=\"dim\">%s</td><td class=\"number\">%s</td><td class=\"number\">%s</td>",
-             figure_title(page->arena, entry->figure),
-             sides > 1 || is_gone ? measure_phrase(page->arena, first, "±") : "",
-             is_gone ? "" : measure_phrase(page->arena, last, "±"));
     if (sides > 1 && !last->obstacle)
         html_put(page, "<td class=\"number %s\">%s</td>", html_direction_class(last->direction),
                  change_phrase(page->arena, last->change));
     else
         html_put(page, "<td class=\"number dim\">%s</td>", sides > 1 ? "not comparable" : "");
+    html_put(page, "<td class=\"dim\">%s</td><td class=\"number\">%s</td><td class=\"number\">%s</td>",
+             figure_title(page->arena, entry->figure),
+             sides > 1 || is_gone ? measure_phrase(page->arena, first, "±") : "",
+             is_gone ? "" : measure_phrase(page->arena, last, "±"));
 }
 
 // The reason stands in place of the figures, unless there are some.
@@ -73,10 +73,10 @@ static void write_row(const struct page *page, const struct suite_verdict *suite
 {
     const struct suite_entry *entry = suite->ranking.items[rank];
     if (has_details(suite, rank))
-        html_put(page, "<tr><td class=\"name\"><a href=\"#%s\">%s</a></td><td>", anchor_of(page->arena, rank),
-                 entry->name);
+        html_put(page, "<tr><td class=\"name\"><a href=\"#%s\">%s</a></td><td class=\"badges\">",
+                 anchor_of(page->arena, rank), entry->name);
     else
-        html_put(page, "<tr><td class=\"name\">%s</td><td>", entry->name);
+        html_put(page, "<tr><td class=\"name\">%s</td><td class=\"badges\">", entry->name);
     write_standing(page, entry);
     html_put(page, "</td>");
     if (entry->figure)
@@ -95,11 +95,12 @@ static void write_row(const struct page *page, const struct suite_verdict *suite
 static void write_table(const struct page *page, const struct suite_verdict *suite, size_t first, size_t end)
 {
     const bool with_trend = has_history(suite);
-    html_put(page,
-             "<div class=\"scroll\"><table>\n<tr><th>benchmark</th><th>verdict</th><th>figure</th>"
-             "<th class=\"number\">%s</th><th class=\"number\">%s</th><th class=\"number\">%s</th>",
-             suite->baseline ? "old" : "", suite->baseline ? "new" : "centre, spread",
-             suite->baseline ? "change (95% interval)" : "");
+    html_put(
+        page,
+        "<div class=\"scroll\"><table>\n<tr><th>benchmark</th><th>verdict</th><th class=\"number\">%s</th>"
+        "<th>figure</th><th class=\"number\">%s</th><th class=\"number\">%s</th>",
+        suite->baseline ? "change" : "", suite->baseline ? "old" : "",
+        suite->baseline ? "new" : "centre, spread");
     fputs(with_trend ? "<th>trend</th></tr>\n" : "</tr>\n", page->out);
     for (size_t rank = first; rank < end; rank++)
         write_row(page, suite, rank, with_trend);

@@ -43,6 +43,7 @@ int main(void)
     add_formula_tests(suite);
     add_result_tests(suite);
     add_statistics_tests(suite);
+    add_page_tests(suite);
     add_step_tests(suite);
     add_text_tests(suite);
     SRunner *runner = srunner_create(suite);

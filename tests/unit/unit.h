@@ -23,5 +23,6 @@ void add_parser_tests(Suite *suite);
 void add_formula_tests(Suite *suite);
 void add_result_tests(Suite *suite);
 void add_statistics_tests(Suite *suite);
+void add_page_tests(Suite *suite);
 void add_step_tests(Suite *suite);
 void add_text_tests(Suite *suite);
