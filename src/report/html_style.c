@@ -61,5 +61,5 @@ const char html_style[] =
     ".gap{fill:var(--dim);opacity:.16}\n"
     ".mark{stroke:currentColor;stroke-width:1.5;stroke-dasharray:4 3}\n"
     ".centre{stroke:currentColor;stroke-width:2}\n"
-    "@media(max-width:600px){th,td{padding:6px 8px}td.name{min-width:9em}td.badges{white-space:normal}\n"
+    "@media(max-width:600px){th,td{padding:6px 8px}td.name{min-width:10em}td.badges{white-space:normal}\n"
     "td.trend{min-width:24em}td.bar{min-width:80px}.benchmark{padding:10px 8px}}\n";
