@@ -116,6 +116,24 @@ intervals() {
     assert_line --partial 'gap at 3.json'
 }
 
+@test "a suite's page has the worst first, a row for a failure, and the unchanged folded away" {
+    printf '%s\n' 'options: -r 3 -e faults --max faults=+20%' 'benchmarks:' '  - {name: steady, run: work faults 1000}' \
+        '  - {name: fails, run: sh fails}' "  - {name: '${HOSTILE//\'/\'\'}', run: sh grows}" >bench.yaml
+    echo 'exec work faults 1000' | tee fails >grows
+    xstat --quiet --suite bench.yaml --save base.json
+    echo 'echo "<i>last words" >&2; exit 7' >fails
+    echo 'exec work faults 3000' >grows
+    run -1 xstat --suite bench.yaml --baseline base.json --format=html -o page.html
+    page td.name
+    assert_output "$HOSTILE"$'\nfails\nsteady'
+    page td.tag
+    assert_output $'BROKEN\nFAILED\nPASS'
+    page details.folded
+    assert_output --regexp '^1 unchanged benchmark .* steady PASS'
+    page details.benchmark
+    assert_line --regexp '^fails FAILED .*status 7.*<i>last words'
+}
+
 @test "names stay text in every kind of page" {
     local file=${HOSTILE//\//}$'\e\xff' shown=${HOSTILE//\//}'\x1b\xff'
     results 1000 2000 2000

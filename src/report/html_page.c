@@ -46,19 +46,22 @@ void html_begin(const struct page *page, const char *kind, const char *title)
              title);
 }
 
-// A note's further lines are commands, which must stay whole to be copied.
+void html_write_lines(const struct page *page, const char *element, const char *text)
+{
+    const string_vec lines = text_split(page->arena, text, "\n");
+    html_put(page, "<%s>%s", element, lines.items[0]);
+    for (size_t i = 1; i < lines.count; i++)
+        html_put(page, "<br><code>%s</code>", lines.items[i]);
+    html_put(page, "</%s>\n", element);
+}
+
 void html_write_notes(const struct page *page, const string_vec *notes)
 {
     if (!notes->count)
         return;
     html_put(page, "<ul class=\"notes\">\n");
-    vec_each (note, notes) {
-        const string_vec lines = text_split(page->arena, *note, "\n");
-        html_put(page, "<li>%s", lines.items[0]);
-        for (size_t i = 1; i < lines.count; i++)
-            html_put(page, "<br><code>%s</code>", lines.items[i]);
-        html_put(page, "</li>\n");
-    }
+    vec_each (note, notes)
+        html_write_lines(page, "li", *note);
     html_put(page, "</ul>\n");
 }
 

@@ -19,6 +19,9 @@ void html_begin(const struct page *page, const char *kind, const char *title);
 void html_end(const struct page *page, const string_vec *notes);
 void html_write_notes(const struct page *page, const string_vec *notes);
 
+// A sentence as one element. Any further lines are commands, or quote a program.
+void html_write_lines(const struct page *page, const char *element, const char *text);
+
 // Where and when a result was measured, as one line.
 const char *html_provenance(struct arena *arena, const struct result *result);
 

@@ -20,7 +20,7 @@ const char html_style[] =
     ".good{color:var(--good)}.bad{color:var(--bad)}.doubt{color:var(--doubt)}\n"
     ".unknown{color:var(--unknown)}.plain{color:var(--text)}.accent{color:var(--accent)}\n"
     ".badge{font-size:.74em;letter-spacing:.04em;padding:2px 8px;border:1px solid;border-radius:99px;\n"
-    "white-space:nowrap;margin-right:4px;text-transform:uppercase}\n"
+    "white-space:nowrap;margin-right:4px}\n"
     ".notes{padding-left:20px;margin:10px 0;font-size:.93em}\n"
     ".card,.verdict,.scroll,.benchmark{background:var(--card);border:1px solid "
     "var(--rule);border-radius:8px}\n"
@@ -61,5 +61,5 @@ const char html_style[] =
     ".gap{fill:var(--dim);opacity:.16}\n"
     ".mark{stroke:currentColor;stroke-width:1.5;stroke-dasharray:4 3}\n"
     ".centre{stroke:currentColor;stroke-width:2}\n"
-    "@media(max-width:600px){th,td{padding:6px 8px}td.name{min-width:10em}td.badges{white-space:normal}\n"
+    "@media(max-width:600px){th,td{padding:6px 8px}td.name{min-width:10em}td.tag{white-space:normal}\n"
     "td.trend{min-width:24em}td.bar{min-width:80px}.benchmark{padding:10px 8px}}\n";

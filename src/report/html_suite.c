@@ -1,11 +1,14 @@
 // The page of a suite: its verdict, a row for each benchmark, and the details of the worst that changed.
-#include "base/text.h"
-#include "report/findings.h"
 #include "report/history.h"
 #include "report/html.h"
+#include "report/suite_words.h"
 
 // Details past the first few start folded, and past the limit a benchmark has only its row.
-enum { DETAILS_OPEN = 3, DETAILS_MAX = 100, SPARKS = 16 };
+enum { DETAILS_OPEN = 3, DETAILS_MAX = 100, NOTES_MAX = 50, SPARKS = 16 };
+
+// What matters most comes first, where a narrow screen shows it.
+static const enum suite_column columns[] = {SUITE_NAME,   SUITE_VERDICT, SUITE_CHANGE, SUITE_LIMIT,
+                                            SUITE_FIGURE, SUITE_OLD,     SUITE_NEW,    SUITE_TREND};
 
 static bool has_more_to_say(const struct suite_entry *entry)
 {
@@ -22,123 +25,67 @@ static const char *anchor_of(struct arena *arena, size_t rank)
     return arena_printf(arena, "benchmark-%zu", rank + 1);
 }
 
-static bool has_history(const struct suite_verdict *suite)
+static const char *column_class(enum suite_column column)
 {
-    vec_each (entry, &suite->entries)
-        if (entry->comparison.history)
-            return true;
-    return false;
+    static const enum_name classes[] = {
+        [SUITE_VERDICT] = "tag",      [SUITE_NAME] = "name",        [SUITE_FIGURE] = "dim",
+        [SUITE_OLD] = "number",       [SUITE_NEW] = "number",       [SUITE_CHANGE] = "number",
+        [SUITE_LIMIT] = "number dim", [SUITE_TREND] = "name trend",
+    };
+    return classes[column];
 }
 
-// A benchmark that no limit holds has not passed anything.
-static bool has_verdict(const struct suite_entry *entry)
+static const char *tag_class(const struct suite_entry *entry)
 {
-    return entry->finding || entry->verdict != VERDICT_PASS;
+    if (entry->verdict != VERDICT_PASS)
+        return html_verdict_class(entry->verdict);
+    if (entry->standing == STANDING_NEW || entry->standing == STANDING_GONE)
+        return "dim";
+    return entry->finding && entry->finding->is_suspect ? "doubt" : "good";
 }
 
-static void write_standing(const struct page *page, const struct suite_entry *entry)
+static void write_tag(const struct page *page, const struct suite_entry *entry, const char *tag)
 {
-    if (has_verdict(entry))
-        html_write_badge(page, entry->verdict);
-    if (entry->standing != STANDING_COMPARED && entry->standing != STANDING_MEASURED)
-        html_put(page, "<b class=\"badge dim\">%s</b> ", standing_name(entry->standing));
+    if (*tag)
+        html_put(page, "<b class=\"badge %s\">%s</b>", tag_class(entry), tag);
 }
 
-static void write_values(const struct page *page, const struct suite_entry *entry)
-{
-    const size_t sides = entry->comparison.sides.count;
-    const struct measure *first = entry->figure->sides, *last = &first[sides - 1];
-    const bool is_gone = entry->standing == STANDING_GONE;
-    if (sides > 1 && !last->obstacle)
-        html_put(page, "<td class=\"number %s\">%s</td>", html_direction_class(last->direction),
-                 change_phrase(page->arena, last->change));
-    else
-        html_put(page, "<td class=\"number dim\">%s</td>", sides > 1 ? "not comparable" : "");
-    html_put(page, "<td class=\"dim\">%s</td><td class=\"number\">%s</td><td class=\"number\">%s</td>",
-             figure_title(page->arena, entry->figure),
-             sides > 1 || is_gone ? measure_phrase(page->arena, first, "±") : "",
-             is_gone ? "" : measure_phrase(page->arena, last, "±"));
-}
-
-// The reason stands in place of the figures, unless there are some.
-static const char *remark_of(struct arena *arena, const struct suite_entry *entry)
-{
-    if (entry->reason)
-        return entry->reason;
-    return entry->finding ? finding_sentence(arena, &entry->comparison, entry->finding) : "";
-}
-
-static void write_row(const struct page *page, const struct suite_verdict *suite, size_t rank,
-                      bool with_trend)
+static void write_cell(const struct page *page, const struct suite_verdict *suite, size_t rank,
+                       enum suite_column column, const char *text)
 {
     const struct suite_entry *entry = suite->ranking.items[rank];
-    if (has_details(suite, rank))
-        html_put(page, "<tr><td class=\"name\"><a href=\"#%s\">%s</a></td><td class=\"badges\">",
-                 anchor_of(page->arena, rank), entry->name);
+    const struct comparison *comparison = &entry->comparison;
+    html_put(page, "<td class=\"%s\">", column_class(column));
+    if (column == SUITE_VERDICT)
+        write_tag(page, entry, text);
+    else if (column == SUITE_NAME && has_details(suite, rank))
+        html_put(page, "<a href=\"#%s\">%s</a>", anchor_of(page->arena, rank), text);
+    else if (column == SUITE_CHANGE && *text)
+        html_put(page, "<span class=\"%s\">%s</span>",
+                 html_direction_class(entry->figure->sides[comparison->sides.count - 1].direction), text);
+    else if (column == SUITE_TREND && *text)
+        html_put(page, "<span class=\"sparks\">%s</span><small>%s</small>",
+                 trend_sparkline(page->arena, comparison, entry->figure, SPARKS, true), text);
     else
-        html_put(page, "<tr><td class=\"name\">%s</td><td class=\"badges\">", entry->name);
-    write_standing(page, entry);
+        html_put(page, "%s", text);
     html_put(page, "</td>");
-    if (entry->figure)
-        write_values(page, entry);
-    else
-        html_put(page, "<td class=\"name dim\" colspan=\"4\">%s</td>", remark_of(page->arena, entry));
-    if (with_trend && entry->figure)
-        html_put(page, "<td class=\"name trend\"><span class=\"sparks\">%s</span><small>%s</small></td>",
-                 trend_sparkline(page->arena, &entry->comparison, entry->figure, SPARKS, true),
-                 trend_phrase(page->arena, &entry->comparison, entry->figure));
-    else if (with_trend)
-        html_put(page, "<td></td>");
-    html_put(page, "</tr>\n");
 }
 
 static void write_table(const struct page *page, const struct suite_verdict *suite, size_t first, size_t end)
 {
-    const bool with_trend = has_history(suite);
-    html_put(
-        page,
-        "<div class=\"scroll\"><table>\n<tr><th>benchmark</th><th>verdict</th><th class=\"number\">%s</th>"
-        "<th>figure</th><th class=\"number\">%s</th><th class=\"number\">%s</th>",
-        suite->baseline ? "change" : "", suite->baseline ? "old" : "",
-        suite->baseline ? "new" : "centre, spread");
-    fputs(with_trend ? "<th>trend</th></tr>\n" : "</tr>\n", page->out);
-    for (size_t rank = first; rank < end; rank++)
-        write_row(page, suite, rank, with_trend);
-    html_put(page, "</table></div>\n");
-}
-
-static void write_details(const struct page *page, const struct suite_entry *entry, size_t rank)
-{
-    const struct comparison *comparison = &entry->comparison;
-    html_put(page, "<details class=\"benchmark\" id=\"%s\"%s><summary><b>%s</b> ",
-             anchor_of(page->arena, rank), rank < DETAILS_OPEN ? " open" : "", entry->name);
-    write_standing(page, entry);
-    html_put(page, "</summary>\n");
-    if (entry->reason)
-        html_put(page, "<p>%s</p>\n", entry->reason);
-    if (comparison->sides.count) {
-        const string_vec notes = comparison_notes(page->arena, comparison);
-        html_write_findings(page, comparison);
-        html_write_charts(page, comparison, DETAIL_BRIEF);
-        html_write_notes(page, &notes);
+    const struct suite_row headings = suite_headings(page->arena, suite);
+    html_put(page, "<div class=\"scroll\"><table>\n<tr>");
+    for (size_t i = 0; i < LENGTH(columns); i++)
+        if (headings.cells[columns[i]])
+            html_put(page, "<th class=\"%s\">%s</th>", column_class(columns[i]), headings.cells[columns[i]]);
+    for (size_t rank = first; rank < end; rank++) {
+        const struct suite_row row = suite_row_of(page->arena, suite->ranking.items[rank]);
+        html_put(page, "</tr>\n<tr>");
+        for (size_t i = 0; i < LENGTH(columns); i++)
+            if (headings.cells[columns[i]])
+                write_cell(page, suite, rank, columns[i], row.cells[columns[i]]);
     }
-    html_put(page, "</details>\n");
-}
-
-// "2 broken, 7 pass", worst first.
-static const char *tally_phrase(struct arena *arena, const struct suite_verdict *suite)
-{
-    size_t counts[VERDICT_BROKEN + 1] = {0};
-    vec_each (entry, &suite->entries)
-        counts[entry->verdict] += has_verdict(entry);
-    string_vec parts = {0};
-    vec_push(arena, &parts, html_counted(arena, suite->entries.count, "benchmark"));
-    for (size_t verdict = LENGTH(counts); verdict--;)
-        if (counts[verdict])
-            vec_push(arena, &parts,
-                     arena_printf(arena, "%zu %s", counts[verdict],
-                                  text_lower(arena, verdict_heading((enum verdict)verdict))));
-    return text_join(arena, &parts, " · ", SIZE_MAX);
+    html_put(page, "</tr>\n</table></div>\n");
 }
 
 static void write_tables(const struct page *page, const struct suite_verdict *suite)
@@ -149,12 +96,27 @@ static void write_tables(const struct page *page, const struct suite_verdict *su
         changed += !(*entry)->is_unchanged;
     if (changed)
         write_table(page, suite, 0, changed);
-    if (changed < count) {
-        html_put(page, "<details class=\"folded\"><summary>%s</summary>\n",
-                 html_counted(page->arena, count - changed, "unchanged benchmark"));
-        write_table(page, suite, changed, count);
-        html_put(page, "</details>\n");
+    if (changed == count)
+        return;
+    html_put(page, "<details class=\"folded\"><summary>%s</summary>\n",
+             html_counted(page->arena, count - changed, "unchanged benchmark"));
+    write_table(page, suite, changed, count);
+    html_put(page, "</details>\n");
+}
+
+static void write_details(const struct page *page, const struct suite_entry *entry, size_t rank)
+{
+    html_put(page, "<details class=\"benchmark\" id=\"%s\"%s><summary><b>%s</b> ",
+             anchor_of(page->arena, rank), rank < DETAILS_OPEN || entry->reason ? " open" : "", entry->name);
+    write_tag(page, entry, suite_row_of(page->arena, entry).cells[SUITE_VERDICT]);
+    html_put(page, "</summary>\n");
+    if (entry->reason)
+        html_write_lines(page, "p", entry->reason);
+    if (entry->comparison.sides.count && entry->standing != STANDING_FAILED) {
+        html_write_findings(page, &entry->comparison);
+        html_write_charts(page, &entry->comparison, DETAIL_BRIEF);
     }
+    html_put(page, "</details>\n");
 }
 
 static void write_all_details(const struct page *page, const struct suite_verdict *suite)
@@ -175,15 +137,16 @@ void html_write_suite(const struct report *report, const struct suite_verdict *s
 {
     struct arena scratch = {0};
     const struct page page = {report->out, &scratch};
-    html_begin(&page, "Suite",
-               suite->baseline ? arena_printf(&scratch, "%s against %s", suite->name, suite->baseline)
-                               : suite->name);
+    html_begin(&page, "Suite", suite_title(&scratch, suite));
     if (suite->has_verdict) {
         html_begin_verdict(&page, suite->verdict);
-        html_put(&page, "<p>%s</p></div>\n", suite->failure ? suite->failure : tally_phrase(&scratch, suite));
+        html_write_lines(&page, "p",
+                         suite->failure ? suite->failure : suite_count_phrase(&scratch, suite, 0));
+        html_put(&page, "</div>\n");
     }
     write_tables(&page, suite);
     write_all_details(&page, suite);
-    html_end(&page, &suite->notes);
+    const string_vec notes = suite_notes(&scratch, suite, NOTES_MAX);
+    html_end(&page, &notes);
     arena_free(&scratch);
 }

@@ -68,7 +68,7 @@ START_TEST(a_thousand_benchmarks_stay_one_usable_page)
 
     ck_assert_uint_lt(size, 1 << 20);
     ck_assert_uint_eq(occurrences(page, "<script"), 0);
-    ck_assert_uint_eq(occurrences(page, "1001 benchmarks · 399 broken · 1 cannot judge · 601 pass"), 1);
+    ck_assert_uint_eq(occurrences(page, "1001 benchmarks: 399 broken, 1 failed, 1 changed"), 1);
     ck_assert_uint_eq(occurrences(page, "600 unchanged benchmarks"), 1);
     ck_assert_uint_eq(occurrences(page, "301 more benchmarks"), 1);
     ck_assert(strstr(page, " 400.<") < strstr(page, " 399.<"));
