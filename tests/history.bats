@@ -104,6 +104,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_output --partial '\[2J\|\<b\>'
     csv --diff 1.json =a.json 3.json
     assert_line --partial ",'=a.json,,metric,faults.step,all,,%,,,not-counted"
+    run -125 xstat --diff 1.json
+    assert_output --partial 'takes two files or more'
     echo '{' >bad.json
     run -125 xstat --diff 1.json bad.json 3.json
     assert_output --partial bad.json
