@@ -110,3 +110,17 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     run -125 xstat --diff 1.json bad.json 3.json
     assert_output --partial bad.json
 }
+
+@test "extreme and negative values give a valid page and valid JSON" {
+    results 1e30 -1e30 0 0 1e-300 -5 -5 1e30 3
+    edit_json 5.json '.rows[0].samples = [-1e30, 1e30]'
+    for files in '1 2 3 4 6 7 8 9' '1 2 3 4 5 6 7 8 9' '6 5 7' '5 9 1'; do
+        # shellcheck disable=SC2046,SC2086 # a word for each file
+        set -- $(printf '%s.json ' $files)
+        run xstat --diff "$@" --format=html -o page.html
+        ((status < 4)) || fail "$output"
+        "$TOP/tests/checks/page.py" page.html >/dev/null
+        run --separate-stderr xstat --diff "$@" --format=json
+        jq -e .trends <<<"$output" >/dev/null
+    done
+}

@@ -38,7 +38,7 @@ static const char *absence(struct arena *arena, const struct compared_figure *fi
                            const struct result *result, const struct row *row)
 {
     if (!result)
-        return "the benchmark was not run";
+        return "the file has no result of this benchmark";
     if (result->failure)
         return result->failure;
     if (!row)
