@@ -6,16 +6,6 @@
 
 enum { FUNCTIONS_FULL = 40, FUNCTIONS_BRIEF = 8 };
 
-static const char *relative_phrase(struct arena *arena, const struct function_change *function)
-{
-    if (function->fate != FUNCTION_CHANGED)
-        return function->fate == FUNCTION_NEW ? "new" : "gone";
-    if (function->before == 0)
-        return "up from 0";
-    return arena_strdup(arena,
-                        readable_change(100 * (function->after - function->before) / function->before).text);
-}
-
 static const char *calls_phrase(struct arena *arena, const struct function_change *function)
 {
     if (isnan(function->calls_before) || isnan(function->calls_after) ||
@@ -29,6 +19,9 @@ static void write_function(const struct page *page, const struct function_change
 {
     const double largest = fabs(changes->functions.items->after - changes->functions.items->before);
     const double rise = function->after - function->before;
+    const struct number before = readable_value(function->before, changes->dimension);
+    const struct number after = readable_value(function->after, changes->dimension);
+    const struct number share = readable_change(100 * rise / changes->total_before);
     const char *class = rise > 0 ? "bad" : "good";
     html_put(page, "<tr><td class=\"name\"><code>%s</code><small>%s%s</small></td>", function->name,
              function->file ? text_basename(function->file) : "", calls_phrase(page->arena, function));
@@ -38,9 +31,9 @@ static void write_function(const struct page *page, const struct function_change
     html_put(page,
              "</td><td class=\"number\">%s</td><td class=\"number dim\">%s</td>"
              "<td class=\"number dim\">%s</td></tr>\n",
-             relative_phrase(page->arena, function),
-             readable_value(function->before, changes->dimension).text,
-             readable_value(function->after, changes->dimension).text);
+             changes->total_before > 0 ? share.text : "",
+             function->fate == FUNCTION_NEW ? "new" : before.text,
+             function->fate == FUNCTION_GONE ? "gone" : after.text);
 }
 
 static void write_changes(const struct page *page, const struct function_changes *changes, const char *side,
@@ -49,7 +42,7 @@ static void write_changes(const struct page *page, const struct function_changes
     html_put(
         page,
         "<h2>Functions: %s in %s <small>%s</small></h2>\n<div class=\"scroll\"><table>\n"
-        "<tr><th>function</th><th class=\"number\">change</th><th></th><th class=\"number\">of itself</th>"
+        "<tr><th>function</th><th class=\"number\">change</th><th></th><th class=\"number\">of total</th>"
         "<th class=\"number\">before</th><th class=\"number\">after</th></tr>\n",
         changes->event, side, changes->is_exact ? "simulated" : "estimated from samples");
     for (size_t i = 0; i < MIN(changes->functions.count, room); i++)
