@@ -9,7 +9,7 @@ const char html_style[] =
     "body{margin:0;background:var(--page);color:var(--text);font:15px/1.5 system-ui,sans-serif;\n"
     "font-variant-numeric:tabular-nums;overflow-wrap:anywhere}\n"
     "main{max-width:1120px;margin:auto;padding:28px clamp(12px,3vw,28px) 48px}\n"
-    "h1{font-size:1.55em;line-height:1.25;margin:2px 0 8px}\n"
+    "h1{font-size:clamp(1.2em,4vw,1.5em);line-height:1.25;margin:2px 0 8px}\n"
     "h2{font-size:1.12em;margin:30px 0 10px}\n"
     "h3{font-size:1em;margin:0}\n"
     "p{margin:4px 0}\n"
@@ -33,6 +33,7 @@ const char html_style[] =
     "align-items:baseline}\n"
     ".card p,.side{font-size:.9em}\n"
     ".ends{display:flex;justify-content:space-between;font-size:.88em;margin-top:2px}\n"
+    ".runs{padding:0 1%}\n"
     ".side{margin-top:8px}\n"
     ".benchmark{margin:10px 0;background:none}\n"
     ".benchmark h2{font-size:1em;margin:16px 0 6px}\n"
@@ -44,6 +45,7 @@ const char html_style[] =
     "th{color:var(--dim);font-weight:500;font-size:.9em}\n"
     "td{border-top:1px solid var(--rule)}\n"
     "td.name{white-space:normal;min-width:11em}\n"
+    "td.trend{min-width:17em}\n"
     "td small{display:block}\n"
     ".number{text-align:right}\n"
     "td.bar{width:24%;min-width:120px}\n"
@@ -58,4 +60,6 @@ const char html_style[] =
     ".bins{opacity:.55}\n"
     ".gap{fill:var(--dim);opacity:.16}\n"
     ".mark{stroke:currentColor;stroke-width:1.5;stroke-dasharray:4 3}\n"
-    ".centre{stroke:currentColor;stroke-width:2}\n";
+    ".centre{stroke:currentColor;stroke-width:2}\n"
+    "@media(max-width:600px){th,td{padding:6px 8px}td.name{min-width:10em}td.tag{white-space:normal}\n"
+    "td.trend{min-width:24em}td.bar{min-width:80px}.benchmark{padding:10px 8px}}\n";
