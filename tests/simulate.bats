@@ -98,8 +98,7 @@ needs_exact() {
     run -0 xstat --explain --simulate=' ValGrind'
     assert_line --partial "engine valgrind:"
     refused "syscalls needs --simulate=builtin, but LLC-loads needs --simulate=valgrind" --simulate -e LLC-loads,syscalls
-    refused "--profile needs --simulate=builtin, but LLC-loads needs" --simulate --profile -e LLC-loads
-    refused "--simulate=builtin does" --simulate=valgrind --profile
+    refused "--deterministic needs --simulate=builtin, but LLC-loads needs" --simulate --deterministic -e LLC-loads
     refused "--simulate=builtin does" --simulate=valgrind --deterministic
     csv --simulate=builtin -e instructions,branch-misses work-fixed
     assert_status not-supported branch-misses

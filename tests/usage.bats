@@ -108,9 +108,7 @@ has no engine ''|--simulate=
 --deterministic goes with --simulate|--deterministic
 --deterministic goes with --simulate|--simulate --deterministic --no-simulate
 does not go with -F or -c|--simulate --profile -F 99
-does not go with --within, -r or --warmup|--simulate --profile --within main
-does not go with --within, -r or --warmup|--simulate --profile -r 2
-samples one whole run|--profile -r 2
+does not go with --within|--simulate --profile --within main
 unknown format|--format xml
 one of -x, -j and --format|-x, -j
 -B groups digits|-x, -B

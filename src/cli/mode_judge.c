@@ -244,6 +244,10 @@ static bool options_for_baseline(const struct options *typed, const struct side 
     if (!options_with_stored(typed, &baseline->result->options, options, error) ||
         !options_check(options, error))
         return within_context(error, "%s", baseline->name);
+    // Sampling slows the command a little, so it is on both sides or on neither.
+    const struct function_table *functions = baseline->result->functions;
+    if (functions && !functions->is_exact && !options->profile && !options->simulate)
+        options->profile = 1;
     return true;
 }
 
@@ -284,5 +288,6 @@ bool mode_diff(struct invocation *invocation)
     if (!comparison.limits.count)
         comparison.limits = limit_defaults(options->arena, old.result);
     comparison_judge(options->arena, &comparison);
+    comparison_find_functions(options->arena, &comparison);
     return report_verdict(invocation, &comparison);
 }

@@ -34,10 +34,10 @@ static bool fits_commands(const struct options *options, const string_vec *hooks
 static bool check_modes(const struct options *o, struct error *error)
 {
     const bool judges = options_want_verdict(o) || o->save;
-    const int modes =
-        o->list + o->doctor + o->compare + o->diff + o->report + (o->baseline != NULL) + (o->profile > 0);
+    const int modes = o->list + o->doctor + o->compare + o->diff + o->report + (o->baseline != NULL);
     const struct rule rules[] = {
-        {modes > 1, "choose one of --list, --doctor, --compare, --diff, --report, --baseline and --profile"},
+        {modes > 1, "choose one of --list, --doctor, --compare, --diff, --report and --baseline"},
+        {o->profile && (o->list || o->doctor), "--profile does not go with --list or --doctor"},
         {o->list && o->word_count > 1, "--list takes one pattern"},
         {o->doctor && o->word_count, "--doctor takes no command"},
         {o->compare && o->word_count < 2,
@@ -50,8 +50,8 @@ static bool check_modes(const struct options *o, struct error *error)
         {(o->compare || o->diff) && (o->separator || o->json),
          "-x and -j have no layout for a comparison; use --format=csv or --format=json"},
         {judges && !o->word_count && !o->explain, "--save, --baseline, --max and --min need a command"},
-        {judges && (o->interval_ms || o->profile || o->repeat == 0),
-         "-I, -r 0 and --profile do not go with --compare, --save, --baseline or limits"},
+        {judges && (o->interval_ms || o->repeat == 0),
+         "-I and -r 0 do not go with --compare, --save, --baseline or limits"},
         {has_relative_limit(o) && !o->compare && !o->diff && !o->baseline,
          "a limit in percent needs something to be a percentage of: add --baseline FILE, or use --compare"},
         {o->name && (o->compare || o->diff),
@@ -79,8 +79,10 @@ static bool check_counting(const struct options *o, struct error *error)
         {o->deterministic && !o->simulate, "--deterministic goes with --simulate"},
         {o->simulate && (o->frequency || o->period),
          "--simulate counts every instruction, so its profile does not go with -F or -c"},
-        {o->simulate && o->profile && (o->within || options_repeat(o)),
-         "a profile covers one whole run, so it does not go with --within, -r or --warmup"},
+        {o->simulate && o->profile && o->within,
+         "a profile covers whole runs, so it does not go with --within"},
+        {o->profile && o->no_multiplex && !o->simulate,
+         "--profile samples one whole run, so it does not go with --no-multiplex"},
         {o->pids && o->tids, "choose one of -p and -t"},
         {o->cgroups.count && o->each_cgroup, "choose one of -G and --for-each-cgroup"},
         {has_cgroups && (is_attached || o->per_thread),

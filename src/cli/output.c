@@ -181,6 +181,7 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
     report->separator = text_equal(options->separator, "\\t") ? "\t" : options->separator;
     report->metric_only = options->metric_only;
     report->group_digits = !options->no_big_num;
+    report->top_functions = (size_t)options->profile;
     report->run_table = options->table;
     report->clear_screen = options->interval_clear;
     report->bare_summary = options->no_csv_summary;

@@ -113,7 +113,7 @@ static bool choose_events(const struct options *options, const struct engine *le
         return false;
     if (!scope_choose_aggregation(options, &owner->target, &request->aggregation, error))
         return false;
-    return !options->profile || choose_profiling(options, owner, error);
+    return !(options->profile || options->simulate) || choose_profiling(options, owner, error);
 }
 
 static const struct plan *make_plan(const struct options *options, const struct engine *lead,
@@ -165,7 +165,9 @@ static bool build(const struct options *options, const struct subject *subject, 
         setup->machine = pmu_view_without_cores(setup->machine);
     if (!choose_events(options, lead, owner, error))
         return false;
-    describe_surprises(&owner->selection.events, setup->profiling.event, setup->notes);
+    describe_surprises(&owner->selection.events, options->profile ? setup->profiling.event : NULL,
+                       setup->notes);
+    setup->profiling.keeps_table = subject->describes_machine;
     setup->plan = make_plan(options, lead, owner);
     setup->within = owner->selection.within;
     setup->repeats = subject->repeats || setup->plan->pass_count > 1;

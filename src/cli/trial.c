@@ -267,5 +267,6 @@ bool trial_run(const struct trial *trial, struct arena *arena, struct trial_resu
         state.failure = describe_unfinished_job(arena, &end.outcome);
     if (state.has_runs)
         result->comparison = judge(&state, arena, state.stopping.alpha);
+    comparison_find_functions(arena, &result->comparison);
     return true;
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/map.h"
 #include "event/modifiers.h"
-#include "symbols/demangle.h"
 #include "symbols/names.h"
 
 // The hits of one file, or of the kernel.
@@ -29,28 +29,45 @@ static int heaviest_first(const void *left, const void *right)
     return by_name ? by_name : strcmp(a->file, b->file);
 }
 
-static function_cost_vec sum_by_function(const struct attribution *from, const char *const *names)
+// Sums those of one key, and puts the heaviest first.
+static function_cost_vec merge(struct arena *arena, const function_cost_vec *parts)
 {
-    struct arena *arena = from->arena;
+    struct arena scratch = {0};
     function_cost_vec functions = {0};
     struct map index = {0};
-    size_t slot = 0;
-    for (size_t i = 0; i < from->hits->count; i++) {
-        const struct hit *hit = &from->hits->items[i];
-        // An exact profile has a hit for each instruction, and neighbours mostly share their function.
-        if (!i || names[i] != names[i - 1] || hit->file != hit[-1].file || hit->context != hit[-1].context) {
-            const char *key =
-                arena_printf(arena, "%zx %x %s", hit->file, hit->context, names[i] ? names[i] : "");
-            slot = map_intern_string(arena, &index, key, functions.count);
+    vec_each (part, parts) {
+        const size_t slot =
+            map_intern_string(&scratch, &index, function_cost_key(&scratch, part), functions.count);
+        if (slot >= functions.count) {
+            vec_push(arena, &functions, *part);
+            continue;
         }
-        if (slot >= functions.count)
-            vec_push(arena, &functions,
-                     {.name = names[i], .file = file_of(from, hit), .context = hit->context});
-        functions.items[slot].hits += hit->samples;
-        functions.items[slot].weight += hit->period;
-        functions.items[slot].latency += hit->latency;
+        struct function_cost *sum = &functions.items[slot];
+        sum->has_calls &= part->has_calls;
+        sum->calls += part->calls;
+        sum->hits += part->hits;
+        sum->weight += part->weight;
+        sum->latency += part->latency;
     }
+    arena_free(&scratch);
     vec_sort(&functions, heaviest_first);
+    return functions;
+}
+
+static function_cost_vec sum_by_function(const struct attribution *from, const char *const *names)
+{
+    struct arena scratch = {0};
+    function_cost_vec parts = {0};
+    vec_each (hit, from->hits)
+        vec_push(&scratch, &parts,
+                 {.name = names[hit - from->hits->items],
+                  .file = file_of(from, hit),
+                  .context = hit->context,
+                  .hits = hit->samples,
+                  .weight = hit->period,
+                  .latency = hit->latency});
+    const function_cost_vec functions = merge(from->arena, &parts);
+    arena_free(&scratch);
     return functions;
 }
 
@@ -68,7 +85,8 @@ static bool kernel_is_among(const function_cost_vec *functions, size_t top)
     return false;
 }
 
-// Kernel names are slow to read, so they are read only if the kernel as a whole would be among the top.
+// Kernel names are slow to read, so they are read only if the kernel as a whole would be among the top, or
+// if this run must name them as others do.
 static function_cost_vec name_functions(const struct attribution *from, size_t top)
 {
     struct arena *arena = from->arena;
@@ -90,35 +108,48 @@ static function_cost_vec name_functions(const struct attribution *from, size_t t
         store_names(&by_file[i], names);
     }
     const function_cost_vec functions = sum_by_function(from, names);
-    if (!in_kernel.hits.count || !kernel_is_among(&functions, top))
+    if (!in_kernel.hits.count || !(from->names_all || kernel_is_among(&functions, top)))
         return functions;
     names_in_kernel(arena, from->machine, &in_kernel.queries);
     store_names(&in_kernel, names);
     return sum_by_function(from, names);
 }
 
-struct profile *attribution_make(const struct attribution *from, size_t top)
+static struct profile *profile_of(struct arena *arena, function_cost_vec functions, size_t top)
 {
-    struct profile *profile = arena_new(from->arena, struct profile);
-    function_cost_vec *functions = &profile->functions;
-    *functions = name_functions(from, top);
-    vec_each (function, functions) {
+    struct profile *profile = arena_new(arena, struct profile);
+    *profile = (struct profile){.top = top, .functions = functions};
+    vec_each (function, &functions) {
         profile->hits += function->hits;
         profile->weight += function->weight;
     }
-    // Counts that were taken back can leave a function with none.
-    while (functions->count && !vec_last(functions)->hits)
-        functions->count--;
-    functions->count = MIN(functions->count, top);
-    vec_each (function, functions)
-        if (function->name)
-            function->name = demangle(from->arena, function->name, false);
+    return profile;
+}
+
+struct profile *attribution_make(const struct attribution *from, size_t top)
+{
+    struct profile *profile = profile_of(from->arena, name_functions(from, top), top);
+    profile->keeps_table = top && from->names_all;
+    if (!top)
+        profile->functions.count = 0;
+    return profile;
+}
+
+const struct profile *attribution_exact(struct arena *arena, const struct setup *setup,
+                                        const function_cost_vec *symbols, const char *event)
+{
+    struct profile *profile = profile_of(arena, merge(arena, symbols), setup->profiling.top);
+    profile->event = event;
+    profile->is_exact = true;
+    profile->keeps_table = setup->profiling.keeps_table;
+    attribution_note_missing_names(profile, setup->notes);
     return profile;
 }
 
 void attribution_note_missing_names(const struct profile *profile, struct notes *notes)
 {
-    vec_each (function, &profile->functions) {
+    for (size_t i = 0; i < MIN(profile->top, profile->functions.count); i++) {
+        const struct function_cost *function = &profile->functions.items[i];
         if (function->name)
             continue;
         if (function->context == CONTEXT_KERNEL)

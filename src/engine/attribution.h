@@ -1,10 +1,10 @@
-// Turns hits, which know only files and offsets, into a profile by function. A hit is the sum for one offset
-// in one file, in one context: of the samples taken there, or of a simulator's exact counts.
+// Makes profiles: from a simulator's symbols, or from hits, which know only files and offsets. A hit is the
+// sum of the samples that were taken at one offset in one file, in one context.
 #pragma once
 
 #include "base/notes.h"
 #include "engine/profile.h"
-#include "machine/machine.h"
+#include "engine/setup.h"
 
 struct mapped_file {
     const char *path;
@@ -16,7 +16,7 @@ struct hit {
     size_t file;     // NO_INDEX in the kernel, or outside any known mapping
     uint64_t offset; // in the file; else the address
     unsigned context;
-    uint64_t samples, period, latency; // sums, modulo 2^64
+    uint64_t samples, period, latency; // sums
 };
 
 typedef VEC(struct mapped_file) mapped_file_vec;
@@ -27,9 +27,13 @@ struct attribution {
     struct machine *machine;
     const mapped_file_vec *files;
     const hit_vec *hits;
+    bool names_all; // the profile will be summed or compared with others
 };
 
-// The totals and the `top` heaviest functions. The caller says what was counted, and how.
+// With a `top` of 0, only the totals. The caller says what was counted, and how.
 struct profile *attribution_make(const struct attribution *from, size_t top);
+
+const struct profile *attribution_exact(struct arena *arena, const struct setup *setup,
+                                        const function_cost_vec *symbols, const char *event);
 
 void attribution_note_missing_names(const struct profile *profile, struct notes *notes);

@@ -7,13 +7,19 @@
 #include "process/workload.h"
 #include "sched/plan.h"
 
-// What --profile asks for.
+// What is wanted of each function.
 struct profiling {
     size_t top; // how many functions to list; 0 without --profile
     const struct event *event;
     const struct event *substitute; // for when the event cannot be sampled at all; or NULL
     uint64_t frequency, period;     // 0 where not given
+    bool keeps_table;               // the result is to hold every function, for a comparison to look into
 };
+
+static inline bool profiling_is_wanted(const struct profiling *profiling)
+{
+    return profiling->top || profiling->keeps_table;
+}
 
 struct setup {
     struct machine *machine; // its arena lasts as long as the setup

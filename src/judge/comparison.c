@@ -295,6 +295,18 @@ void comparison_judge(struct arena *arena, struct comparison *comparison)
     }
 }
 
+void comparison_find_functions(struct arena *arena, struct comparison *comparison)
+{
+    const struct side *sides = comparison->sides.items;
+    struct function_changes *changes = arena_array(arena, struct function_changes, comparison->sides.count);
+    for (size_t side = 1; side < comparison->sides.count; side++) {
+        changes[side] =
+            function_changes_between(arena, sides[0].result, sides[side].result, comparison->paired);
+        if (changes[side].event)
+            comparison->function_changes = changes;
+    }
+}
+
 bool comparison_is_improvement(const struct comparison *comparison)
 {
     bool has_gain = false;

@@ -1,6 +1,6 @@
 // Results side by side, and the verdict on their limits. The first side is the baseline. Rows of the same id
 // are one figure, whose change on each further side is estimated with an interval; a finding is what one
-// limit makes of one figure on one side. A profile's functions are not compared.
+// limit makes of one figure on one side. Functions are no figures: they only say where a change is.
 #pragma once
 
 #include "judge/function_changes.h"
@@ -68,6 +68,9 @@ struct comparison {
 };
 
 void comparison_judge(struct arena *arena, struct comparison *comparison);
+
+// Fills in `function_changes`. No verdict depends on it, so only a comparison that will be shown needs it.
+void comparison_find_functions(struct arena *arena, struct comparison *comparison);
 
 enum centre comparison_centre(const struct row *row);
 

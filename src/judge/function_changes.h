@@ -17,6 +17,14 @@ struct function_changes {
     const char *event;        // what the functions divide; NULL if a side has none
     enum dimension dimension; // of the counts
     bool is_exact;            // else they are estimated from samples
+    bool is_noise_known;      // false after one run a side
     double total_before, total_after;
     VEC(struct function_change) functions; // those that differ by more than their noise, largest first
 };
+
+// No function is listed if the totals are equal, or if the results cannot be set against each other. Paired
+// results were measured in turns. It takes time in proportion to the functions, and points into both results.
+struct function_changes function_changes_between(struct arena *arena, const struct result *base,
+                                                 const struct result *other, bool is_paired);
+
+const char *function_fate_name(enum function_fate fate);

@@ -55,6 +55,7 @@ struct result flatten_comparison(struct arena *arena, const struct comparison *c
         return flat;
     }
     flat.command = (string_vec){0};
+    flat.functions = NULL;
     for (size_t side = 0; side < comparison->sides.count; side++) {
         vec_push(arena, &flat.command, comparison->sides.items[side].name);
         add_side(arena, &flat.rows, comparison, side, with_changes);

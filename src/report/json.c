@@ -4,6 +4,7 @@
 
 #include "report/findings.h"
 #include "report/flatten.h"
+#include "report/functions.h"
 #include "report/report.h"
 #include "result/stored.h"
 
@@ -83,6 +84,7 @@ static void write_comparison(const struct report *report, const struct compariso
             if (!figure->sides[side].obstacle)
                 write_change(&json, figure, comparison->sides.items, side);
     json_close(&json, ']');
+    functions_write_json(&json, comparison);
     json_open(&json, "limits", '[');
     vec_each (finding, &comparison->findings)
         write_finding(&json, &scratch, comparison, finding);

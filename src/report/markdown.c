@@ -7,6 +7,7 @@
 #include "report/columns.h"
 #include "report/escape.h"
 #include "report/findings.h"
+#include "report/functions.h"
 #include "report/report.h"
 
 static void write_cell(FILE *out, const char *text)
@@ -150,6 +151,7 @@ static void write_comparison(const struct report *report, const struct compariso
     write_findings(out, &scratch, comparison);
     if (vec_last(&comparison->sides)->result->runs)
         write_table(out, &scratch, comparison);
+    functions_write_markdown(out, comparison, functions_top(report));
     const string_vec notes = comparison_notes(&scratch, comparison);
     write_notes(out, &notes);
     arena_free(&scratch);

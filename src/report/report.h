@@ -21,9 +21,10 @@ struct report {
     bool is_endless;   // -r 0: a whole result for each run
     size_t columns;    // of the terminal; 0 for no limit
     bool is_terminal, colour, unicode;
-    size_t results;  // how many have been written, which decides on headers
-    bool merges;     // --append, in a layout that is one document
-    json_t *earlier; // the document that it adds to, or NULL
+    size_t results;       // how many have been written, which decides on headers
+    size_t top_functions; // the N of --profile, or 0
+    bool merges;          // --append, in a layout that is one document
+    json_t *earlier;      // the document that it adds to, or NULL
 };
 
 struct layout {

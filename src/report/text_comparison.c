@@ -5,6 +5,7 @@
 
 #include "report/escape.h"
 #include "report/findings.h"
+#include "report/functions.h"
 #include "report/text.h"
 
 // Together they fit 80 columns.
@@ -162,6 +163,7 @@ void text_write_comparison(const struct report *report, const struct comparison 
     // Wall time, CPU times and peak memory lead.
     write_figures(&writer, true);
     write_figures(&writer, false);
+    functions_write_text(report, comparison, functions_top(report));
     fputc('\n', report->out);
     text_write_findings(report, comparison);
     fputc('\n', report->out);

@@ -4,6 +4,7 @@
 // measured.
 #pragma once
 
+#include "result/functions.h"
 #include "result/row.h"
 
 struct machine_facts {
@@ -63,6 +64,8 @@ struct result {
     double time;                         // the end of an interval in seconds; NAN for a whole run
     bool is_summary;                     // it follows intervals
     const struct profile_facts *profile; // or NULL
+
+    const struct function_table *functions; // or NULL
 
     // Only a stored result has these.
     bool is_stored;

@@ -247,6 +247,7 @@ static void code_result(const struct codec *codec, struct result *result)
     if (codec->writer || codec_has(codec, "display"))
         code_display(codec, result);
     code_rows(codec, result);
+    function_table_code(codec, &result->functions);
 }
 
 void stored_write_members(struct json_writer *writer, const struct result *result)

@@ -76,3 +76,37 @@ branch_vec branches_in(struct arena *arena, const struct elf_file *file, const s
         add_branches(arena, code, function, &branches);
     return branches;
 }
+
+// Hints, `bnd`, and the padding of relaxed calls: 0x66, 0x67 and REX.
+static bool is_x86_prefix(uint8_t byte)
+{
+    return byte == 0x2e || byte == 0x3e || byte == 0xf2 || byte == 0x66 || byte == 0x67 || byte >> 4 == 4;
+}
+
+bool branches_x86_at(const struct elf_file *file, uint64_t address, struct branch *branch)
+{
+    static const struct {
+        uint8_t mask, opcode, opcode_bytes, distance_bytes;
+        enum branch_kind kind;
+    } forms[] = {{0xf0, 0x70, 1, 1, BRANCH_CONDITIONAL}, {0xff, 0x0f, 2, 4, BRANCH_CONDITIONAL},
+                 {0xff, 0xe8, 1, 4, BRANCH_CALL},        {0xff, 0xe9, 1, 4, BRANCH_JUMP},
+                 {0xff, 0xeb, 1, 1, BRANCH_JUMP},        {0xfc, 0xe0, 1, 1, BRANCH_CONDITIONAL}};
+    uint64_t at = address;
+    const uint8_t *opcode = NULL;
+    while ((opcode = elf_file_code(file, at, 1)) && is_x86_prefix(*opcode))
+        at++;
+    for (size_t i = 0; opcode && i < LENGTH(forms); i++) {
+        if ((*opcode & forms[i].mask) != forms[i].opcode)
+            continue;
+        const uint8_t *bytes = elf_file_code(file, at + forms[i].opcode_bytes, forms[i].distance_bytes);
+        if (!bytes)
+            return false;
+        int32_t distance = *bytes < 0x80 ? *bytes : *bytes - 0x100;
+        if (forms[i].distance_bytes == sizeof distance)
+            memcpy(&distance, bytes, sizeof distance);
+        const uint64_t next = at + forms[i].opcode_bytes + forms[i].distance_bytes;
+        *branch = (struct branch){address, next + (uint64_t)distance, forms[i].kind};
+        return true;
+    }
+    return false;
+}

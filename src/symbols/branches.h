@@ -14,3 +14,7 @@ struct branch {
 typedef VEC(struct branch) branch_vec;
 
 branch_vec branches_in(struct arena *arena, const struct elf_file *file, const struct elf_symbol *function);
+
+// For an instruction of x86-64 that is known to be a branch: false unless it is a direct one. It needs no
+// decoder, and so suits the hundreds of thousands that a large program runs.
+bool branches_x86_at(const struct elf_file *file, uint64_t address, struct branch *branch);

@@ -35,8 +35,7 @@ static size_t first_at_or_after(const located_vec *sorted, uint64_t address)
     return low;
 }
 
-// Of aliases, the one that a programmer would call: exported, and with the fewest leading underscores.
-static bool is_better(const struct elf_symbol *symbol, const struct elf_symbol *best)
+bool names_is_better(const struct elf_symbol *symbol, const struct elf_symbol *best)
 {
     if (!best->name)
         return true;
@@ -51,7 +50,7 @@ static void offer(const struct elf_symbol *symbol, const located_vec *sorted)
 {
     for (size_t i = first_at_or_after(sorted, symbol->address);
          i < sorted->count && sorted->items[i].address - symbol->address < symbol->size; i++)
-        if (is_better(symbol, &sorted->items[i].best))
+        if (names_is_better(symbol, &sorted->items[i].best))
             sorted->items[i].best = *symbol;
 }
 

@@ -2,7 +2,7 @@
 // file's symbols costs far more than any one look-up.
 #pragma once
 
-#include "machine/machine.h"
+#include "symbols/elf_file.h"
 
 struct name_query {
     uint64_t place;   // an offset in a file, or an address in the kernel
@@ -15,3 +15,7 @@ typedef VEC(struct name_query) name_query_vec;
 void names_in_file(struct arena *arena, struct machine *machine, const char *path, uint64_t inode,
                    const name_query_vec *queries);
 void names_in_kernel(struct arena *arena, struct machine *machine, const name_query_vec *queries);
+
+// Of two symbols that hold a place, the inner one. Of aliases, the one that a programmer would call:
+// exported, and with the fewest leading underscores.
+bool names_is_better(const struct elf_symbol *symbol, const struct elf_symbol *best);

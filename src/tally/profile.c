@@ -5,27 +5,107 @@
 
 #include "base/text.h"
 #include "event/modifiers.h"
+#include "symbols/demangle.h"
+#include "tally/samples.h"
 
-static struct row function_row(struct arena *arena, const struct profile *profile,
-                               const struct function_cost *function)
+static struct function_shares *shares_of(struct arena *arena, struct arena *scratch, struct profile_sum *sum,
+                                         const struct function_cost *function)
 {
-    const char *name = function->name;
-    if (!name)
-        name = arena_printf(arena, "[unknown] in %s", text_basename(function->file));
+    const size_t slot =
+        map_intern_string(arena, &sum->index, function_cost_key(scratch, function), sum->functions.count);
+    if (slot == sum->functions.count)
+        vec_push(arena, &sum->functions,
+                 {.sum = {.name = function->name ? arena_strdup(arena, function->name) : NULL,
+                          .file = arena_strdup(arena, function->file),
+                          .context = function->context}});
+    return &sum->functions.items[slot];
+}
+
+static void add_functions(struct arena *arena, struct profile_sum *sum, const struct profile *profile)
+{
+    struct arena scratch = {0};
+    vec_each (function, &profile->functions) {
+        if (!function->hits)
+            continue;
+        struct function_shares *it = shares_of(arena, &scratch, sum, function);
+        const double percent = 100 * (double)function->weight / (double)MAX(profile->weight, 1);
+        it->sum.hits += function->hits;
+        it->sum.latency += function->latency;
+        it->percent_sum += percent;
+        vec_push(arena, &it->shares, {sum->absent_shares.count, percent});
+    }
+    arena_free(&scratch);
+}
+
+static void add_facts(struct arena *arena, struct profile_sum *sum, const struct profile *profile)
+{
+    struct profile_facts *facts = &sum->facts;
+    if (!facts->event)
+        *facts = (struct profile_facts){arena_strdup(arena, profile->event), 0, profile->precision,
+                                        profile->has_latency, profile->is_exact};
+    facts->hits += profile->hits;
+    facts->precision = MIN(facts->precision, profile->precision);
+    sum->top = MAX(sum->top, profile->top);
+    sum->profiles++;
+}
+
+void profile_add_run(struct arena *arena, struct profile_sum *sum, const struct profile *profile)
+{
+    // An exact profile that nobody asked to see is only for the table.
+    const bool is_shown = profile && (profile->top || !profile->is_exact);
+    if (is_shown) {
+        add_functions(arena, sum, profile);
+        add_facts(arena, sum, profile);
+    }
+    vec_push(arena, &sum->absent_shares, is_shown && profile->functions.count ? 0 : NAN);
+}
+
+static uint64_t hits_shown(const struct profile_sum *sum, uint64_t hits)
+{
+    return sum->facts.is_exact ? (hits + sum->profiles / 2) / sum->profiles : hits;
+}
+
+static double_vec share_in_each_run(struct arena *arena, const struct profile_sum *sum,
+                                    const struct function_shares *function)
+{
+    double_vec samples = {0};
+    vec_each (absent, &sum->absent_shares)
+        vec_push(arena, &samples, *absent);
+    vec_each (share, &function->shares)
+        samples.items[share->run] = share->percent;
+    return samples;
+}
+
+static double known_count(const double_vec *samples)
+{
+    double count = 0;
+    vec_each (sample, samples)
+        count += !isnan(*sample);
+    return count;
+}
+
+static struct row function_row(struct arena *arena, const struct profile_sum *sum,
+                               const struct function_shares *shares)
+{
+    const struct function_cost *function = &shares->sum;
+    const char *name = function->name ? demangle(arena, function->name, false)
+                                      : arena_printf(arena, "[unknown] in %s", text_basename(function->file));
+    const double_vec samples = share_in_each_run(arena, sum, shares);
     return (struct row){
         .key = {.kind = ROW_FUNCTION,
                 .scope = ROW_ALL,
                 .file = function->file,
                 .name = name,
                 .context = context_name(arena, function->context)},
-        .traits = {.dimension = DIMENSION_PERCENT, .depends_on_cpu = !profile->is_exact},
-        .status = profile->is_exact ? STATUS_SIMULATED : STATUS_COUNTED,
+        .traits = {.dimension = DIMENSION_PERCENT, .depends_on_cpu = !sum->facts.is_exact},
+        .status = sum->facts.is_exact ? STATUS_SIMULATED : STATUS_COUNTED,
         .unit = "%",
-        .value = 100 * (double)function->weight / (double)MAX(profile->weight, 1),
-        .noise_percent = NAN,
+        .value = shares->percent_sum / known_count(&samples),
+        .samples = samples,
+        .noise_percent = samples_noise_percent(&samples),
         .running_percent = NAN,
-        .hits = function->hits,
-        .latency = profile->has_latency && function->latency
+        .hits = hits_shown(sum, function->hits),
+        .latency = sum->facts.has_latency && function->latency
                        ? (double)function->latency / (double)function->hits
                        : NAN,
         .display = {.perf_id = ROW_ALL,
@@ -33,66 +113,6 @@ static struct row function_row(struct arena *arena, const struct profile *profil
                     .places = 1,
                     .share_percent = NAN},
     };
-}
-
-static struct row copy_of(struct arena *arena, struct row row)
-{
-    row.key.file = arena_strdup(arena, row.key.file);
-    row.key.name = arena_strdup(arena, row.key.name);
-    row.key.context = arena_strdup(arena, row.key.context);
-    row.display.perf_name = arena_strdup(arena, row.display.perf_name);
-    return row;
-}
-
-static void add_hits(struct row *sum, const struct row *added)
-{
-    sum->hits += added->hits;
-    sum->latency += (added->latency - sum->latency) * (double)added->hits / (double)sum->hits;
-}
-
-static void add_facts(struct arena *arena, struct profile_facts *facts, const struct profile *profile)
-{
-    if (!facts->event)
-        *facts = (struct profile_facts){arena_strdup(arena, profile->event), 0, profile->precision,
-                                        profile->has_latency, profile->is_exact};
-    facts->hits += profile->hits;
-    facts->precision = MIN(facts->precision, profile->precision);
-}
-
-void profile_add_run(struct arena *arena, struct profile_sum *sum, const struct profile *profile)
-{
-    if (!profile) {
-        samples_skip_run(arena, &sum->shares);
-        return;
-    }
-    struct arena scratch = {0};
-    row_vec rows = {0};
-    uint64_t listed = 0;
-    vec_each (function, &profile->functions) {
-        vec_push(&scratch, &rows, function_row(&scratch, profile, function));
-        listed += function->weight;
-    }
-    const size_t *slots = samples_add_run(arena, &sum->shares, &rows, listed == profile->weight ? 0 : NAN);
-    for (size_t i = 0; i < rows.count; i++) {
-        if (slots[i] == sum->functions.count)
-            vec_push(arena, &sum->functions, copy_of(arena, rows.items[i]));
-        else
-            add_hits(&sum->functions.items[slots[i]], &rows.items[i]);
-    }
-    add_facts(arena, &sum->facts, profile);
-    arena_free(&scratch);
-}
-
-static double mean_of_known(const double_vec *samples)
-{
-    double sum = 0, count = 0;
-    vec_each (sample, samples) {
-        if (!isnan(*sample)) {
-            sum += *sample;
-            count++;
-        }
-    }
-    return sum / count;
 }
 
 struct ranking {
@@ -111,16 +131,14 @@ void profile_add_rows(struct arena *arena, const struct profile_sum *sum, struct
 {
     if (!sum->facts.event)
         return;
-    result->profile = arena_copy(arena, &sum->facts, 1, sizeof sum->facts);
+    struct profile_facts facts = sum->facts;
+    facts.hits = hits_shown(sum, facts.hits);
+    result->profile = arena_copy(arena, &facts, 1, sizeof facts);
     VEC(struct ranking) rankings = {0};
     for (size_t slot = 0; slot < sum->functions.count; slot++)
-        vec_push(arena, &rankings, {mean_of_known(&sum->shares.samples.items[slot]), slot});
+        vec_push(arena, &rankings, {sum->functions.items[slot].percent_sum, slot});
     vec_sort(&rankings, heaviest_first);
-    vec_each (ranking, &rankings) {
-        struct row row = sum->functions.items[ranking->slot];
-        row.samples = sum->shares.samples.items[ranking->slot];
-        row.value = ranking->share;
-        row.noise_percent = samples_noise_percent(&row.samples);
-        vec_push(arena, &result->rows, row);
-    }
+    rankings.count = MIN(rankings.count, sum->top);
+    vec_each (ranking, &rankings)
+        vec_push(arena, &result->rows, function_row(arena, sum, &sum->functions.items[ranking->slot]));
 }

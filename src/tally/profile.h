@@ -1,21 +1,33 @@
-// The profiles of a series' runs, as rows: one for each function that any run listed, with its share of the
-// event. A function that a run did not list has a share of 0 in it if that run's list was complete, and an
-// unknown one otherwise.
+// The profiles of a series' runs, as rows: one for each of the functions with the largest mean share of the
+// event. A function that is not in a run's profile has a share of 0 in it, unless that run gave no shares.
 #pragma once
 
+#include "base/map.h"
 #include "engine/profile.h"
 #include "result/result.h"
-#include "tally/samples.h"
+
+struct run_share {
+    size_t run;
+    double percent;
+};
+
+struct function_shares {
+    struct function_cost sum; // over the runs
+    double percent_sum;
+    VEC(struct run_share) shares; // of the runs that it is in
+};
 
 // A zeroed sum is empty and ready.
 struct profile_sum {
     struct profile_facts facts; // `event` is NULL until a profile has been added
-    row_vec functions;          // by slot
-    struct sample_history shares;
+    size_t top, profiles;
+    double_vec absent_shares; // by run: 0, or NAN if it gave no shares
+    VEC(struct function_shares) functions;
+    struct map index;
 };
 
 // Keeps nothing of `profile`, which is NULL for a run without one.
 void profile_add_run(struct arena *arena, struct profile_sum *sum, const struct profile *profile);
 
-// Appends the functions, heaviest first. Each one's value is the mean of its known shares.
+// Appends the functions, heaviest first. Samples are summed over the runs, and exact counts averaged.
 void profile_add_rows(struct arena *arena, const struct profile_sum *sum, struct result *result);

@@ -57,11 +57,6 @@ const size_t *samples_add_run(struct arena *arena, struct sample_history *histor
     return history->last_slots.items;
 }
 
-void samples_skip_run(struct arena *arena, struct sample_history *history)
-{
-    end_run(arena, history, NAN);
-}
-
 void samples_attach(const struct sample_history *history, const row_vec *rows)
 {
     struct arena scratch = {0};

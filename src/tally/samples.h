@@ -19,9 +19,6 @@ struct sample_history {
 const size_t *samples_add_run(struct arena *arena, struct sample_history *history, const row_vec *rows,
                               double if_missing);
 
-// Adds a run in which no row's value is known.
-void samples_skip_run(struct arena *arena, struct sample_history *history);
-
 // Gives each row that the history knows its samples, which stay the history's.
 void samples_attach(const struct sample_history *history, const row_vec *rows);
 

@@ -19,6 +19,7 @@ void series_add(struct series *series, const struct tally *run, const struct pro
         add_samples(series, run);
     tally_add_to_mean(series->arena, &series->mean, series->runs++, run);
     profile_add_run(series->arena, &series->profile, profile);
+    function_sums_add_run(series->arena, &series->functions, profile);
 }
 
 struct result series_result(struct arena *arena, const struct series *series, const struct result *header)
@@ -35,5 +36,6 @@ struct result series_result(struct arena *arena, const struct series *series, co
         if (!isnan(row->value))
             row->noise_percent = samples_noise_percent(&row->samples);
     profile_add_rows(arena, &series->profile, &result);
+    result.functions = function_sums_table(arena, &series->functions);
     return result;
 }

@@ -55,7 +55,7 @@ static void fuzz(struct arena *arena, const char *text, size_t size, struct erro
     if (ledger_read_summary(arena, &layout, &summary) && summary.fault == FAULT_NONE) {
         if (strlen(summary.untranslated_text) > LEDGER_TEXT)
             abort();
-        span_profile_make(arena, &setup, &layout, summary.records_used, size % TOTAL_FIRST_CALLS, "event");
+        span_profile_make(arena, &setup, &layout, &summary.spans, size % TOTAL_FIRST_CALLS, "event");
     }
     close(layout.fd);
 }

@@ -41,6 +41,7 @@ int main(void)
     Suite *suite = suite_create("xstat");
     add_parser_tests(suite);
     add_formula_tests(suite);
+    add_function_tests(suite);
     add_result_tests(suite);
     add_statistics_tests(suite);
     add_text_tests(suite);

@@ -21,6 +21,7 @@ void add_tests(Suite *suite, const char *name, const TTest *const *tests, size_t
 
 void add_parser_tests(Suite *suite);
 void add_formula_tests(Suite *suite);
+void add_function_tests(Suite *suite);
 void add_result_tests(Suite *suite);
 void add_statistics_tests(Suite *suite);
 void add_text_tests(Suite *suite);

@@ -22,14 +22,17 @@ static void note_gaps(const struct sample_table *table, struct notes *notes)
                   (uintmax_t)table->throttles);
 }
 
-const struct profile *sample_profile_make(struct machine *machine, const struct sample_table *table,
-                                          size_t top, struct notes *notes)
+const struct profile *sample_profile_make(const struct setup *setup, const struct sample_table *table)
 {
-    struct profile *profile =
-        attribution_make(&(struct attribution){table->arena, machine, &table->files, &table->hits},
-                         table->may_have_lost_more ? 0 : top);
+    struct notes *notes = setup->notes;
+    const size_t top = setup->profiling.top;
+    const bool names_all = setup->repeats || setup->profiling.keeps_table;
+    struct profile *profile = attribution_make(
+        &(struct attribution){table->arena, setup->machine, &table->files, &table->hits, names_all},
+        table->may_have_lost_more ? 0 : top);
     profile->event = table->event;
     profile->precision = table->precision;
+    profile->is_time = table->is_time;
     profile->has_latency = table->has_latency;
     attribution_note_missing_names(profile, notes);
     note_gaps(table, notes);

@@ -5,5 +5,4 @@
 
 // Lists the `top` heaviest functions, and notes whatever makes their shares or names less than sure. The
 // profile is in the table's arena.
-const struct profile *sample_profile_make(struct machine *machine, const struct sample_table *table,
-                                          size_t top, struct notes *notes);
+const struct profile *sample_profile_make(const struct setup *setup, const struct sample_table *table);

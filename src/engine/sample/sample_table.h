@@ -20,6 +20,7 @@ struct sample_table {
     const char *event;
     const char *remark; // or NULL
     unsigned precision;
+    bool is_time; // the event is a clock
     bool has_latency;
 
     struct map file_index, hit_index;

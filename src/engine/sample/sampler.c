@@ -161,6 +161,7 @@ static bool negotiate(struct sampler *sampler, const struct event *event, const 
     *accepted = attempt.attr;
     struct sample_table *table = sampler->rings.table;
     table->precision = MIN(table->precision, accepted->fields.precise_ip);
+    table->is_time = builtin_is_clock(&encoding->attr);
     table->has_latency = attempt.ladder.has_weights;
     sampler->rings.sample_type = accepted->fields.sample_type;
     return true;
@@ -344,8 +345,7 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
     rings_drain(&sampler->rings, true);
     account_for_losses(sampler);
     sample_table_distrust_rewritten(sampler->rings.table);
-    measurement->profile =
-        sample_profile_make(setup->machine, sampler->rings.table, setup->profiling.top, setup->notes);
+    measurement->profile = sample_profile_make(setup, sampler->rings.table);
     return true;
 }
 
@@ -361,8 +361,8 @@ static void finish(void *context)
 
 const struct engine engine_sampler = {
     .name = "sampler",
-    .abilities =
-        ENGINE_GIVES_FUNCTIONS | ENGINE_PROFILE | ENGINE_WHOLE_CPUS | ENGINE_ATTACHES | ENGINE_NO_INHERIT,
+    .abilities = ENGINE_GIVES_FUNCTIONS | ENGINE_PROFILE | ENGINE_WHOLE_CPUS | ENGINE_ATTACHES |
+                 ENGINE_NO_INHERIT | ENGINE_REPEATS,
     .restriction = "--profile samples one whole run",
     .state_size = sizeof(struct sampler),
     .prepare = prepare,

@@ -129,9 +129,21 @@ static bool make_orders(struct translation *translation, const struct setup *set
     struct arena *arena = setup->machine->arena;
     translation->totals = arena_array(arena, size_t, setup->plan->events->count);
     translation->orders.has_window = setup->within != NO_INDEX;
-    translation->orders.has_profile = setup->profiling.top > 0;
+    translation->orders.can_drop_profile = !setup->profiling.top;
     translation->orders.is_deterministic = setup->is_deterministic;
     return examine_host(arena, translation, error);
+}
+
+// The spans' counters know nothing of a window.
+static bool wants_profile(const struct setup *setup)
+{
+    return profiling_is_wanted(&setup->profiling) && setup->within == NO_INDEX;
+}
+
+static bool takes_profile(const struct translation *translation, const struct setup *setup)
+{
+    return wants_profile(setup) && (!translation->orders.can_drop_profile ||
+                                    ledger_has_room_for_profile(translation->sites.function_count));
 }
 
 static char *const *runner_arguments(struct arena *arena, const char *program, char *const *argv)
@@ -173,6 +185,7 @@ static bool prepare(void *state, struct launch *launch, struct error *error)
         return false;
     if (!assign_totals(translation, setup, program, error))
         return false;
+    translation->orders.has_profile = takes_profile(translation, setup);
     if (!make_files(translation, error))
         return false;
     launch->program_fd = translation->image_fd;
@@ -314,14 +327,23 @@ static void store_counts(const struct translation *translation, const struct led
     }
 }
 
-// Of the first event that was named, if functions can share it; else of instructions.
+// Of the first event that was named, if functions can share it; else of instructions. NULL if there is a gap.
 static const struct profile *make_profile(const struct translation *translation,
                                           const struct ledger_summary *summary, struct arena *arena)
 {
     const struct setup *setup = translation->launch->setup;
+    static const char *const gaps[] = {
+        [GAP_FILE_SIZE] = "they need a sparse file that is larger than ulimit -f allows",
+        [GAP_ADDRESS_SPACE] = "they need address space, which ulimit -v limits; --profile takes it anyway",
+        [GAP_SPANS] = "the command ran more distinct code than the engine has counters for"};
+    const enum profile_gap gap = translation->orders.has_profile ? summary->profile_gap : GAP_FILE_SIZE;
+    if (gap != GAP_NONE) {
+        notes_add(setup->notes, "The totals are whole, but functions have no counts: %s.", gaps[gap]);
+        return NULL;
+    }
     const struct event *first = setup->profiling.event;
     const bool is_named = first && first->origin == ORIGIN_TYPED && fixed_total_of(first) != NO_INDEX;
-    return span_profile_make(arena, setup, &translation->orders.layout, summary->records_used,
+    return span_profile_make(arena, setup, &translation->orders.layout, &summary->spans,
                              is_named ? fixed_total_of(first) : TOTAL_INSTRUCTIONS,
                              is_named ? first->name : "instructions");
 }
@@ -355,11 +377,8 @@ static bool take(void *state, struct arena *arena, bool whole_run, struct measur
         return false;
     const bool is_valid = check_coverage(translation, &summary, has_survivors);
     store_counts(translation, &summary, is_valid, arena, measurement->readings);
-    if (is_valid && translation->orders.has_profile) {
+    if (is_valid && wants_profile(launch->setup))
         measurement->profile = make_profile(translation, &summary, arena);
-        if (!measurement->profile)
-            return fail_damaged(error);
-    }
     if (is_valid)
         notes_add(launch->setup->notes,
                   "Simulated by xstat's builtin engine, in user space only: work done in the kernel does not "

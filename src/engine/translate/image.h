@@ -41,7 +41,8 @@ struct ledger_layout {
 // The sites follow the orders; then the names, in the order of their text; then that text.
 struct orders {
     bool counts_branches, has_profile, is_deterministic;
-    bool has_window; // --within: of one function only outermost calls count, and each opens the window
+    bool can_drop_profile; // nobody asked for it, so it must not make a run fail
+    bool has_window;       // --within: of one function only outermost calls count, and each opens the window
     uint32_t window_function, site_count, name_count;
     uint64_t command_inode;         // of the program that the sites were found for
     struct model_features features; // model_features_here

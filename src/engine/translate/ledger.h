@@ -46,12 +46,16 @@ enum ledger_fault {
     FAULT_INTERNAL,             // a defect of the engine, or it ran out of something
 };
 
+// Why some code was counted in the totals, and not by spans.
+enum profile_gap { GAP_NONE, GAP_FILE_SIZE, GAP_ADDRESS_SPACE, GAP_SPANS };
+
 struct ledger {
     int32_t start_error;   // the errno with which the command itself could not be executed
     uint32_t fault;        // the first enum ledger_fault; the process that met it has killed itself
     uint32_t untranslated; // how many programs were executed natively
     uint32_t filtered;     // how many processes under a seccomp filter of their own have not exited
     uint32_t records_used; // one more than the highest record ever owned
+    uint32_t profile_gap;  // an enum profile_gap
     bool switched_stacks;  // a call of the window's function was left and resumed, so no figure is right
     bool read_clock;       // some process asked for the time, or for the vDSO's data
     int64_t clock_shift_ns;
@@ -88,7 +92,8 @@ struct ledger_total {
     uint64_t window[2];           // see ledger_within
 };
 
-// One thread's counts. For a profile, LEDGER_SPANS counters follow the totals.
+// One thread's counts. For a profile, LEDGER_SPANS counters follow the totals, which then leave out the
+// instructions and branches that a span has counted: one addition a block is as cheap as without a profile.
 struct ledger_record {
     uint64_t is_within;  // 1 while the window is open, else 0
     uint64_t elsewhere;  // instructions that the process's other threads were seen to run while it was open

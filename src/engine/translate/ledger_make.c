@@ -52,6 +52,14 @@ static bool fit_size_limit(struct ledger_layout *layout, struct error *error)
     return true;
 }
 
+bool ledger_has_room_for_profile(size_t function_count)
+{
+    const struct ledger_layout layout = lay_out((uint32_t)function_count, true);
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) < 0 ||
+           limit.rlim_cur >= size_with(&layout, layout.record_capacity);
+}
+
 // A process that cut the file short would crash the others.
 bool ledger_make(size_t function_count, bool has_profile, struct ledger_layout *layout, struct error *error)
 {

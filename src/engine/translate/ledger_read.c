@@ -34,7 +34,7 @@ static bool read_reports(struct arena *arena, const struct ledger_layout *layout
     const struct ledger *ledger = arena_alloc(arena, 1, size);
     if (!read_at(layout, (void *)ledger, size, 0))
         return false;
-    if (ledger->fault > FAULT_INTERNAL || ledger->start_error < 0)
+    if (ledger->fault > FAULT_INTERNAL || ledger->start_error < 0 || ledger->profile_gap > GAP_SPANS)
         return false;
     bool *was_loaded = arena_array(arena, bool, layout->function_count);
     for (size_t i = 0; i < layout->function_count; i++)
@@ -51,6 +51,7 @@ static bool read_reports(struct arena *arena, const struct ledger_layout *layout
         .switched_stacks = FLAG(ledger->switched_stacks),
         .read_clock = FLAG(ledger->read_clock),
         .was_loaded = was_loaded,
+        .profile_gap = (enum profile_gap)ledger->profile_gap,
     };
     return true;
 }
@@ -63,6 +64,10 @@ static bool sum_records(struct arena *arena, const struct ledger_layout *layout,
     uint64_t *whole = arena_array(arena, uint64_t, layout->total_count);
     uint64_t *within = arena_array(arena, uint64_t, layout->total_count);
     summary->whole = whole;
+    vec_each (span, &summary->spans) {
+        whole[TOTAL_INSTRUCTIONS] += span->runs * (uint64_t)__builtin_popcountll(span->starts);
+        whole[TOTAL_BRANCHES] += span->ends_in_branch ? span->runs : 0;
+    }
     summary->within = within;
     for (uint32_t index = 0; index < summary->records_used; index++) {
         if (!read_at(layout, record, size, record_at(layout, index)) || record->is_within > 1)
@@ -75,17 +80,6 @@ static bool sum_records(struct arena *arena, const struct ledger_layout *layout,
         }
     }
     return true;
-}
-
-bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout,
-                         struct ledger_summary *summary)
-{
-    if (!read_reports(arena, layout, summary))
-        return false;
-    // A runner that met a fault may have left anything half done, and no count will be used.
-    if (summary->fault != FAULT_NONE)
-        return true;
-    return summary->records_used <= layout->record_capacity && sum_records(arena, layout, summary);
 }
 
 // Adds one record's counters to `runs`. A thread runs few of a program's spans, so holes are skipped.
@@ -140,14 +134,22 @@ static bool read_spans(struct arena *arena, struct arena *scratch, const struct 
     return true;
 }
 
-bool ledger_read_spans(struct arena *arena, const struct ledger_layout *layout, uint32_t records_used,
-                       counted_span_vec *spans)
+bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout,
+                         struct ledger_summary *summary)
 {
+    if (!read_reports(arena, layout, summary))
+        return false;
+    // A runner that met a fault may have left anything half done, and no count will be used.
+    if (summary->fault != FAULT_NONE)
+        return true;
+    if (summary->records_used > layout->record_capacity)
+        return false;
     struct arena scratch = {0};
-    *spans = (counted_span_vec){0};
-    const bool is_sound = read_spans(arena, &scratch, layout, records_used, spans);
+    const bool has_spans = layout->records_at > LEDGER_SPANS_AT;
+    const bool is_sound =
+        !has_spans || read_spans(arena, &scratch, layout, summary->records_used, &summary->spans);
     arena_free(&scratch);
-    return is_sound;
+    return is_sound && sum_records(arena, layout, summary);
 }
 
 bool ledger_read_file(const struct ledger_layout *layout, uint16_t number, struct ledger_file *file)

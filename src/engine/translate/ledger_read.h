@@ -6,6 +6,15 @@
 #include "base/arena.h"
 #include "engine/translate/ledger.h"
 
+struct counted_span {
+    uint64_t offset, starts; // as in struct ledger_span
+    uint64_t runs;           // modulo 2^64, and not 0
+    uint16_t file;           // below LEDGER_FILES
+    bool ends_in_branch, ends_in_syscall;
+};
+
+typedef VEC(struct counted_span) counted_span_vec;
+
 // What the runners had to say, and the sums over all records.
 struct ledger_summary {
     int start_error;
@@ -18,22 +27,12 @@ struct ledger_summary {
     const bool *was_loaded;  // by function
     const uint64_t *whole;   // by total
     const uint64_t *within;  // by total: the part that fell inside the window
+    enum profile_gap profile_gap;
+    counted_span_vec spans; // of a profile; `whole` includes them
 };
 
 bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout,
                          struct ledger_summary *summary);
-
-struct counted_span {
-    uint64_t offset, starts; // as in struct ledger_span
-    uint64_t runs;           // modulo 2^64, and not 0
-    uint16_t file;           // below LEDGER_FILES
-    bool ends_in_branch, ends_in_syscall;
-};
-
-typedef VEC(struct counted_span) counted_span_vec;
-
-bool ledger_read_spans(struct arena *arena, const struct ledger_layout *layout, uint32_t records_used,
-                       counted_span_vec *spans);
 
 // Its path ends with a NUL.
 bool ledger_read_file(const struct ledger_layout *layout, uint16_t number, struct ledger_file *file);

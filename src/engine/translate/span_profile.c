@@ -3,10 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "engine/attribution.h"
-
-// Generated code and the vDSO.
-#define NO_FILE "[anonymous]"
+#include "base/map.h"
+#include "engine/translate/span_functions.h"
 
 // A file that was written over in place keeps its inode, so its time of change is compared too.
 static bool is_still_there(const struct ledger_file *file)
@@ -21,47 +19,28 @@ static struct mapped_file describe_file(struct arena *arena, const struct ledger
 {
     struct ledger_file file;
     if (!number)
-        return (struct mapped_file){.path = NO_FILE, .has_no_names = true};
+        return (struct mapped_file){.path = PROFILE_NO_FILE, .has_no_names = true};
     if (!ledger_read_file(layout, number, &file) || file.state != FILE_READY || !file.path[0])
         return (struct mapped_file){.path = "[unknown]", .has_no_names = true};
     return (struct mapped_file){arena_strdup(arena, file.path), file.inode, !is_still_there(&file)};
 }
 
-// Those of the span's instructions that count towards the total, as in `starts`.
-static uint64_t counted_starts(const struct counted_span *span, size_t total)
-{
-    if (total == TOTAL_INSTRUCTIONS)
-        return span->starts;
-    const bool last_counts = total == TOTAL_BRANCHES ? span->ends_in_branch : span->ends_in_syscall;
-    return last_counts ? (UINT64_C(1) << 63) >> __builtin_clzll(span->starts) : 0;
-}
-
 const struct profile *span_profile_make(struct arena *arena, const struct setup *setup,
-                                        const struct ledger_layout *layout, uint32_t records_used,
+                                        const struct ledger_layout *layout, const counted_span_vec *spans,
                                         size_t total, const char *event)
 {
-    counted_span_vec spans;
-    if (!ledger_read_spans(arena, layout, records_used, &spans))
-        return NULL;
+    struct arena scratch = {0};
     struct map index = {0};
-    mapped_file_vec files = {0};
-    hit_vec hits = {0};
-    vec_each (span, &spans) {
-        const size_t file = map_intern(arena, &index, &span->file, sizeof span->file, files.count);
-        if (file == files.count)
-            vec_push(arena, &files, describe_file(arena, layout, span->file));
-        for (uint64_t starts = counted_starts(span, total); starts; starts &= starts - 1)
-            vec_push(arena, &hits,
-                     {.file = file,
-                      .offset = span->offset + (uint64_t)__builtin_ctzll(starts),
-                      .context = CONTEXT_USER,
-                      .samples = span->runs,
-                      .period = span->runs});
+    VEC(struct file_spans) files = {0};
+    vec_each (span, spans) {
+        const size_t file = map_intern(&scratch, &index, &span->file, sizeof span->file, files.count);
+        if (file >= files.count)
+            vec_push(&scratch, &files, {.file = describe_file(arena, layout, span->file)});
+        vec_push(&scratch, &files.items[file].spans, *span);
     }
-    struct profile *profile =
-        attribution_make(&(struct attribution){arena, setup->machine, &files, &hits}, setup->profiling.top);
-    profile->event = event;
-    profile->is_exact = true;
-    attribution_note_missing_names(profile, setup->notes);
-    return profile;
+    function_cost_vec symbols = {0};
+    vec_each (file, &files)
+        span_functions_add(arena, setup->machine, file, total, &symbols);
+    arena_free(&scratch);
+    return attribution_exact(arena, setup, &symbols, event);
 }

@@ -33,8 +33,7 @@ static const char *next_word(const char *at)
     return at + strspn(at, " ");
 }
 
-// The numbers follow the order of the names; trailing zeros are left out.
-static bool add_totals(const char *names, const char *numbers, uint64_t *costs)
+bool callgrind_add_costs(const char *names, const char *numbers, uint64_t *costs)
 {
     for (; *numbers && *numbers != '\n'; names = next_word(names), numbers = next_word(numbers)) {
         const size_t length = strcspn(names, " \n");
@@ -133,7 +132,7 @@ bool callgrind_add(struct arena *arena, const char *text, struct callgrind_sums 
             snprintf(sums->creator, sizeof sums->creator, "%.*s", (int)strcspn(value, "\n"), value);
         } else if ((value = after(line, "totals: "))) {
             vec_push(arena, &sums->ranges, range);
-            return add_totals(names, value, sums->costs);
+            return callgrind_add_costs(names, value, sums->costs);
         }
         line += strcspn(line, "\n");
     }

@@ -49,3 +49,6 @@ struct callgrind_sums {
 
 // Adds a dump written with --compress-strings=no. False if it is cut short or malformed.
 bool callgrind_add(struct arena *arena, const char *text, struct callgrind_sums *sums);
+
+// Adds a line's numbers, which follow the order of the names; trailing zeros are left out.
+bool callgrind_add_costs(const char *names, const char *numbers, uint64_t *costs);

@@ -27,7 +27,7 @@ static uint32_t slot_of_total(uint32_t total, size_t lane)
 }
 
 // Code that is in no file has no names, so all of its spans of one length are the same.
-static uint32_t slot_of_span(const struct span *span)
+static uint32_t number_of_span(const struct span *span)
 {
     const struct region *region = regions_find(span->pc);
     struct ledger_span shared = {.starts = UINT64_MAX >> (64 - length_of(span)),
@@ -38,20 +38,32 @@ static uint32_t slot_of_span(const struct span *span)
         shared.offset = region->offset + (span->pc - region->start);
         shared.starts = span->starts;
     }
+    return shared_span(shared);
+}
+
+static uint32_t slot_of_span(uint32_t number)
+{
     return (uint32_t)(RECORD_AT + ledger_span_counters_at(orders->layout.total_count) +
-                      shared_span(shared) * sizeof(uint64_t));
+                      number * sizeof(uint64_t));
 }
 
 // Blocks that are translated one after another tend to run so, and get different lanes.
-static void add_span(const struct adder *adder, const struct span *span)
+static void add_to_totals(const struct adder *adder, const struct span *span)
 {
     static size_t lane;
     lane++;
     adder->add(adder, slot_of_total(TOTAL_INSTRUCTIONS, lane), length_of(span));
     if (span->ends_in_branch && orders->counts_branches)
         adder->add(adder, slot_of_total(TOTAL_BRANCHES, lane), 1);
-    if (orders->has_profile)
-        adder->add(adder, slot_of_span(span), 1);
+}
+
+static void add_span(const struct adder *adder, const struct span *span)
+{
+    const uint32_t number = shared_has_spans() ? number_of_span(span) : 0;
+    if (number)
+        adder->add(adder, slot_of_span(number), 1);
+    else
+        add_to_totals(adder, span);
     for (const struct site *site = sites_at(span->pc); site; site = sites_next_at(site))
         if (site->kind <= SITE_REENTRY_IF_TAKEN)
             adder->add(adder, slot_of_total(site->total, 0), site->kind == SITE_COUNTED ? 1 : -1);

@@ -19,6 +19,10 @@
 #define GIB (UINT64_C(1) << 30)
 #define HUGE_PAGE (2 * MIB)
 
+// Not reserved, since sanitizers fence it off. Only a process with over 7,000 threads and a profile gets
+// here.
+#define FAR_THREADS_AT UINT64_C(0x6e0000000000)
+
 #define MAPS_START UINT64_C(0x700000000000)
 #define MAPS_END UINT64_C(0x7ec000000000)
 

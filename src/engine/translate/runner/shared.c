@@ -1,6 +1,7 @@
 #include "engine/translate/runner/shared.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "engine/translate/runner/failure.h"
 #include "engine/translate/runner/layout.h"
@@ -27,15 +28,36 @@ static void *map_part(uint64_t address, size_t size, int protection, int fd, uin
     return pointer_to(address);
 }
 
+static bool has_limited_address_space(void)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYSTEM(prlimit64, 0, RLIMIT_AS, NULL, &limit);
+    return limit.rlim_cur != RLIM_INFINITY;
+}
+
 void shared_open(int image_fd, int ledger_fd)
 {
     SYSTEM(fstat, image_fd, &image_file);
     ledger = map_part(DATA(DATA_LEDGER), sizeof *ledger, PROT_READ | PROT_WRITE, ledger_fd, 0);
     orders =
         map_part(DATA(DATA_ORDERS), IMAGE_DECODER_AT - IMAGE_ORDERS_AT, PROT_READ, image_fd, IMAGE_ORDERS_AT);
-    if (orders->has_profile)
+    if (orders->has_profile && orders->can_drop_profile && has_limited_address_space())
+        ledger->profile_gap = GAP_ADDRESS_SPACE;
+    else if (orders->has_profile)
         spans = map_part(DATA(DATA_LEDGER) + LEDGER_SPANS_AT, sizeof *spans, PROT_READ | PROT_WRITE,
                          ledger_fd, LEDGER_SPANS_AT);
+}
+
+bool shared_has_spans(void)
+{
+    return spans != NULL;
+}
+
+uint64_t shared_record_bytes(void)
+{
+    if (spans)
+        return orders->layout.record_bytes;
+    return round_up(ledger_span_counters_at(orders->layout.total_count), PAGE);
 }
 
 bool shared_is_image(const struct stat *file)
@@ -92,9 +114,13 @@ uint32_t shared_span(struct ledger_span span)
     for (uint32_t i = LOAD(*bucket); i && i < LEDGER_SPANS; i = LOAD(spans->items[i].next))
         if (is_same_span(&spans->items[i], &span))
             return i;
-    const uint32_t number = __atomic_add_fetch(&spans->count, 1, __ATOMIC_RELAXED);
-    if (number >= LEDGER_SPANS)
-        failure_stop(FAULT_UNSUPPORTED, "ran more distinct code than a profile can hold", 0);
+    uint32_t number = LOAD(spans->count);
+    if (number < LEDGER_SPANS)
+        number = __atomic_add_fetch(&spans->count, 1, __ATOMIC_RELAXED);
+    if (number >= LEDGER_SPANS) {
+        ledger->profile_gap = GAP_SPANS;
+        return 0;
+    }
     do {
         span.next = LOAD(*bucket);
         spans->items[number] = span;

@@ -17,7 +17,11 @@ bool shared_is_image(const struct stat *file);
 // Notes the name of the program that this process runs.
 void shared_name_program(int fd);
 
-// These give an entry's number, and add it if it is new. A file gets 0 if the table is full.
+// Whether this process counts by spans, and how much of a record it therefore uses.
+bool shared_has_spans(void);
+uint64_t shared_record_bytes(void);
+
+// These give an entry's number, and add it if it is new; or 0 if the table is full.
 uint16_t shared_file(int fd, const struct stat *file);
 uint32_t shared_span(struct ledger_span span);
 

@@ -34,11 +34,19 @@ static uint64_t work_of_ended;
 
 static uint64_t slot_bytes(void)
 {
-    return STACK_BYTES + RECORD_AT + orders->layout.record_bytes + PAGE;
+    return STACK_BYTES + RECORD_AT + shared_record_bytes() + PAGE;
+}
+
+// The slots that fit among the runner's data. Those with a profile are large, so any others lie apart.
+static size_t near_slots(void)
+{
+    return (DATA_END - DATA(DATA_THREADS)) / slot_bytes();
 }
 
 static uint64_t slot_at(size_t number)
 {
+    if (number >= near_slots())
+        return FAR_THREADS_AT + number * slot_bytes();
     return DATA(DATA_THREADS) + number * slot_bytes();
 }
 
@@ -49,7 +57,8 @@ static struct thread *thread_numbered(size_t number)
 
 static size_t number_of(const struct thread *thread)
 {
-    return ((uint64_t)thread - slot_at(0)) / slot_bytes();
+    const uint64_t address = (uint64_t)thread;
+    return (address - (address >= slot_at(0) ? slot_at(0) : FAR_THREADS_AT)) / slot_bytes();
 }
 
 bool threads_are_several(void)
@@ -108,7 +117,7 @@ static void note_end(struct thread *thread)
 static void map_record(struct thread *thread, uint32_t record)
 {
     thread->record = record == NEW_RECORD ? shared_claim_record() : record;
-    if (SYSTEM(mmap, thread_record(thread), orders->layout.record_bytes, PROT_READ | PROT_WRITE,
+    if (SYSTEM(mmap, thread_record(thread), shared_record_bytes(), PROT_READ | PROT_WRITE,
                MAP_SHARED | MAP_FIXED, thread->process->fds[OWN_LEDGER],
                orders->layout.records_at + thread->record * orders->layout.record_bytes) < 0)
         failure_stop(FAULT_NO_ADDRESS_SPACE, "", 0);
@@ -121,7 +130,7 @@ static struct thread *new_thread(void)
     size_t number = 0;
     while (number < MOST_THREADS && LOAD(is_in_use[number]))
         number++;
-    if (number == MOST_THREADS || slot_at(number + 1) > DATA_END)
+    if (number == MOST_THREADS)
         failure_stop(FAULT_UNSUPPORTED, "had more threads than the engine has room for", 0);
     if (SYSTEM(mmap, slot_at(number), STACK_BYTES + RECORD_AT, PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1) < 0)
@@ -220,18 +229,25 @@ static int64_t share_memory(struct thread *parent, struct cloning *cloning)
     return result;
 }
 
+static void unmap_slots(size_t first, size_t end)
+{
+    const size_t middle = MIN(MAX(first, near_slots()), end);
+    if (first < middle)
+        SYSTEM(munmap, slot_at(first), (middle - first) * slot_bytes());
+    if (middle < end)
+        SYSTEM(munmap, slot_at(middle), (end - middle) * slot_bytes());
+}
+
 // Another thread's slot may have the process's actions.
 static void forget_other_threads(struct thread *thread)
 {
     const size_t own = number_of(thread);
-    if (thread->process != &thread->own_process && (uint64_t)thread->process >= slot_at(0)) {
+    if (thread->process != &thread->own_process && (uint64_t)thread->process >= FAR_THREADS_AT) {
         thread->own_process = *thread->process;
         thread->process = &thread->own_process;
     }
-    if (own > 0)
-        SYSTEM(munmap, slot_at(0), own * slot_bytes());
-    if (own + 1 < slots_known)
-        SYSTEM(munmap, slot_at(own + 1), (slots_known - own - 1) * slot_bytes());
+    unmap_slots(0, own);
+    unmap_slots(own + 1, slots_known);
     memset(is_in_use, 0, slots_known);
     is_in_use[own] = true;
 }

@@ -1,0 +1,19 @@
+// The functions that account for a comparison's changes. People get the largest few and a line that sums the
+// rest; JSON has them all.
+#pragma once
+
+#include "base/json_writer.h"
+#include "report/report.h"
+
+// Whether there is anything to show: comparison_find_functions has named a function on some side.
+bool functions_have_changes(const struct comparison *comparison);
+
+// How many to show: the N of --profile, or else a handful.
+size_t functions_top(const struct report *report);
+
+// For each side that has any, these write an empty line, a heading and a table of at most `top` functions.
+void functions_write_text(const struct report *report, const struct comparison *comparison, size_t top);
+void functions_write_markdown(FILE *out, const struct comparison *comparison, size_t top);
+
+// The member "function_changes", unless no two sides have tables to compare.
+void functions_write_json(struct json_writer *json, const struct comparison *comparison);

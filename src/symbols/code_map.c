@@ -1,0 +1,53 @@
+#include "symbols/code_map.h"
+
+#include <sys/param.h>
+
+#include "symbols/names.h"
+
+// Of aliases, the best comes last, where a search meets it first.
+static int by_start(const void *left, const void *right)
+{
+    const struct mapped_function *a = left, *b = right;
+    if (a->start != b->start)
+        return ORDER(a->start, b->start);
+    const int by_merit = names_is_better(a->symbol, b->symbol) - names_is_better(b->symbol, a->symbol);
+    return by_merit ? by_merit : ORDER(b->symbol, a->symbol);
+}
+
+static size_t innermost_at(const code_map *map, size_t last_before, uint64_t address)
+{
+    size_t index = last_before;
+    while (index != NO_INDEX && map->items[index].end <= address)
+        index = map->items[index].enclosing;
+    return index;
+}
+
+code_map code_map_make(struct symtab *symtab)
+{
+    code_map map = {.items = arena_array(&symtab->scratch, struct mapped_function, symtab->symbols.count)};
+    vec_each (symbol, &symtab->symbols)
+        if (elf_symbol_is_code(symbol) && symbol->address + symbol->size > symbol->address)
+            map.items[map.count++] =
+                (struct mapped_function){symbol->address, symbol->address + symbol->size, symbol, NO_INDEX};
+    vec_sort(&map, by_start);
+    for (size_t i = 1; i < map.count; i++)
+        map.items[i].enclosing = innermost_at(&map, i - 1, map.items[i].start);
+    return map;
+}
+
+struct stretch code_map_find(const code_map *map, uint64_t address)
+{
+    size_t after = 0;
+    for (size_t high = map->count; after < high;) {
+        const size_t middle = after + (high - after) / 2;
+        if (map->items[middle].start <= address)
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    struct stretch stretch = {.function = after ? innermost_at(map, after - 1, address) : NO_INDEX,
+                              .end = after < map->count ? map->items[after].start : UINT64_MAX};
+    if (stretch.function != NO_INDEX)
+        stretch.end = MIN(stretch.end, map->items[stretch.function].end);
+    return stretch;
+}
