@@ -108,7 +108,6 @@ has no engine ''|--simulate=
 --deterministic goes with --simulate|--deterministic
 --deterministic goes with --simulate|--simulate --deterministic --no-simulate
 does not go with -F or -c|--simulate --profile -F 99
-does not go with --within|--simulate --profile --within main
 unknown format|--format xml
 one of -x, -j and --format|-x, -j
 -B groups digits|-x, -B

@@ -40,11 +40,15 @@ changes() {
     assert_output --regexp ' hopper=10/10 landing=10/10 looping=90/null spinning=70/null split=70/20$'
 }
 
-@test "within a function there is only what ran inside, or no table" {
-    xstat --simulate=valgrind --format=json --within looping named loop 3 2 >saved.json
-    jq -e '([.functions.files[].counts[]] | add) == .rows[0].value' saved.json
-    pieces app
-    xstat --simulate=builtin --format=json --within hopper ./app | jq -e '.rows[0].value == 20 and .functions == null'
+@test "within a function there is only what ran inside" {
+    for engine in valgrind builtin; do
+        [[ $engine == valgrind ]] || pieces app
+        xstat --simulate=$engine --format=json --within looping named loop 3 2 >saved.json
+        jq -e '([.functions.files[].counts[]] | add) == .rows[0].value' saved.json
+    done
+    xstat --simulate --format=json --within hopper -r 2 ./app >saved.json
+    run -0 table saved.json
+    assert_output 'hopper=10/10 landing=10/10'
 }
 
 @test "the functions divide the first event" {

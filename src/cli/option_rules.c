@@ -79,8 +79,6 @@ static bool check_counting(const struct options *o, struct error *error)
         {o->deterministic && !o->simulate, "--deterministic goes with --simulate"},
         {o->simulate && (o->frequency || o->period),
          "--simulate counts every instruction, so its profile does not go with -F or -c"},
-        {o->simulate && o->profile && o->within,
-         "a profile covers whole runs, so it does not go with --within"},
         {o->profile && o->no_multiplex && !o->simulate,
          "--profile samples one whole run, so it does not go with --no-multiplex"},
         {o->pids && o->tids, "choose one of -p and -t"},

@@ -34,8 +34,4 @@ struct profile {
 };
 
 // Equal for the same symbol, and for static functions of one name in one file.
-static inline const char *function_cost_key(struct arena *arena, const struct function_cost *function)
-{
-    return arena_printf(arena, "%x %s\n%s", function->context, function->file,
-                        function->name ? function->name : "");
-}
+const char *function_cost_key(struct arena *arena, const struct function_cost *function);

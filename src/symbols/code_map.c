@@ -22,13 +22,32 @@ static size_t innermost_at(const code_map *map, size_t last_before, uint64_t add
     return index;
 }
 
-code_map code_map_make(struct symtab *symtab)
+void code_footprint_add(struct code_footprint *footprint, uint64_t address)
 {
-    code_map map = {.items = arena_array(&symtab->scratch, struct mapped_function, symtab->symbols.count)};
+    const uint64_t grain = address / FOOTPRINT_GRAIN % FOOTPRINT_GRAINS;
+    footprint->words[grain / 64] |= UINT64_C(1) << grain % 64;
+}
+
+static bool may_have_run(const struct code_footprint *footprint, const struct elf_symbol *symbol)
+{
+    const uint64_t end = symbol->address + symbol->size;
+    if (!elf_symbol_is_code(symbol) || end <= symbol->address)
+        return false;
+    const uint64_t first = symbol->address / FOOTPRINT_GRAIN;
+    const uint64_t last = MIN((end - 1) / FOOTPRINT_GRAIN, first + FOOTPRINT_GRAINS);
+    for (uint64_t grain = first; grain <= last; grain++)
+        if (footprint->words[grain % FOOTPRINT_GRAINS / 64] >> grain % 64 & 1)
+            return true;
+    return false;
+}
+
+code_map code_map_make(struct symtab *symtab, const struct code_footprint *footprint)
+{
+    code_map map = {0};
     vec_each (symbol, &symtab->symbols)
-        if (elf_symbol_is_code(symbol) && symbol->address + symbol->size > symbol->address)
-            map.items[map.count++] =
-                (struct mapped_function){symbol->address, symbol->address + symbol->size, symbol, NO_INDEX};
+        if (may_have_run(footprint, symbol))
+            vec_push(&symtab->scratch, &map,
+                     {symbol->address, symbol->address + symbol->size, symbol, NO_INDEX});
     vec_sort(&map, by_start);
     for (size_t i = 1; i < map.count; i++)
         map.items[i].enclosing = innermost_at(&map, i - 1, map.items[i].start);

@@ -1,5 +1,5 @@
-// A file's functions in the order of their addresses, for a caller with more places to look up than the file
-// has symbols. For a few places, symbols/names.h is quicker.
+// The functions of a file that may have run, in the order of their addresses, for a caller with very many
+// places to look up. For a few places, symbols/names.h is quicker.
 #pragma once
 
 #include "symbols/symtab.h"
@@ -18,6 +18,15 @@ struct stretch {
     uint64_t end;
 };
 
-// It lasts until the symtab is closed.
-code_map code_map_make(struct symtab *symtab);
+// Roughly where code ran. Most of a large program does not, and sorting all its symbols would take longer
+// than all the look-ups. A zeroed one is empty.
+enum { FOOTPRINT_GRAIN = 256, FOOTPRINT_GRAINS = 1 << 18 };
+struct code_footprint {
+    uint64_t words[FOOTPRINT_GRAINS / 64];
+};
+
+void code_footprint_add(struct code_footprint *footprint, uint64_t address);
+
+// It knows every address that was added to the footprint, and lasts until the symtab is closed.
+code_map code_map_make(struct symtab *symtab, const struct code_footprint *footprint);
 struct stretch code_map_find(const code_map *map, uint64_t address);

@@ -52,7 +52,7 @@ static void fuzz(struct arena *arena, const char *text, size_t size, struct erro
         .machine = machine_new(arena, NULL), .profiling.top = 3, .notes = &(struct notes){.arena = arena}};
     struct ledger_summary summary;
     fill(&layout, (const unsigned char *)text, size);
-    if (ledger_read_summary(arena, &layout, &summary) && summary.fault == FAULT_NONE) {
+    if (ledger_read_summary(arena, &layout, size % 2, &summary) && summary.fault == FAULT_NONE) {
         if (strlen(summary.untranslated_text) > LEDGER_TEXT)
             abort();
         span_profile_make(arena, &setup, &layout, &summary.spans, size % TOTAL_FIRST_CALLS, "event");

@@ -134,14 +134,15 @@ END_TEST
 
 // Everything that it gives the series is freed at once.
 static void add_profiled_run(struct series *series, const struct tally *run, const char *first,
-                             const char *second, uint64_t unlisted)
+                             const char *second)
 {
     struct arena scratch = {0};
-    struct profile profile = {.event = arena_strdup(&scratch, "r1"), .hits = 4, .weight = 100};
+    struct profile profile = {.event = arena_strdup(&scratch, "r1"), .top = 3, .hits = 4, .weight = 100};
     const char *file = arena_strdup(&scratch, "/bin/a");
     vec_push(&scratch, &profile.functions,
-             {arena_strdup(&scratch, first), file, CONTEXT_USER, 3, 75 - unlisted, 0});
-    vec_push(&scratch, &profile.functions, {arena_strdup(&scratch, second), file, CONTEXT_USER, 1, 25, 0});
+             {.name = arena_strdup(&scratch, first), .file = file, .hits = 3, .weight = 75});
+    vec_push(&scratch, &profile.functions,
+             {.name = arena_strdup(&scratch, second), .file = file, .hits = 1, .weight = 25});
     series_add(series, run, &profile);
     arena_free(&scratch);
 }
@@ -150,18 +151,17 @@ START_TEST(functions_may_come_and_go_between_runs)
 {
     const struct tally run = tally_of(plan_for("r1", false), &(struct reading){100, 1, 1}, 1);
     struct series series = {.arena = &arena};
-    add_profiled_run(&series, &run, "early", "always", 0);
-    add_profiled_run(&series, &run, "always", "late", 0);
-    add_profiled_run(&series, &run, "always", "late", 10);
+    add_profiled_run(&series, &run, "early", "always");
+    add_profiled_run(&series, &run, "always", "late");
+    add_profiled_run(&series, &run, "always", "late");
     const struct result result = series_result(&arena, &series, &(struct result){0});
     ck_assert(result.rows.count == 4 && result.profile->hits == 12 &&
               result.rows.items[0].samples.count == 3);
     const struct row *always = &result.rows.items[1], *early = always + 1, *late = always + 2;
     ck_assert_str_eq(always->key.name, "always");
-    ck_assert(always->value == 55 && always->hits == 7);
-    // The last run's list is not complete, so what it leaves out is unknown.
+    ck_assert(always->value == 175.0 / 3 && always->hits == 7);
     ck_assert_str_eq(early->key.name, "early");
-    ck_assert(early->samples.items[1] == 0 && isnan(early->samples.items[2]) && early->value == 37.5);
+    ck_assert(early->samples.items[1] == 0 && early->samples.items[2] == 0 && early->value == 25);
     ck_assert_str_eq(late->key.name, "late");
     ck_assert(late->samples.items[0] == 0 && late->samples.items[1] == 25 && late->samples.count == 3);
 }

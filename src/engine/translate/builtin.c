@@ -134,16 +134,11 @@ static bool make_orders(struct translation *translation, const struct setup *set
     return examine_host(arena, translation, error);
 }
 
-// The spans' counters know nothing of a window.
-static bool wants_profile(const struct setup *setup)
-{
-    return profiling_is_wanted(&setup->profiling) && setup->within == NO_INDEX;
-}
-
 static bool takes_profile(const struct translation *translation, const struct setup *setup)
 {
-    return wants_profile(setup) && (!translation->orders.can_drop_profile ||
-                                    ledger_has_room_for_profile(translation->sites.function_count));
+    return profiling_is_wanted(&setup->profiling) &&
+           (!translation->orders.can_drop_profile ||
+            ledger_has_room_for_profile(translation->sites.function_count));
 }
 
 static char *const *runner_arguments(struct arena *arena, const char *program, char *const *argv)
@@ -371,13 +366,13 @@ static bool take(void *state, struct arena *arena, bool whole_run, struct measur
     struct ledger_summary summary;
     if (!check_exec(launch, error))
         return false;
-    if (!ledger_read_summary(arena, &translation->orders.layout, &summary))
+    if (!ledger_read_summary(arena, &translation->orders.layout, translation->orders.has_window, &summary))
         return fail_damaged(error);
     if (!check_faults(launch, &summary, error))
         return false;
     const bool is_valid = check_coverage(translation, &summary, has_survivors);
     store_counts(translation, &summary, is_valid, arena, measurement->readings);
-    if (is_valid && wants_profile(launch->setup))
+    if (is_valid && profiling_is_wanted(&launch->setup->profiling))
         measurement->profile = make_profile(translation, &summary, arena);
     if (is_valid)
         notes_add(launch->setup->notes,

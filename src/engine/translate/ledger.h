@@ -92,8 +92,9 @@ struct ledger_total {
     uint64_t window[2];           // see ledger_within
 };
 
-// One thread's counts. For a profile, LEDGER_SPANS counters follow the totals, which then leave out the
-// instructions and branches that a span has counted: one addition a block is as cheap as without a profile.
+// One thread's counts. For a profile, LEDGER_SPANS counters follow the totals. With a window they count only
+// while it is open. Without one, the totals leave out the instructions and branches that a span has counted,
+// so that a block still makes one addition.
 struct ledger_record {
     uint64_t is_within;  // 1 while the window is open, else 0
     uint64_t elsewhere;  // instructions that the process's other threads were seen to run while it was open

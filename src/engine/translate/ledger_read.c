@@ -56,7 +56,15 @@ static bool read_reports(struct arena *arena, const struct ledger_layout *layout
     return true;
 }
 
-static bool sum_records(struct arena *arena, const struct ledger_layout *layout,
+static void add_spans(const counted_span_vec *spans, uint64_t *totals)
+{
+    vec_each (span, spans) {
+        totals[TOTAL_INSTRUCTIONS] += span->runs * (uint64_t)__builtin_popcountll(span->starts);
+        totals[TOTAL_BRANCHES] += span->ends_in_branch ? span->runs : 0;
+    }
+}
+
+static bool sum_records(struct arena *arena, const struct ledger_layout *layout, bool has_window,
                         struct ledger_summary *summary)
 {
     const size_t size = ledger_span_counters_at(layout->total_count);
@@ -64,10 +72,8 @@ static bool sum_records(struct arena *arena, const struct ledger_layout *layout,
     uint64_t *whole = arena_array(arena, uint64_t, layout->total_count);
     uint64_t *within = arena_array(arena, uint64_t, layout->total_count);
     summary->whole = whole;
-    vec_each (span, &summary->spans) {
-        whole[TOTAL_INSTRUCTIONS] += span->runs * (uint64_t)__builtin_popcountll(span->starts);
-        whole[TOTAL_BRANCHES] += span->ends_in_branch ? span->runs : 0;
-    }
+    if (!has_window)
+        add_spans(&summary->spans, whole);
     summary->within = within;
     for (uint32_t index = 0; index < summary->records_used; index++) {
         if (!read_at(layout, record, size, record_at(layout, index)) || record->is_within > 1)
@@ -134,7 +140,7 @@ static bool read_spans(struct arena *arena, struct arena *scratch, const struct 
     return true;
 }
 
-bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout,
+bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout, bool has_window,
                          struct ledger_summary *summary)
 {
     if (!read_reports(arena, layout, summary))
@@ -149,7 +155,7 @@ bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout
     const bool is_sound =
         !has_spans || read_spans(arena, &scratch, layout, summary->records_used, &summary->spans);
     arena_free(&scratch);
-    return is_sound && sum_records(arena, layout, summary);
+    return is_sound && sum_records(arena, layout, has_window, summary);
 }
 
 bool ledger_read_file(const struct ledger_layout *layout, uint16_t number, struct ledger_file *file)

@@ -28,10 +28,10 @@ struct ledger_summary {
     const uint64_t *whole;   // by total
     const uint64_t *within;  // by total: the part that fell inside the window
     enum profile_gap profile_gap;
-    counted_span_vec spans; // of a profile; `whole` includes them
+    counted_span_vec spans; // of a profile
 };
 
-bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout,
+bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout, bool has_window,
                          struct ledger_summary *summary);
 
 // Its path ends with a NUL.

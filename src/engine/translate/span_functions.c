@@ -107,6 +107,19 @@ static struct function_cost named_cost_of(struct arena *arena, const char *path,
     return cost;
 }
 
+static code_map map_functions(struct symtab *symtab, const counted_span_vec *spans)
+{
+    struct code_footprint *footprint = arena_new(&symtab->scratch, struct code_footprint);
+    uint64_t address = 0;
+    vec_each (span, spans) {
+        if (!elf_file_address_of(symtab->file, span->offset, &address))
+            continue;
+        code_footprint_add(footprint, address);
+        code_footprint_add(footprint, address + last_start(span));
+    }
+    return code_map_make(symtab, footprint);
+}
+
 void span_functions_add(struct arena *arena, struct machine *machine, const struct file_spans *from,
                         size_t total, function_cost_vec *functions)
 {
@@ -116,7 +129,7 @@ void span_functions_add(struct arena *arena, struct machine *machine, const stru
     const bool has_names = !from->file.has_no_names && symtab_open(&symtab, machine, path, true);
     if (has_names) {
         division.file = symtab.file;
-        division.map = code_map_make(&symtab);
+        division.map = map_functions(&symtab, &from->spans);
         division.named = arena_array(&symtab.scratch, struct sums, division.map.count);
     }
     vec_each (span, &from->spans)

@@ -9,6 +9,7 @@
 // What is done with each amount that a span adds, given the slot of the thread that it goes to.
 struct adder {
     void (*add)(const struct adder *adder, uint32_t slot, int8_t amount);
+    void (*add_if_within)(const struct adder *adder, uint32_t slot); // 1, if the window is open
     enum reg reg;
     int64_t sign;
 };
@@ -60,10 +61,12 @@ static void add_to_totals(const struct adder *adder, const struct span *span)
 static void add_span(const struct adder *adder, const struct span *span)
 {
     const uint32_t number = shared_has_spans() ? number_of_span(span) : 0;
-    if (number)
-        adder->add(adder, slot_of_span(number), 1);
-    else
+    if (!number || orders->has_window)
         add_to_totals(adder, span);
+    if (number && orders->has_window)
+        adder->add_if_within(adder, slot_of_span(number));
+    else if (number)
+        adder->add(adder, slot_of_span(number), 1);
     for (const struct site *site = sites_at(span->pc); site; site = sites_next_at(site))
         if (site->kind <= SITE_REENTRY_IF_TAKEN)
             adder->add(adder, slot_of_total(site->total, 0), site->kind == SITE_COUNTED ? 1 : -1);
@@ -82,14 +85,29 @@ static void emit_with_register(const struct adder *adder, uint32_t slot, int8_t 
     emit_add_through(&cache_code, adder->reg, slot, amount);
 }
 
+// It changes neither the flags nor a register.
+static void emit_if_within(const struct adder *adder, uint32_t slot)
+{
+    (void)adder;
+    area_reserve(&cache_code, PAGE);
+    emit_save(&cache_code, RAX, SLOT(saved_addends[0]));
+    emit_save(&cache_code, RCX, SLOT(saved_addends[1]));
+    emit_restore(&cache_code, RAX, slot);
+    emit_restore(&cache_code, RCX, (uint32_t)(RECORD_AT + offsetof(struct ledger_record, is_within)));
+    emit_sum(&cache_code, RAX, RCX);
+    emit_save(&cache_code, RAX, slot);
+    emit_restore(&cache_code, RAX, SLOT(saved_addends[0]));
+    emit_restore(&cache_code, RCX, SLOT(saved_addends[1]));
+}
+
 void counts_emit(const struct span *span)
 {
-    add_span(&(struct adder){.add = emit_with_flags}, span);
+    add_span(&(struct adder){.add = emit_with_flags, .add_if_within = emit_if_within}, span);
 }
 
 void counts_emit_through(const struct span *span, enum reg reg)
 {
-    add_span(&(struct adder){.add = emit_with_register, .reg = reg}, span);
+    add_span(&(struct adder){.add = emit_with_register, .add_if_within = emit_if_within, .reg = reg}, span);
 }
 
 bool counts_has_reentry_if_taken(uint64_t pc)
@@ -114,6 +132,11 @@ static void add_now(const struct adder *adder, uint32_t slot, int8_t amount)
     *(uint64_t *)pointer_to((uint64_t)thread_self() + slot) += (uint64_t)(adder->sign * amount);
 }
 
+static void add_now_if_within(const struct adder *adder, uint32_t slot)
+{
+    add_now(adder, slot, (int8_t)thread_record(thread_self())->is_within);
+}
+
 // Only a block's first instruction can be a site, so one that has run stays counted as a call.
 void counts_settle_cut(struct thread *thread)
 {
@@ -123,8 +146,9 @@ void counts_settle_cut(struct thread *thread)
     if (thread->cut_was_counted || left.pc != thread->cut.pc) {
         lock_take();
         if (!thread->cut_was_counted)
-            add_span(&(struct adder){.add = add_now, .sign = 1}, &thread->cut);
-        add_span(&(struct adder){.add = add_now, .sign = -1}, &left);
+            add_span(&(struct adder){.add = add_now, .add_if_within = add_now_if_within, .sign = 1},
+                     &thread->cut);
+        add_span(&(struct adder){.add = add_now, .add_if_within = add_now_if_within, .sign = -1}, &left);
         lock_release();
     }
     thread->cut.starts = 0;

@@ -36,6 +36,12 @@ void emit_add_through(struct area *code, enum reg reg, uint32_t slot, int8_t amo
     emit_save(code, reg, slot);
 }
 
+void emit_sum(struct area *code, enum reg reg, enum reg added)
+{
+    EMIT(code, REX_W, 0x8d, (uint8_t)(reg << 3 | SIB_FOLLOWS),
+         (uint8_t)(added << 3 | reg)); // lea reg, [reg + added]
+}
+
 void emit_constant(struct area *code, enum reg reg, uint64_t value)
 {
     EMIT(code, reg >= R8 ? REX_W | REX_B : REX_W, (uint8_t)(0xb8 | reg % 8));

@@ -61,6 +61,7 @@ void emit_restore(struct area *code, enum reg reg, uint32_t slot);
 void emit_add(struct area *code, uint32_t slot, int8_t amount);
 void emit_add_through(struct area *code, enum reg reg, uint32_t slot, int8_t amount);
 
+void emit_sum(struct area *code, enum reg reg, enum reg added); // both below RSP
 void emit_constant(struct area *code, enum reg reg, uint64_t value);
 void emit_move_stack(struct area *code, int32_t bytes);
 void emit_jump(struct area *code, const void *target);

@@ -92,7 +92,8 @@ struct thread {
     uint64_t elsewhere_before; // threads_work_elsewhere when the window opened; 0 if that was not asked
     uint32_t windows_compared;
     bool has_ended;
-    uint64_t stack_before; // the stack pointer, before it was last loaded
+    uint64_t saved_addends[2]; // while translated code counts a span inside the window
+    uint64_t stack_before;     // the stack pointer, before it was last loaded
 
     struct pending pending[MOST_PENDING];
     struct process own_process;
