@@ -91,6 +91,14 @@ changes() {
     refute_output --partial 'the rest'
 }
 
+@test "a limit without a baseline shows the profile itself" {
+    pieces app
+    for layout in --no-big-num --format={markdown,csv,json}; do
+        run -0 xstat --simulate --profile=1 --max instructions=324 "$layout" ./app
+        assert_line --regexp '\b90\b.*looping|looping.*\b90\b'
+    done
+}
+
 @test "nothing is shown when the figure is the same" {
     pieces old
     pieces renamed -DLANDING=arrival
@@ -155,6 +163,20 @@ END
     work idle 8000 || skip "this machine does not allow so many threads"
     xstat --simulate --format=json work idle 8000 fork 0 >saved.json
     jq -e '([.functions.files[].counts[]] | add) == .rows[0].value' saved.json
+}
+
+# bats test_tags=slow
+@test "more blocks than there are counters leave the totals whole" {
+    pieces app
+    cc -nostdlib -static -o long -x assembler - <<'END'
+.globl _start
+_start: .fill 2200000, 2, 0x00eb # a jump to the next instruction
+        mov $231, %eax
+        xor %edi, %edi
+        syscall
+END
+    xstat --simulate --format=json ./long >saved.json
+    jq -e '.rows[0].value == 2200003 and .functions == null and any(.notes[]; contains("more distinct code"))' saved.json
 }
 
 # bats test_tags=alone

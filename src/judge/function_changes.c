@@ -18,6 +18,8 @@ static const double alpha = 0.005;
 // How much a machine's speed may differ between two sessions, which the runs of neither can show.
 static const double drift = 0.1;
 
+enum { MANY_DEGREES = 100 };
+
 // A function on one side.
 struct presence {
     bool is_there;
@@ -41,8 +43,8 @@ struct pairing {
 struct noise {
     double runs_before, runs_after, degrees;
     double sample_weight;
-    double least_variance;
-    double critical; // standard errors
+    double least_margin;                   // for a function whose runs agree by chance
+    double critical, critical_of_sampling; // standard errors; a variance that is known needs fewer
     double drift;
 };
 
@@ -88,10 +90,9 @@ static double pooled_variance(const struct noise *noise, const struct pair *pair
 }
 
 // Samples fall at random, so a count varies at least as a Poisson variable does.
-static double variance_of(const struct noise *noise, const struct pair *pair)
+static double sampling_variance(const struct noise *noise, const struct pair *pair)
 {
-    const double of_sampling = (noise->sample_weight - 1) * (pair->before.count + pair->after.count) / 2;
-    return MAX(pooled_variance(noise, pair), of_sampling);
+    return (noise->sample_weight - 1) * (pair->before.count + pair->after.count) / 2;
 }
 
 // Bonferroni: alpha is shared among the functions that vary. Where some do, a few runs of another may agree
@@ -107,23 +108,24 @@ static struct noise noise_of(const struct function_table *before, const struct f
         noise.drift = drift;
     double varying = 0, largest = 0;
     vec_each (pair, pairs) {
-        varying += variance_of(&noise, pair) > 0;
+        varying += pooled_variance(&noise, pair) > 0 || sampling_variance(&noise, pair) > 0;
         largest = MAX(largest, pooled_variance(&noise, pair));
     }
     if (varying > 0 && noise.degrees >= 1) {
-        noise.least_variance = largest * MATH(exp2)(-noise.degrees);
+        noise.least_margin = 3 * MATH(sqrt)(largest * MATH(exp2)(-noise.degrees));
         noise.critical = statistics_t_critical(alpha / varying, noise.degrees);
+        noise.critical_of_sampling = statistics_t_critical(alpha / varying, MAX(noise.degrees, MANY_DEGREES));
     }
     return noise;
 }
 
 static bool exceeds_noise(const struct noise *noise, const struct pair *pair)
 {
-    const double excess = fabs(pair->after.count - pair->before.count) - noise->drift * pair->before.count;
-    const double seen = noise->critical * noise->critical * variance_of(noise, pair);
-    const double unseen = 9 * noise->least_variance;
-    return excess > 0 &&
-           excess * excess > MAX(seen, unseen) * (1 / noise->runs_before + 1 / noise->runs_after);
+    const double of_runs = noise->critical * MATH(sqrt)(pooled_variance(noise, pair));
+    const double of_samples = noise->critical_of_sampling * MATH(sqrt)(sampling_variance(noise, pair));
+    const double of_one_run = MAX(MAX(of_runs, of_samples), noise->least_margin);
+    const double margin = of_one_run * MATH(sqrt)(1 / noise->runs_before + 1 / noise->runs_after);
+    return fabs(pair->after.count - pair->before.count) > margin + noise->drift * pair->before.count;
 }
 
 // A function without samples may still have run.

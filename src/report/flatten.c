@@ -41,6 +41,15 @@ static void add_side(struct arena *arena, row_vec *rows, const struct comparison
     }
 }
 
+// With nothing to compare it with, a profile is shown as it is.
+static void keep_profile(struct arena *arena, const struct result *result, struct result *flat)
+{
+    flat->profile = result->profile;
+    vec_each (row, &result->rows)
+        if (row->key.kind == ROW_FUNCTION)
+            vec_push(arena, &flat->rows, *row);
+}
+
 struct result flatten_comparison(struct arena *arena, const struct comparison *comparison, bool with_changes)
 {
     const struct side *last = vec_last(&comparison->sides);
@@ -52,6 +61,8 @@ struct result flatten_comparison(struct arena *arena, const struct comparison *c
     flat.time = NAN;
     if (!comparison->paired) {
         add_side(arena, &flat.rows, comparison, comparison->sides.count - 1, with_changes);
+        if (comparison->sides.count == 1)
+            keep_profile(arena, last->result, &flat);
         return flat;
     }
     flat.command = (string_vec){0};

@@ -144,6 +144,19 @@ static void write_table(FILE *out, struct arena *arena, const struct comparison 
             write_figure(out, arena, comparison, figure);
 }
 
+static void write_profile(FILE *out, const struct result *result)
+{
+    fputc('\n', out);
+    write_heading(out, result);
+    vec_each (row, &result->rows) {
+        struct row count;
+        if (count_line_of(result, row, &count))
+            write_row(out, result, &count);
+        if (row->key.kind == ROW_FUNCTION)
+            write_row(out, result, row);
+    }
+}
+
 static void write_comparison(const struct report *report, const struct comparison *comparison)
 {
     FILE *out = report->out;
@@ -152,6 +165,8 @@ static void write_comparison(const struct report *report, const struct compariso
     if (vec_last(&comparison->sides)->result->runs)
         write_table(out, &scratch, comparison);
     functions_write_markdown(out, comparison, functions_top(report));
+    if (comparison->sides.count == 1 && comparison->sides.items->result->profile)
+        write_profile(out, comparison->sides.items->result);
     const string_vec notes = comparison_notes(&scratch, comparison);
     write_notes(out, &notes);
     arena_free(&scratch);

@@ -7,6 +7,7 @@
 #include "report/findings.h"
 #include "report/functions.h"
 #include "report/text.h"
+#include "report/text_footer.h"
 
 // Together they fit 80 columns.
 enum { TAG_WIDTH = 4, MEASURE_WIDTH = 18, BINS = 8, CHANGE_WIDTH = 27 };
@@ -165,6 +166,8 @@ void text_write_comparison(const struct report *report, const struct comparison 
     write_figures(&writer, false);
     functions_write_text(report, comparison, functions_top(report));
     fputc('\n', report->out);
+    if (comparison->sides.count == 1 && comparison->sides.items->result->profile)
+        text_write_profile(report, comparison->sides.items->result);
     text_write_findings(report, comparison);
     fputc('\n', report->out);
     arena_free(&writer.arena);

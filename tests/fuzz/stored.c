@@ -25,6 +25,7 @@ static void fuzz(struct arena *arena, const char *text, size_t size, struct erro
         vec_push(arena, &comparison.sides, {&result, "old"});
         vec_push(arena, &comparison.sides, {&result, "new"});
         comparison_judge(arena, &comparison);
+        comparison_find_functions(arena, &comparison);
         struct report report = {.out = fopen("/dev/null", "we"),
                                 .separator = ",",
                                 .run_table = true,
