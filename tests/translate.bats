@@ -85,6 +85,16 @@ END
     TURNS=100000 compare hot '^(branch|operand|live)-'
 }
 
+# bats test_tags=slow
+@test "the totals are as exact when they are summed from a profile's spans" {
+    needs_cpu_feature avx2
+    needs_one_build
+    export XSTAT_OPTIONS=--profile=1
+    compare cold '^(fault|rewrite)-'
+    compare timer 7 8
+    compare dynamic '^(process|signal)-'
+}
+
 @test "random programs" {
     needs_cpu_feature avx2
     compare random 1 6

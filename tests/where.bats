@@ -17,7 +17,8 @@ table() {
 
 # changes ARGUMENTS...: "fate name before after" for each function that is named, in order.
 changes() {
-    xstat --format=json "$@" 2>/dev/null | jq -r '.function_changes[].functions[] | "\(.fate) \(.name) \(.before) \(.after)"'
+    xstat --format=json "$@" >comparison.json 2>remarks || (($? <= 2)) || cat remarks
+    jq -r '.function_changes[].functions[] | "\(.fate) \(.name) \(.before) \(.after)"' comparison.json
 }
 
 @test "a stored result has each function's count and its true calls" {
@@ -34,27 +35,27 @@ changes() {
 }
 
 @test "Valgrind gives the same counts, and no calls that it cannot tell from loops" {
-    pieces app -Wl,-z,noseparate-code,-u,data -xassembler <(echo '.data; .long 1; .section .note.GNU-stack') -xnone
+    pieces app
     xstat --simulate=valgrind --format=json ./app >saved.json
     run -0 table saved.json
     assert_output --regexp ' hopper=10/10 landing=10/10 looping=90/null spinning=70/null split=70/20$'
 }
 
 @test "within a function there is only what ran inside" {
+    pieces app
     for engine in valgrind builtin; do
-        [[ $engine == valgrind ]] || pieces app
+        xstat --simulate=$engine --format=json --within hopper -r 2 ./app >saved.json
+        run -0 table saved.json
+        assert_output 'hopper=10/10 landing=10/10'
         xstat --simulate=$engine --format=json --within looping named loop 3 2 >saved.json
         jq -e '([.functions.files[].counts[]] | add) == .rows[0].value' saved.json
     done
-    xstat --simulate --format=json --within hopper -r 2 ./app >saved.json
-    run -0 table saved.json
-    assert_output 'hopper=10/10 landing=10/10'
 }
 
 @test "the functions divide the first event" {
     pieces old
     pieces new -DN=11
-    xstat --simulate -e branches,instructions --format=json ./old >saved.json
+    xstat --simulate -e branches,instructions -r 2 --format=json ./old >saved.json
     run -0 table saved.json
     assert_output '_start=60/1 hopper=10/10 landing=10/10 looping=60/10 spinning=40/null split=50/20'
     jq -e '[.rows[0, 1].value] == [230, 324]' saved.json
@@ -155,6 +156,10 @@ END
         bash -c "ulimit $limit; exec xstat --simulate --format=json ./app" >saved.json
         jq -e --arg limit "ulimit ${limit% *}" '.rows[0].value == 324 and .functions == null and any(.notes[]; contains($limit))' saved.json
     done
+    script='ulimit -v 60000; ./app; ./app; exit'
+    xstat --simulate --deterministic --format=json sh -c "$script" >saved.json
+    csv --simulate --deterministic sh -c "$script"
+    assert_near "$(value instructions)" "$(jq 'select(.functions == null).rows[0].value' saved.json)" 1
 }
 
 # bats test_tags=slow

@@ -32,7 +32,9 @@ static const char *value_text(struct arena *arena, double value, enum dimension 
 // Whole, since a few more among millions are worth seeing.
 static const char *call_count_text(struct arena *arena, double calls)
 {
-    return isnan(calls) ? "?" : arena_strdup(arena, number_fixed(calls, real_is_whole(calls) ? 0 : 1).text);
+    if (isnan(calls))
+        return "?";
+    return arena_strdup(arena, number_fixed(calls, real_is_whole(calls) ? 0 : 1).text);
 }
 
 static const char *calls_text(struct arena *arena, const struct function_change *function)

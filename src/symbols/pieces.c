@@ -46,7 +46,12 @@ bool piece_is_cold(const char *linker_name)
     return has_suffix(linker_name, ".cold");
 }
 
+bool piece_is_part(const char *linker_name)
+{
+    return has_suffix(linker_name, ".part");
+}
+
 bool piece_continues(const char *caller, const char *callee)
 {
-    return has_suffix(callee, ".part") && !has_suffix(caller, ".part");
+    return piece_is_part(callee) && !piece_is_part(caller);
 }

@@ -13,5 +13,8 @@ bool pieces_belong_together(const char *linker_name, const char *other);
 // A piece that is only jumped to, so that to arrive there is no call.
 bool piece_is_cold(const char *linker_name);
 
+// A piece that the function goes on in, and that its callers may call too.
+bool piece_is_part(const char *linker_name);
+
 // Of two pieces of one function: whether a call from one to the other only goes on with the same call.
 bool piece_continues(const char *caller, const char *callee);

@@ -1,6 +1,7 @@
 #include "tally/profile.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -68,12 +69,12 @@ static uint64_t hits_shown(const struct profile_sum *sum, uint64_t hits)
 static double_vec share_in_each_run(struct arena *arena, const struct profile_sum *sum,
                                     const struct function_shares *function)
 {
-    double_vec samples = {0};
-    vec_each (absent, &sum->absent_shares)
-        vec_push(arena, &samples, *absent);
+    const size_t runs = sum->absent_shares.count;
+    double *samples = arena_array(arena, double, runs);
+    memcpy(samples, sum->absent_shares.items, runs * sizeof *samples);
     vec_each (share, &function->shares)
-        samples.items[share->run] = share->percent;
-    return samples;
+        samples[share->run] = share->percent;
+    return (double_vec){samples, runs, runs};
 }
 
 static double known_count(const double_vec *samples)

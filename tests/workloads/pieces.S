@@ -76,4 +76,7 @@ FUNCTION(LANDING)
     ret
 END(LANDING)
 
+    .data // Valgrind reads no names from a file without any
+    .long 1
+
     .section .note.GNU-stack, "", @progbits

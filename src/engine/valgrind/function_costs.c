@@ -42,19 +42,21 @@ static uint64_t sum_of(const uint64_t costs[static COST_KINDS], unsigned chosen)
 // A name reads "name", "name@@VERSION", "name'2" below the outermost call, or an address if there is none.
 static size_t intern(struct reader *reader, const char *object, const char *name)
 {
-    function_cost_vec *functions = &reader->costs->functions;
+    struct function_costs *costs = reader->costs;
     const size_t name_length = text_starts_with(name, "0x") ? 0 : strcspn(name, "@'\n");
     const size_t object_length = strcspn(object, "\n");
     const char *key =
         arena_printf(&reader->scratch, "%.*s\n%.*s", (int)object_length, object, (int)name_length, name);
-    const size_t index = map_intern_string(reader->arena, &reader->costs->index, key, functions->count);
-    if (index == functions->count)
-        vec_push(
-            reader->arena, functions,
-            {.name = name_length ? arena_strndup(reader->arena, name, name_length) : NULL,
-             .file = *object == '/' ? arena_strndup(reader->arena, object, object_length) : PROFILE_NO_FILE,
-             .context = CONTEXT_USER,
-             .has_calls = name_length > 0});
+    const size_t index = map_intern_string(reader->arena, &costs->index, key, costs->functions.count);
+    if (index < costs->functions.count)
+        return index;
+    struct function_cost cost = {
+        .file = PROFILE_NO_FILE, .context = CONTEXT_USER, .has_calls = name_length > 0};
+    if (name_length)
+        cost.name = arena_strndup(reader->arena, name, name_length);
+    if (*object == '/')
+        cost.file = arena_strndup(reader->arena, object, object_length);
+    vec_push(reader->arena, &costs->functions, {.cost = cost});
     return index;
 }
 
@@ -62,8 +64,8 @@ static size_t intern(struct reader *reader, const char *object, const char *name
 // recursion from a loop.
 static void add_calls(struct reader *reader, uint64_t calls)
 {
-    const struct function_cost *caller = &reader->costs->functions.items[reader->function];
-    struct function_cost *callee = &reader->costs->functions.items[reader->callee];
+    const struct function_cost *caller = &reader->costs->functions.items[reader->function].cost;
+    struct function_cost *callee = &reader->costs->functions.items[reader->callee].cost;
     if (!callee->name || piece_is_cold(callee->name))
         return;
     if (!caller->name || !text_equal(caller->file, callee->file) ||
@@ -77,11 +79,11 @@ static void add_calls(struct reader *reader, uint64_t calls)
 static void add_costs(struct reader *reader, const char *line)
 {
     uint64_t costs[COST_KINDS] = {0};
-    struct function_cost *function = &reader->costs->functions.items[reader->function];
+    struct dumped_function *function = &reader->costs->functions.items[reader->function];
     line += strcspn(line, " \n");
     callgrind_add_costs(reader->names, line + strspn(line, " "), costs);
-    function->weight += sum_of(costs, reader->chosen);
-    function->hits = function->weight;
+    function->has_run |= costs[COST_INSTRUCTIONS] > 0;
+    function->cost.weight += sum_of(costs, reader->chosen);
 }
 
 static void read_line(struct reader *reader, const char *line)
@@ -131,18 +133,25 @@ void function_costs_add(struct arena *arena, const struct setup *setup, const ch
 // No call leads to where a program, a thread or a signal's handler starts.
 static bool was_entered_unseen(const struct function_cost *function)
 {
-    return function->name && !function->calls && !strchr(function->name, '.');
+    return function->name && !function->calls && !piece_is_cold(function->name) &&
+           !piece_is_part(function->name);
 }
 
 const struct profile *function_costs_profile(struct arena *arena, const struct setup *setup,
                                              const struct function_costs *costs,
                                              const struct callgrind_sums *sums)
 {
-    vec_each (function, &costs->functions)
-        function->has_calls &= !was_entered_unseen(function);
+    function_cost_vec symbols = {0};
+    vec_each (function, &costs->functions) {
+        struct function_cost cost = function->cost;
+        cost.hits = cost.weight;
+        cost.has_calls &= !was_entered_unseen(&cost);
+        if (function->has_run)
+            vec_push(arena, &symbols, cost);
+    }
     const struct event *event = divided_event(setup);
     const struct profile *profile =
-        attribution_exact(arena, setup, &costs->functions, event ? event->name : "instructions");
+        attribution_exact(arena, setup, &symbols, event ? event->name : "instructions");
     if (profile->weight == sum_of(sums->costs, divided_costs(setup)))
         return profile;
     notes_add(setup->notes, "No function has a count: Valgrind's do not add up to its total.");

@@ -5,9 +5,14 @@
 #include "engine/setup.h"
 #include "engine/valgrind/callgrind.h"
 
+struct dumped_function {
+    struct function_cost cost;
+    bool has_run; // while counting was on
+};
+
 // A zeroed one is empty and ready.
 struct function_costs {
-    function_cost_vec functions;
+    VEC(struct dumped_function) functions;
     struct map index;
 };
 

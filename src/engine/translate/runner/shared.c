@@ -13,6 +13,7 @@ struct ledger *ledger;
 char program_path[PATH_MAX];
 
 static struct ledger_spans *spans;
+static uint32_t span_counters; // that this process may use
 static struct stat image_file;
 
 static void *map_part(uint64_t address, size_t size, int protection, int fd, uint64_t offset)
@@ -28,11 +29,11 @@ static void *map_part(uint64_t address, size_t size, int protection, int fd, uin
     return pointer_to(address);
 }
 
-static bool has_limited_address_space(void)
+static bool must_save_address_space(void)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     SYSTEM(prlimit64, 0, RLIMIT_AS, NULL, &limit);
-    return limit.rlim_cur != RLIM_INFINITY;
+    return orders->can_drop_profile && limit.rlim_cur != RLIM_INFINITY;
 }
 
 void shared_open(int image_fd, int ledger_fd)
@@ -41,11 +42,28 @@ void shared_open(int image_fd, int ledger_fd)
     ledger = map_part(DATA(DATA_LEDGER), sizeof *ledger, PROT_READ | PROT_WRITE, ledger_fd, 0);
     orders =
         map_part(DATA(DATA_ORDERS), IMAGE_DECODER_AT - IMAGE_ORDERS_AT, PROT_READ, image_fd, IMAGE_ORDERS_AT);
-    if (orders->has_profile && orders->can_drop_profile && has_limited_address_space())
+    if (!orders->has_profile)
+        return;
+    if (must_save_address_space()) {
         ledger->profile_gap = GAP_ADDRESS_SPACE;
-    else if (orders->has_profile)
-        spans = map_part(DATA(DATA_LEDGER) + LEDGER_SPANS_AT, sizeof *spans, PROT_READ | PROT_WRITE,
-                         ledger_fd, LEDGER_SPANS_AT);
+        return;
+    }
+    spans = map_part(DATA(DATA_LEDGER) + LEDGER_SPANS_AT, sizeof *spans, PROT_READ | PROT_WRITE, ledger_fd,
+                     LEDGER_SPANS_AT);
+    span_counters = LEDGER_SPANS;
+}
+
+// Code that has been translated goes on using its counters.
+bool shared_drop_spans(void)
+{
+    if (!spans || !must_save_address_space())
+        return false;
+    const uint64_t count = LOAD(spans->count);
+    span_counters = (uint32_t)MIN(count + 1, (uint64_t)LEDGER_SPANS);
+    ledger->profile_gap = GAP_ADDRESS_SPACE;
+    SYSTEM(munmap, spans, sizeof *spans);
+    spans = NULL;
+    return true;
 }
 
 bool shared_has_spans(void)
@@ -55,9 +73,8 @@ bool shared_has_spans(void)
 
 uint64_t shared_record_bytes(void)
 {
-    if (spans)
-        return orders->layout.record_bytes;
-    return round_up(ledger_span_counters_at(orders->layout.total_count), PAGE);
+    return round_up(ledger_span_counters_at(orders->layout.total_count) + span_counters * sizeof(uint64_t),
+                    PAGE);
 }
 
 bool shared_is_image(const struct stat *file)

@@ -17,9 +17,12 @@ bool shared_is_image(const struct stat *file);
 // Notes the name of the program that this process runs.
 void shared_name_program(int fd);
 
-// Whether this process counts by spans, and how much of a record it therefore uses.
+// Whether this process counts new code by spans, and how much of a record its code may use.
 bool shared_has_spans(void);
 uint64_t shared_record_bytes(void);
+
+// Stops counting by spans if address space has been limited and the profile may go. It needs the lock.
+bool shared_drop_spans(void);
 
 // These give an entry's number, and add it if it is new; or 0 if the table is full.
 uint16_t shared_file(int fd, const struct stat *file);

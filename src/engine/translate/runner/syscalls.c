@@ -47,12 +47,17 @@ static int64_t read_clock(struct thread *thread, struct call *call)
 static int64_t set_limit(struct thread *thread, struct call *call)
 {
     const uint64_t *it = call->arguments + (call->number == SYS_prlimit64);
-    if ((int)it[0] == RLIMIT_AS && it[1]) {
-        lock_take();
-        cache_give_back_room();
-        lock_release();
-    }
-    return pass_on(thread, call);
+    if ((int)it[0] != RLIMIT_AS || !it[1])
+        return pass_on(thread, call);
+    lock_take();
+    cache_give_back_room();
+    lock_release();
+    const int64_t result = pass_on(thread, call);
+    lock_take();
+    if (shared_drop_spans())
+        threads_give_back_room();
+    lock_release();
+    return result;
 }
 
 // A restartable sequence is known to the kernel by addresses that never run.

@@ -30,11 +30,12 @@ struct cloning {
 // Each thread has a slot: its stack, its struct, its record, and a page that is not mapped.
 static bool is_in_use[MOST_THREADS];
 static size_t slots_known;
+static uint64_t record_room; // in each slot
 static uint64_t work_of_ended;
 
 static uint64_t slot_bytes(void)
 {
-    return STACK_BYTES + RECORD_AT + shared_record_bytes() + PAGE;
+    return STACK_BYTES + RECORD_AT + record_room + PAGE;
 }
 
 // The slots that fit among the runner's data. Those with a profile are large, so any others lie apart.
@@ -125,6 +126,13 @@ static void map_record(struct thread *thread, uint32_t record)
     thread->outside_before = work_outside(thread);
 }
 
+void threads_give_back_room(void)
+{
+    const uint64_t kept = shared_record_bytes();
+    for (size_t i = 0; i < slots_known; i++)
+        SYSTEM(munmap, (uint64_t)thread_record(thread_numbered(i)) + kept, record_room - kept);
+}
+
 static struct thread *new_thread(void)
 {
     size_t number = 0;
@@ -157,6 +165,7 @@ static void become(struct thread *thread)
 struct thread *threads_start(const int fds[OWN_COUNT], uint32_t record)
 {
     static struct process process; // it outlives this thread
+    record_room = shared_record_bytes();
     struct thread *thread = new_thread();
     thread->process = &process;
     memcpy(process.fds, fds, sizeof process.fds);

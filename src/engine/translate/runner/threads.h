@@ -18,6 +18,7 @@ uint64_t threads_work_elsewhere(const struct thread *thread);
 // These need the lock.
 bool threads_are_several(void);
 bool threads_any_in_cache(void);
+void threads_give_back_room(void); // of their records, after shared_drop_spans
 
 int64_t threads_clone(struct thread *thread, struct call *call); // fork, vfork and clone3 too
 int64_t threads_exit(struct thread *thread, struct call *call);  // exit_group too
