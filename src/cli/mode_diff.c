@@ -45,6 +45,7 @@ static bool judge_sides(const struct options *options, const struct side *sides,
     if (!options->limits.count && first != last)
         comparison->limits = limit_defaults(arena, first->result);
     comparison_judge(arena, comparison);
+    comparison_find_functions(arena, comparison);
     if (first != last)
         comparison->history = history_make(arena, comparison, sides, options->word_count);
     return true;

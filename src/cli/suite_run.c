@@ -153,6 +153,7 @@ static void judge(struct suite_run *run, const struct task *task, const struct a
     comparison->paired = answer->sides.results.count > 1;
     comparison->alpha = answer->alpha;
     comparison_judge(run->arena, comparison);
+    comparison_find_functions(run->arena, comparison);
     // From here on the sides are an old and a new one, not commands of --compare.
     comparison->paired = false;
     if (!run->verdict.baseline && !run->verdict.notes.count &&

@@ -15,6 +15,10 @@ bool trial_adopt_baseline(const struct side *baseline, struct options *options, 
     if (!typed.events.count && !(options_with_stored(&typed, &baseline->result->options, options, error) &&
                                  options_check(options, error)))
         return within_context(error, "%s", baseline->name);
+    // Sampling slows the command a little, so it is on both sides or on neither.
+    const struct function_table *functions = baseline->result->functions;
+    if (!typed.events.count && functions && !functions->is_exact && !options->profile && !options->simulate)
+        options->profile = 1;
     if (options->simulate && !options->simulator)
         options->simulator = engine_that_gave(baseline->result->machine.simulator);
     return true;

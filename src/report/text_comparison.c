@@ -5,8 +5,10 @@
 
 #include "report/escape.h"
 #include "report/findings.h"
+#include "report/functions.h"
 #include "report/history.h"
 #include "report/text.h"
+#include "report/text_footer.h"
 
 // Together they fit 80 columns.
 enum { TAG_WIDTH = 4, MEASURE_WIDTH = 18, BINS = 8, CHANGE_WIDTH = 27 };
@@ -161,7 +163,10 @@ void text_write_comparison(const struct report *report, const struct comparison 
     // Wall time, CPU times and peak memory lead.
     write_figures(&writer, true);
     write_figures(&writer, false);
+    functions_write_text(report, comparison, functions_top(report));
     fputc('\n', report->out);
+    if (comparison->sides.count == 1 && comparison->sides.items->result->profile)
+        text_write_profile(report, comparison->sides.items->result);
     text_write_findings(report, comparison);
     fputc('\n', report->out);
     arena_free(&writer.arena);

@@ -1,6 +1,7 @@
 #include "engine/translate/runner/shared.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "engine/translate/runner/failure.h"
 #include "engine/translate/runner/layout.h"
@@ -12,6 +13,7 @@ struct ledger *ledger;
 char program_path[PATH_MAX];
 
 static struct ledger_spans *spans;
+static uint32_t span_counters; // that this process may use
 static struct stat image_file;
 
 static void *map_part(uint64_t address, size_t size, int protection, int fd, uint64_t offset)
@@ -27,15 +29,52 @@ static void *map_part(uint64_t address, size_t size, int protection, int fd, uin
     return pointer_to(address);
 }
 
+static bool must_save_address_space(void)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYSTEM(prlimit64, 0, RLIMIT_AS, NULL, &limit);
+    return orders->can_drop_profile && limit.rlim_cur != RLIM_INFINITY;
+}
+
 void shared_open(int image_fd, int ledger_fd)
 {
     SYSTEM(fstat, image_fd, &image_file);
     ledger = map_part(DATA(DATA_LEDGER), sizeof *ledger, PROT_READ | PROT_WRITE, ledger_fd, 0);
     orders =
         map_part(DATA(DATA_ORDERS), IMAGE_DECODER_AT - IMAGE_ORDERS_AT, PROT_READ, image_fd, IMAGE_ORDERS_AT);
-    if (orders->has_profile)
-        spans = map_part(DATA(DATA_LEDGER) + LEDGER_SPANS_AT, sizeof *spans, PROT_READ | PROT_WRITE,
-                         ledger_fd, LEDGER_SPANS_AT);
+    if (!orders->has_profile)
+        return;
+    if (must_save_address_space()) {
+        ledger->profile_gap = GAP_ADDRESS_SPACE;
+        return;
+    }
+    spans = map_part(DATA(DATA_LEDGER) + LEDGER_SPANS_AT, sizeof *spans, PROT_READ | PROT_WRITE, ledger_fd,
+                     LEDGER_SPANS_AT);
+    span_counters = LEDGER_SPANS;
+}
+
+// Code that has been translated goes on using its counters.
+bool shared_drop_spans(void)
+{
+    if (!spans || !must_save_address_space())
+        return false;
+    const uint64_t count = LOAD(spans->count);
+    span_counters = (uint32_t)MIN(count + 1, (uint64_t)LEDGER_SPANS);
+    ledger->profile_gap = GAP_ADDRESS_SPACE;
+    SYSTEM(munmap, spans, sizeof *spans);
+    spans = NULL;
+    return true;
+}
+
+bool shared_has_spans(void)
+{
+    return spans != NULL;
+}
+
+uint64_t shared_record_bytes(void)
+{
+    return round_up(ledger_span_counters_at(orders->layout.total_count) + span_counters * sizeof(uint64_t),
+                    PAGE);
 }
 
 bool shared_is_image(const struct stat *file)
@@ -92,9 +131,13 @@ uint32_t shared_span(struct ledger_span span)
     for (uint32_t i = LOAD(*bucket); i && i < LEDGER_SPANS; i = LOAD(spans->items[i].next))
         if (is_same_span(&spans->items[i], &span))
             return i;
-    const uint32_t number = __atomic_add_fetch(&spans->count, 1, __ATOMIC_RELAXED);
-    if (number >= LEDGER_SPANS)
-        failure_stop(FAULT_UNSUPPORTED, "ran more distinct code than a profile can hold", 0);
+    uint32_t number = LOAD(spans->count);
+    if (number < LEDGER_SPANS)
+        number = __atomic_add_fetch(&spans->count, 1, __ATOMIC_RELAXED);
+    if (number >= LEDGER_SPANS) {
+        ledger->profile_gap = GAP_SPANS;
+        return 0;
+    }
     do {
         span.next = LOAD(*bucket);
         spans->items[number] = span;
