@@ -90,10 +90,21 @@ static bool is_settled(const struct comparison *comparison)
     return true;
 }
 
+// One stored run has no spread, so no change from it has an interval.
+static bool rests_on_one_run(const struct comparison *comparison)
+{
+    const struct result *base = comparison->sides.items[0].result;
+    vec_each (finding, &comparison->findings)
+        if (!finding->limit->is_relative)
+            return false;
+    return base->is_stored && base->runs < 2;
+}
+
 // Whether no number of rounds could give an answer.
 static bool is_hopeless(const struct comparison *comparison)
 {
     return has_no_limit_to_judge(comparison) ||
+           (comparison->findings.count && rests_on_one_run(comparison)) ||
            !result_counted_anything(vec_last(&comparison->sides)->result);
 }
 

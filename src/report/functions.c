@@ -80,9 +80,8 @@ static struct line line_of_function(struct arena *arena, const struct function_c
     return line;
 }
 
-// With it, the lines add up to the change of the total.
-static void add_rest(struct arena *arena, const struct function_changes *changes, size_t shown,
-                     struct table *table)
+struct functions_rest functions_rest_of(struct arena *arena, const struct function_changes *changes,
+                                        size_t shown)
 {
     const size_t others = changes->functions.count - shown;
     double rest = changes->total_after - changes->total_before;
@@ -90,16 +89,24 @@ static void add_rest(struct arena *arena, const struct function_changes *changes
         rest -= changes->functions.items[i].after - changes->functions.items[i].before;
     if (fabs(rest) < 1e-3)
         rest = 0;
-    if (!others && rest == 0)
+    if (others)
+        return (struct functions_rest){arena_printf(arena, "the rest, of which %zu changed", others), rest};
+    return (struct functions_rest){rest == 0 ? NULL : "the rest, each within its noise", rest};
+}
+
+static void add_rest(struct arena *arena, const struct function_changes *changes, size_t shown,
+                     struct table *table)
+{
+    const struct functions_rest rest = functions_rest_of(arena, changes, shown);
+    if (!rest.label)
         return;
-    struct line line = line_of_change(arena, changes, rest);
+    struct line line = line_of_change(arena, changes, rest.change);
     line.colour = COLOUR_DIM;
-    line.cells[FUNCTION] = others ? arena_printf(arena, "the rest, of which %zu changed", others)
-                                  : "the rest, each within its noise";
+    line.cells[FUNCTION] = rest.label;
     vec_push(arena, &table->lines, line);
 }
 
-static const char *title_of(struct arena *arena, const struct comparison *comparison, size_t side)
+const char *functions_title(struct arena *arena, const struct comparison *comparison, size_t side)
 {
     const struct function_changes *changes = &comparison->function_changes[side];
     const char *title = arena_printf(arena, "Where %s changed", changes->event);
@@ -114,7 +121,7 @@ static struct table table_of(struct arena *arena, const struct comparison *compa
 {
     const struct function_changes *changes = &comparison->function_changes[side];
     const size_t shown = MIN(top, changes->functions.count);
-    struct table table = {.title = title_of(arena, comparison, side)};
+    struct table table = {.title = functions_title(arena, comparison, side)};
     vec_push(arena, &table.lines,
              {{"change", "of total", "before", "after", "calls", "function"}, COLOUR_DIM});
     for (size_t i = 0; i < shown; i++) {

@@ -11,6 +11,18 @@ bool functions_have_changes(const struct comparison *comparison);
 // How many to show: the N of --profile, or else a handful.
 size_t functions_top(const struct report *report);
 
+// "Where instructions changed (simulated)".
+const char *functions_title(struct arena *arena, const struct comparison *comparison, size_t side);
+
+// What the first `shown` functions leave of the total's change.
+struct functions_rest {
+    const char *label; // NULL if there is nothing
+    double change;
+};
+
+struct functions_rest functions_rest_of(struct arena *arena, const struct function_changes *changes,
+                                        size_t shown);
+
 // For each side that has any, these write an empty line, a heading and a table of at most `top` functions.
 void functions_write_text(const struct report *report, const struct comparison *comparison, size_t top);
 void functions_write_markdown(FILE *out, const struct comparison *comparison, size_t top);

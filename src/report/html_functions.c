@@ -1,5 +1,6 @@
 // The functions behind a change, with bars that go left for less and right for more.
 #include "base/text.h"
+#include "report/functions.h"
 #include "report/html.h"
 #include "report/readable.h"
 #include "report/svg.h"
@@ -36,19 +37,25 @@ static void write_function(const struct page *page, const struct function_change
              function->fate == FUNCTION_GONE ? "gone" : after.text);
 }
 
-static void write_changes(const struct page *page, const struct function_changes *changes, const char *side,
+static void write_changes(const struct page *page, const struct function_changes *changes, const char *title,
                           size_t room)
 {
     html_put(
         page,
-        "<h2>Functions: %s in %s <small>%s</small></h2>\n<div class=\"scroll\"><table>\n"
+        "<h2>%s</h2>\n<div class=\"scroll\"><table>\n"
         "<tr><th>function</th><th class=\"number\">change</th><th></th><th class=\"number\">of total</th>"
         "<th class=\"number\">before</th><th class=\"number\">after</th></tr>\n",
-        changes->event, side, changes->is_exact ? "simulated" : "estimated from samples");
-    for (size_t i = 0; i < MIN(changes->functions.count, room); i++)
+        title);
+    const size_t shown = MIN(changes->functions.count, room);
+    const struct functions_rest rest = functions_rest_of(page->arena, changes, shown);
+    for (size_t i = 0; i < shown; i++)
         write_function(page, changes, &changes->functions.items[i]);
+    if (rest.label)
+        html_put(
+            page,
+            "<tr><td class=\"dim\">%s</td><td class=\"number dim\">%s%s</td><td colspan=\"4\"></td></tr>\n",
+            rest.label, rest.change > 0 ? "+" : "", readable_value(rest.change, changes->dimension).text);
     html_put(page, "</table></div>\n");
-    html_write_rest(page, changes->functions.count, room, "more function");
 }
 
 void html_write_functions(const struct page *page, const struct comparison *comparison, enum detail detail)
@@ -56,7 +63,7 @@ void html_write_functions(const struct page *page, const struct comparison *comp
     for (size_t side = 1; comparison->function_changes && side < comparison->sides.count; side++) {
         const struct function_changes *changes = &comparison->function_changes[side];
         if (changes->event && changes->functions.count)
-            write_changes(page, changes, comparison->sides.items[side].name,
+            write_changes(page, changes, functions_title(page->arena, comparison, side),
                           detail == DETAIL_FULL ? FUNCTIONS_FULL : FUNCTIONS_BRIEF);
     }
 }
