@@ -35,6 +35,7 @@ fingerprint() {
     run -1 against
     assert_line --regexp '^ BROKEN +emit .* \+4\.9% +\+1%$'
     assert_line " Unchanged: scan"
+    assert_output --regexp 'emit: where instructions changed.* \+300 K .* emit in app'
     assert_line " BROKEN  2 benchmarks: 1 broken, 1 unchanged"
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/real.h"
 #include "report/escape.h"
+#include "report/markdown.h"
 #include "report/readable.h"
 
 enum { HANDFUL = 5, LONGEST_NAME = 120 };
@@ -117,11 +118,12 @@ const char *functions_title(struct arena *arena, const struct comparison *compar
 }
 
 static struct table table_of(struct arena *arena, const struct comparison *comparison, size_t side,
-                             size_t top)
+                             size_t top, const char *benchmark)
 {
     const struct function_changes *changes = &comparison->function_changes[side];
     const size_t shown = MIN(top, changes->functions.count);
-    struct table table = {.title = functions_title(arena, comparison, side)};
+    const char *title = functions_title(arena, comparison, side);
+    struct table table = {.title = benchmark ? arena_printf(arena, "%s: w%s", benchmark, title + 1) : title};
     vec_push(arena, &table.lines,
              {{"change", "of total", "before", "after", "calls", "function"}, COLOUR_DIM});
     for (size_t i = 0; i < shown; i++) {
@@ -176,13 +178,14 @@ static void write_text_table(const struct report *report, struct arena *arena, c
     }
 }
 
-void functions_write_text(const struct report *report, const struct comparison *comparison, size_t top)
+void functions_write_text(const struct report *report, const struct comparison *comparison, size_t top,
+                          const char *benchmark)
 {
     struct arena scratch = {0};
     for (size_t side = 1; side < comparison->sides.count; side++) {
         if (!side_has_changes(comparison, side))
             continue;
-        const struct table table = table_of(&scratch, comparison, side, top);
+        const struct table table = table_of(&scratch, comparison, side, top, benchmark);
         write_text_table(report, &scratch, &table);
     }
     arena_free(&scratch);
@@ -190,16 +193,13 @@ void functions_write_text(const struct report *report, const struct comparison *
 
 static void write_markdown_table(FILE *out, const struct table *table)
 {
-    fputs("\n**", out);
-    escape_markdown(out, table->title);
-    fputs("**\n\n", out);
+    markdown_write_title(out, table->title);
+    fputc('\n', out);
     vec_each (line, &table->lines) {
         for (size_t i = 0; i < LINE_CELLS; i++) {
             if (!has_column(table, i))
                 continue;
-            fputs("| ", out);
-            escape_markdown(out, line->cells[i]);
-            fputc(' ', out);
+            markdown_write_cell(out, line->cells[i]);
         }
         fputs("|\n", out);
         if (line == table->lines.items)
@@ -207,13 +207,14 @@ static void write_markdown_table(FILE *out, const struct table *table)
     }
 }
 
-void functions_write_markdown(FILE *out, const struct comparison *comparison, size_t top)
+void functions_write_markdown(FILE *out, const struct comparison *comparison, size_t top,
+                              const char *benchmark)
 {
     struct arena scratch = {0};
     for (size_t side = 1; side < comparison->sides.count; side++) {
         if (!side_has_changes(comparison, side))
             continue;
-        const struct table table = table_of(&scratch, comparison, side, top);
+        const struct table table = table_of(&scratch, comparison, side, top, benchmark);
         write_markdown_table(out, &table);
     }
     arena_free(&scratch);

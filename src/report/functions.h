@@ -24,8 +24,11 @@ struct functions_rest functions_rest_of(struct arena *arena, const struct functi
                                         size_t shown);
 
 // For each side that has any, these write an empty line, a heading and a table of at most `top` functions.
-void functions_write_text(const struct report *report, const struct comparison *comparison, size_t top);
-void functions_write_markdown(FILE *out, const struct comparison *comparison, size_t top);
+// The heading starts with `benchmark`, unless that is NULL.
+void functions_write_text(const struct report *report, const struct comparison *comparison, size_t top,
+                          const char *benchmark);
+void functions_write_markdown(FILE *out, const struct comparison *comparison, size_t top,
+                              const char *benchmark);
 
 // The member "function_changes", unless no two sides have tables to compare.
 void functions_write_json(struct json_writer *json, const struct comparison *comparison);

@@ -19,6 +19,13 @@ void markdown_write_cell(FILE *out, const char *text)
     fputc(' ', out);
 }
 
+void markdown_write_title(FILE *out, const char *title)
+{
+    fputs("\n**", out);
+    escape_markdown(out, title);
+    fputs("**\n", out);
+}
+
 void markdown_write_paragraph(FILE *out, const char *text)
 {
     escape_markdown(out, text);
@@ -172,7 +179,7 @@ static void write_comparison(const struct report *report, const struct compariso
     write_findings(out, &scratch, comparison);
     if (vec_last(&comparison->sides)->result->runs)
         write_table(out, &scratch, comparison);
-    functions_write_markdown(out, comparison, functions_top(report));
+    functions_write_markdown(out, comparison, functions_top(report), NULL);
     if (comparison->sides.count == 1 && comparison->sides.items->result->profile)
         write_profile(out, comparison->sides.items->result);
     history_write_markdown(out, comparison);

@@ -4,6 +4,7 @@
 #include "report/report.h"
 
 void markdown_write_cell(FILE *out, const char *text);
+void markdown_write_title(FILE *out, const char *title);    // after an empty line
 void markdown_write_paragraph(FILE *out, const char *text); // and ends the line
 void markdown_write_notes(FILE *out, const string_vec *notes);
 

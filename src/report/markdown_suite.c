@@ -66,15 +66,14 @@ static bool write_details(const struct report *report, struct arena *arena, cons
     FILE *out = report->out;
     const bool has_functions = suite_entry_shows_functions(entry);
     const string_vec sentences = suite_entry_sentences(arena, entry);
-    if (!sentences.count && !has_functions)
-        return false;
-    fputs("\n#### ", out);
-    markdown_write_paragraph(out, escape_shorten(arena, entry->name, CELL_WIDTH));
+    if (sentences.count)
+        markdown_write_title(out, escape_shorten(arena, entry->name, CELL_WIDTH));
     for (size_t i = 0; i < sentences.count && i < SENTENCES_SHOWN; i++)
         write_sentence(out, arena, sentences.items[i]);
     if (has_functions)
-        functions_write_markdown(out, &entry->comparison, functions_top(report));
-    return true;
+        functions_write_markdown(out, &entry->comparison, functions_top(report),
+                                 escape_shorten(arena, entry->name, CELL_WIDTH));
+    return sentences.count || has_functions;
 }
 
 static void write_heading(FILE *out, struct arena *arena, const struct suite_verdict *suite)

@@ -163,7 +163,7 @@ void text_write_comparison(const struct report *report, const struct comparison 
     // Wall time, CPU times and peak memory lead.
     write_figures(&writer, true);
     write_figures(&writer, false);
-    functions_write_text(report, comparison, functions_top(report));
+    functions_write_text(report, comparison, functions_top(report), NULL);
     fputc('\n', report->out);
     if (comparison->sides.count == 1 && comparison->sides.items->result->profile)
         text_write_profile(report, comparison->sides.items->result);

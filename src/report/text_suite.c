@@ -102,15 +102,13 @@ static void write_sentence(const struct report *report, struct arena *arena, con
 static void write_details(const struct report *report, struct arena *arena, const struct suite_entry *entry)
 {
     const string_vec sentences = suite_entry_sentences(arena, entry);
-    const bool has_functions = suite_entry_shows_functions(entry);
-    if (!sentences.count && !has_functions)
-        return;
-    fprintf(report->out, "\n %s%s%s\n", report_colour(report, COLOUR_BOLD),
-            escape_terminal(arena, entry->name), report_colour(report, COLOUR_OFF));
+    if (sentences.count)
+        fprintf(report->out, "\n %s%s%s\n", report_colour(report, COLOUR_BOLD),
+                escape_terminal(arena, entry->name), report_colour(report, COLOUR_OFF));
     vec_each (sentence, &sentences)
         write_sentence(report, arena, *sentence);
-    if (has_functions)
-        functions_write_text(report, &entry->comparison, functions_top(report));
+    if (suite_entry_shows_functions(entry))
+        functions_write_text(report, &entry->comparison, functions_top(report), entry->name);
 }
 
 static void write_last_line(const struct report *report, struct arena *arena,
