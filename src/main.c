@@ -82,7 +82,8 @@ static bool run(struct invocation *invocation)
     struct error *error = &invocation->error;
     if (options->help || options->version || options->completion)
         return print_about(options, error);
-    if (!options_check(options, error) || !check_sysroot(options, error))
+    if (!(options->suite ? options_check_call : options_check)(options, error) ||
+        !check_sysroot(options, error))
         return false;
     const bool succeeded =
         output_open(options, text_fd_of(options), &invocation->output, error) && run_mode(invocation);

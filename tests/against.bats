@@ -180,3 +180,44 @@ END
     run -125 xstat --against main true
     assert_output --partial "go with --suite"
 }
+
+@test "no link leads a side into the user's tree" {
+    needs_builtin
+    make_project
+    mkdir bin moved ../bin
+    touch bin/.keep moved/file
+    ln -s "$PWD/bin" absolute
+    ln -s project ../alias
+    cat >bench.yaml <<'END'
+build: cc -O1 app.c -o absolute/app; touch $ALIAS/stamp
+options: --simulate
+benchmarks:
+  - {name: link, run: absolute/app emit 1000000}
+  - {name: alias, run: $ALIAS/bin/app emit 1000000}
+  - {name: installed, run: installed emit 1000000}
+END
+    commit
+    cc -O1 app.c -o bin/app
+    ln -s "$PWD/bin/app" ../bin/installed
+    mv moved elsewhere
+    ln -s elsewhere moved
+    set_share 110
+    before=$(fingerprint)
+    ALIAS=$BATS_TEST_TMPDIR/alias PATH=$BATS_TEST_TMPDIR/bin:$PATH run -1 against
+    assert_line " BROKEN  3 benchmarks: 2 broken, 1 failed"
+    assert_output --partial "both sides would run one program"
+    assert_equal "$(fingerprint)" "$before"
+}
+
+@test "what a hook makes is there for its own side" {
+    make_project
+    cat >bench.yaml <<'END'
+options: -r 4 -e faults:u --max faults:u=+50%
+benchmarks:
+  - {name: input, run: cat, pre: seq 9 >in, post: rm in, input: in}
+  - {name: glob, run: cat *.dat, pre: touch a.dat}
+  - {name: default, run: "echo ${N:=5} ${M:=6}"}
+END
+    commit
+    run -0 against
+}

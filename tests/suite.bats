@@ -221,3 +221,19 @@ END
     on_terminal 'xstat --suite bench.yaml'
     assert_output --partial "1 of 2 benchmarks"
 }
+
+@test "no step of a script fails unseen" {
+    echo 'benchmarks: [{name: a, run: "true", pre: ["false", "true"]}]' >bench.yaml
+    run -3 suite -n -r 2 --pre true
+    echo '{build: ["false && true", "true"], benchmarks: [{name: a, run: "true"}]}' >bench.yaml
+    run -3 suite -n -r 2
+}
+
+@test "another suite's baseline is neither passed nor replaced" {
+    echo '{options: --simulate -r 2, benchmarks: [{name: a, run: "true"}]}' >bench.yaml
+    suite --quiet --save base.json
+    cp base.json before
+    sed -i 's/name: a/name: b/' bench.yaml
+    run -3 suite --baseline base.json --save base.json
+    assert cmp base.json before
+}

@@ -8,6 +8,7 @@
 #include "base/utf8.h"
 #include "cli/shell.h"
 #include "run/hook.h"
+#include "suite/site.h"
 
 // Such an option is given once for all commands, or once for each.
 static const char *value_for(const string_vec *values, size_t command)
@@ -127,6 +128,26 @@ static bool expand(struct arena *arena, struct job *job)
     return job->words.count > 0;
 }
 
+// wordexp would split a variable's value, and would look for files before a hook has made them.
+static bool is_for_shell(const struct options *options, const struct job *job)
+{
+    const bool assigns_expansion = surroundings_is_variable(job->text) && strchr(job->text, '$');
+    return options->shell ||
+           (options->suite && (assigns_expansion || (job->pre && strpbrk(job->text, "*?["))));
+}
+
+// No text shows that a name on the PATH is a link into the user's tree.
+static bool check_own_program(const struct options *options, const char *name, struct error *error)
+{
+    char real[PATH_MAX];
+    const char *origin = options->against && !strchr(name, '/') ? getenv("XSTAT_ORIGIN") : NULL;
+    const char *program = origin ? process_find_program(options->arena, name) : NULL;
+    if (!program || !site_path_within(origin, program, real))
+        return true;
+    error_set(error, "%s leads to %s in your own tree, so both sides would run one program", program, real);
+    return remedy(error, "build it in `build`, and run it by a relative path");
+}
+
 bool jobs_split(const struct options *options, const job_vec *all, struct job *job, struct error *error)
 {
     struct visit visit;
@@ -134,10 +155,11 @@ bool jobs_split(const struct options *options, const job_vec *all, struct job *j
         return true;
     if (!surroundings_enter(&job->surroundings, &visit, error))
         return false;
-    const bool is_simple = !options->shell && expand(options->arena, job);
+    const bool is_simple = !is_for_shell(options, job) && expand(options->arena, job);
+    const bool is_own = !is_simple || check_own_program(options, job->words.items[0], error);
     surroundings_leave(&visit);
     if (is_simple)
-        return true;
+        return is_own;
     // A suite's sides have the same text, so a shell adds the same to both.
     if (options->shell || options->suite) {
         job->words = shell_command(options->arena, all, job->text);

@@ -63,11 +63,14 @@ static bool diff_suites(struct invocation *invocation, const struct stored_suite
                          &invocation->error))
             return within_context(&invocation->error, "%.200s", entry.name);
         entry.standing = entry.comparison.sides.count > 1 ? STANDING_COMPARED : STANDING_NEW;
+        if (entry.standing == STANDING_NEW && stored_suite_has_failed(files, entry.name))
+            entry = (struct suite_entry){result->name, STANDING_FAILED,
+                                         .reason = "it had failed in the first file"};
         vec_push(options->arena, &suite.entries, entry);
     }
     suite_add_failures(options->arena, &suite, last);
     vec_each (result, &files->results)
-        if (!stored_suite_has(last, result->name))
+        if (!stored_suite_find(last, result->name) && !stored_suite_has_failed(last, result->name))
             vec_push(options->arena, &suite.entries, {.name = result->name, .standing = STANDING_GONE});
     suite_judge(options->arena, &suite);
     return verdicts_report_suite(invocation, &suite);

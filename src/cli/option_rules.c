@@ -196,6 +196,11 @@ static bool check_report(const struct options *options, struct error *error)
     return true;
 }
 
+bool options_check_call(const struct options *options, struct error *error)
+{
+    return check_suite(options, error) && check_jobs(options, error) && check_output(options, error);
+}
+
 bool options_check(const struct options *options, struct error *error)
 {
     if (!check_suite(options, error) || !check_modes(options, error) || !check_jobs(options, error))

@@ -101,7 +101,8 @@ bool options_layered(struct arena *arena, const struct options *layers, size_t c
 // Refuses combinations that make no sense.
 bool options_check(const struct options *options, struct error *error);
 
-// The part of that which is about the options that go into a job.
+// Parts of that: what holds whatever a suite's file adds, and what is about the options that go into a job.
+bool options_check_call(const struct options *options, struct error *error);
 bool options_check_commands(const struct options *options, struct error *error);
 
 // Whether the exit status is a verdict.

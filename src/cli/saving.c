@@ -147,7 +147,7 @@ static bool may_save(const struct suite_verdict *suite, bool moves)
     vec_each (entry, &suite->entries)
         if (entry->verdict == VERDICT_CANNOT_JUDGE || (moves && entry->verdict != VERDICT_PASS))
             return false;
-    return true;
+    return !suite->failure;
 }
 
 // Benchmarks that the command line left out stay as they are.

@@ -57,6 +57,17 @@ static bool has_hooks(const struct job *job)
     return job->setup || job->pre || job->post;
 }
 
+static bool share_folder(const struct site *site, const struct job *a, const struct job *b)
+{
+    struct arena scratch = {0};
+    const char *top = site->folder ? site->folder : ".";
+    const char *first = file_join(&scratch, top, a->surroundings.folder),
+               *second = file_join(&scratch, top, b->surroundings.folder);
+    const bool is_same = text_equal(first, second) || file_is_same(first, second);
+    arena_free(&scratch);
+    return is_same;
+}
+
 static bool may_join(const struct pool *pool, const struct task *task)
 {
     vec_each (running, &pool->running) {
@@ -64,7 +75,7 @@ static bool may_join(const struct pool *pool, const struct task *task)
         if (!task->options.simulate || !other->options.simulate)
             return false;
         if (has_hooks(&task->job) && has_hooks(&other->job) &&
-            text_equal(task->job.surroundings.folder, other->job.surroundings.folder))
+            share_folder(&pool->run->new_site, &task->job, &other->job))
             return false;
     }
     return pool->running.count < pool->size;
@@ -88,8 +99,9 @@ static job_vec jobs_for(struct arena *arena, const struct suite_run *run, const 
     const struct job new_job = site_place(arena, &run->new_site, job);
     if (runs_old_side(run, entry)) {
         vec_push(arena, &jobs, site_place(arena, run->old_site, job));
-        // Both sides must do the same job, even if the change has touched its input.
-        if (job->input)
+        // Both sides must do the same job, even if the change has touched its input. A hook may make it for
+        // each.
+        if (job->input && !job->pre)
             jobs.items->input = file_join(arena, new_job.surroundings.folder, new_job.input);
     }
     vec_push(arena, &jobs, new_job);
@@ -219,8 +231,11 @@ static bool run_one(struct pool *pool, size_t index, struct error *error)
     while (!run->interrupted_by && (!may_join(pool, task) || signals_pending_stop()))
         if (!await_signal(pool, error))
             return false;
+    struct suite_entry *entry = &run->verdict.entries.items[index];
     if (run->interrupted_by)
-        fail_entry(&run->verdict.entries.items[index], "interrupted");
+        fail_entry(entry, "interrupted");
+    else if (run->baseline && stored_suite_has_failed(run->baseline, entry->name))
+        fail_entry(entry, "it had failed in the baseline; save that again");
     else
         start(pool, index, task);
     return true;

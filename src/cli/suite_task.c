@@ -8,7 +8,8 @@
 #include "cli/limit_names.h"
 #include "cli/option_table.h"
 
-static bool parse_layer(struct arena *arena, const string_vec *words, struct options *layer, struct error *error)
+static bool parse_layer(struct arena *arena, const string_vec *words, struct options *layer,
+                        struct error *error)
 {
     VEC(char *) argv = {0};
     vec_push(arena, &argv, arena_strdup(arena, "xstat"));
@@ -23,7 +24,8 @@ static bool parse_layer(struct arena *arena, const string_vec *words, struct opt
     }
     vec_each (given, &layer->given)
         if (given->spec->is_for_whole_call)
-            return fail(error, "--%s is not for one benchmark; give it on the command line", given->spec->name);
+            return fail(error, "--%s is not for one benchmark; give it on the command line",
+                        given->spec->name);
     return options_check_commands(layer, error);
 }
 
@@ -32,7 +34,7 @@ static const char *both_hooks(struct arena *arena, const char *first, const char
 {
     if (!first || !second)
         return first ? first : second;
-    return arena_printf(arena, "(%s\n) || exit\n%s", first, second);
+    return arena_printf(arena, "(%s\n)\n[ $? = 0 ] || exit\n%s", first, second);
 }
 
 static void override_job(struct arena *arena, struct job *job, const struct job *over)
@@ -81,13 +83,19 @@ static bool check_figures(const struct task *task, struct error *error)
     const struct error too_early = {.cause = "functions are looked up after the build"};
     struct subject subject = {.repeats = true, .no_symbols = &too_early};
     vec_push(task->options.arena, &subject.job.words, "true");
-    const struct request *request = request_make(&task->options, &subject, error);
+    struct options options = task->options;
+    options.within = NULL;
+    options.limits = (limit_vec){0};
+    vec_each (limit, &task->options.limits)
+        if (!text_ends_with(limit->name, "_per_call"))
+            vec_push(options.arena, &options.limits, *limit);
+    const struct request *request = request_make(&options, &subject, error);
     if (!request && strstr(error->cause, too_early.cause)) {
         *error = (struct error){0};
         return true;
     }
-    const bool is_valid =
-        request && limit_names_check_plan(task->options.arena, &task->options.limits, request->setup.plan, error);
+    const bool is_valid = request && limit_names_check_plan(task->options.arena, &task->options.limits,
+                                                            request->setup.plan, error);
     request_free(request);
     return is_valid;
 }
@@ -115,7 +123,8 @@ bool task_check_all(const struct options *typed, const struct suite_file *suite,
     bool is_valid = true;
     for (size_t i = 0; is_valid && i < suite->benchmarks.count; i++) {
         const struct suite_benchmark *benchmark = &suite->benchmarks.items[i];
-        if (map_intern_string(&scratch, &checked, text_join(&scratch, &benchmark->options.words, "\n", SIZE_MAX), i) == i)
+        if (map_intern_string(&scratch, &checked,
+                              text_join(&scratch, &benchmark->options.words, "\n", SIZE_MAX), i) == i)
             is_valid = check_one(typed, suite, benchmark, error);
     }
     arena_free(&scratch);

@@ -97,14 +97,13 @@ static bool rests_on_one_run(const struct comparison *comparison)
     vec_each (finding, &comparison->findings)
         if (!finding->limit->is_relative)
             return false;
-    return base->is_stored && base->runs < 2;
+    return comparison->findings.count && base->is_stored && base->runs < 2;
 }
 
 // Whether no number of rounds could give an answer.
 static bool is_hopeless(const struct comparison *comparison)
 {
     return has_no_limit_to_judge(comparison) ||
-           (comparison->findings.count && rests_on_one_run(comparison)) ||
            !result_counted_anything(vec_last(&comparison->sides)->result);
 }
 
@@ -208,6 +207,8 @@ bool stopping_is_due(struct stopping *stopping, struct progress progress, judge_
         return true;
     if (stopping->fixed_rounds)
         return false;
+    if (progress.rounds == stopping->fewest_rounds && look(judge, context, stopping->alpha, rests_on_one_run))
+        return true;
     if (stopping->scatter == SCATTER_OF_PROGRAM && progress.rounds == 1)
         stopping->may_end_at_once = look(judge, context, stopping->alpha, has_constant_baseline);
     if (stopping->may_end_at_once && progress.rounds == FEWEST_ROUNDS) {

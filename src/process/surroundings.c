@@ -63,7 +63,7 @@ bool surroundings_enter(const struct surroundings *surroundings, struct visit *v
     vec_each (variable, &surroundings->variables)
         vec_push(&scratch, &variables, *variable);
     visit->environment = environ;
-    environ = text_copy_words(surroundings_apply(&scratch, environ, &variables));
+    environ = visit->copy = text_copy_words(surroundings_apply(&scratch, environ, &variables));
     arena_free(&scratch);
     return true;
 }
@@ -71,7 +71,7 @@ bool surroundings_enter(const struct surroundings *surroundings, struct visit *v
 void surroundings_leave(const struct visit *visit)
 {
     if (visit->environment) {
-        free(environ);
+        free(visit->copy);
         environ = visit->environment;
     }
     if (visit->folder_fd < 0)

@@ -13,6 +13,7 @@ struct surroundings {
 struct visit {
     int folder_fd;      // or -1
     char **environment; // or NULL
+    char **copy;        // that stands in its place, until a setenv makes another
 };
 
 // On failure nothing has changed.

@@ -100,9 +100,9 @@ bool stored_suite_load(struct arena *arena, const char *path, struct stored_suit
     return true;
 }
 
-bool stored_suite_has(const struct stored_suite *suite, const char *name)
+bool stored_suite_has_failed(const struct stored_suite *suite, const char *name)
 {
-    return stored_suite_find(suite, name) || map_find_string(&suite->failed, name) != NO_INDEX;
+    return map_find_string(&suite->failed, name) != NO_INDEX;
 }
 
 const struct result *stored_suite_find(const struct stored_suite *suite, const char *name)

@@ -28,7 +28,7 @@ bool stored_suite_from_json(struct arena *arena, const json_t *document, struct 
 bool stored_suite_load(struct arena *arena, const char *path, struct stored_suite *suite,
                        struct error *error);
 
-bool stored_suite_has(const struct stored_suite *suite, const char *name); // as a result or a failure
+bool stored_suite_has_failed(const struct stored_suite *suite, const char *name);
 
 // NULL if it has no result of that name.
 const struct result *stored_suite_find(const struct stored_suite *suite, const char *name);

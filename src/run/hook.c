@@ -42,7 +42,9 @@ bool hook_run_script(struct command command, const char *what, const char *scrip
         outcome->interrupted_by = own.interrupted_by;
         outcome->interrupted_from_terminal = own.interrupted_from_terminal;
     } else if (own.exit_status) {
-        error_set(error, "%s failed with status %d: %.200s", what, own.exit_status, script);
+        const bool is_line = !strchr(script, '\n');
+        error_set(error, "%s failed with status %d%s%.200s", what, own.exit_status, is_line ? ": " : "",
+                  is_line ? script : "");
         hook_quote_output(command.stderr_fd, "the end of its output", error);
         return false;
     }

@@ -1,6 +1,7 @@
 #include "suite/checkout.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,15 +11,19 @@
 #include "base/file_tree.h"
 #include "base/text.h"
 #include "process/signals.h"
+#include "suite/site.h"
 
 // A tree that is to be made from one of the user's repositories.
 struct tree {
     const char *source, *target;
+    const struct site *site; // that it is a part of
 };
 
 static struct tree subtree(struct arena *arena, struct tree tree, const char *path)
 {
-    return (struct tree){file_join(arena, tree.source, path), file_join(arena, tree.target, path)};
+    if (text_ends_with(path, "/")) // a repository within, as git lists it
+        path = arena_strndup(arena, path, strlen(path) - 1);
+    return (struct tree){file_join(arena, tree.source, path), file_join(arena, tree.target, path), tree.site};
 }
 
 static bool is_repository(struct arena *arena, const char *folder)
@@ -57,13 +62,27 @@ static bool borrow_repository(struct git *git, struct tree tree, const char *com
            git_ask(git, tree.target, "read-tree", commit);
 }
 
+// A link into the user's tree would give both sides one program, and let a build write there.
+static bool turn_link(struct git *git, struct tree link)
+{
+    char target[PATH_MAX] = "";
+    if (readlink(link.target, target, sizeof target - 1) < 0)
+        return true;
+    const char *turned = site_redirect(git->arena, link.site, target);
+    if (turned != target && (unlink(link.target) < 0 || symlink(turned, link.target) < 0))
+        return fail(git->error, "cannot make the link %s: %m", link.target);
+    return true;
+}
+
 static bool export_commit(struct git *git, struct tree tree, const char *commit);
 
 // An entry is "MODE HASH STAGE\tPATH". A submodule that the user has not checked out is left out on both
 // sides.
-static bool export_submodule(struct git *git, struct tree tree, const char *entry)
+static bool finish_entry(struct git *git, struct tree tree, const char *entry)
 {
     static const char gitlink[] = "160000 ";
+    if (text_starts_with(entry, "120000 ") && strchr(entry, '\t'))
+        return turn_link(git, subtree(git->arena, tree, strchr(entry, '\t') + 1));
     if (!text_starts_with(entry, gitlink) || !strchr(entry, '\t'))
         return true;
     const char *path = strchr(entry, '\t') + 1, *hash = entry + strlen(gitlink);
@@ -89,12 +108,20 @@ static bool export_commit(struct git *git, struct tree tree, const char *commit)
     if (!is_written || !git_list(git, tree.target, &entries, "ls-files", "-z", "--stage"))
         return false;
     vec_each (entry, &entries)
-        if (!export_submodule(git, tree, *entry))
+        if (!finish_entry(git, tree, *entry))
             return false;
     return true;
 }
 
 static bool copy_working_tree(struct git *git, struct tree tree);
+
+// git takes such a file for deleted. The tree's own path has no links.
+static bool is_behind_link(struct arena *arena, const char *path)
+{
+    char real[PATH_MAX];
+    const char *folder = dirname(arena_strdup(arena, path));
+    return realpath(folder, real) && !text_equal(real, folder);
+}
 
 static bool copy_entry(struct git *git, struct tree entry)
 {
@@ -104,11 +131,13 @@ static bool copy_entry(struct git *git, struct tree entry)
         return false;
     if (lstat(entry.source, &status) < 0 && (errno == ENOENT || errno == ENOTDIR))
         return true; // deleted, and not yet committed
+    if (is_behind_link(git->arena, entry.source))
+        return true;
     if (is_repository(git->arena, entry.source) && !S_ISLNK(status.st_mode))
         return copy_working_tree(git, entry);
     if (!file_tree_copy(entry.source, entry.target))
         return fail(git->error, "cannot copy %s to %s: %m", entry.source, entry.target);
-    return true;
+    return !S_ISLNK(status.st_mode) || turn_link(git, entry);
 }
 
 // What a commit of everything would hold: changed and new files too, but none that git ignores.
@@ -164,10 +193,12 @@ bool checkout_make(struct git *git, const char *folder, const char *revision, st
     checkout->prefix = checkout->origin ? git_ask(git, folder, "rev-parse", "--show-prefix") : NULL;
     if (!checkout->prefix || !find_commit(git, revision, checkout) || !make_temporary(git, checkout))
         return false;
+    const struct site old = {.origin = checkout->origin, .tree = checkout->old_tree},
+                      new = {.origin = checkout->origin, .tree = checkout->new_tree};
     // The copy comes first, so that a TMPDIR inside the tree holds nothing yet.
-    if (!copy_working_tree(git, (struct tree){checkout->origin, checkout->new_tree}))
+    if (!copy_working_tree(git, (struct tree){new.origin, new.tree, &new}))
         return false;
-    return export_commit(git, (struct tree){checkout->origin, checkout->old_tree}, checkout->commit);
+    return export_commit(git, (struct tree){old.origin, old.tree, &old}, checkout->commit);
 }
 
 void checkout_remove(const struct checkout *checkout)

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -16,42 +17,75 @@ static bool is_in_name(char byte)
     return byte && (isalnum((unsigned char)byte) || strchr("._-+~@", byte) || (unsigned char)byte >= 0x80);
 }
 
-// "/src/app" is neither in "/src/app2" nor in "/usr/src/app", but it is in "-I/src/app".
-static bool is_whole_path(const char *text, const char *start, const char *end)
+// There is a path in "-I/src/app", but none starts within "usr/src/app".
+static bool starts_path(const char *text, const char *at)
 {
-    const bool follows_flag = start - text >= 2 && start[-2] == '-' && isupper((unsigned char)start[-1]);
-    return (start == text || follows_flag || !is_in_name(start[-1])) && !is_in_name(*end);
+    const bool follows_flag = at - text >= 2 && at[-2] == '-' && isupper((unsigned char)at[-1]);
+    return *at == '/' && (at == text || follows_flag || !is_in_name(at[-1]));
 }
 
-// NULL stays NULL.
-static const char *redirect(struct arena *arena, const struct site *site, const char *text)
+const char *site_path_within(const char *origin, const char *path, char real[static PATH_MAX])
+{
+    const size_t length = strlen(origin);
+    if (!realpath(path, real) || !text_starts_with(real, origin) || (real[length] && real[length] != '/'))
+        return NULL;
+    return real + length;
+}
+
+// Tries each beginning of the path, since any of its folders may be a link. Returns the end of the one that
+// leads into the user's tree, and sets `turned`; or NULL.
+static const char *turn_path(struct arena *arena, const struct site *site, const char *start,
+                             const char **turned)
+{
+    char path[PATH_MAX], real[PATH_MAX];
+    for (const char *end = start + 1; end[-1] && end - start < PATH_MAX; end++) {
+        if (is_in_name(*end))
+            continue;
+        snprintf(path, sizeof path, "%.*s", (int)(end - start), start);
+        const char *inside = site_path_within(site->origin, path, real);
+        if (inside) {
+            *turned = arena_printf(arena, "%s%s", site->tree, inside);
+            return end;
+        }
+        if (*end == '/' && !file_is_folder(path))
+            break;
+    }
+    return NULL;
+}
+
+const char *site_redirect(struct arena *arena, const struct site *site, const char *text)
 {
     if (!text || !site->tree)
         return text;
-    const size_t length = strlen(site->origin);
     string_vec pieces = {0};
-    const char *rest = text;
-    for (const char *at = text; (at = strstr(at, site->origin)); at += length) {
-        if (!is_whole_path(text, at, at + length))
+    const char *rest = text, *turned = NULL;
+    for (const char *at = text; *at; at++) {
+        const char *end = starts_path(text, at) ? turn_path(arena, site, at, &turned) : NULL;
+        if (!end)
             continue;
         vec_push(arena, &pieces, arena_strndup(arena, rest, (size_t)(at - rest)));
-        rest = at + length;
+        vec_push(arena, &pieces, turned);
+        rest = end;
+        at = end - 1;
     }
     vec_push(arena, &pieces, rest);
-    return pieces.count > 1 ? text_join(arena, &pieces, site->tree, SIZE_MAX) : text;
+    return pieces.count > 1 ? text_join(arena, &pieces, "", SIZE_MAX) : text;
 }
 
-static struct surroundings place_surroundings(struct arena *arena, const struct site *site, const struct surroundings *given)
+static struct surroundings place_surroundings(struct arena *arena, const struct site *site,
+                                              const struct surroundings *given)
 {
-    struct surroundings placed = {.folder = file_join(arena, site->folder, redirect(arena, site, given->folder))};
+    struct surroundings placed = {
+        .folder = file_join(arena, site->folder, site_redirect(arena, site, given->folder))};
     for (char *const *variable = environ; site->tree && *variable; variable++) {
-        const char *turned = redirect(arena, site, *variable);
-        const bool is_exempt = text_starts_with(turned, "PWD=") || text_starts_with(turned, "HOME=") || text_starts_with(turned, "TMPDIR=");
+        const char *turned = site_redirect(arena, site, *variable);
+        const bool is_exempt = text_starts_with(turned, "PWD=") || text_starts_with(turned, "HOME=") ||
+                               text_starts_with(turned, "TMPDIR=");
         if (turned != *variable && !is_exempt)
             vec_push(arena, &placed.variables, turned);
     }
     vec_each (variable, &given->variables)
-        vec_push(arena, &placed.variables, redirect(arena, site, *variable));
+        vec_push(arena, &placed.variables, site_redirect(arena, site, *variable));
     if (site->tree)
         vec_push(arena, &placed.variables, arena_printf(arena, "XSTAT_ORIGIN=%s", site->origin));
     return placed;
@@ -61,24 +95,26 @@ struct job site_place(struct arena *arena, const struct site *site, const struct
 {
     struct job placed = {
         .name = job->name,
-        .text = redirect(arena, site, job->text),
+        .text = site_redirect(arena, site, job->text),
         .surroundings = place_surroundings(arena, site, &job->surroundings),
-        .input = redirect(arena, site, job->input),
-        .setup = redirect(arena, site, job->setup),
-        .pre = redirect(arena, site, job->pre),
-        .post = redirect(arena, site, job->post),
+        .input = site_redirect(arena, site, job->input),
+        .setup = site_redirect(arena, site, job->setup),
+        .pre = site_redirect(arena, site, job->pre),
+        .post = site_redirect(arena, site, job->post),
         .status = job->status,
     };
     vec_each (word, &job->words)
-        vec_push(arena, &placed.words, redirect(arena, site, *word));
+        vec_push(arena, &placed.words, site_redirect(arena, site, *word));
     return placed;
 }
 
-static bool build_here(const char *what, const char *script, bool shows_output, struct outcome *outcome, struct error *error)
+static bool build_here(const char *what, const char *script, bool shows_output, struct outcome *outcome,
+                       struct error *error)
 {
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     int log = shows_output ? -1 : memfd_create("build", MFD_CLOEXEC);
-    const struct command streams = {.stdin_fd = nothing, .stdout_fd = log < 0 ? STDERR_FILENO : log, .stderr_fd = log};
+    const struct command streams = {
+        .stdin_fd = nothing, .stdout_fd = log < 0 ? STDERR_FILENO : log, .stderr_fd = log};
     const bool is_built = hook_run_script(streams, what, script, outcome, error);
     fds_close(&nothing);
     fds_close(&log);

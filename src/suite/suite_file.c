@@ -81,7 +81,8 @@ static bool read_texts(const struct reader *reader, const char *key, const struc
     return true;
 }
 
-// A script of several lines ends at the first that fails.
+// A script of several lines ends at the first that fails. `set -e` alone would pass over an item such as `a
+// && b`.
 static bool read_script(const struct reader *reader, const char *key, const struct node *node,
                         const char **script)
 {
@@ -89,7 +90,7 @@ static bool read_script(const struct reader *reader, const char *key, const stru
     if (!read_texts(reader, key, node, &lines))
         return false;
     const struct node joined = {NODE_TEXT, node->line,
-                                .text = text_join(reader->arena, &lines, "\n", SIZE_MAX)};
+                                .text = text_join(reader->arena, &lines, "\n[ $? = 0 ]\n", SIZE_MAX)};
     if (!read_phrase(reader, key, &joined, script))
         return false;
     if (strchr(*script, '\n'))
