@@ -125,6 +125,35 @@ bool registers_set_call_result(pid_t tid, long result)
     return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), result) == 0;
 }
 
+bool registers_end_call(pid_t tid, const struct system_call *call)
+{
+    struct registers registers;
+    if (!load(tid, &registers))
+        return false;
+    struct user_regs_struct native = unpack(&registers);
+    native.orig_rax = (uint64_t)call->number;
+    native.rax = (uint64_t)call->result;
+    native.rip = call->pc;
+    native.rdi = call->arguments[0];
+    native.rsi = call->arguments[1];
+    native.rdx = call->arguments[2];
+    native.r10 = call->arguments[3];
+    native.r8 = call->arguments[4];
+    native.r9 = call->arguments[5];
+    return store(tid, native);
+}
+
+// As the kernel restarts a call: back over the instruction, with the number where the result was.
+bool registers_begin_call(pid_t tid, const struct system_call *call)
+{
+    enum { SYSCALL_BYTES = 2 };
+    struct system_call before = *call;
+    before.pc -= SYSCALL_BYTES;
+    before.result = call->number;
+    before.number = -1;
+    return registers_end_call(tid, &before);
+}
+
 bool registers_replace_call(pid_t tid, const struct registers *registers, const struct system_call *call)
 {
     struct user_regs_struct native = unpack(registers);
@@ -214,6 +243,18 @@ bool registers_set_call_result(pid_t tid, long result)
     return false;
 }
 
+bool registers_begin_call(pid_t tid, const struct system_call *call)
+{
+    (void)tid, (void)call;
+    return false;
+}
+
+bool registers_end_call(pid_t tid, const struct system_call *call)
+{
+    (void)tid, (void)call;
+    return false;
+}
+
 bool registers_replace_call(pid_t tid, const struct registers *registers, const struct system_call *call)
 {
     struct user_regs_struct native = unpack(registers);
@@ -239,6 +280,8 @@ bool registers_run_resolver(pid_t tid, const struct registers *registers, uint64
 bool registers_is_stepping(pid_t tid) { abort(); }
 bool registers_read_call(pid_t tid, struct system_call *call) { abort(); }
 bool registers_set_call_result(pid_t tid, long result) { abort(); }
+bool registers_begin_call(pid_t tid, const struct system_call *call) { abort(); }
+bool registers_end_call(pid_t tid, const struct system_call *call) { abort(); }
 bool registers_replace_call(pid_t tid, const struct registers *now, const struct system_call *call) { abort(); }
 enum frame_state registers_frame_state(pid_t tid, const struct registers *now, const struct frame *frame) { abort(); }
 bool registers_repeat_stop(pid_t tid, const struct registers *registers) { abort(); }

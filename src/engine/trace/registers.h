@@ -56,5 +56,10 @@ struct system_call {
 bool registers_read_call(pid_t tid, struct system_call *call);
 bool registers_set_call_result(pid_t tid, long result);
 
+// At a stop after a system call, whose `pc` this one has: the thread makes it next, or has just returned from
+// it.
+bool registers_begin_call(pid_t tid, const struct system_call *call);
+bool registers_end_call(pid_t tid, const struct system_call *call);
+
 // At a system call's entry: makes it this call, with its first three arguments.
 bool registers_replace_call(pid_t tid, const struct registers *registers, const struct system_call *call);

@@ -3,16 +3,15 @@
 #include <errno.h>
 #include <linux/io_uring.h>
 #include <sys/ptrace.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "machine/process.h"
+#include "engine/trace/descriptor.h"
 
 // Where a call's timeout is found, from one of its arguments.
-enum place { MILLISECONDS, TIMESPEC, RING_ARGUMENTS, RECEIVING_SOCKET, SENDING_SOCKET };
+enum place { NOWHERE, MILLISECONDS, TIMESPEC, RING_ARGUMENTS, RECEIVING, SENDING };
 
+// A call with two descriptors has a row for each. The other is a file or a pipe, which has no timeout.
 static const struct timed_call {
     long number;
     size_t argument;
@@ -27,23 +26,30 @@ static const struct timed_call {
 #endif
     {SYS_epoll_pwait, 3, MILLISECONDS, 0},
     {SYS_rt_sigtimedwait, 2, TIMESPEC, EAGAIN},
+    {SYS_semop, 0, NOWHERE, 0},
     {SYS_semtimedop, 3, TIMESPEC, EAGAIN},
     {SYS_io_getevents, 4, TIMESPEC, 0},
+    {SYS_io_pgetevents, 4, TIMESPEC, 0},
     {SYS_io_uring_enter, 4, RING_ARGUMENTS, ETIME},
-    {SYS_read, 0, RECEIVING_SOCKET, EAGAIN},
-    {SYS_readv, 0, RECEIVING_SOCKET, EAGAIN},
-    {SYS_recvfrom, 0, RECEIVING_SOCKET, EAGAIN},
-    {SYS_recvmsg, 0, RECEIVING_SOCKET, EAGAIN},
-    {SYS_recvmmsg, 0, RECEIVING_SOCKET, EAGAIN},
-    {SYS_accept, 0, RECEIVING_SOCKET, EAGAIN},
-    {SYS_accept4, 0, RECEIVING_SOCKET, EAGAIN},
-    {SYS_write, 0, SENDING_SOCKET, EAGAIN},
-    {SYS_writev, 0, SENDING_SOCKET, EAGAIN},
-    {SYS_sendto, 0, SENDING_SOCKET, EAGAIN},
-    {SYS_sendmsg, 0, SENDING_SOCKET, EAGAIN},
-    {SYS_sendmmsg, 0, SENDING_SOCKET, EAGAIN},
-    {SYS_sendfile, 0, SENDING_SOCKET, EAGAIN},
-    {SYS_connect, 0, SENDING_SOCKET, EAGAIN},
+    {SYS_read, 0, RECEIVING, EAGAIN},
+    {SYS_readv, 0, RECEIVING, EAGAIN},
+    {SYS_preadv2, 0, RECEIVING, EAGAIN},
+    {SYS_recvfrom, 0, RECEIVING, EAGAIN},
+    {SYS_recvmsg, 0, RECEIVING, EAGAIN},
+    {SYS_recvmmsg, 0, RECEIVING, EAGAIN},
+    {SYS_accept, 0, RECEIVING, EAGAIN},
+    {SYS_accept4, 0, RECEIVING, EAGAIN},
+    {SYS_write, 0, SENDING, EAGAIN},
+    {SYS_writev, 0, SENDING, EAGAIN},
+    {SYS_pwritev2, 0, SENDING, EAGAIN},
+    {SYS_sendto, 0, SENDING, EAGAIN},
+    {SYS_sendmsg, 0, SENDING, EAGAIN},
+    {SYS_sendmmsg, 0, SENDING, EAGAIN},
+    {SYS_sendfile, 0, SENDING, EAGAIN},
+    {SYS_sendfile, 1, RECEIVING, EAGAIN},
+    {SYS_splice, 0, RECEIVING, EAGAIN},
+    {SYS_splice, 2, SENDING, EAGAIN},
+    {SYS_connect, 0, SENDING, EAGAIN},
 };
 
 // One that cannot be read, or that would overflow, is as good as none.
@@ -58,67 +64,68 @@ static int64_t read_timespec(pid_t tid, uint64_t address)
                        ptrace(PTRACE_PEEKDATA, tid, address + sizeof(long), NULL));
 }
 
-// Later flags make the time absolute, which a restart keeps, or move it elsewhere.
-static int64_t read_ring_timeout(pid_t tid, uint64_t flags, uint64_t arguments)
+// A restart keeps an absolute time. One in a registered region, or behind a flag yet to come, is out of
+// reach.
+static bool read_ring_timeout(pid_t tid, uint32_t flags, uint64_t arguments, int64_t *ns)
 {
-    if (!(flags & IORING_ENTER_EXT_ARG) || flags >= IORING_ENTER_EXT_ARG << 2)
-        return 0;
+    enum { ABSOLUTE = 1 << 5, REGISTERED = 1 << 6, FIRST_UNKNOWN = 1 << 8 };
+    if (!(flags & IORING_ENTER_EXT_ARG) || flags & ABSOLUTE)
+        return true;
+    if (flags & REGISTERED || flags >= FIRST_UNKNOWN)
+        return false;
     const uint64_t field = arguments + offsetof(struct io_uring_getevents_arg, ts);
-    return read_timespec(tid, (uint64_t)ptrace(PTRACE_PEEKDATA, tid, field, NULL));
+    *ns = read_timespec(tid, (uint64_t)ptrace(PTRACE_PEEKDATA, tid, field, NULL));
+    return true;
 }
 
-// Leaves `value` alone if it cannot be read.
-static void read_socket_option(pid_t tid, int fd, int option, void *value, socklen_t size)
+// A device that fails with EINTR may have a timeout of its own. A connection over a network goes on being
+// made.
+static bool read_file_timeout(pid_t tid, const struct system_call *call, const struct timed_call *timing,
+                              struct timeout *timeout)
 {
-    const int process = (int)syscall(SYS_pidfd_open, process_of_thread(tid), 0);
-    if (process < 0)
-        return;
-    const int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
-    close(process);
-    if (copy < 0)
-        return;
-    getsockopt(copy, SOL_SOCKET, option, value, &size);
-    close(copy);
+    const struct descriptor file = descriptor_of(tid, call->arguments[timing->argument]);
+    timeout->ns = timing->place == RECEIVING ? file.receive_ns : file.send_ns;
+    if (file.kind == DESCRIPTOR_TERMINAL)
+        timeout->result = 0;
+    if (call->number == SYS_connect && !file.is_local)
+        timeout->result = -EINPROGRESS;
+    return file.kind != DESCRIPTOR_UNKNOWN && file.kind != DESCRIPTOR_OTHER;
 }
 
-static int64_t read_socket_timeout(pid_t tid, int fd, int option)
-{
-    struct timeval time = {0};
-    read_socket_option(tid, fd, option, &time, sizeof time);
-    return duration_ns(time.tv_sec, time.tv_usec * 1000);
-}
-
-// A connection over a network goes on being made.
-static long result_of(pid_t tid, const struct system_call *call, const struct timed_call *timing)
-{
-    int domain = AF_UNIX;
-    if (call->number == SYS_connect)
-        read_socket_option(tid, (int)call->arguments[0], SO_DOMAIN, &domain, sizeof domain);
-    return domain == AF_UNIX ? -timing->timed_out : -EINPROGRESS;
-}
-
-static int64_t read_timeout(pid_t tid, const struct system_call *call, const struct timed_call *timing)
+static bool read_timeout(pid_t tid, const struct system_call *call, const struct timed_call *timing,
+                         struct timeout *timeout)
 {
     const uint64_t argument = call->arguments[timing->argument];
+    *timeout = (struct timeout){.result = -timing->timed_out};
     switch (timing->place) {
+    case NOWHERE:
+        return true;
     case MILLISECONDS:
-        return (int)argument < 0 ? 0 : (int)argument * NS_PER_MS;
+        timeout->ns = (int)argument < 0 ? 0 : (int)argument * NS_PER_MS;
+        return true;
     case TIMESPEC:
-        return read_timespec(tid, argument);
+        timeout->ns = read_timespec(tid, argument);
+        return true;
     case RING_ARGUMENTS:
-        return read_ring_timeout(tid, call->arguments[timing->argument - 1], argument);
-    case RECEIVING_SOCKET:
-        return read_socket_timeout(tid, (int)argument, SO_RCVTIMEO);
-    case SENDING_SOCKET:
-        return read_socket_timeout(tid, (int)argument, SO_SNDTIMEO);
+        return read_ring_timeout(tid, (uint32_t)call->arguments[timing->argument - 1], argument,
+                                 &timeout->ns);
+    case RECEIVING:
+    case SENDING:
+        return read_file_timeout(tid, call, timing, timeout);
     }
-    return 0;
+    return false;
 }
 
-struct timeout timeout_of(pid_t tid, const struct system_call *call)
+bool timeout_of(pid_t tid, const struct system_call *call, struct timeout *timeout)
 {
-    for (const struct timed_call *timing = timed_calls; timing < timed_calls + LENGTH(timed_calls); timing++)
-        if (timing->number == call->number)
-            return (struct timeout){read_timeout(tid, call, timing), result_of(tid, call, timing)};
-    return (struct timeout){0};
+    bool is_known = false;
+    for (const struct timed_call *timing = timed_calls; timing < timed_calls + LENGTH(timed_calls);
+         timing++) {
+        if (timing->number != call->number)
+            continue;
+        is_known = read_timeout(tid, call, timing, timeout);
+        if (!is_known || timeout->ns)
+            break;
+    }
+    return is_known;
 }

@@ -1,4 +1,4 @@
-// How long a system call was asked to wait, for those that fail with EINTR even when no handler runs.
+// How long a system call was asked to wait, for those that a signal without a handler ends or starts afresh.
 #pragma once
 
 #include "engine/trace/registers.h"
@@ -8,5 +8,5 @@ struct timeout {
     long result; // of the call, once that has passed
 };
 
-// For a thread that is stopped in the call.
-struct timeout timeout_of(pid_t tid, const struct system_call *call);
+// For a thread that is stopped in the call. False if that is not known, or not safe to start again.
+bool timeout_of(pid_t tid, const struct system_call *call, struct timeout *timeout);

@@ -75,10 +75,11 @@ static struct stop read_stop(struct task *task, int status)
     if (stop.is_call) {
         restart_follow(&task->restart, task->tid);
     } else if (!stop.event && !trap_sent_signal(task->tid, number)) {
-        stop.signal = number;
-        restart_if_interrupted(&task->restart, task->tid);
-    } else if (stop.event == PTRACE_EVENT_STOP && !stop.is_group) {
-        restart_if_interrupted(&task->restart, task->tid);
+        stop.signal = restart_if_interrupted(&task->restart, task->tid, number);
+    } else if (stop.is_group) {
+        restart_settle(&task->restart, task->tid);
+    } else if (stop.event == PTRACE_EVENT_STOP) {
+        restart_if_interrupted(&task->restart, task->tid, 0);
     }
     return stop;
 }
@@ -93,13 +94,14 @@ static bool resume(const struct task *task, struct stop stop)
         request = PTRACE_LISTEN;
     else if (registers_is_stepping(task->tid))
         request = PTRACE_SINGLESTEP;
-    else if (task->restart.is_following || task->second_exec.program)
+    else if (task->restart.state != RESTART_NONE || task->second_exec.program)
         request = PTRACE_SYSCALL;
     return ptrace(request, task->tid, NULL, (long)stop.signal) == 0 || errno == ESRCH;
 }
 
 static void detach(struct tracer *tracer, struct task *task, struct stop stop)
 {
+    restart_settle(&task->restart, task->tid);
     // A trap's signal would stop an untraced process, so the task goes on as far as that first.
     if (trap_has_signal_pending(task->tid)) {
         ptrace(PTRACE_CONT, task->tid, NULL, (long)stop.signal);
