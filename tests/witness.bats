@@ -150,6 +150,16 @@ nobody_csv() {
     assert_status not-counted faults:u
 }
 
+@test "the orphan of a set-uid program leaves no interval with a count, under a process that was already running" {
+    needs_nobody
+    install -m 4755 /bin/sh "$public/privileged"
+    mkfifo -m 666 "$public/go" "$public/done"
+    start setpriv --reuid 65534 --regid 65534 --clear-groups sh -c 'echo ready; read -r line <$0/go
+        $0/privileged -c "($0/work sleep 400 faults 1000; echo >$0/done) &"; read -r line <$0/go' "$public"
+    nobody_csv -I 100 -e faults:u -p "$pid" sh -c 'echo >$0/go; read -r line <$0/done' "$public"
+    assert_equal "$(cell status faults:u | tail -n 3 | uniq)" not-counted
+}
+
 @test "in a sandbox, what the kernel accounts for is counted and can be judged" {
     needs_family_as_nobody
     for errno in 1 13 38; do

@@ -196,10 +196,11 @@ static void witness_processes(const struct state *state, bool whole_run, struct 
         witness->most_processes = findings->most_processes;
     if (findings->escaped.count || (whole_run && *findings->program))
         witness->escaped = findings->program;
-    // Intervals are whole again once such a process has gone, unless it may have left orphans.
+    // Intervals are whole again once such a process has gone, unless it may have left orphans. Those of
+    // the command come to xstat; those of any other target cannot be told from strangers.
     if (whole_run || !findings->escaped.count)
         return;
-    if (!is_command || workload_signal_all(launch->workload, 0) <= 1)
+    if (is_command ? workload_signal_all(launch->workload, 0) <= 1 : launch->setup->plan->target->no_inherit)
         census_forget_gone(state->census);
 }
 
