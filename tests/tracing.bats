@@ -46,6 +46,19 @@ storms() {
     assert_equal "$printed" finished
 }
 
+@test "a signal that is ignored cuts no transfer short, and one that is handled does" {
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 shows a tracer the interrupted call"
+    for scene in transfers broken-transfers; do
+        untraced=$(touchy "$scene")
+        assert_regex "$untraced" 'finished$'
+        for way in "-e calls:target" "--within target -e faults"; do
+            # shellcheck disable=SC2086
+            traced $way touchy "$scene"
+            assert_equal "$printed" "$untraced"
+        done
+    done
+}
+
 # bats test_tags=alone,slow
 @test "a second signal does not put off a wait's timeout" {
     [[ $(uname -m) == x86_64 ]] || skip "only x86-64 shows a tracer the interrupted call"

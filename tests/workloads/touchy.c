@@ -2,16 +2,22 @@
 // faults. A scene that ends as it would untraced prints "finished". It has its own `getppid`.
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/io_uring.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <time.h>
 #include <ucontext.h>
 
@@ -122,17 +128,33 @@ static bool ring_times_out(void)
 static bool socket_times_out(void)
 {
     const struct timeval time = {.tv_usec = 100000};
-    int ends[2];
+    int ends[2], pipe_ends[2];
     char byte = 0;
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0 || pipe(pipe_ends) < 0)
         return false;
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &time, sizeof time);
     setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &time, sizeof time);
     if (read(ends[0], &byte, 1) >= 0 || errno != EAGAIN)
         return false;
+    if (splice(ends[0], NULL, pipe_ends[1], NULL, 1, 0) >= 0 || errno != EAGAIN)
+        return false;
     while (write(ends[0], &byte, 1) == 1)
         continue;
-    return errno == EAGAIN;
+    if (errno != EAGAIN || write(pipe_ends[1], &byte, 1) != 1)
+        return false;
+    return splice(pipe_ends[0], NULL, ends[0], NULL, 1, 0) < 0 && errno == EAGAIN;
+}
+
+// True also where there are no terminals.
+static bool terminal_times_out(void)
+{
+    const int master = posix_openpt(O_RDWR | O_NOCTTY);
+    if (master < 0 || unlockpt(master) < 0)
+        return true;
+    const int terminal = ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY);
+    const struct termios settings = {.c_cflag = CREAD | CS8 | B9600, .c_cc[VTIME] = 1};
+    char byte = 0;
+    return tcsetattr(terminal, TCSANOW, &settings) == 0 && read(terminal, &byte, 1) == 0;
 }
 
 // A wait of N ms gets ignored signals at 5% and 90% of it, and input at 150%, which it must not live to see.
@@ -164,11 +186,160 @@ static bool waits(void)
     bool is_right = epoll_wait(poller, &event, 1, 100) == 0;
     is_right &= sigtimedwait(&none, NULL, &(struct timespec){.tv_nsec = 100000000}) < 0 && errno == EAGAIN;
     is_right &= socket_times_out();
+    is_right &= terminal_times_out();
     is_right &= ring_times_out();
     signal(SIGWINCH, on_signal);
     is_right &= epoll_wait(poller, &event, 1, 10000) < 0 && errno == EINTR;
     kill(child, SIGKILL);
     return is_right && wait(NULL) == child;
+}
+
+enum { LOAD_BYTES = 1 << 20, PORTION_BYTES = LOAD_BYTES / 16 };
+static char load[LOAD_BYTES], arrived[LOAD_BYTES];
+
+static struct msghdr in_parts(void *bytes)
+{
+    static struct iovec parts[4];
+    const size_t sizes[] = {5, LOAD_BYTES / 2, 0, LOAD_BYTES / 2 - 5};
+    for (size_t i = 0, at = 0; i < 4; at += sizes[i++])
+        parts[i] = (struct iovec){(char *)bytes + at, sizes[i]};
+    return (struct msghdr){.msg_iov = parts, .msg_iovlen = 4};
+}
+
+enum way { WRITE, WRITEV, SEND, SENDMSG, SENDFILE, SPLICE, RECV, RECVMSG, WAYS };
+
+// The load, in a file or in a pipe that stays open.
+static int source_for(enum way way)
+{
+    int ends[2] = {-1, -1};
+    if (way == SENDFILE)
+        ends[0] = ends[1] = memfd_create("load", 0);
+    else if (pipe(ends) == 0)
+        fcntl(ends[1], F_SETPIPE_SZ, LOAD_BYTES);
+    return write(ends[1], load, LOAD_BYTES) == LOAD_BYTES ? ends[0] : -1;
+}
+
+static ssize_t move_load(enum way way, int fd)
+{
+    struct msghdr message = in_parts(way == RECVMSG ? arrived : load);
+    switch (way) {
+    case WRITE:
+        return write(fd, load, LOAD_BYTES);
+    case WRITEV:
+        return writev(fd, message.msg_iov, (int)message.msg_iovlen);
+    case SEND:
+        return send(fd, load, LOAD_BYTES, 0);
+    case SENDMSG:
+        return sendmsg(fd, &message, 0);
+    case SENDFILE:
+        return sendfile(fd, source_for(way), &(off_t){0}, LOAD_BYTES);
+    case SPLICE:
+        return splice(source_for(way), NULL, fd, NULL, 2L * LOAD_BYTES, 0);
+    case RECV:
+        return recv(fd, arrived, LOAD_BYTES, MSG_WAITALL);
+    default:
+        return recvmsg(fd, &message, MSG_WAITALL);
+    }
+}
+
+// The other end. It sends an ignored signal before each portion.
+static bool serve_slowly(int fd, bool sends, pid_t peer)
+{
+    for (ssize_t done = 0, bytes = 0; done < LOAD_BYTES; done += bytes) {
+        usleep(2000);
+        kill(peer, SIGWINCH);
+        const size_t size = (size_t)(LOAD_BYTES - done < PORTION_BYTES ? LOAD_BYTES - done : PORTION_BYTES);
+        bytes = sends ? write(fd, load + done, size) : read(fd, arrived + done, size);
+        if (bytes <= 0)
+            return false;
+    }
+    return sends || memcmp(arrived, load, LOAD_BYTES) == 0;
+}
+
+static void show_transfer(enum way way, bool is_pipe)
+{
+    const pid_t parent = getpid();
+    int ends[2], status = 0;
+    if ((is_pipe ? pipe(ends) : socketpair(AF_UNIX, SOCK_STREAM, 0, ends)) < 0)
+        exit(1);
+    memset(arrived, 0, LOAD_BYTES);
+    if (!fork())
+        close(ends[1]), _exit(!serve_slowly(ends[0], way >= RECV, parent));
+    close(ends[0]);
+    const ssize_t bytes = move_load(way, ends[1]);
+    close(ends[1]);
+    wait(&status);
+    printf("way %d: %zd bytes, status %d, received %d\n", way, bytes, status,
+           !memcmp(arrived, load, LOAD_BYTES));
+}
+
+static bool transfers(void)
+{
+    target();
+    for (size_t i = 0; i < LOAD_BYTES; i++)
+        load[i] = (char)(i % 251);
+    show_transfer(WRITE, true);
+    show_transfer(WRITEV, true);
+    for (enum way way = 0; way < WAYS; way++)
+        show_transfer(way, false);
+    return true;
+}
+
+static bool connect_by_tcp(int ends[2])
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr *name = (struct sockaddr *)&address;
+    const int listener = socket(AF_INET, SOCK_STREAM, 0);
+    if (listener < 0 || bind(listener, name, sizeof address) < 0 || listen(listener, 1) < 0)
+        return false;
+    getsockname(listener, name, &(socklen_t){sizeof address});
+    ends[1] = socket(AF_INET, SOCK_STREAM, 0);
+    if (ends[1] < 0 || connect(ends[1], name, sizeof address) < 0)
+        return false;
+    setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){PORTION_BYTES}, sizeof(int));
+    ends[0] = accept(listener, NULL, NULL);
+    return ends[0] >= 0;
+}
+
+// A write that nobody reads gets ignored signals, and then `last`, or with 0 its reader goes.
+static void show_broken_write(const int ends[2], int last)
+{
+    const pid_t parent = getpid();
+    if (!fork()) {
+        recv(ends[0], arrived, 1, MSG_PEEK);
+        for (int i = 0; i < 5; i++)
+            usleep(10000), kill(parent, SIGWINCH);
+        usleep(10000), kill(parent, last);
+        _exit(0);
+    }
+    if (!last)
+        close(ends[0]);
+    const ssize_t bytes = write(ends[1], load, LOAD_BYTES);
+    const int next_error = !last && write(ends[1], load, 1) < 0 ? errno : 0;
+    printf("short %d, next error %d, signal %d\n", bytes > 0 && bytes < LOAD_BYTES, next_error, handled);
+    handled = 0;
+    wait(NULL);
+}
+
+static bool broken_transfers(void)
+{
+    int ends[2];
+    target();
+    signal(SIGUSR1, on_signal);
+    signal(SIGPIPE, on_signal);
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
+        return false;
+    show_broken_write(ends, SIGUSR1);
+    if (connect_by_tcp(ends))
+        show_broken_write(ends, 0);
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
+        return false;
+    setsockopt(ends[1], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_usec = 100000},
+               sizeof(struct timeval));
+    const pid_t child = pester();
+    printf("%zd bytes until the timeout\n", write(ends[1], load, LOAD_BYTES));
+    kill(child, SIGKILL);
+    return wait(NULL) == child;
 }
 
 static void *call_and_wait(void *unused)
@@ -277,6 +448,8 @@ int main(int argc, char **argv)
                   {"identity", identity},
                   {"own-trap", own_trap},
                   {"waits", waits},
+                  {"transfers", transfers},
+                  {"broken-transfers", broken_transfers},
                   {"late-input", late_input},
                   {"pool", pool},
                   {"delegate", delegate},

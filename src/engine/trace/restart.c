@@ -191,6 +191,28 @@ static void note_progress(struct restart *restart, pid_t tid, bool is_whole_piec
         return_sum(restart, tid, RESTART_SHORT);
 }
 
+// EPIPE comes again by itself, but a socket tells of a reset only once.
+static void note_error(struct restart *restart, long result)
+{
+    if (!restart->transfer.defers_errors || result == -EAGAIN)
+        return;
+    if (result == -EPIPE)
+        restart->raised_sigpipe = true;
+    else
+        restart->owed_error = result;
+}
+
+// At the entry of the call after a transfer. The number -1 skips it.
+static void pay_error(const struct restart *restart, pid_t tid, struct system_call call)
+{
+    if (!restart->owed_error || call.number != restart->call.number ||
+        (int)call.arguments[0] != (int)restart->call.arguments[0])
+        return;
+    call.number = -1;
+    call.result = restart->owed_error;
+    registers_end_call(tid, &call);
+}
+
 static void end_piece(struct restart *restart, pid_t tid, long result)
 {
     if (result > 0) {
@@ -199,7 +221,7 @@ static void end_piece(struct restart *restart, pid_t tid, long result)
     } else if (is_interruption(result)) {
         carry_on(restart, tid);
     } else {
-        restart->raised_sigpipe = result == -EPIPE && restart->transfer.is_quiet;
+        note_error(restart, result);
         return_sum(restart, tid, RESTART_OVER);
     }
 }
@@ -231,15 +253,24 @@ static void follow_wait(struct restart *restart, pid_t tid, const struct system_
 void restart_follow(struct restart *restart, pid_t tid)
 {
     struct system_call call;
-    const enum restart_state state = registers_read_call(tid, &call) ? restart->state : RESTART_NONE;
-    if (state == RESTART_WAITING)
+    switch (registers_read_call(tid, &call) ? restart->state : RESTART_NONE) {
+    case RESTART_WAITING:
         follow_wait(restart, tid, &call);
-    else if (state == RESTART_REWOUND)
+        return;
+    case RESTART_REWOUND:
         restart->state = RESTART_IN_PIECE;
-    else if (state == RESTART_IN_PIECE)
+        return;
+    case RESTART_IN_PIECE:
         end_piece(restart, tid, call.result);
-    else
-        *restart = (struct restart){0};
+        return;
+    case RESTART_OVER:
+        pay_error(restart, tid, call);
+        break;
+    case RESTART_SHORT:
+    case RESTART_NONE:
+        break;
+    }
+    *restart = (struct restart){0};
 }
 
 // A thread that is stopped within a piece is at its entry, where the number -1 skips the call.

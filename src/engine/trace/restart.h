@@ -28,7 +28,9 @@ struct restart {
     int64_t woken_ns;         // when it was last asked to stop for that; or 0
     struct transfer transfer;
     uint64_t piece_bytes;
-    bool raised_sigpipe; // a piece did, where the whole would not have
+    // A socket's error that a piece ran into. The whole would have left it to the next call.
+    bool raised_sigpipe;
+    long owed_error; // or 0
 };
 
 // At a stop on the way to a signal's delivery, or with 0 at one that the tracer asked for. Returns the signal

@@ -72,7 +72,9 @@ static struct stop read_stop(struct task *task, int status)
     const int number = WSTOPSIG(status);
     struct stop stop = {.event = status >> 16, .is_call = number == SYSCALL_STOP};
     stop.is_group = stop.event == PTRACE_EVENT_STOP && number != SIGTRAP;
-    if (stop.is_call) {
+    if (stop.event == PTRACE_EVENT_EXEC) {
+        task->restart = (struct restart){0}; // it may be that of a thread which the exec has ended
+    } else if (stop.is_call) {
         restart_follow(&task->restart, task->tid);
     } else if (!stop.event && !trap_sent_signal(task->tid, number)) {
         stop.signal = restart_if_interrupted(&task->restart, task->tid, number);

@@ -93,7 +93,7 @@ struct transfer transfer_of(pid_t tid, const struct system_call *call)
     return (struct transfer){.form = form,
                              .timeout_ns = form->receives ? file.receive_ns : file.send_ns,
                              .progress_renews_timeout = !form->receives && (file.is_local || is_spliced),
-                             .is_quiet = file.kind == DESCRIPTOR_STREAM && !is_spliced};
+                             .defers_errors = file.kind == DESCRIPTOR_STREAM && !is_spliced};
 }
 
 static struct span rest_of(uint64_t address, uint64_t bytes, uint64_t done)

@@ -9,7 +9,7 @@ struct transfer {
     const struct transfer_form *form; // NULL if the call is no such transfer
     int64_t timeout_ns;               // or 0
     bool progress_renews_timeout;
-    bool is_quiet; // once it has moved a byte, it raises no SIGPIPE
+    bool defers_errors; // once it has moved a byte, an error and its SIGPIPE are left to the next call
 };
 
 struct piece {
