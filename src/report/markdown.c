@@ -9,6 +9,7 @@
 #include "report/columns.h"
 #include "report/escape.h"
 #include "report/findings.h"
+#include "report/functions.h"
 #include "report/history.h"
 
 void markdown_write_cell(FILE *out, const char *text)
@@ -16,6 +17,13 @@ void markdown_write_cell(FILE *out, const char *text)
     fputs("| ", out);
     escape_markdown(out, text);
     fputc(' ', out);
+}
+
+void markdown_write_title(FILE *out, const char *title)
+{
+    fputs("\n**", out);
+    escape_markdown(out, title);
+    fputs("**\n", out);
 }
 
 void markdown_write_paragraph(FILE *out, const char *text)
@@ -151,6 +159,19 @@ static void write_table(FILE *out, struct arena *arena, const struct comparison 
             write_figure(out, arena, comparison, figure);
 }
 
+static void write_profile(FILE *out, const struct result *result)
+{
+    fputc('\n', out);
+    write_heading(out, result);
+    vec_each (row, &result->rows) {
+        struct row count;
+        if (count_line_of(result, row, &count))
+            write_row(out, result, &count);
+        if (row->key.kind == ROW_FUNCTION)
+            write_row(out, result, row);
+    }
+}
+
 static void write_comparison(const struct report *report, const struct comparison *comparison)
 {
     FILE *out = report->out;
@@ -158,6 +179,9 @@ static void write_comparison(const struct report *report, const struct compariso
     write_findings(out, &scratch, comparison);
     if (vec_last(&comparison->sides)->result->runs)
         write_table(out, &scratch, comparison);
+    functions_write_markdown(out, comparison, functions_top(report), NULL);
+    if (comparison->sides.count == 1 && comparison->sides.items->result->profile)
+        write_profile(out, comparison->sides.items->result);
     history_write_markdown(out, comparison);
     const string_vec notes = comparison_notes(&scratch, comparison);
     markdown_write_notes(out, &notes);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "report/escape.h"
 #include "report/findings.h"
+#include "report/functions.h"
 #include "report/suite_words.h"
 
 enum {
@@ -60,16 +61,19 @@ static void write_sentence(FILE *out, struct arena *arena, const char *sentence)
 }
 
 // False if there are none.
-static bool write_details(FILE *out, struct arena *arena, const struct suite_entry *entry)
+static bool write_details(const struct report *report, struct arena *arena, const struct suite_entry *entry)
 {
+    FILE *out = report->out;
+    const bool has_functions = suite_entry_shows_functions(entry);
     const string_vec sentences = suite_entry_sentences(arena, entry);
-    if (!sentences.count)
-        return false;
-    fputs("\n#### ", out);
-    markdown_write_paragraph(out, escape_shorten(arena, entry->name, CELL_WIDTH));
+    if (sentences.count)
+        markdown_write_title(out, escape_shorten(arena, entry->name, CELL_WIDTH));
     for (size_t i = 0; i < sentences.count && i < SENTENCES_SHOWN; i++)
         write_sentence(out, arena, sentences.items[i]);
-    return true;
+    if (has_functions)
+        functions_write_markdown(out, &entry->comparison, functions_top(report),
+                                 escape_shorten(arena, entry->name, CELL_WIDTH));
+    return sentences.count || has_functions;
 }
 
 static void write_heading(FILE *out, struct arena *arena, const struct suite_verdict *suite)
@@ -94,7 +98,7 @@ void markdown_write_suite(const struct report *report, const struct suite_verdic
     if (open)
         write_table(out, &scratch, suite, 0, open);
     for (size_t i = 0; i < open && detailed < DETAILS_SHOWN; i++)
-        detailed += write_details(out, &scratch, suite->ranking.items[i]);
+        detailed += write_details(report, &scratch, suite->ranking.items[i]);
     if (open < shown) {
         fprintf(out, "\n<details><summary>%zu unchanged</summary>\n", count - open);
         write_table(out, &scratch, suite, open, shown);

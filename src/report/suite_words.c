@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "report/findings.h"
+#include "report/functions.h"
 #include "report/history.h"
 #include "report/readable.h"
 
@@ -153,6 +154,11 @@ string_vec suite_entry_sentences(struct arena *arena, const struct suite_entry *
             vec_push(arena, &sentences, finding_warning(arena, finding));
     }
     return sentences;
+}
+
+bool suite_entry_shows_functions(const struct suite_entry *entry)
+{
+    return !entry->is_unchanged && functions_have_changes(&entry->comparison);
 }
 
 struct shared_note {

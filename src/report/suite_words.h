@@ -35,6 +35,8 @@ const char *suite_count_phrase(struct arena *arena, const struct suite_verdict *
 // have further lines, which quote a program.
 string_vec suite_entry_sentences(struct arena *arena, const struct suite_entry *entry);
 
+bool suite_entry_shows_functions(const struct suite_entry *entry);
+
 // Each note once; one that is not of all benchmarks starts with their names. At most `most`, and a count of
 // the rest.
 string_vec suite_notes(struct arena *arena, const struct suite_verdict *suite, size_t most);
