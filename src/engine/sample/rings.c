@@ -70,8 +70,10 @@ static void read_ring(struct rings *rings, struct ring *ring)
         copy_out(page, tail, bytes, header.size);
         if (!record_parse(bytes, header.size, rings->sample_type, &record))
             continue;
-        if (header.type == PERF_RECORD_LOST)
+        if (header.type == PERF_RECORD_LOST) {
             ring->was_full = false;
+            rings->table->was_ever_full = true;
+        }
         if (record.path)
             record.path = sample_table_keep_path(rings->table, &record);
         vec_push(rings->arena, &rings->queue, {record, rings->sequence++});
@@ -81,6 +83,7 @@ static void read_ring(struct rings *rings, struct ring *ring)
     // It may have filled while it was being read.
     const uint64_t used = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE) - old_tail;
     ring->was_full |= used + SAMPLE_BYTES_MAX > page->data_size;
+    rings->table->was_ever_full |= ring->was_full;
 }
 
 static int by_time(const void *left, const void *right)

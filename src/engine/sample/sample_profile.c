@@ -27,10 +27,9 @@ static void note_gaps(const struct sample_table *table, struct notes *notes)
         notes_add(notes, "No function is listed: samples were lost because the buffer filled, and this "
                          "kernel does not say how many; lower -F or raise -c.");
     else if (table->lost)
-        notes_add(
-            notes,
-            "%ju samples were lost because the buffer filled, and count as [lost]; lower -F or raise -c.",
-            (uintmax_t)table->lost);
+        notes_add(notes, "%ju samples were lost because %s, and count as [lost]; lower -F or raise -c.",
+                  (uintmax_t)table->lost,
+                  table->was_ever_full ? "the buffer filled" : "the kernel dropped them");
     if (is_skewed(table))
         notes_add(notes,
                   "No function is listed: the kernel throttled sampling %ju times, which skews the shares; "

@@ -13,6 +13,7 @@ struct sample_table {
     VEC(int64_t) first_mapped_ns; // by file, on the monotonic clock; INT64_MAX if not known
     hit_vec hits;
     uint64_t lost, throttles;
+    bool was_ever_full;        // a ring was; a kernel may also drop samples that would fit
     bool may_have_lost_more;   // a ring ended full, and the kernel does not say how much it dropped
     bool knows_live_processes; // a process first met while running is looked up in /proc
 
