@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -42,12 +43,20 @@ static int64_t socket_timeout(int fd, int option)
     return time.tv_sec > INT32_MAX ? 0 : time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
 }
 
+// Reading SO_ERROR would clear it.
+static bool socket_has_error(int fd)
+{
+    struct pollfd interest = {.fd = fd};
+    return poll(&interest, 1, 0) > 0 && interest.revents & POLLERR;
+}
+
 // SCTP keeps the bounds of messages even in a stream.
 static struct descriptor describe_socket(int fd)
 {
     const bool is_stream =
         socket_number(fd, SO_TYPE) == SOCK_STREAM && socket_number(fd, SO_PROTOCOL) != IPPROTO_SCTP;
     return (struct descriptor){.kind = is_stream ? DESCRIPTOR_STREAM : DESCRIPTOR_PACKETS,
+                               .has_error = socket_has_error(fd),
                                .is_local = socket_number(fd, SO_DOMAIN) == AF_UNIX,
                                .receive_ns = socket_timeout(fd, SO_RCVTIMEO),
                                .send_ns = socket_timeout(fd, SO_SNDTIMEO)};

@@ -19,6 +19,7 @@ enum descriptor_kind {
 struct descriptor {
     enum descriptor_kind kind;
     bool blocks;
+    bool has_error;              // a socket's, which the next call on it will get
     bool is_local;               // a Unix socket
     int64_t receive_ns, send_ns; // its timeouts, or 0
 };

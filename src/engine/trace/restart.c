@@ -7,6 +7,7 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
+#include "engine/trace/descriptor.h"
 #include "engine/trace/timeout.h"
 
 // The kernel's own codes for a restart. If a handler runs, the second becomes EINTR, and so does the first
@@ -114,7 +115,6 @@ static void carry_on(struct restart *restart, pid_t tid)
         return_sum(restart, tid, RESTART_OVER);
         return;
     }
-    restart->piece_bytes = piece.bytes;
     restart->state = RESTART_REWOUND;
 }
 
@@ -129,22 +129,19 @@ static void answer_signal(struct restart *restart, pid_t tid, int signal_number)
 
 static bool has_returned(const struct restart *restart, const struct system_call *call)
 {
-    return (restart->state == RESTART_SHORT || restart->state == RESTART_OVER) &&
-           is_same_call(&restart->call, call) && restart->call.result == call->result;
+    return restart->state == RESTART_OVER && is_same_call(&restart->call, call) &&
+           restart->call.result == call->result;
 }
 
 static void review_call(struct restart *restart, pid_t tid)
 {
     struct system_call call;
-    const bool is_in_call = registers_read_call(tid, &call);
-    if (is_in_call && has_returned(restart, &call))
+    if (!registers_read_call(tid, &call) || has_returned(restart, &call))
         return;
-    if (is_in_call && is_interruption(call.result))
+    if (is_interruption(call.result))
         wait_again(restart, tid, &call);
-    else if (is_in_call && call.result > 0)
+    else if (call.result > 0)
         *restart = begin_transfer(tid, &call);
-    else if (restart->state == RESTART_SHORT)
-        restart->state = RESTART_NONE;
 }
 
 int restart_if_interrupted(struct restart *restart, pid_t tid, int signal_number)
@@ -178,17 +175,16 @@ void restart_wake(struct restart *restart, pid_t tid)
     ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
 }
 
-// The stop at a call's exit answers `restart_wake`, so no other follows. Any other short count is left to
-// stand unless a signal comes next: one more try would use up a socket's pending error.
-static void note_progress(struct restart *restart, pid_t tid, bool is_whole_piece)
+// No stop need follow a short count: this one answers `restart_wake`, and another thread may have taken the
+// signal. So the transfer goes on, unless that would use up a socket's pending error.
+static void note_progress(struct restart *restart, pid_t tid)
 {
-    const bool was_woken = restart->woken_ns != 0;
     if (restart->transfer.progress_renews_timeout)
         set_deadline(restart, restart->transfer.timeout_ns);
-    if (is_whole_piece || was_woken)
-        carry_on(restart, tid);
+    if (restart->transfer.defers_errors && descriptor_of(tid, restart->call.arguments[0]).has_error)
+        return_sum(restart, tid, RESTART_OVER);
     else
-        return_sum(restart, tid, RESTART_SHORT);
+        carry_on(restart, tid);
 }
 
 // EPIPE comes again by itself, but a socket tells of a reset only once.
@@ -217,7 +213,7 @@ static void end_piece(struct restart *restart, pid_t tid, long result)
 {
     if (result > 0) {
         restart->call.result += result;
-        note_progress(restart, tid, (uint64_t)result == restart->piece_bytes);
+        note_progress(restart, tid);
     } else if (is_interruption(result)) {
         carry_on(restart, tid);
     } else {
@@ -235,7 +231,7 @@ static void end_wait(struct restart *restart, pid_t tid, const struct system_cal
     restart->call = *call;
     restart->transfer = transfer_of(tid, call);
     if (restart->transfer.form)
-        note_progress(restart, tid, false);
+        note_progress(restart, tid);
 }
 
 // At its entry, a call's result is ENOSYS. A handler shows by the other calls that it makes, if only to

@@ -15,8 +15,8 @@ enum restart_state {
     RESTART_WAITING,  // a call that has done nothing starts again as it was
     RESTART_REWOUND,  // the registers are set for a piece of a transfer
     RESTART_IN_PIECE, // the thread has entered that
-    RESTART_SHORT,    // the registers are the program's; a signal may yet show why the count is short
-    RESTART_OVER,     // likewise, but the count stands
+    RESTART_SHORT,    // a transfer has returned short, and the signal decides whether it goes on
+    RESTART_OVER,     // the registers are the program's, and the count stands
 };
 
 // One thread's. A zeroed one follows no call.
@@ -27,7 +27,6 @@ struct restart {
     long timed_out;           // a wait's result then
     int64_t woken_ns;         // when it was last asked to stop for that; or 0
     struct transfer transfer;
-    uint64_t piece_bytes;
     // A socket's error that a piece ran into. The whole would have left it to the next call.
     bool raised_sigpipe;
     long owed_error; // or 0

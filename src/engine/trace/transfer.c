@@ -87,7 +87,7 @@ struct transfer transfer_of(pid_t tid, const struct system_call *call)
     if (form->shape == RANDOM)
         return plain;
     const struct descriptor file = descriptor_of(tid, call->arguments[form->fd]);
-    if (!file.blocks || !(form->kinds & 1U << file.kind))
+    if (!file.blocks || file.has_error || !(form->kinds & 1U << file.kind))
         return (struct transfer){0};
     const bool is_spliced = form->shape == FROM_FILE || form->shape == FROM_PIPE;
     return (struct transfer){.form = form,
