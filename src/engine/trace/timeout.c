@@ -26,7 +26,9 @@ static const struct timed_call {
 #endif
     {SYS_epoll_pwait, 3, MILLISECONDS, 0},
     {SYS_rt_sigtimedwait, 2, TIMESPEC, EAGAIN},
+#ifdef SYS_semop
     {SYS_semop, 0, NOWHERE, 0},
+#endif
     {SYS_semtimedop, 3, TIMESPEC, EAGAIN},
     {SYS_io_getevents, 4, TIMESPEC, 0},
     {SYS_io_pgetevents, 4, TIMESPEC, 0},
