@@ -221,3 +221,42 @@ END
     commit
     run -0 against
 }
+
+@test "a program that the builds put in one place is not compared with itself" {
+    make_project
+    sed -i "s|-o app|-o $BATS_TEST_TMPDIR/app|; s|./app {|$BATS_TEST_TMPDIR/app {|" bench.yaml
+    run -3 against
+    assert_output --partial "both sides would run one program"
+}
+
+@test "make sees which file is newer, a TMPDIR may be in the tree, and a moved submodule is found" {
+    needs_builtin
+    make_project library
+    cd ..
+    make_project
+    git -c protocol.file.allow=always submodule -q add ../library library
+    cp share.h share.def
+    printf '%s\n' 'app: share.h; cc -O1 app.c -o app; cat lib*/share.h' 'share.h: share.def; cp share.def share.h' >Makefile
+    sed -i 's/^build:.*/build: make/' bench.yaml
+    commit
+    git mv library library2
+    touch -d '1 minute ago' share.h
+    echo '#define SHARE 110' >share.def
+    mkdir scratch
+    TMPDIR=$PWD/scratch run -1 xstat --suite bench.yaml --against main
+    assert_line --partial "1 broken, 1 unchanged"
+}
+
+@test "a second signal kills a benchmark that ignores the first" {
+    make_project
+    jq -n --arg run "trap '' TERM; echo \$\$ >$BATS_TEST_TMPDIR/pid; sleep 20" '{benchmarks: [{name: "scan", $run}]}' >bench.yaml
+    xstat --suite bench.yaml --against main >../report 2>&1 3>&- &
+    started+=($!)
+    eventually test -s ../pid
+    is_killed() {
+        kill -TERM "$1"
+        is_gone "$(<../pid)"
+    }
+    eventually is_killed $!
+    assert_ended_early
+}

@@ -237,3 +237,11 @@ END
     run -3 suite --baseline base.json --save base.json
     assert cmp base.json before
 }
+
+@test "commands that take turns each get their own set-up's files" {
+    csv --compare -r 3 -e faults:u --parameter n=1000,3000 --setup 'echo {n} >in' --name '{n}' "sh -c 'exec work faults \$(cat in)'"
+    assert_between 1000 "$(value faults:u scope=1000)" 1500
+    assert_between 3000 "$(value faults:u scope=3000)" 3500
+    run -125 xstat --compare --env A=1 --env A=2 true true
+    assert_output --partial "names A twice"
+}

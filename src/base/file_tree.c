@@ -21,13 +21,16 @@ static void make_parents(const char *path)
     }
 }
 
-static bool copy_bytes(const char *source, const char *target, mode_t mode)
+static bool copy_bytes(const char *source, const char *target, const struct stat *status)
 {
     const int in = open(source, O_RDONLY | O_CLOEXEC);
-    const int out = in < 0 ? -1 : open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    const int out =
+        in < 0 ? -1 : open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status->st_mode & ACCESSPERMS);
     ssize_t sent = out < 0 ? -1 : 1;
     while (sent > 0)
         sent = sendfile(out, in, NULL, INT_MAX);
+    if (sent == 0)
+        futimens(out, (struct timespec[]){status->st_atim, status->st_mtim});
     const int cause = errno;
     if (in >= 0)
         close(in);
@@ -35,14 +38,15 @@ static bool copy_bytes(const char *source, const char *target, mode_t mode)
     return out >= 0 && close(out) == 0 && sent == 0;
 }
 
-static bool copy_one(const char *source, const char *target, mode_t mode)
+static bool copy_one(const char *source, const char *target, const struct stat *status)
 {
+    const mode_t mode = status->st_mode;
     char link[PATH_MAX] = "";
     if (S_ISLNK(mode))
         return readlink(source, link, sizeof link - 1) >= 0 && symlink(link, target) == 0;
     if (S_ISDIR(mode))
         return mkdir(target, ACCESSPERMS) == 0 || errno == EEXIST;
-    return !S_ISREG(mode) || copy_bytes(source, target, mode & ACCESSPERMS);
+    return !S_ISREG(mode) || copy_bytes(source, target, status);
 }
 
 bool file_tree_copy(const char *source, const char *target)
@@ -50,12 +54,12 @@ bool file_tree_copy(const char *source, const char *target)
     struct stat status;
     if (lstat(source, &status) < 0)
         return false;
-    if (copy_one(source, target, status.st_mode))
+    if (copy_one(source, target, &status))
         return true;
     if (errno != ENOENT)
         return false;
     make_parents(target);
-    return copy_one(source, target, status.st_mode);
+    return copy_one(source, target, &status);
 }
 
 static int open_up(const char *path, const struct stat *status, int kind, struct FTW *place)

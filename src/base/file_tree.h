@@ -3,7 +3,8 @@
 
 #include <stdbool.h>
 
-// A file with its permissions, a link, or a folder without its content. Missing parents are made.
+// A file with its permissions and times, which make goes by; a link, or a folder without its content. Missing
+// parents are made.
 bool file_tree_copy(const char *source, const char *target);
 
 // With all that is in it, read-only folders too.

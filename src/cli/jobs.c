@@ -39,6 +39,46 @@ struct job jobs_only(const struct options *options)
     return job;
 }
 
+const char *jobs_join_hooks(struct arena *arena, const char *first, const char *second)
+{
+    if (!first || !second)
+        return first ? first : second;
+    return arena_printf(arena, "(%s\n)\n[ $? = 0 ] || exit\n%s", first, second);
+}
+
+// Commands take turns. Where they differ in their set-ups and not in their folders, those are likely to write
+// the same files, and all would measure the last one's.
+static bool is_set_up_anew(const struct options *options, size_t command)
+{
+    const struct job job = job_at(options, command);
+    vec_each (parameter, &options->parameters)
+        if (parameter_is_used(parameter, &(struct job){.setup = job.setup}, &(string_vec){0}) &&
+            !parameter_is_used(parameter, &(struct job){.surroundings.folder = job.surroundings.folder},
+                               &(string_vec){0}))
+            return true;
+    for (size_t i = 0; i < options->setups.count; i++) {
+        const struct job other = job_at(options, i);
+        if (text_equal(options->words[i], options->words[command]) && !text_equal(other.setup, job.setup) &&
+            text_equal(other.surroundings.folder, job.surroundings.folder))
+            return true;
+    }
+    return false;
+}
+
+static bool check_variables(const struct options *options, struct error *error)
+{
+    struct map seen = {0};
+    for (size_t i = 0; i < options->variables.count; i++) {
+        const char *variable = options->variables.items[i];
+        const size_t length = strcspn(variable, "=");
+        if (map_intern(options->arena, &seen, variable, length, i) == i)
+            continue;
+        error_set(error, "--env holds for all commands, and names %.*s twice", (int)length, variable);
+        return remedy(error, "start each command with its own: 'NAME=VALUE command'");
+    }
+    return true;
+}
+
 // A command that does not use a parameter is run once, whatever its values.
 static bool add_variants(const struct options *options, struct job job, bool *is_used, job_vec *jobs,
                          struct error *error)
@@ -76,10 +116,14 @@ bool jobs_of(const struct options *options, job_vec *jobs, struct error *error)
         vec_push(options->arena, jobs, jobs_only(options));
         return true;
     }
+    if (!check_variables(options, error))
+        return false;
     bool *is_used = arena_array(options->arena, bool, options->parameters.count);
     for (size_t i = 0; i < options->word_count; i++) {
         struct job job = job_at(options, i);
         job.text = options->words[i];
+        if (is_set_up_anew(options, i))
+            job.pre = jobs_join_hooks(options->arena, job.setup, job.pre);
         if (!add_variants(options, job, is_used, jobs, error))
             return false;
     }
@@ -136,30 +180,10 @@ static bool is_for_shell(const struct options *options, const struct job *job)
            (options->suite && (assigns_expansion || (job->pre && strpbrk(job->text, "*?["))));
 }
 
-// No text shows that a name on the PATH is a link into the user's tree.
-static bool check_own_program(const struct options *options, const char *name, struct error *error)
+static bool split(const struct options *options, const job_vec *all, struct job *job, struct error *error)
 {
-    char real[PATH_MAX];
-    const char *origin = options->against && !strchr(name, '/') ? getenv("XSTAT_ORIGIN") : NULL;
-    const char *program = origin ? process_find_program(options->arena, name) : NULL;
-    if (!program || !site_path_within(origin, program, real))
+    if (!job->text || (!is_for_shell(options, job) && expand(options->arena, job)))
         return true;
-    error_set(error, "%s leads to %s in your own tree, so both sides would run one program", program, real);
-    return remedy(error, "build it in `build`, and run it by a relative path");
-}
-
-bool jobs_split(const struct options *options, const job_vec *all, struct job *job, struct error *error)
-{
-    struct visit visit;
-    if (!job->text)
-        return true;
-    if (!surroundings_enter(&job->surroundings, &visit, error))
-        return false;
-    const bool is_simple = !is_for_shell(options, job) && expand(options->arena, job);
-    const bool is_own = !is_simple || check_own_program(options, job->words.items[0], error);
-    surroundings_leave(&visit);
-    if (is_simple)
-        return is_own;
     // A suite's sides have the same text, so a shell adds the same to both.
     if (options->shell || options->suite) {
         job->words = shell_command(options->arena, all, job->text);
@@ -167,4 +191,15 @@ bool jobs_split(const struct options *options, const job_vec *all, struct job *j
     }
     error_set(error, "'%.200s' is not one simple command", job->text);
     return remedy(error, "check its quotes; for pipes, redirections and the like, add --shell");
+}
+
+bool jobs_split(const struct options *options, const job_vec *all, struct job *job, struct error *error)
+{
+    struct visit visit;
+    if (!surroundings_enter(&job->surroundings, &visit, error))
+        return false;
+    const bool is_split = split(options, all, job, error) &&
+                          (!job->site || site_check_program(job->site, job->words.items[0], error));
+    surroundings_leave(&visit);
+    return is_split;
 }

@@ -9,6 +9,9 @@ struct job jobs_only(const struct options *options);
 // That job, or those of --compare, each with a name of its own and its parameters filled in.
 bool jobs_of(const struct options *options, job_vec *jobs, struct error *error);
 
+// One script that runs both, each in a shell of its own. Either may be NULL.
+const char *jobs_join_hooks(struct arena *arena, const char *first, const char *second);
+
 // Runs the job's set-up, with the streams of `command`. `interrupted_by` gets the signal that ended it, or 0.
 bool jobs_set_up(const struct job *job, struct command command, int *interrupted_by, struct error *error);
 

@@ -1,8 +1,10 @@
 // --suite: reads the file, builds each side, runs the benchmarks, and gives one verdict.
 #include <fnmatch.h>
 #include <libgen.h>
+#include <signal.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/file_tree.h"
 #include "base/text.h"
@@ -113,10 +115,12 @@ static struct site site_in(struct arena *arena, const struct checkout *checkout,
                            const char *name)
 {
     const char *folder = *checkout->prefix ? file_join(arena, tree, checkout->prefix) : tree;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
     // The suite's own folder may be newer than the revision.
     file_tree_copy(file_join(arena, checkout->origin, checkout->prefix), folder);
     return (struct site){name, arena_strdup(arena, folder), arena_strdup(arena, checkout->origin),
-                         arena_strdup(arena, tree)};
+                         arena_strdup(arena, tree), now.tv_sec * NS_PER_SECOND + now.tv_nsec};
 }
 
 // Workers read the sites, so those are in the options' arena.
@@ -171,7 +175,10 @@ static bool run_suite(struct invocation *invocation, struct suite_run *run)
     // From here on no signal can end xstat before it has tidied up.
     if (!signals_catch(&signal_fd, error))
         return false;
+    run->strangers = process_own_children(run->arena);
     const bool has_run = (!run->typed->against || check_out(run, &checkout, error)) && measure(run, error);
+    if (checkout.temporary)
+        suite_run_end_leftovers(run, SIGTERM);
     checkout_remove(&checkout);
     suite_run_show(run, 1, NULL);
     invocation->fatal_signal = run->interrupted_by ? run->interrupted_by : signals_pending_stop();

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -38,6 +39,12 @@ void suite_run_show(const struct suite_run *run, double share, const char *activ
         progress_draw(&terminal, share, activity);
     else
         progress_erase(&terminal);
+}
+
+void suite_run_end_leftovers(const struct suite_run *run, int signal_number)
+{
+    workload_signal_all(&(struct workload){.exited = true, .earlier_children = run->strangers},
+                        signal_number);
 }
 
 static size_t pool_size(const struct options *typed)
@@ -179,6 +186,11 @@ static void finish(struct pool *pool, struct running *running, int wait_status)
     struct suite_run *run = pool->run;
     struct suite_entry *entry = &run->verdict.entries.items[running->index];
     const struct answer answer = worker_finish(&running->worker, wait_status, run->arena);
+    if (answer.failure && run->old_site && strstr(answer.failure, strerror(ENOENT)) &&
+        !run->verdict.notes.count)
+        vec_push(run->arena, &run->verdict.notes,
+                 "Neither side has the files that git ignores, or any beside the repository. Have the build "
+                 "make them, or link to them in $XSTAT_ORIGIN.");
     if (answer.failure)
         fail_entry(entry, blame(run, entry, &answer));
     else
@@ -202,7 +214,18 @@ static void show_progress(const struct pool *pool)
     char activity[128];
     const size_t count = pool->run->benchmarks.count;
     snprintf(activity, sizeof activity, "%zu of %zu benchmarks", pool->done, count);
-    suite_run_show(pool->run, (double)pool->done / (double)count, activity);
+    suite_run_show(pool->run, (double)pool->done / (double)count,
+                   pool->run->interrupted_by ? "stopping; interrupt again to kill" : activity);
+}
+
+// Each death hands xstat that process's children. The workers are left for `reap`.
+static void kill_all(const struct suite_run *run)
+{
+    enum { GENERATIONS = 20, PAUSE_US = 5000 };
+    for (size_t i = 0; i < GENERATIONS; i++) {
+        suite_run_end_leftovers(run, SIGKILL);
+        usleep(PAUSE_US);
+    }
 }
 
 static bool await_signal(struct pool *pool, struct error *error)
@@ -215,6 +238,8 @@ static bool await_signal(struct pool *pool, struct error *error)
         reap(pool);
         return true;
     }
+    if (pool->run->interrupted_by)
+        kill_all(pool->run);
     pool->run->interrupted_by = (int)info.ssi_signo;
     // A worker that was just started may have missed the terminal's signal.
     vec_each (running, &pool->running)
@@ -246,6 +271,7 @@ bool suite_run_all(struct suite_run *run, struct error *error)
     struct pool pool = {.run = run, .size = pool_size(run->typed)};
     if (!signals_catch(&pool.signal_fd, error))
         return false;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (size_t i = 0; i < run->benchmarks.count; i++)
         if (!run_one(&pool, i, error))
             return false;

@@ -15,6 +15,7 @@ struct suite_run {
     const struct site *old_site;         // of --against, or NULL
     const struct stored_suite *baseline; // or NULL
     bool shows_progress;
+    int_vec strangers; // children that xstat was started with
 
     // Each benchmark to run has an entry, with its name and standing.
     VEC(const struct suite_benchmark *) benchmarks;
@@ -24,6 +25,9 @@ struct suite_run {
 
 // Fills the entries in. Those that an interruption leaves undone have failed.
 bool suite_run_all(struct suite_run *run, struct error *error);
+
+// Signals the workers, and all that they or a build have left running.
+void suite_run_end_leftovers(const struct suite_run *run, int signal_number);
 
 // On the progress bar, if there is one; NULL erases it.
 void suite_run_show(const struct suite_run *run, double share, const char *activity);

@@ -29,14 +29,6 @@ static bool parse_layer(struct arena *arena, const string_vec *words, struct opt
     return options_check_commands(layer, error);
 }
 
-// Each keeps a shell of its own.
-static const char *both_hooks(struct arena *arena, const char *first, const char *second)
-{
-    if (!first || !second)
-        return first ? first : second;
-    return arena_printf(arena, "(%s\n)\n[ $? = 0 ] || exit\n%s", first, second);
-}
-
 static void override_job(struct arena *arena, struct job *job, const struct job *over)
 {
     if (over->surroundings.folder)
@@ -47,9 +39,9 @@ static void override_job(struct arena *arena, struct job *job, const struct job 
         job->status = over->status;
     vec_each (variable, &over->surroundings.variables)
         vec_push(arena, &job->surroundings.variables, *variable);
-    job->setup = both_hooks(arena, job->setup, over->setup);
-    job->pre = both_hooks(arena, job->pre, over->pre);
-    job->post = both_hooks(arena, job->post, over->post);
+    job->setup = jobs_join_hooks(arena, job->setup, over->setup);
+    job->pre = jobs_join_hooks(arena, job->pre, over->pre);
+    job->post = jobs_join_hooks(arena, job->post, over->post);
 }
 
 static void override_by_options(struct arena *arena, struct job *job, const struct options *options)

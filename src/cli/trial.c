@@ -72,6 +72,13 @@ static void show_progress(struct state *state, struct progress progress)
     state->drawn_ns = now;
 }
 
+static const char *what_is_lost(const struct options *options)
+{
+    if (options_want_verdict(options))
+        return "nothing can be judged";
+    return options->save ? "nothing was saved" : "it has no result";
+}
+
 static void add_stderr_tail(const struct request *request, struct error *error)
 {
     hook_quote_output(request->setup.command.stderr_fd, "the end of its stderr", error);
@@ -85,8 +92,8 @@ static bool check_shells(struct state *state, size_t rounds, struct error *error
         if (!shell_has_complained(request->setup.command.stderr_fd))
             continue;
         state->complainer = i;
-        error_set(error, "in run %zu of '%.200s' a shell could not run a command, so nothing can be %s",
-                  rounds, request->name, options_want_verdict(trial->options) ? "judged" : "saved");
+        error_set(error, "in run %zu of '%.200s' a shell could not run a command, so %s", rounds,
+                  request->name, what_is_lost(trial->options));
         add_stderr_tail(request, error);
         error->status = EXIT_CANNOT_JUDGE;
         return false;
@@ -147,8 +154,7 @@ static bool blame_command(const struct trial *trial, const struct loop_end *end,
     if (outcome_is_clean(&end->outcome))
         return blame_survivors(request, wants_verdict, error);
     error_set(error, "run %zu of '%.200s' %s, so %s", benchmark->series.runs + 1, request->name,
-              describe_failure(request->arena, &end->outcome),
-              wants_verdict ? "nothing can be judged" : "nothing was saved");
+              describe_failure(request->arena, &end->outcome), what_is_lost(trial->options));
     add_stderr_tail(request, error);
     if (wants_verdict)
         error->status = EXIT_CANNOT_JUDGE;

@@ -70,15 +70,13 @@ bool trial_open(struct trial *trial, const job_vec *jobs, struct command streams
 {
     *result = (struct trial_result){0};
     trial->benchmarks = arena_array(trial->options->arena, struct benchmark, jobs->count);
-    // All come first, since a child would inherit an open benchmark's counters.
-    for (result->failed_job = 0; result->failed_job < jobs->count; result->failed_job++)
-        if (!set_up(trial, &jobs->items[result->failed_job], streams, &result->interrupted_by, error) ||
-            result->interrupted_by)
-            return false;
     if (trial_hides_output(trial->options) &&
         (streams.stdout_fd = open("/dev/null", O_WRONLY | O_CLOEXEC)) < 0)
         return fail(error, "cannot set the commands' output aside: %m");
     for (result->failed_job = 0; result->failed_job < jobs->count; result->failed_job++) {
+        if (!set_up(trial, &jobs->items[result->failed_job], streams, &result->interrupted_by, error) ||
+            result->interrupted_by)
+            return false;
         const struct subject subject = {jobs->items[result->failed_job], streams, .repeats = true,
                                         .describes_machine = true};
         if (!open_benchmark(trial, jobs, subject, error))

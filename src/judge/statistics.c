@@ -149,12 +149,22 @@ static struct interval interval_of(struct estimate estimate, double alpha)
     return (struct interval){estimate.centre, estimate.centre - margin, estimate.centre + margin};
 }
 
+static double lowest(const double_vec *samples)
+{
+    double least = INFINITY;
+    vec_each (sample, samples)
+        least = MIN(least, *sample);
+    return least;
+}
+
 struct interval statistics_level(const double_vec *samples, enum centre centre, double alpha)
 {
     struct arena scratch = {0};
-    const struct interval level =
+    struct interval level =
         interval_of(estimate_in_blocks(&scratch, samples->items, samples->count, centre), alpha);
     arena_free(&scratch);
+    if (isfinite(level.low) && lowest(samples) >= 0)
+        level.low = MAX(level.low, 0);
     return level;
 }
 
@@ -183,14 +193,6 @@ static struct estimate unpaired_change(struct estimate base, struct estimate oth
     if (centre == CENTRE_PLAIN)
         share_scatter(&base, &other);
     return difference(base, other);
-}
-
-static double lowest(const double_vec *samples)
-{
-    double least = INFINITY;
-    vec_each (sample, samples)
-        least = MIN(least, *sample);
-    return least;
 }
 
 static double *transformed(struct arena *arena, const double_vec *samples, bool by_logarithm)

@@ -13,6 +13,7 @@ struct job {
     struct surroundings surroundings;
     const char *input;              // a file for standard input, or NULL
     const char *setup, *pre, *post; // hooks, or NULL
+    const struct site *site;        // of a suite's side, or NULL
     int status;                     // that the command must end with
 };
 

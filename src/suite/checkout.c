@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -86,7 +87,15 @@ static bool finish_entry(struct git *git, struct tree tree, const char *entry)
     if (!text_starts_with(entry, gitlink) || !strchr(entry, '\t'))
         return true;
     const char *path = strchr(entry, '\t') + 1, *hash = entry + strlen(gitlink);
-    const struct tree inner = subtree(git->arena, tree, path);
+    struct tree inner = subtree(git->arena, tree, path);
+    // One that has been moved since is still kept under its first path.
+    const char *kept = arena_printf(git->arena, "%s/.git/modules/%s", tree.source, path);
+    if (access(inner.source, F_OK) < 0 && file_is_folder(kept)) {
+        inner.source = kept;
+        export_commit(git, inner, arena_strndup(git->arena, hash, strcspn(hash, " ")));
+        *git->error = (struct error){0};
+        return !git->interrupted_by;
+    }
     if (!is_repository(git->arena, inner.source) ||
         export_commit(git, inner, arena_strndup(git->arena, hash, strcspn(hash, " "))))
         return true;
@@ -131,7 +140,7 @@ static bool copy_entry(struct git *git, struct tree entry)
         return false;
     if (lstat(entry.source, &status) < 0 && (errno == ENOENT || errno == ENOTDIR))
         return true; // deleted, and not yet committed
-    if (is_behind_link(git->arena, entry.source))
+    if (is_behind_link(git->arena, entry.source) || text_equal(entry.source, entry.site->tree))
         return true;
     if (is_repository(git->arena, entry.source) && !S_ISLNK(status.st_mode))
         return copy_working_tree(git, entry);
@@ -173,7 +182,8 @@ static bool make_temporary(struct git *git, struct checkout *checkout)
 {
     const char *parent = getenv("TMPDIR");
     parent = parent && *parent ? parent : "/tmp";
-    char *path = arena_printf(git->arena, "%s/xstat-XXXXXX", file_absolute(git->arena, parent));
+    char real[PATH_MAX];
+    char *path = arena_printf(git->arena, "%s/xstat-XXXXXX", realpath(parent, real) ? real : parent);
     if (!mkdtemp(path)) {
         error_set(git->error, "cannot make a folder in %s: %m", parent);
         return remedy(git->error, "set TMPDIR to one with room for two builds");
@@ -195,7 +205,7 @@ bool checkout_make(struct git *git, const char *folder, const char *revision, st
         return false;
     const struct site old = {.origin = checkout->origin, .tree = checkout->old_tree},
                       new = {.origin = checkout->origin, .tree = checkout->new_tree};
-    // The copy comes first, so that a TMPDIR inside the tree holds nothing yet.
+    // The copy comes first, so that a TMPDIR inside the tree holds nothing else.
     if (!copy_working_tree(git, (struct tree){new.origin, new.tree, &new}))
         return false;
     return export_commit(git, (struct tree){old.origin, old.tree, &old}, checkout->commit);

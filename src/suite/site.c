@@ -2,11 +2,14 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "process/fds.h"
@@ -21,10 +24,12 @@ static bool is_in_name(char byte)
 static bool starts_path(const char *text, const char *at)
 {
     const bool follows_flag = at - text >= 2 && at[-2] == '-' && isupper((unsigned char)at[-1]);
-    return *at == '/' && (at == text || follows_flag || !is_in_name(at[-1]));
+    return (*at == '/' || text_starts_with(at, "~/")) && (at == text || follows_flag || !is_in_name(at[-1]));
 }
 
-const char *site_path_within(const char *origin, const char *path, char real[static PATH_MAX])
+// The rest of the path below `origin`, within `real`, once its links are followed; NULL if it leads
+// elsewhere.
+static const char *path_within(const char *origin, const char *path, char real[static PATH_MAX])
 {
     const size_t length = strlen(origin);
     if (!realpath(path, real) || !text_starts_with(real, origin) || (real[length] && real[length] != '/'))
@@ -41,8 +46,9 @@ static const char *turn_path(struct arena *arena, const struct site *site, const
     for (const char *end = start + 1; end[-1] && end - start < PATH_MAX; end++) {
         if (is_in_name(*end))
             continue;
-        snprintf(path, sizeof path, "%.*s", (int)(end - start), start);
-        const char *inside = site_path_within(site->origin, path, real);
+        const char *home = *start == '~' ? getenv("HOME") : NULL, *rest = start + (home != NULL);
+        snprintf(path, sizeof path, "%s%.*s", home ? home : "", (int)(end - rest), rest);
+        const char *inside = path_within(site->origin, path, real);
         if (inside) {
             *turned = arena_printf(arena, "%s%s", site->tree, inside);
             return end;
@@ -84,6 +90,10 @@ static struct surroundings place_surroundings(struct arena *arena, const struct 
         if (turned != *variable && !is_exempt)
             vec_push(arena, &placed.variables, turned);
     }
+    // In one folder for both sides, Cargo would take the second build for up to date.
+    const char *cargo = getenv("CARGO_TARGET_DIR");
+    if (site->tree && cargo && *cargo == '/' && site_redirect(arena, site, cargo) == cargo)
+        vec_push(arena, &placed.variables, arena_printf(arena, "CARGO_TARGET_DIR=%s/target", site->tree));
     vec_each (variable, &given->variables)
         vec_push(arena, &placed.variables, site_redirect(arena, site, *variable));
     if (site->tree)
@@ -101,11 +111,37 @@ struct job site_place(struct arena *arena, const struct site *site, const struct
         .setup = site_redirect(arena, site, job->setup),
         .pre = site_redirect(arena, site, job->pre),
         .post = site_redirect(arena, site, job->post),
+        .site = site,
         .status = job->status,
     };
     vec_each (word, &job->words)
         vec_push(arena, &placed.words, site_redirect(arena, site, *word));
     return placed;
+}
+
+static const char *flaw_of_program(const struct site *site, const char *name, const char *program,
+                                   char real[static PATH_MAX])
+{
+    struct stat status;
+    if (path_within(site->tree, program, real) || stat(program, &status) < 0)
+        return NULL;
+    if (!strchr(name, '/') && path_within(site->origin, program, real))
+        return "is in your own tree";
+    const bool is_new = status.st_ctim.tv_sec * NS_PER_SECOND + status.st_ctim.tv_nsec >= site->made_ns;
+    return is_new ? "was built outside of the side's tree" : NULL;
+}
+
+bool site_check_program(const struct site *site, const char *name, struct error *error)
+{
+    char real[PATH_MAX] = "";
+    struct arena scratch = {0};
+    const char *program = site->tree ? process_find_program(&scratch, name) : NULL;
+    const char *flaw = program ? flaw_of_program(site, name, program, real) : NULL;
+    arena_free(&scratch);
+    if (!flaw)
+        return true;
+    error_set(error, "%s %s, so both sides would run one program", real, flaw);
+    return remedy(error, "have the build put it in its own folder, and run it by a relative path");
 }
 
 static bool build_here(const char *what, const char *script, bool shows_output, struct outcome *outcome,

@@ -4,25 +4,23 @@
 // that tree.
 #pragma once
 
-#include <limits.h>
-
 #include "run/job.h"
 
 struct site {
     const char *name;          // in reports
     const char *folder;        // of the suite's file; NULL for xstat's own
     const char *origin, *tree; // NULL in the user's own tree
+    int64_t made_ns;           // when that tree was, by the clock of files' times
 };
-
-// The rest of the path below `origin`, within `real`, once its links are followed; NULL if it leads
-// elsewhere.
-const char *site_path_within(const char *origin, const char *path, char real[static PATH_MAX]);
 
 // The text with its paths turned; itself if it has none to turn. NULL stays NULL.
 const char *site_redirect(struct arena *arena, const struct site *site, const char *text);
 
 // The job as it runs there.
 struct job site_place(struct arena *arena, const struct site *site, const struct job *job);
+
+// In the job's surroundings: refuses a program that cannot be this side's own, which no text may show.
+bool site_check_program(const struct site *site, const char *name, struct error *error);
 
 // Runs the script there. Its output goes to stderr if it is shown, and else into the error of a failure,
 // whose status is EXIT_CANNOT_JUDGE. `interrupted_by` gets the signal that ended it, or 0.
