@@ -65,9 +65,22 @@ static bool add_mapped(struct machine *machine, const char *root, table_file_vec
     return text != NULL;
 }
 
+// False if the folder is laid out as no maker's repository.
+static bool add_repository(struct machine *machine, const char *path, table_file_vec *files)
+{
+    static const char *const architectures[] = {"x86", "arm64", "powerpc", "s390", "riscv"};
+    struct arena *arena = machine->arena;
+    bool mapped = add_mapped(machine, path, files);
+    for (size_t i = 0; i < LENGTH(architectures); i++) {
+        mapped |= add_mapped(machine, arena_printf(arena, "%s/arch/%s", path, architectures[i]), files);
+        mapped |= add_mapped(machine, arena_printf(arena, "%s/%s", path, architectures[i]), files);
+    }
+    return mapped;
+}
+
 bool mapfile_select(struct machine *machine, const char *path, table_file_vec *files, struct error *error)
 {
-    static const char *const architectures[] = {"x86", "arm64", "powerpc"};
+    static const char *const installed[] = {"perfmon", "arm", "linux"};
     struct arena *arena = machine->arena;
     if (access(path, R_OK) < 0)
         return fail(error, "cannot read the tables in %s: %s", path, strerror(errno));
@@ -75,12 +88,13 @@ bool mapfile_select(struct machine *machine, const char *path, table_file_vec *f
         vec_push(arena, files, {.path = path});
         return true;
     }
-    bool mapped = add_mapped(machine, path, files);
-    for (size_t i = 0; i < LENGTH(architectures); i++) {
-        mapped |= add_mapped(machine, arena_printf(arena, "%s/arch/%s", path, architectures[i]), files);
-        mapped |= add_mapped(machine, arena_printf(arena, "%s/%s", path, architectures[i]), files);
+    if (add_repository(machine, path, files))
+        return true;
+    add_folder(arena, path, false, files);
+    for (size_t i = 0; i < LENGTH(installed); i++) {
+        const char *folder = arena_printf(arena, "%s/%s", path, installed[i]);
+        if (file_is_folder(folder))
+            add_repository(machine, folder, files);
     }
-    if (!mapped)
-        add_folder(arena, path, false, files);
     return true;
 }
