@@ -29,6 +29,7 @@ struct metric_definition {
     double alarms[METRIC_ALARMS]; // red, magenta and yellow above these values; 0 for none
     const char *threshold;        // a formula: red when it holds, else green
     const char *core_type;        // the one core PMU that it is defined for, or NULL
+    const char *parent;           // the metric that it breaks down in the top-down tree, or NULL
     bool higher_is_better;
     bool ungrouped; // its events are known not to fit in one group
     bool from_user;

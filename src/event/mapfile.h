@@ -4,13 +4,25 @@
 
 #include "machine/machine.h"
 
+// What a file holds, so that a look-up opens no more than it must.
+enum table_role {
+    TABLE_UNMAPPED,  // anything: no mapfile names it
+    TABLE_MIXED,     // events and metrics
+    TABLE_CORE,      // events of the cores
+    TABLE_UNCORE,    // other events
+    TABLE_METRICS,   // metrics alone
+    TABLE_STANDARD,  // entries for others to inherit
+    TABLE_LATENCIES, // Intel's typical retirement latencies
+};
+
 struct table_file {
     const char *path;
+    enum table_role role;
     const char *core_type; // the PMU of the file's core events on a hybrid CPU, or NULL
-    bool is_standard;      // it only holds entries for others to inherit
 };
 
 typedef VEC(struct table_file) table_file_vec;
 
-// Takes a JSON file, a folder of them, a clone of intel/perfmon, or the kernel's pmu-events folder.
+// Takes a JSON file, a folder of them, a clone of intel/perfmon or of Arm's data or telemetry, the kernel's
+// pmu-events folder, or a folder that has such copies in perfmon/, arm/ and linux/.
 bool mapfile_select(struct machine *machine, const char *path, table_file_vec *files, struct error *error);

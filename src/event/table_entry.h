@@ -2,9 +2,8 @@
 // become terms, so that it is encoded just as a sysfs alias is.
 #pragma once
 
-#include <jansson.h>
-
 #include "arch/metric_definition.h"
+#include "base/json_view.h"
 #include "machine/pmu.h"
 
 struct table_event {
@@ -13,10 +12,18 @@ struct table_event {
     const char *description;
 };
 
-// These copy what they need out of the entry.
-bool table_entry_to_event(struct arena *arena, const json_t *entry, const char *core_type,
+struct table_metric {
+    struct metric_definition definition;
+    const struct perfmon_metric *untranslated; // unless NULL, the definition awaits perfmon_translate
+};
+
+typedef VEC(struct table_metric) table_metric_vec;
+
+// These copy what they need out of the entry, which may be both an event and a metric. `core_type` is the
+// file's.
+bool table_entry_to_event(struct machine *machine, const json_members *entry, const char *core_type,
                           struct table_event *event, struct error *error);
-bool table_entry_to_metric(struct arena *arena, const json_t *entry, struct metric_definition *metric,
-                           struct error *error);
+bool table_entry_add_metrics(struct machine *machine, const json_members *entry, const char *core_type,
+                             table_metric_vec *metrics, struct error *error);
 
 pmu_vec table_event_pmus(struct machine *machine, const struct table_event *event);

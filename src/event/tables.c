@@ -4,20 +4,17 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/json_file.h"
 #include "base/text.h"
+#include "event/arm_tables.h"
 #include "event/mapfile.h"
+#include "event/perfmon_metrics.h"
+#include "event/table_index.h"
 #include "machine/identity.h"
-
-// Parsing a vendor's whole file takes longer than the rest of a run, so a few names are picked out of its
-// text.
-enum { SEARCHED_MAX_BYTES = 16 << 20, PARSED_WHOLE_BYTES = 64 << 10, SEARCHES_MAX = 8 };
 
 struct source {
     struct table_file file;
-    const char *text;
-    size_t size, searches;
-    bool parsed;
+    struct table_index index;
+    bool is_indexed;
 };
 
 struct tables {
@@ -27,10 +24,7 @@ struct tables {
     bool selected;
     const char *mismatch;
     VEC(struct source) sources;
-    table_event_vec events;
-    metric_definition_vec metrics;
-    struct map names;       // an event's name in lower case, to an index of `by_name`
-    VEC(index_vec) by_name; // indexes of `events`
+    json_members entry; // the one being decoded
 };
 
 struct tables *tables_new(struct machine *machine, const string_vec *paths)
@@ -89,201 +83,195 @@ static bool select_files(struct tables *tables, struct error *error)
     return true;
 }
 
-// A file is an array of entries, or intel/perfmon's object with them under "Events".
-static json_t *load_entries(const char *path, struct error *error)
+static bool index_source(struct tables *tables, struct source *source, struct error *error)
 {
-    json_t *document = json_file_load(path, error);
-    if (!document || json_is_array(document))
-        return document;
-    json_t *entries = json_incref(json_object_get(document, "Events"));
-    json_decref(document);
-    if (json_is_array(entries))
-        return entries;
-    json_decref(entries);
-    error_set(error, "%s: expected an array of objects with EventName, or with MetricName and MetricExpr",
-              path);
-    return NULL;
-}
-
-static const char *entry_name(const json_t *entry)
-{
-    const char *name = json_member_string(entry, "EventName");
-    return name ? name : json_member_string(entry, "MetricName");
-}
-
-// Gathers the architecture's standard entries by name.
-static bool load_standard(const struct tables *tables, json_t *standard, struct error *error)
-{
-    vec_each (source, &tables->sources) {
-        json_t *entries = source->file.is_standard ? load_entries(source->file.path, error) : json_array();
-        if (!entries)
-            return false;
-        for (size_t i = 0; i < json_array_size(entries); i++) {
-            json_t *entry = json_array_get(entries, i);
-            if (entry_name(entry))
-                json_object_set(standard, text_lower(tables->arena, entry_name(entry)), entry);
-        }
-        json_decref(entries);
-    }
-    return true;
-}
-
-// The first definition of a name on a PMU stands.
-static void index_event(struct tables *tables, const struct table_event *event)
-{
-    const size_t slot = map_intern_string(
-        tables->arena, &tables->names, text_lower(tables->arena, event->alias.name), tables->by_name.count);
-    if (slot == tables->by_name.count)
-        vec_push(tables->arena, &tables->by_name, {0});
-    vec_each (index, &tables->by_name.items[slot])
-        if (text_equal(tables->events.items[*index].pmu, event->pmu))
-            return;
-    vec_push(tables->arena, &tables->by_name.items[slot], tables->events.count);
-    vec_push(tables->arena, &tables->events, *event);
-}
-
-static bool add_entry(struct tables *tables, const struct table_file *file, json_t *entry, json_t *standard,
-                      struct error *error)
-{
-    const char *inherited = json_member_string(entry, "ArchStdEvent");
-    if (inherited) {
-        if (!json_object_size(standard) && !load_standard(tables, standard, error))
-            return false;
-        json_object_update_missing(entry, json_object_get(standard, text_lower(tables->arena, inherited)));
-    }
-    struct table_event event;
-    struct metric_definition metric;
-    if (json_member_string(entry, "MetricName")) {
-        if (!table_entry_to_metric(tables->arena, entry, &metric, error))
-            return false;
-        vec_push(tables->arena, &tables->metrics, metric);
-    } else if (json_member_string(entry, "EventName")) {
-        if (!table_entry_to_event(tables->arena, entry, file->core_type, &event, error))
-            return false;
-        index_event(tables, &event);
-    } else if (json_object_get(entry, "MetricExpr")) {
-        return fail(error, "a metric has no MetricName");
-    }
-    if (!json_is_object(entry))
-        return fail(error, "expected an object");
-    return true;
-}
-
-static bool parse_source(struct tables *tables, struct source *source, struct error *error)
-{
-    json_t *entries = load_entries(source->file.path, error), *standard = json_object();
-    bool valid = entries != NULL;
-    for (size_t i = 0; valid && i < json_array_size(entries); i++) {
-        valid = add_entry(tables, &source->file, json_array_get(entries, i), standard, error);
-        if (!valid)
-            error_add_prefix(error, "%s, entry %zu", source->file.path, i + 1);
-    }
-    json_decref(entries);
-    json_decref(standard);
-    source->parsed = valid;
-    return valid;
-}
-
-// NULL if the file cannot be searched as text; parsing it will tell what is wrong.
-static const char *text_of(struct tables *tables, struct source *source)
-{
-    size_t size = 0;
-    if (source->text)
-        return source->text;
-    const char *text = file_read(tables->arena, source->file.path, SEARCHED_MAX_BYTES, &size);
-    const char *end = text ? text + strlen(text) : NULL;
-    if (!text || size == SEARCHED_MAX_BYTES || end != text + size)
-        return NULL;
-    while (end > text && strchr(WHITESPACE, end[-1]))
-        end--;
-    source->size = size;
-    if (end > text && strchr("]}", end[-1])) // else it is cut short
-        source->text = text;
-    return source->text;
-}
-
-// Parses only the entries that hold the word, taking each for a flat object. False if one is not, or is a
-// metric; the whole file must then be parsed.
-static bool pick_entries(struct tables *tables, const struct source *source, const char *quoted)
-{
-    struct error ignored;
-    bool valid = true;
-    for (const char *hit = source->text; valid && (hit = strcasestr(hit, quoted)); hit++) {
-        const char *start = memrchr(source->text, '{', (size_t)(hit - source->text));
-        json_t *entry =
-            start ? json_loads(start, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, NULL) : NULL;
-        json_t *standard = json_object();
-        valid = entry && !json_member_string(entry, "MetricName");
-        if (valid)
-            valid = add_entry(tables, &source->file, entry, standard, &ignored);
-        json_decref(entry);
-        json_decref(standard);
-    }
-    return valid;
-}
-
-// Takes in the events under a word by searching the file's text. False if the whole file must be parsed
-// instead.
-static bool search_source(struct tables *tables, struct source *source, const char *quoted)
-{
-    if (!text_of(tables, source))
-        return false;
-    if (++source->searches > SEARCHES_MAX)
-        return false;
-    if (!strcasestr(source->text, quoted))
+    enum { HAND_WRITTEN_MAX_BYTES = 64 << 10 };
+    const char *path = source->file.path;
+    struct json_view text;
+    if (source->is_indexed)
         return true;
-    if (source->size <= PARSED_WHOLE_BYTES)
+    if (!table_text_read(tables->arena, path, &text, error))
         return false;
-    return pick_entries(tables, source, quoted);
+    const bool is_hand_written = source->file.role == TABLE_UNMAPPED && text.size <= HAND_WRITTEN_MAX_BYTES;
+    if (is_hand_written && !table_file_validate(path, error))
+        return false;
+    source->is_indexed = table_index_make(tables->arena, path, text, &source->index, error);
+    return source->is_indexed;
 }
 
-// Takes in what the files have under a word, or with NULL all that they have.
-static bool parse_sources(struct tables *tables, const char *word, struct error *error)
+static void add_members(struct tables *tables, const struct table_item *item)
 {
-    if (!select_files(tables, error))
-        return false;
-    const char *quoted = word ? arena_printf(tables->arena, "\"%s\"", word) : NULL;
+    struct json_cursor cursor = json_cursor_at(item->entry);
+    json_take_members(tables->arena, &cursor, &tables->entry);
+}
+
+// Makes the item the current entry, with what it inherits from the architecture's standard entries.
+static bool open_entry(struct tables *tables, const struct table_item *item, struct error *error)
+{
+    tables->entry.count = 0;
+    add_members(tables, item);
+    const char *inherited = json_members_string(tables->arena, &tables->entry, "ArchStdEvent", NULL);
+    if (!inherited)
+        return true;
     vec_each (source, &tables->sources) {
-        if (source->parsed || source->file.is_standard)
+        if (source->file.role != TABLE_STANDARD)
             continue;
-        if (quoted && search_source(tables, source, quoted))
-            continue;
-        if (!parse_source(tables, source, error))
+        if (!index_source(tables, source, error))
             return false;
+        const struct table_item *standard = table_item_find(&source->index.events, NULL, inherited);
+        if (!standard)
+            standard = table_item_find(&source->index.metrics, NULL, inherited);
+        if (standard) {
+            add_members(tables, standard);
+            break;
+        }
     }
     return true;
+}
+
+static bool fault_in(const struct source *source, const struct table_item *item, struct error *error)
+{
+    return within_context(error, "%s, entry %zu", source->file.path, item->number);
+}
+
+// An item that turns out to be no event leaves `event` without a name.
+static bool decode_event(struct tables *tables, const struct source *source, const struct table_item *item,
+                         struct table_event *event, struct error *error)
+{
+    const char *core_type = source->file.core_type;
+    *event = (struct table_event){0};
+    if (!open_entry(tables, item, error))
+        return false;
+    if (source->index.format == TABLE_ARM)
+        *event = arm_event(tables->arena, item->name, &tables->entry, core_type);
+    else if (json_members_get(&tables->entry, "EventName").size &&
+             !table_entry_to_event(tables->machine, &tables->entry, core_type, event, error))
+        return fault_in(source, item, error);
+    return true;
+}
+
+// `seen` has the names and PMUs of `events`.
+static bool add_event(struct tables *tables, const struct source *source, const struct table_item *item,
+                      table_event_vec *events, struct map *seen, struct error *error)
+{
+    struct arena *arena = tables->arena;
+    struct table_event event;
+    if (!decode_event(tables, source, item, &event, error))
+        return false;
+    if (!event.alias.name)
+        return true;
+    const char *key = arena_printf(arena, "%s/%s", event.pmu ? event.pmu : "", event.alias.name);
+    if (map_intern_string(arena, seen, text_lower(arena, key), events->count) == events->count)
+        vec_push(arena, events, event);
+    return true;
+}
+
+static bool has_events(enum table_role role)
+{
+    return role == TABLE_UNMAPPED || role == TABLE_MIXED || role == TABLE_CORE || role == TABLE_UNCORE;
+}
+
+static bool has_metrics(enum table_role role)
+{
+    return role == TABLE_UNMAPPED || role == TABLE_MIXED || role == TABLE_METRICS;
 }
 
 bool tables_find_event(struct tables *tables, const char *name, table_event_vec *found, struct error *error)
 {
+    struct map seen = {0};
     *found = (table_event_vec){0};
-    const char *key = text_lower(tables->arena, name);
-    if (!parse_sources(tables, name, error))
+    if (!select_files(tables, error))
         return false;
-    // A name that the search missed may be in a damaged part of a file, which only parsing reports.
-    if (map_find_string(&tables->names, key) == NO_INDEX && !parse_sources(tables, NULL, error))
-        return false;
-    const size_t slot = map_find_string(&tables->names, key);
-    if (slot != NO_INDEX)
-        vec_each (index, &tables->by_name.items[slot])
-            vec_push(tables->arena, found, tables->events.items[*index]);
+    vec_each (source, &tables->sources) {
+        // The uncore's files are the largest, and share no name with another.
+        if (!has_events(source->file.role) || (source->file.role == TABLE_UNCORE && found->count))
+            continue;
+        if (!index_source(tables, source, error))
+            return false;
+        for (const struct table_item *item = NULL; (item = table_item_find(&source->index.events, item, name));)
+            if (!add_event(tables, source, item, found, &seen, error))
+                return false;
+    }
     return true;
 }
 
 bool tables_all_events(struct tables *tables, table_event_vec *all, struct error *error)
 {
-    const bool valid = parse_sources(tables, NULL, error);
-    *all = tables->events;
-    return valid;
+    struct map seen = {0};
+    *all = (table_event_vec){0};
+    if (!select_files(tables, error))
+        return false;
+    vec_each (source, &tables->sources) {
+        if (!has_events(source->file.role))
+            continue;
+        if (!index_source(tables, source, error))
+            return false;
+        vec_each (item, &source->index.events)
+            if (!add_event(tables, source, item, all, &seen, error))
+                return false;
+    }
+    return true;
 }
 
-bool tables_all_metrics(struct tables *tables, metric_definition_vec *all, struct error *error)
+static bool add_perfmon_metrics(struct tables *tables, const struct source *source, table_metric_vec *all,
+                                struct error *error)
 {
-    bool valid = parse_sources(tables, "MetricName", error);
-    if (valid && !tables->metrics.count)
-        valid = parse_sources(tables, NULL, error);
-    *all = tables->metrics;
-    return valid;
+    struct json_view latencies = {0};
+    vec_each (other, &tables->sources)
+        if (other->file.role == TABLE_LATENCIES &&
+            !table_text_read(tables->arena, other->file.path, &latencies, error))
+            return false;
+    perfmon_add_metrics(tables->arena, &source->index, source->file.core_type, latencies, all);
+    return true;
+}
+
+static bool add_entry_metrics(struct tables *tables, const struct source *source, table_metric_vec *all,
+                              struct error *error)
+{
+    vec_each (item, &source->index.metrics) {
+        if (!open_entry(tables, item, error))
+            return false;
+        if (json_members_get(&tables->entry, "MetricName").size &&
+            !table_entry_add_metrics(tables->machine, &tables->entry, source->file.core_type, all, error))
+            return fault_in(source, item, error);
+    }
+    return true;
+}
+
+static bool add_metrics(struct tables *tables, struct source *source, table_metric_vec *all,
+                        struct error *error)
+{
+    if (!index_source(tables, source, error))
+        return false;
+    if (source->index.format == TABLE_ENTRIES)
+        return add_entry_metrics(tables, source, all, error);
+    if (source->index.format == TABLE_PERFMON_METRICS)
+        return add_perfmon_metrics(tables, source, all, error);
+    arm_add_metrics(tables->arena, &source->index, source->file.core_type, all);
+    return true;
+}
+
+// The kernel's uncore files hold a few entries that are metrics too. Searching is faster than indexing.
+static bool may_hide_metrics(struct tables *tables, const struct table_file *file)
+{
+    static const char key[] = "\"MetricName\"";
+    struct json_view text;
+    struct error ignored;
+    return file->role == TABLE_UNCORE && text_starts_with(text_basename(file->path), "uncore-") &&
+           table_text_read(tables->arena, file->path, &text, &ignored) &&
+           memmem(text.text, text.size, key, strlen(key));
+}
+
+bool tables_all_metrics(struct tables *tables, table_metric_vec *all, struct error *error)
+{
+    *all = (table_metric_vec){0};
+    if (!select_files(tables, error))
+        return false;
+    vec_each (source, &tables->sources)
+        if ((has_metrics(source->file.role) || may_hide_metrics(tables, &source->file)) &&
+            !add_metrics(tables, source, all, error))
+            return false;
+    return true;
 }
 
 const char *tables_mismatch(const struct tables *tables)

@@ -1,12 +1,11 @@
-// Vendors' and teams' JSON tables of events and metrics, in the format of perf's pmu-events or intel/perfmon.
-// A file is read only when a name needs it, so any look-up may fail on a damaged file. The first definition
-// of a name on a PMU stands.
+// Vendors' and teams' JSON tables of events and metrics: perf's pmu-events, intel/perfmon, and Arm's. A file is
+// indexed only when a name needs it, and an entry decoded only when it is asked for, so any look-up may fail on
+// a damaged file. The first definition of a name on a PMU stands.
 #pragma once
 
 #include "event/table_entry.h"
 
 typedef VEC(struct table_event) table_event_vec;
-typedef VEC(struct metric_definition) metric_definition_vec;
 
 // Looks in `paths`, then in $XSTAT_TABLES, then in xstat/tables under the XDG data directories.
 struct tables *tables_new(struct machine *machine, const string_vec *paths);
@@ -17,4 +16,4 @@ const char *tables_mismatch(const struct tables *tables);
 // The events of that name, in any case: one for each PMU that has it.
 bool tables_find_event(struct tables *tables, const char *name, table_event_vec *found, struct error *error);
 bool tables_all_events(struct tables *tables, table_event_vec *all, struct error *error);
-bool tables_all_metrics(struct tables *tables, metric_definition_vec *all, struct error *error);
+bool tables_all_metrics(struct tables *tables, table_metric_vec *all, struct error *error);

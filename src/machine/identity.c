@@ -43,15 +43,58 @@ static void identify_x86(struct machine *machine, const string_vec *lines, struc
     cpu->mhz = rated ? strtod(rated + 2, NULL) * 1000 : strtod(field(arena, lines, "bogomips"), NULL) / 2;
 }
 
+static const char *midr_text(struct machine *machine, int cpu)
+{
+    return machine_read(machine, "/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
+}
+
+static string_vec lines_of(struct machine *machine, const char *path)
+{
+    const char *text = file_read(machine->arena, machine_path(machine, "%s", path), CPUINFO_BYTES, NULL);
+    return text_split(machine->arena, text ? text : "", "\n");
+}
+
+// Adds each word of the text, or what follows its "=".
+static void add_words(struct arena *arena, const char *text, bool only_values, string_vec *words)
+{
+    const string_vec all = text_split(arena, text, " ");
+    vec_each (word, &all) {
+        const char *equals = strchr(*word, '=');
+        if (**word && (equals || !only_values))
+            vec_push(arena, words, equals ? equals + 1 : *word);
+    }
+}
+
+// "IBM,3931,701,A01,3.7,002f": the maker, type and model, then the counter facility's version and authorization.
+static void identify_s390(struct machine *machine, struct cpu_identity *cpu)
+{
+    struct arena *arena = machine->arena;
+    const string_vec system = lines_of(machine, "/proc/sysinfo"), levels = lines_of(machine, "/proc/service_levels");
+    string_vec words = {0};
+    add_words(arena, field(arena, &system, "Manufacturer"), false, &words);
+    add_words(arena, field(arena, &system, "Type"), false, &words);
+    cpu->name = text_join(arena, &words, " ", SIZE_MAX);
+    add_words(arena, field(arena, &system, "Model"), false, &words);
+    add_words(arena, field(arena, &levels, "CPU-MF"), true, &words);
+    cpu->id = text_join(arena, &words, ",", SIZE_MAX);
+    cpu->vendor = "";
+}
+
+static void identify_riscv(struct arena *arena, const string_vec *lines, struct cpu_identity *cpu)
+{
+    cpu->id = arena_printf(arena, "%s-%s-%s", field(arena, lines, "mvendorid"), field(arena, lines, "marchid"),
+                           field(arena, lines, "mimpid"));
+    cpu->name = field(arena, lines, *field(arena, lines, "uarch") ? "uarch" : "isa");
+}
+
 static void identify_other(struct machine *machine, const string_vec *lines, struct cpu_identity *cpu)
 {
-    // Mapfiles give a MIDR without its variant and revision.
-    const uint64_t midr_model_bits = 0xff0ffff0;
-    const char *midr = machine_read(machine, "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+    const char *midr = midr_text(machine, 0);
     const char *pvr = strstr(field(machine->arena, lines, "revision"), "pvr ");
     uint64_t value = 0;
     if (midr && text_to_u64(midr, &value)) {
-        cpu->id = arena_printf(machine->arena, "0x%016jx", (uintmax_t)(value & midr_model_bits));
+        cpu->id = arena_printf(machine->arena, "0x%016jx", (uintmax_t)(value & MIDR_MODEL));
+        cpu->is_arm = true;
         cpu->name = arena_printf(machine->arena, "Arm, MIDR %s", midr);
     } else if (pvr && strlen(pvr) >= sizeof "pvr 0080 0200" - 1) {
         cpu->id = arena_printf(machine->arena, "0x%.4s%.4s", pvr + 4, pvr + 9);
@@ -63,19 +106,48 @@ const struct cpu_identity *identity_of(struct machine *machine)
 {
     if (machine->identity)
         return machine->identity;
-    const char *text = file_read(machine->arena, machine_path(machine, "/proc/cpuinfo"), CPUINFO_BYTES, NULL);
-    const string_vec lines = text_split(machine->arena, text ? text : "", "\n");
+    const string_vec lines = lines_of(machine, "/proc/cpuinfo");
     struct cpu_identity *cpu = arena_new(machine->arena, struct cpu_identity);
     *cpu = (struct cpu_identity){.vendor = field(machine->arena, &lines, "vendor_id"), .id = "", .name = ""};
-    if (*cpu->vendor)
+    if (text_equal(cpu->vendor, "IBM/S390"))
+        identify_s390(machine, cpu);
+    else if (*cpu->vendor)
         identify_x86(machine, &lines, cpu);
+    else if (*field(machine->arena, &lines, "mvendorid"))
+        identify_riscv(machine->arena, &lines, cpu);
     else
         identify_other(machine, &lines, cpu);
     machine->identity = cpu;
     return cpu;
 }
 
-bool identity_matches(struct machine *machine, const char *pattern)
+static uint64_t midr_of(struct machine *machine, int cpu)
+{
+    const char *text = midr_text(machine, cpu);
+    uint64_t midr = 0;
+    return text && text_to_u64(text, &midr) ? midr : 0;
+}
+
+uint64_t identity_midr(struct machine *machine, const struct pmu *core)
+{
+    if (!identity_of(machine)->is_arm)
+        return 0;
+    const pmu_vec *cores = pmu_cores(machine);
+    if (!core && cores->count)
+        core = cores->items[0];
+    if (!core || !core->cpus.count)
+        return midr_of(machine, 0);
+    // Some firmware describes one PMU for big and little cores, which are numbered in blocks. An offline CPU has
+    // no MIDR.
+    uint64_t first = 0, last = 0;
+    for (size_t i = 0; !first && i < core->cpus.count; i++)
+        first = midr_of(machine, core->cpus.items[i]);
+    for (size_t i = core->cpus.count; first && !last && i--;)
+        last = midr_of(machine, core->cpus.items[i]);
+    return (first ^ last) & MIDR_MODEL ? 0 : first;
+}
+
+static bool id_matches(struct machine *machine, const char *pattern)
 {
     const char *id = identity_of(machine)->id;
     // Compiling is slow and most rows are another CPU's, so try the pattern's literal start first.
@@ -94,4 +166,18 @@ bool identity_matches(struct machine *machine, const char *pattern)
     const bool matches = regexec(&regex, id, 0, NULL, 0) == 0;
     regfree(&regex);
     return matches;
+}
+
+bool identity_core_matches(struct machine *machine, const struct pmu *core, const char *pattern)
+{
+    uint64_t wanted = 0;
+    if (!identity_of(machine)->is_arm || !text_to_u64(pattern, &wanted))
+        return id_matches(machine, pattern);
+    const uint64_t midr = identity_midr(machine, core);
+    return midr && !((midr ^ wanted) & MIDR_MODEL) && (midr & MIDR_REVISION) >= (wanted & MIDR_REVISION);
+}
+
+bool identity_matches(struct machine *machine, const char *pattern)
+{
+    return identity_core_matches(machine, NULL, pattern);
 }

@@ -16,13 +16,12 @@ struct parser {
 };
 
 static const struct {
-    char symbol;
+    char symbol[3];
     unsigned precedence;
     enum operation operation;
 } binary_operators[] = {
-    {'|', 1, OP_OR},      {'^', 2, OP_XOR},       {'&', 3, OP_AND},      {'<', 4, OP_LESS},
-    {'>', 4, OP_GREATER}, {'+', 5, OP_ADD},       {'-', 5, OP_SUBTRACT}, {'*', 6, OP_MULTIPLY},
-    {'/', 6, OP_DIVIDE},  {'%', 6, OP_REMAINDER},
+    {"|", 1, OP_OR}, {"^", 2, OP_XOR}, {"&", 3, OP_AND}, {"<=", 4, OP_AT_MOST}, {">=", 4, OP_AT_LEAST}, {"<", 4, OP_LESS},
+    {">", 4, OP_GREATER}, {"+", 5, OP_ADD}, {"-", 5, OP_SUBTRACT}, {"*", 6, OP_MULTIPLY}, {"/", 6, OP_DIVIDE}, {"%", 6, OP_REMAINDER},
 };
 
 static const struct {
@@ -41,7 +40,8 @@ static bool parse_expression(struct parser *parser);
 
 static char peek(struct parser *parser)
 {
-    parser->at += strspn(parser->text + parser->at, WHITESPACE);
+    while (isspace((unsigned char)parser->text[parser->at]))
+        parser->at++;
     return parser->text[parser->at];
 }
 
@@ -188,18 +188,23 @@ static bool parse_signed(struct parser *parser)
     return true;
 }
 
+static bool is_at(struct parser *parser, const char *symbol)
+{
+    return peek(parser) == symbol[0] && (!symbol[1] || parser->text[parser->at + 1] == symbol[1]);
+}
+
 static bool parse_binary(struct parser *parser, unsigned lowest)
 {
     if (!parse_signed(parser))
         return false;
     for (;;) {
         size_t i = 0;
-        while (i < LENGTH(binary_operators) && binary_operators[i].symbol != peek(parser))
+        while (i < LENGTH(binary_operators) && !is_at(parser, binary_operators[i].symbol))
             i++;
         if (i == LENGTH(binary_operators) || binary_operators[i].precedence < lowest)
             return true;
         const size_t left = last_node(parser);
-        parser->at++;
+        parser->at += strlen(binary_operators[i].symbol);
         if (!parse_binary(parser, binary_operators[i].precedence + 1))
             return false;
         emit(parser, (struct node){.operation = binary_operators[i].operation,
@@ -285,6 +290,10 @@ static double apply(enum operation operation, double a, double b)
         return a < b;
     case OP_GREATER:
         return a > b;
+    case OP_AT_MOST:
+        return a <= b;
+    case OP_AT_LEAST:
+        return a >= b;
     case OP_ADD:
         return a + b;
     case OP_SUBTRACT:

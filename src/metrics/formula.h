@@ -22,6 +22,8 @@ enum operation {
     OP_AND,
     OP_LESS,
     OP_GREATER,
+    OP_AT_MOST,
+    OP_AT_LEAST,
     OP_ADD,
     OP_SUBTRACT,
     OP_MULTIPLY,

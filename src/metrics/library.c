@@ -5,6 +5,7 @@
 
 #include "arch/vendor.h"
 #include "base/text.h"
+#include "event/perfmon_metrics.h"
 #include "metrics/builtin.h"
 
 // A lower rank hides a higher one.
@@ -13,6 +14,7 @@ enum rank { RANK_USER, RANK_TABLE, RANK_BUILTIN };
 struct entry {
     struct metric_definition definition;
     enum rank rank;
+    const struct perfmon_metric *untranslated; // or NULL
 };
 
 struct library {
@@ -33,8 +35,17 @@ static bool add(struct library *library, struct metric_definition definition, en
     if (map_intern_string(library->arena, &library->index, key, library->entries.count) !=
         library->entries.count)
         return false;
-    vec_push(library->arena, &library->entries, {definition, rank});
+    vec_push(library->arena, &library->entries, {.definition = definition, .rank = rank});
     return true;
+}
+
+// Intel's hundreds of formulas take longer to translate than the rest of a run, so each waits until it is used.
+static const struct metric_definition *definition_of(const struct library *library, struct entry *entry)
+{
+    if (entry->untranslated)
+        perfmon_translate(library->arena, entry->untranslated, &entry->definition);
+    entry->untranslated = NULL;
+    return &entry->definition;
 }
 
 static bool add_user_definition(struct library *library, const char *text, struct error *error)
@@ -79,11 +90,12 @@ struct library *library_new(struct resolver *resolver, const string_vec *user_de
     vec_each (text, user_definitions)
         if (!add_user_definition(library, *text, error))
             return NULL;
-    metric_definition_vec from_tables = {0};
+    table_metric_vec from_tables = {0};
     if (with_tables && !tables_all_metrics(resolver->tables, &from_tables, error))
         return NULL;
-    vec_each (definition, &from_tables)
-        add(library, *definition, RANK_TABLE);
+    vec_each (metric, &from_tables)
+        if (add(library, metric->definition, RANK_TABLE))
+            vec_last(&library->entries)->untranslated = metric->untranslated;
     for (const struct metric_definition *definition = builtin_metrics; definition->name; definition++)
         add(library, *definition, RANK_BUILTIN);
     add_vendor_metrics(library, resolver->machine);
@@ -115,16 +127,29 @@ static bool is_in_group(const struct metric_definition *definition, const char *
     return false;
 }
 
+// A table for one core type hides nothing of another's.
+static bool is_hidden_by(const definition_list *list, size_t count, const struct metric_definition *definition)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *core_type = list->items[i]->core_type;
+        if (!core_type || !definition->core_type || text_equal(core_type, definition->core_type))
+            return true;
+    }
+    return false;
+}
+
 static definition_list select_by(const struct library *library, const char *name,
                                  bool (*matches)(const struct metric_definition *, const char *))
 {
     definition_list list = {0};
-    enum rank rank = RANK_BUILTIN;
+    enum rank rank = RANK_USER;
+    size_t of_lower_ranks = 0;
     vec_each (entry, &library->entries) {
-        if (entry->rank <= rank && matches(&entry->definition, name)) {
-            rank = entry->rank;
-            vec_push(library->arena, &list, &entry->definition);
-        }
+        if (entry->rank != rank)
+            of_lower_ranks = list.count;
+        rank = entry->rank;
+        if (matches(&entry->definition, name) && !is_hidden_by(&list, of_lower_ranks, &entry->definition))
+            vec_push(library->arena, &list, definition_of(library, entry));
     }
     return list;
 }
@@ -141,7 +166,7 @@ const struct metric_definition *library_find(const struct library *library, cons
     size_t index = map_find_string(&library->index, key_of(library->arena, name, core_type));
     if (index == NO_INDEX)
         index = map_find_string(&library->index, name);
-    return index == NO_INDEX ? NULL : &library->entries.items[index].definition;
+    return index == NO_INDEX ? NULL : definition_of(library, &library->entries.items[index]);
 }
 
 const char *library_nearest(const struct library *library, const char *name)
@@ -160,12 +185,14 @@ const char *library_nearest(const struct library *library, const char *name)
 
 void library_add_to_catalog(const struct library *library, catalog *entries)
 {
-    vec_each (entry, &library->entries)
+    vec_each (entry, &library->entries) {
+        const struct metric_definition *definition = definition_of(library, entry);
         vec_push(library->arena, entries,
-                 {.name = entry->definition.name,
+                 {.name = definition->name,
                   .kind = "metric",
-                  .pmu = entry->definition.core_type,
-                  .description = entry->definition.description,
-                  .definition = entry->definition.formula,
-                  .groups = entry->definition.groups});
+                  .pmu = definition->core_type,
+                  .description = definition->description,
+                  .definition = definition->formula,
+                  .groups = definition->groups});
+    }
 }

@@ -61,7 +61,7 @@ static bool find_constant(const struct link_scope *scope, const struct node *nod
     if (node->operation == OP_CONSTANT)
         return constants_find(&binder->requester->constants, resolver.core_type, node->name, value, error);
     if (node->operation == OP_IS_CPU) {
-        *value = identity_matches(resolver.machine, node->name);
+        *value = identity_core_matches(resolver.machine, resolver.core_type, node->name);
         return true;
     }
     struct event event;
