@@ -2,7 +2,7 @@
 // metrics all take this form. It names events only as text; metrics/ binds them.
 #pragma once
 
-#include <stdbool.h>
+#include "base/arena.h"
 
 enum metric_style {
     STYLE_NAMED,   // "12.3 %  name", as perf prints a table's metrics
@@ -21,6 +21,8 @@ struct metric_definition {
     const char *formula;
     const char *description;
     const char *groups; // separated by ";"
+    const char *parent; // the metric that it breaks down in the top-down tree, or NULL
+    const struct perfmon_metric *untranslated; // unless NULL, its formula awaits perfmon_translate
     double scale;       // multiplies the formula's value; 0 stands for 1
     const char *unit;
     const char *label; // perf's text after the value, where that is not the unit
@@ -29,7 +31,6 @@ struct metric_definition {
     double alarms[METRIC_ALARMS]; // red, magenta and yellow above these values; 0 for none
     const char *threshold;        // a formula: red when it holds, else green
     const char *core_type;        // the one core PMU that it is defined for, or NULL
-    const char *parent;           // the metric that it breaks down in the top-down tree, or NULL
     bool higher_is_better;
     bool ungrouped; // its events are known not to fit in one group
     bool from_user;
@@ -46,3 +47,5 @@ struct metric_definition {
 #define TOPDOWN_BAD_SPECULATION "Slots spent on work that was thrown away"
 #define TOPDOWN_FRONTEND "Slots left empty because no instruction had been fetched and decoded"
 #define TOPDOWN_BACKEND "Slots left empty while waiting for data or execution units"
+
+typedef VEC(struct metric_definition) metric_definition_vec;

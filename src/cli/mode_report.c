@@ -98,9 +98,12 @@ static bool show_result(struct replay *replay, const struct result *result)
     }
     output->report.is_endless = result->is_endless;
     output->report.metric_only = replay->metric_only;
-    vec_each (option, &result->options)
+    output->report.is_topdown = output->report.grid_is_implied = false;
+    vec_each (option, &result->options) {
+        output->report.is_topdown |= text_starts_with(*option, "--td-level");
         if (text_equal(*option, "--topdown"))
             output_suit_topdown(output);
+    }
     return output_result(output, result, replay->error);
 }
 

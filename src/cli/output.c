@@ -126,7 +126,9 @@ static FILE *open_stream(struct output *output, int fd_without_path)
 void output_suit_topdown(struct output *output)
 {
     struct report *report = &output->report;
-    report->metric_only |= report->layout->is_perf && !report->is_terminal;
+    report->is_topdown = true;
+    report->grid_is_implied = !report->metric_only && report->layout->is_perf && !report->is_terminal;
+    report->metric_only |= report->grid_is_implied;
 }
 
 static bool load_earlier(struct output *output, struct error *error)
@@ -188,6 +190,7 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
     report->clear_screen = options->interval_clear;
     report->bare_summary = options->no_csv_summary;
     report->is_endless = options->repeat == 0;
+    report->is_topdown = options->topdown_level > 0;
     if (options->topdown)
         output_suit_topdown(output);
     if (options->interval_clear && !report->is_terminal)

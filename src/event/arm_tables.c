@@ -120,15 +120,15 @@ struct table_event arm_event(struct arena *arena, struct json_view name, const j
 // The metrics of one file.
 struct family {
     struct arena *arena;
-    table_metric_vec metrics;
+    metric_definition_vec metrics;
     json_views nodes; // of the decision tree
 };
 
 static struct metric_definition *find(const struct family *family, struct json_view name)
 {
     vec_each (metric, &family->metrics)
-        if (json_view_is(name, metric->definition.name))
-            return &metric->definition;
+        if (json_view_is(name, metric->name))
+            return metric;
     return NULL;
 }
 
@@ -181,11 +181,11 @@ static void add_metric(struct family *family, const struct table_item *item, con
         .core_type = core_type,
     };
     if (metric.name)
-        vec_push(arena, &family->metrics, {.definition = metric});
+        vec_push(arena, &family->metrics, metric);
 }
 
 void arm_add_metrics(struct arena *arena, const struct table_index *index, const char *core_type,
-                     table_metric_vec *metrics)
+                     metric_definition_vec *metrics)
 {
     const struct json_view methods = json_members_get(&index->others, "methodologies");
     const struct json_view tree = json_view_get(json_view_get(methods, "topdown_methodology"), "decision_tree");

@@ -14,4 +14,4 @@ const char *arm_telemetry_file(struct arena *arena, const char *root, uint64_t m
 struct table_event arm_event(struct arena *arena, struct json_view name, const json_members *entry,
                              const char *core_type);
 void arm_add_metrics(struct arena *arena, const struct table_index *index, const char *core_type,
-                     table_metric_vec *metrics);
+                     metric_definition_vec *metrics);

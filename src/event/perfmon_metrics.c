@@ -56,7 +56,7 @@ static const char *groups_of(struct arena *arena, const struct perfmon_metric *m
 }
 
 static void add_metric(struct arena *arena, struct perfmon_file *file, struct perfmon_metric *metric,
-                       const json_members *entry, const char *core_type, table_metric_vec *metrics)
+                       const json_members *entry, const char *core_type, metric_definition_vec *metrics)
 {
     struct metric_definition definition = {
         .name = metric->name,
@@ -65,18 +65,20 @@ static void add_metric(struct arena *arena, struct perfmon_file *file, struct pe
         .core_type = core_type,
     };
     if (holds(json_members_get(entry, "Events"), PERFMON_LATENCY_SUFFIX)) {
-        vec_push(arena, metrics, {definition, arena_copy(arena, metric, 1, sizeof *metric)});
+        definition.untranslated = arena_copy(arena, metric, 1, sizeof *metric);
+        vec_push(arena, metrics, definition);
         definition.name = metric->name = arena_printf(arena, "%s_estimated", metric->name);
         metric->is_estimate = true;
     }
     definition.parent = parent_of(file, json_members_get(entry, "ParentCategory"));
     definition.groups = groups_of(arena, metric, entry, definition.parent);
-    vec_push(arena, metrics, {definition, metric});
+    definition.untranslated = metric;
+    vec_push(arena, metrics, definition);
     vec_push(arena, &file->metrics, metric);
 }
 
 void perfmon_add_metrics(struct arena *arena, const struct table_index *index, const char *core_type,
-                         struct json_view latencies, table_metric_vec *metrics)
+                         struct json_view latencies, metric_definition_vec *metrics)
 {
     struct perfmon_file *file = arena_new(arena, struct perfmon_file);
     file->latencies = json_view_get(latencies, "Data");
@@ -182,9 +184,10 @@ static perfmon_alias_vec aliases_of(struct arena *arena, const struct perfmon_me
     return aliases;
 }
 
-void perfmon_translate(struct arena *arena, const struct perfmon_metric *metric,
-                       struct metric_definition *definition)
+void perfmon_translate(struct arena *arena, struct metric_definition *definition)
 {
+    const struct perfmon_metric *metric = definition->untranslated;
+    definition->untranslated = NULL;
     const json_members entry = json_view_members(arena, metric->entry);
     const perfmon_alias_vec aliases = aliases_of(arena, metric, &entry);
     const char *formula = json_members_string(arena, &entry, "Formula", "");

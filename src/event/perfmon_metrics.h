@@ -11,8 +11,7 @@
 // Adds each metric with its name, groups, unit and parent. `latencies` is the text of the file of typical
 // ones, if there is one.
 void perfmon_add_metrics(struct arena *arena, const struct table_index *index, const char *core_type,
-                         struct json_view latencies, table_metric_vec *metrics);
+                         struct json_view latencies, metric_definition_vec *metrics);
 
-// Fills in the formula, the threshold and the description.
-void perfmon_translate(struct arena *arena, const struct perfmon_metric *metric,
-                       struct metric_definition *definition);
+// Fills in the formula, the threshold and the description of a definition that is `untranslated`.
+void perfmon_translate(struct arena *arena, struct metric_definition *definition);

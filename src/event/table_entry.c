@@ -239,7 +239,7 @@ static long index_count(struct machine *machine, const char *formula)
 
 // A formula with "chip=?" stands for NAME_0, NAME_1 and so on, and NAME becomes their group.
 static void add_for_each_index(struct machine *machine, const struct metric_definition *pattern,
-                               table_metric_vec *metrics)
+                               metric_definition_vec *metrics)
 {
     struct arena *arena = machine->arena;
     const string_vec pieces = text_split(arena, pattern->formula, "?");
@@ -249,12 +249,12 @@ static void add_for_each_index(struct machine *machine, const struct metric_defi
         metric.name = arena_printf(arena, "%s_%ld", pattern->name, i);
         metric.formula = text_join(arena, &pieces, arena_printf(arena, "%ld", i), SIZE_MAX);
         metric.groups = pattern->groups ? arena_printf(arena, "%s;%s", pattern->name, pattern->groups) : pattern->name;
-        vec_push(arena, metrics, {.definition = metric});
+        vec_push(arena, metrics, metric);
     }
 }
 
 bool table_entry_add_metrics(struct machine *machine, const json_members *entry, const char *core_type,
-                             table_metric_vec *metrics, struct error *error)
+                             metric_definition_vec *metrics, struct error *error)
 {
     struct arena *arena = machine->arena;
     const char *unit = json_members_string(arena, entry, "Unit", "");
@@ -274,7 +274,7 @@ bool table_entry_add_metrics(struct machine *machine, const json_members *entry,
     if (strstr(metric.formula, "\\=?"))
         add_for_each_index(machine, &metric, metrics);
     else
-        vec_push(arena, metrics, {.definition = metric});
+        vec_push(arena, metrics, metric);
     return true;
 }
 

@@ -12,18 +12,11 @@ struct table_event {
     const char *description;
 };
 
-struct table_metric {
-    struct metric_definition definition;
-    const struct perfmon_metric *untranslated; // unless NULL, the definition awaits perfmon_translate
-};
-
-typedef VEC(struct table_metric) table_metric_vec;
-
 // These copy what they need out of the entry, which may be both an event and a metric. `core_type` is the
 // file's.
 bool table_entry_to_event(struct machine *machine, const json_members *entry, const char *core_type,
                           struct table_event *event, struct error *error);
 bool table_entry_add_metrics(struct machine *machine, const json_members *entry, const char *core_type,
-                             table_metric_vec *metrics, struct error *error);
+                             metric_definition_vec *metrics, struct error *error);
 
 pmu_vec table_event_pmus(struct machine *machine, const struct table_event *event);

@@ -213,7 +213,7 @@ bool tables_all_events(struct tables *tables, table_event_vec *all, struct error
     return true;
 }
 
-static bool add_perfmon_metrics(struct tables *tables, const struct source *source, table_metric_vec *all,
+static bool add_perfmon_metrics(struct tables *tables, const struct source *source, metric_definition_vec *all,
                                 struct error *error)
 {
     struct json_view latencies = {0};
@@ -225,7 +225,7 @@ static bool add_perfmon_metrics(struct tables *tables, const struct source *sour
     return true;
 }
 
-static bool add_entry_metrics(struct tables *tables, const struct source *source, table_metric_vec *all,
+static bool add_entry_metrics(struct tables *tables, const struct source *source, metric_definition_vec *all,
                               struct error *error)
 {
     vec_each (item, &source->index.metrics) {
@@ -238,7 +238,7 @@ static bool add_entry_metrics(struct tables *tables, const struct source *source
     return true;
 }
 
-static bool add_metrics(struct tables *tables, struct source *source, table_metric_vec *all,
+static bool add_metrics(struct tables *tables, struct source *source, metric_definition_vec *all,
                         struct error *error)
 {
     if (!index_source(tables, source, error))
@@ -262,9 +262,9 @@ static bool may_hide_metrics(struct tables *tables, const struct table_file *fil
            memmem(text.text, text.size, key, strlen(key));
 }
 
-bool tables_all_metrics(struct tables *tables, table_metric_vec *all, struct error *error)
+bool tables_all_metrics(struct tables *tables, metric_definition_vec *all, struct error *error)
 {
-    *all = (table_metric_vec){0};
+    *all = (metric_definition_vec){0};
     if (!select_files(tables, error))
         return false;
     vec_each (source, &tables->sources)

@@ -16,4 +16,4 @@ const char *tables_mismatch(const struct tables *tables);
 // The events of that name, in any case: one for each PMU that has it.
 bool tables_find_event(struct tables *tables, const char *name, table_event_vec *found, struct error *error);
 bool tables_all_events(struct tables *tables, table_event_vec *all, struct error *error);
-bool tables_all_metrics(struct tables *tables, table_metric_vec *all, struct error *error);
+bool tables_all_metrics(struct tables *tables, metric_definition_vec *all, struct error *error);

@@ -14,7 +14,6 @@ enum rank { RANK_USER, RANK_TABLE, RANK_BUILTIN };
 struct entry {
     struct metric_definition definition;
     enum rank rank;
-    const struct perfmon_metric *untranslated; // or NULL
 };
 
 struct library {
@@ -35,16 +34,15 @@ static bool add(struct library *library, struct metric_definition definition, en
     if (map_intern_string(library->arena, &library->index, key, library->entries.count) !=
         library->entries.count)
         return false;
-    vec_push(library->arena, &library->entries, {.definition = definition, .rank = rank});
+    vec_push(library->arena, &library->entries, {definition, rank});
     return true;
 }
 
 // Intel's hundreds of formulas take longer to translate than the rest of a run, so each waits until it is used.
 static const struct metric_definition *definition_of(const struct library *library, struct entry *entry)
 {
-    if (entry->untranslated)
-        perfmon_translate(library->arena, entry->untranslated, &entry->definition);
-    entry->untranslated = NULL;
+    if (entry->definition.untranslated)
+        perfmon_translate(library->arena, &entry->definition);
     return &entry->definition;
 }
 
@@ -90,12 +88,11 @@ struct library *library_new(struct resolver *resolver, const string_vec *user_de
     vec_each (text, user_definitions)
         if (!add_user_definition(library, *text, error))
             return NULL;
-    table_metric_vec from_tables = {0};
+    metric_definition_vec from_tables = {0};
     if (with_tables && !tables_all_metrics(resolver->tables, &from_tables, error))
         return NULL;
-    vec_each (metric, &from_tables)
-        if (add(library, metric->definition, RANK_TABLE))
-            vec_last(&library->entries)->untranslated = metric->untranslated;
+    vec_each (definition, &from_tables)
+        add(library, *definition, RANK_TABLE);
     for (const struct metric_definition *definition = builtin_metrics; definition->name; definition++)
         add(library, *definition, RANK_BUILTIN);
     add_vendor_metrics(library, resolver->machine);

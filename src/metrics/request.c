@@ -109,6 +109,15 @@ static void index_new_events(struct requester *requester)
     }
 }
 
+static void explain_latency(const struct binder *binder, struct error *error)
+{
+    const struct metric_definition *definition = binder->definition;
+    const char *estimate = arena_printf(binder->arena, "%s_estimated", definition->name);
+    error_set(error, "it needs a retirement latency, which only sampling gives");
+    if (library_find(binder->requester->library, estimate, definition->core_type))
+        error_set(error, "it needs a retirement latency, which only sampling gives; %s assumes a typical one", estimate);
+}
+
 // An unknown name in a user's formula is an error. In a table's it gets only a note, because tables also
 // cover events that this machine lacks.
 static bool report_unresolved(const struct binder *binder, const char *name, struct error *error)
@@ -116,6 +125,8 @@ static bool report_unresolved(const struct binder *binder, const char *name, str
     struct builtin_event builtin;
     const char *formula_text = binder->definition->formula, *place = strstr(formula_text, name);
     if (!binder->definition->from_user) {
+        if (text_ends_with(name, ":R") || text_ends_with(name, "/R"))
+            explain_latency(binder, error);
         notes_add(binder->resolver.notes, "%s has no value: %s.", binder->definition->name, error->cause);
         *error = (struct error){0};
         return true;

@@ -13,6 +13,8 @@ struct report {
     const struct layout *layout;
     const char *separator; // of -x
     bool metric_only;
+    bool is_topdown;      // text shows the tree, and opens only the branches over their thresholds
+    bool grid_is_implied; // `metric_only` comes from --topdown, not from the user
     bool has_own_numbers; // the locale is worth loading: it is not C or C.UTF-8
     bool group_digits;
     bool is_verbose;

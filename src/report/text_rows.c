@@ -7,6 +7,7 @@
 #include "report/escape.h"
 #include "report/perf_lines.h"
 #include "report/text.h"
+#include "report/topdown_tree.h"
 
 enum {
     VALUE_WIDTH = 18,
@@ -23,6 +24,7 @@ struct writer {
     const struct report *report;
     const struct result *result;
     struct arena arena;
+    bool draws_bars, marks_alarms;
     int id_width, unit_width, name_width, cgroup_width;
 };
 
@@ -42,6 +44,11 @@ static const char *name_of(struct writer *writer, const struct row *event)
                               event->display.share_percent);
 }
 
+static int indent_of(const struct row *metric)
+{
+    return 2 * (int)(MIN(metric->traits.topdown_level, TOPDOWN_LEVEL_MAX) - 1);
+}
+
 static void measure_columns(struct writer *writer)
 {
     enum { NAME_WIDTH_MAX = 48, ID_WIDTH = 10 };
@@ -57,6 +64,9 @@ static void measure_columns(struct writer *writer)
         if (row->key.kind == ROW_EVENT) {
             writer->unit_width = MAX(writer->unit_width, (int)strlen(row->unit));
             writer->name_width = MAX(writer->name_width, (int)strlen(row->display.perf_name));
+        } else if (writer->draws_bars && row->traits.topdown_level) {
+            writer->name_width =
+                MAX(writer->name_width, indent_of(row) + (int)strlen(perf_metric_name(&writer->arena, row)));
         }
     }
     writer->name_width = MIN(writer->name_width, NAME_WIDTH_MAX);
@@ -160,18 +170,22 @@ static void write_remarks(const struct writer *writer, const struct row *row, in
 
 static bool is_drawn_as_bar(const struct writer *writer, const struct perf_line *line)
 {
-    return writer->report->is_terminal && !line->event && line->metric->traits.topdown_level &&
-           status_has_value(line->metric->status);
+    return writer->draws_bars && !line->event && line->metric->traits.topdown_level;
 }
 
 static void write_bar_line(struct writer *writer, const struct row *metric)
 {
     const struct metric_text text = perf_metric_text(&writer->arena, metric);
-    const int indent = metric->traits.topdown_level == 1 ? 0 : 2;
+    const int indent = indent_of(metric);
     write_metric_value(writer, metric, &text, VALUE_WIDTH);
-    fprintf(writer->out, " %-*s %*s%-*s %s", writer->unit_width, "%", indent, "", writer->name_width - indent,
-            escaped(writer, perf_metric_name(&writer->arena, metric)),
-            alarm_colour(writer->report, metric->display.alarm));
+    const char *name = escaped(writer, perf_metric_name(&writer->arena, metric));
+    if (!status_has_value(metric->status)) {
+        fprintf(writer->out, " %*s%s\n", writer->unit_width + 1 + indent, "", name);
+        return;
+    }
+    const bool is_marked = writer->marks_alarms && metric->display.alarm == ALARM_HIGH;
+    fprintf(writer->out, " %-*s %*s%-*s %s", writer->unit_width, is_marked ? "% *" : "%", indent, "",
+            writer->name_width - indent, name, alarm_colour(writer->report, metric->display.alarm));
     text_write_bar(writer->report, metric->value / 100, BAR_WIDTH);
     fputs(report_colour(writer->report, COLOUR_OFF), writer->out);
     write_remarks(writer, metric, 0);
@@ -225,16 +239,42 @@ static void write_grid(struct writer *writer, bool with_heading)
     }
 }
 
+static void write_tree(struct writer *writer, bool with_heading)
+{
+    const struct result *whole = writer->result;
+    const struct topdown_tree tree = topdown_tree_of(&writer->arena, &whole->rows, writer->report->is_verbose);
+    struct result shown = *whole;
+    shown.rows = tree.rows;
+    writer->result = &shown;
+    writer->draws_bars = true;
+    writer->marks_alarms = !writer->report->colour && topdown_is_deep(&whole->rows);
+    measure_columns(writer);
+    write_lines(writer, with_heading);
+    writer->result = whole;
+    if (tree.closed && isnan(whole->time))
+        fprintf(writer->out, "\n Branches under their thresholds are closed; -v shows their %zu figure%s.\n", tree.closed,
+                tree.closed == 1 ? "" : "s");
+}
+
+static bool shows_tree(const struct report *report, const struct result *result)
+{
+    if (report->metric_only)
+        return report->grid_is_implied && topdown_is_deep(&result->rows);
+    return report->is_topdown && (report->is_terminal || topdown_is_deep(&result->rows));
+}
+
 void text_write_rows(const struct report *report, const struct result *result)
 {
-    struct writer writer = {.out = report->out, .report = report, .result = result};
+    struct writer writer = {.out = report->out, .report = report, .result = result, .draws_bars = report->is_terminal};
     const bool is_interval = !isnan(result->time);
     if (is_interval && report->clear_screen)
         fputs("\033[H\033[2J", report->out);
     measure_columns(&writer);
     const bool with_heading =
         !is_interval || report->clear_screen || report->results % INTERVALS_PER_HEADER == 0;
-    if (report->metric_only)
+    if (shows_tree(report, result))
+        write_tree(&writer, with_heading);
+    else if (report->metric_only)
         write_grid(&writer, with_heading);
     else
         write_lines(&writer, with_heading);

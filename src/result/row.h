@@ -45,6 +45,8 @@ enum dimension {
     DIMENSION_PERCENT,
 };
 
+enum { TOPDOWN_LEVEL_MAX = 6 };
+
 enum preference { PREFER_LOWER, PREFER_HIGHER, PREFER_NEITHER };
 
 struct traits {
@@ -86,6 +88,7 @@ struct display {
     const char *perf_name; // with ":u" added on a fallback, and the PMU on a part
     const char *pmu;       // of a part; else NULL
     const char *caption;   // what follows a metric's value
+    const char *parent;    // the metric that it breaks down in the top-down tree, or NULL
     enum row_role role;
     enum alarm alarm;
     enum notation notation;

@@ -100,6 +100,7 @@ static void code_row_display(const struct codec *row_codec, struct row *row)
         codec_optional_flag(&codec, "beside", &display->follows_event, false);
         codec_optional_enum(&codec, "notation", &display->notation, notation_names);
         codec_optional_string(&codec, "caption", &display->caption, row->unit);
+        codec_optional_string(&codec, "parent", &display->parent, NULL);
         codec_optional_enum(&codec, "alarm", &display->alarm, alarm_names);
     }
     codec_all_digits(&codec, "value", &row->value);

@@ -23,6 +23,28 @@ static const struct row *largest_loss(const struct result *result, const struct 
     return largest;
 }
 
+// A row that names no parent may belong to any.
+static const struct row *largest_child(const struct result *result, const struct row *parent)
+{
+    const struct row *largest = NULL;
+    vec_each (row, &result->rows)
+        if (is_loss(row, parent->traits.topdown_level + 1) && in_same_breakdown(&row->key, &parent->key) &&
+            (!row->display.parent || text_equal(row->display.parent, parent->key.name)) &&
+            (!largest || row->value > largest->value))
+            largest = row;
+    return largest;
+}
+
+// Follows the largest loss down the tree, for as long as it is not under its threshold.
+static const char *path_below(struct arena *arena, const struct result *result, const struct row *row)
+{
+    const char *path = "";
+    while ((row = largest_child(result, row)) && row->display.alarm != ALARM_GOOD)
+        path = arena_printf(arena, "%s; at level %u it is %s, with %.1f%%", path, row->traits.topdown_level,
+                            row->key.name, row->value);
+    return path;
+}
+
 void bottleneck_note(const struct result *result, struct notes *notes)
 {
     if (result->division != BY_NOTHING)
@@ -30,11 +52,7 @@ void bottleneck_note(const struct result *result, struct notes *notes)
     vec_each (row, &result->rows) {
         if (!is_loss(row, 1) || largest_loss(result, row, 1) != row)
             continue;
-        const struct row *deeper = largest_loss(result, row, 2);
-        const char *detail = "";
-        if (deeper)
-            detail = arena_printf(notes->arena, "; at level 2 it is %s, with %.1f%%", deeper->key.name,
-                                  deeper->value);
+        const char *detail = path_below(notes->arena, result, row);
         notes_add(notes, "The bottleneck is %s, with %.1f%% of the slots%s.",
                   row_label(notes->arena, &row->key), row->value, detail);
     }

@@ -95,6 +95,7 @@ static void add_metric(struct builder *builder, size_t unit, size_t index, const
     row.unit = definition->unit;
     row.definition = metric->requested ? definition->formula : NULL;
     row.origin = metric->requested ? ROW_REQUESTED : ROW_IMPLIED;
+    display->parent = definition->parent;
     display->notation = notation_of(definition->style);
     display->caption = definition->label ? definition->label : definition->unit;
     display->alarm = alarm;
