@@ -24,6 +24,7 @@ static const char special_events[] =
     "\nTSC msr@tsc@"
     // The kernel gives joules, and the formulas expect the registers' steps of 61 and 15.6 microjoules.
     "\nFREERUN_PKG_ENERGY_STATUS (power@energy\\-pkg@ * 1e6 / 61)"
+    "\nUNC_PKG_ENERGY_STATUS (power@energy\\-pkg@ * 1e6 / 61)"
     "\nFREERUN_DRAM_ENERGY_STATUS (power@energy\\-ram@ * 1e6 / 15.6)"
     "\nCPU_CLK_UNHALTED.THREAD_ANY " OF_CORE("CPU_CLK_UNHALTED.THREAD_ANY", "CPU_CLK_UNHALTED.THREAD")
     "\nINT_MISC.RECOVERY_CYCLES_ANY " OF_CORE("INT_MISC.RECOVERY_CYCLES_ANY", "INT_MISC.RECOVERY_CYCLES");
