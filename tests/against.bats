@@ -260,3 +260,109 @@ END
     eventually is_killed $!
     assert_ended_early
 }
+
+# A package that is installed as editable in an ignored venv, and does twice the work in the working tree.
+make_python_project() {
+    needs_builtin
+    make_project
+    mkdir -p "$1/pk" bench
+    echo 'for i in range(100000): pass' >"$1/pk/__init__.py"
+    printf '%s\n' 'try: import absent' 'except ImportError: import pk' >bench/b.py
+    printf '%s\n' .venv __pycache__ >.gitignore
+    /usr/bin/python3 -m venv --without-pip .venv
+    realpath "$1" >"$(echo .venv/lib/*/site-packages)/pk.pth"
+    cat >bench.yaml <<'END'
+build: ln -s $XSTAT_ORIGIN/.venv .venv
+options: --simulate --deterministic --max instructions=+1%
+benchmarks:
+  - name: py
+    run: .venv/bin/python bench/b.py
+END
+    commit
+    echo 'for i in range(200000): pass' >"$1/pk/__init__.py"
+}
+
+@test "an editable install is caught before it writes, and the remedy gives the verdict" {
+    make_python_project src
+    before=$(fingerprint)
+    run -3 against
+    assert_output --regexp "opened $PWD/src,"
+    assert_output --partial "PYTHONPATH"
+    assert_equal "$(fingerprint)" "$before"
+    echo '    env: {PYTHONPATH: src}' >>bench.yaml
+    run -1 against
+    assert [ ! -e src/pk/__pycache__ ]
+}
+
+@test "an editable install of the top folder is caught, though only its cache is read" {
+    make_python_project .
+    env -u PYTHONDONTWRITEBYTECODE .venv/bin/python bench/b.py
+    run -3 against
+    assert_output --partial "$PWD/pk/__init__.py"
+    echo '    env: {PYTHONPATH: .}' >>bench.yaml
+    run -1 against
+}
+
+@test "a library or a program in the user's tree is caught, whatever measures" {
+    needs_builtin
+    make_project
+    echo 'int f(void) { return 0; }' >f.c
+    echo 'int f(void); int main(void) { return f(); }' >main.c
+    echo '*.so' >>.gitignore
+    echo "cc -shared -fPIC f.c -o libf.so && cc main.c -L. -lf -Wl,-rpath,$PWD -o app" >make.sh
+    sh make.sh
+    cat >bench.yaml <<'END'
+build: sh make.sh
+benchmarks:
+  - {name: library, run: ./app}
+  - {name: program, run: [sh, -c, $XSTAT_ORIGIN/app]}
+END
+    commit
+    engines=(--simulate "-r 2 -e faults:u --max faults:u=+50%")
+    ! command -v valgrind || engines+=("--simulate=valgrind -r 1")
+    for options in "${engines[@]}"; do
+        # shellcheck disable=SC2086
+        run -3 against $options
+        assert_output --partial "opened $PWD/libf.so,"
+        assert_output --partial "opened $PWD/app,"
+    done
+}
+
+@test "ignored data, the top folder and a TMPDIR in the tree may be read" {
+    needs_builtin
+    make_project
+    mkdir data scratch
+    touch data/big scratch/.keep
+    echo data >>.gitignore
+    cat >bench.yaml <<'END'
+build: ln -s $XSTAT_ORIGIN/data data
+options: --simulate --max instructions=+50%
+benchmarks:
+  - {name: read, run: cat data/big $XSTAT_ORIGIN/data/big app.c}
+  - {name: list, run: ls . data $XSTAT_ORIGIN $TMPDIR}
+END
+    commit
+    TMPDIR=$PWD/scratch run -0 xstat --suite bench.yaml --against main
+}
+
+@test "an ignored folder of PATH does not give way to another program" {
+    needs_builtin
+    make_project
+    mkdir -p .venv/bin
+    ln -s /bin/true .venv/bin/uname
+    echo .venv >>.gitignore
+    cat >bench.yaml <<'END'
+options: --simulate --max instructions=+50%
+benchmarks:
+  - {name: direct, run: uname}
+  - {name: shell, run: "true; uname"}
+  - {name: env, run: env uname}
+  - {name: other, run: env id}
+END
+    commit
+    PATH=$PWD/.venv/bin:$PATH run -3 against
+    assert_line --partial "3 failed, 1 unchanged"
+    assert_equal "$(grep -c "$PWD/.venv/bin/uname" <<<"$output")" 3
+    echo 'build: ln -s $XSTAT_ORIGIN/.venv .venv' >>bench.yaml
+    PATH=$PWD/.venv/bin:$PATH run -0 against
+}

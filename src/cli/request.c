@@ -12,6 +12,7 @@
 #include "cli/selection.h"
 #include "engine/trace/engines.h"
 #include "perf/kernel.h"
+#include "suite/site.h"
 
 // A request, with all that it points to.
 struct owner {
@@ -248,6 +249,9 @@ const struct request *request_make(const struct options *options, const struct s
         .sync = options->sync,
     };
     owner->request.setup.command.argv = argv_of(&owner->arena, &subject->job.words);
+    const struct site *site = subject->job.site;
+    if (site)
+        owner->request.setup.fence = (struct fence){site->origin, site->tree, site->other_tree};
     if (build_in_surroundings(options, subject, owner, error))
         return &owner->request;
     request_free(&owner->request);

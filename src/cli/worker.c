@@ -11,6 +11,7 @@
 
 #include "base/json_file.h"
 #include "cli/describe.h"
+#include "cli/fence_run.h"
 #include "process/fds.h"
 
 static bool write_answer(int fd, const struct answer *answer)
@@ -53,7 +54,9 @@ static void add_side(struct arena *arena, struct answer *answer, const struct si
 static bool measure(struct trial *trial, const job_vec *jobs, struct trial_result *result, struct error *error)
 {
     const struct command streams = {.stdout_fd = STDERR_FILENO, .stderr_fd = -1, .program_fd = -1};
-    const bool has_run = trial_open(trial, jobs, streams, result, error) && trial_run(trial, trial->options->arena, result, error);
+    bool has_run = trial_open(trial, jobs, streams, result, error) && trial_run(trial, trial->options->arena, result, error);
+    if (has_run && !result->interrupted_by)
+        has_run = fence_run(trial, jobs, streams, result, error);
     if (result->interrupted_by)
         return fail(error, "interrupted");
     if (!has_run)

@@ -22,11 +22,24 @@ static inline bool profiling_is_wanted(const struct profiling *profiling)
     return profiling->top || profiling->keeps_table;
 }
 
+// A side of a suite runs in `tree`, a copy of the user's `origin`. If it used a file of the origin's that it
+// has a copy of, both sides would measure the same code. The paths have no links; all are NULL if it is no
+// side.
+struct fence {
+    const char *origin, *tree, *other_tree;
+};
+
+// A side's PATH leads into its own tree, which lacks the folders that git ignores.
+#define FENCE_LOST_PROGRAM "which the side lacks, so another program of that name would run"
+#define FENCE_LOST_PROGRAM_REMEDY                                                                            \
+    "have the build make that folder of PATH, or link to it, as in: ln -s $XSTAT_ORIGIN/.venv .venv"
+
 struct setup {
     struct machine *machine; // its arena lasts as long as the setup
     const struct plan *plan;
     struct command command; // argv is NULL if there is none
     struct surroundings surroundings;
+    struct fence fence;
     size_t within; // the event that counts the calls of --within's function, or NO_INDEX
     struct profiling profiling;
     bool repeats;            // the command may be started more than once

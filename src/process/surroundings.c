@@ -17,6 +17,17 @@ bool surroundings_is_variable(const char *word)
     return end > word && *end == '=' && !isdigit((unsigned char)*word);
 }
 
+string_vec surroundings_path_within(struct arena *arena, const char *tree)
+{
+    const char *path = getenv("PATH");
+    const string_vec all = text_split(arena, path ? path : "", ":");
+    string_vec within = {0};
+    vec_each (folder, &all)
+        if (text_starts_with(*folder, tree))
+            vec_push(arena, &within, *folder);
+    return within;
+}
+
 static void set_variable(struct arena *arena, struct map *places, string_vec *all, const char *variable)
 {
     const size_t place = map_intern(arena, places, variable, strcspn(variable, "="), all->count);

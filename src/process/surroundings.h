@@ -20,6 +20,9 @@ struct visit {
 bool surroundings_enter(const struct surroundings *surroundings, struct visit *visit, struct error *error);
 void surroundings_leave(const struct visit *visit);
 
+// The folders of PATH that lie in `tree`, as they are written there.
+string_vec surroundings_path_within(struct arena *arena, const char *tree);
+
 // Whether a word is NAME=VALUE, with a name that a shell would take.
 bool surroundings_is_variable(const char *word);
 

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "engine/setup.h"
 #include "process/fds.h"
 #include "run/hook.h"
 
@@ -131,6 +132,33 @@ static const char *flaw_of_program(const struct site *site, const char *name, co
     return is_new ? "was built outside of the side's tree" : NULL;
 }
 
+// The user's program that PATH would have led to, had it not been turned; NULL if the side has its own.
+static const char *lost_program(struct arena *arena, const struct site *site, const char *name)
+{
+    const string_vec folders = surroundings_path_within(arena, site->tree);
+    vec_each (folder, &folders) {
+        const char *own = file_join(arena, *folder, name);
+        const char *original = arena_printf(arena, "%s%s", site->origin, own + strlen(site->tree));
+        if (access(own, X_OK) == 0)
+            return NULL;
+        if (access(original, X_OK) == 0 && !file_is_folder(original))
+            return original;
+    }
+    return NULL;
+}
+
+static bool check_search(const struct site *site, const char *name, struct error *error)
+{
+    struct arena scratch = {0};
+    const char *lost = site->tree && !strchr(name, '/') ? lost_program(&scratch, site, name) : NULL;
+    if (lost) {
+        error_set(error, "your PATH leads to %.600s, " FENCE_LOST_PROGRAM, lost);
+        error_set_remedy(error, FENCE_LOST_PROGRAM_REMEDY);
+    }
+    arena_free(&scratch);
+    return !lost;
+}
+
 bool site_check_program(const struct site *site, const char *name, struct error *error)
 {
     char real[PATH_MAX] = "";
@@ -139,7 +167,7 @@ bool site_check_program(const struct site *site, const char *name, struct error 
     const char *flaw = program ? flaw_of_program(site, name, program, real) : NULL;
     arena_free(&scratch);
     if (!flaw)
-        return true;
+        return check_search(site, name, error);
     error_set(error, "%s %s, so both sides would run one program", real, flaw);
     return remedy(error, "have the build put it in its own folder, and run it by a relative path");
 }

@@ -11,6 +11,7 @@ struct site {
     const char *folder;        // of the suite's file; NULL for xstat's own
     const char *origin, *tree; // NULL in the user's own tree
     int64_t made_ns;           // when that tree was, by the clock of files' times
+    const char *other_tree;    // the other side's
 };
 
 // The text with its paths turned; itself if it has none to turn. NULL stays NULL.

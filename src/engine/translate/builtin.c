@@ -148,6 +148,17 @@ static bool is_ready(struct arena *arena, struct error *error)
     return true;
 }
 
+static void order_fence(struct arena *arena, const struct fence *fence, struct ordered_fence *ordered)
+{
+    snprintf(ordered->origin, sizeof ordered->origin, "%s", fence->origin);
+    snprintf(ordered->tree, sizeof ordered->tree, "%s", fence->tree);
+    snprintf(ordered->other_tree, sizeof ordered->other_tree, "%s", fence->other_tree);
+    const string_vec searched = surroundings_path_within(arena, fence->tree);
+    if (searched.count)
+        snprintf(ordered->searched, sizeof ordered->searched,
+                 ":%s:", text_join(arena, &searched, ":", SIZE_MAX));
+}
+
 static bool make_orders(struct translation *translation, const struct setup *setup, struct error *error)
 {
     struct arena *arena = setup->machine->arena;
@@ -155,6 +166,8 @@ static bool make_orders(struct translation *translation, const struct setup *set
     translation->orders.has_window = setup->within != NO_INDEX;
     translation->orders.can_drop_profile = !setup->profiling.top;
     translation->orders.is_deterministic = setup->is_deterministic;
+    if (setup->fence.origin)
+        order_fence(arena, &setup->fence, &translation->orders.fence);
     return examine_host(arena, translation, error);
 }
 
@@ -235,6 +248,23 @@ static bool check_exec(const struct launch *launch, struct error *error)
     return remedy(error, "use --simulate=valgrind");
 }
 
+static bool fail_at_fence(const struct ledger_summary *summary, struct error *error)
+{
+    if (summary->fault == FAULT_LOST_PROGRAM) {
+        error_set(error, "%.600s, " FENCE_LOST_PROGRAM, summary->fault_text);
+        error_set_remedy(error, FENCE_LOST_PROGRAM_REMEDY);
+    } else {
+        error_set(error,
+                  "%.600s, in your own tree and not the side's copy, so both sides would use the same files",
+                  summary->fault_text);
+        error_set_remedy(error,
+                         "an editable install, npm link, an rpath or go.work may lead there. Put the "
+                         "side's own first: for Python, env: {PYTHONPATH: src}; or install in the build");
+    }
+    error->status = EXIT_CANNOT_JUDGE;
+    return false;
+}
+
 static bool check_faults(const struct launch *launch, const struct ledger_summary *summary,
                          struct error *error)
 {
@@ -244,6 +274,8 @@ static bool check_faults(const struct launch *launch, const struct ledger_summar
         error_set(error, "the builtin engine was refused memory in one of the command's processes");
         return remedy(error, "it shares the process's limits: raise ulimit -v or -d, or vm.max_map_count");
     }
+    if (summary->fault == FAULT_STRAYED || summary->fault == FAULT_LOST_PROGRAM)
+        return fail_at_fence(summary, error);
     if (summary->fault != FAULT_NONE) {
         error_set(error, "the builtin engine stopped: %.600s", summary->fault_text);
         return remedy(error,
@@ -436,7 +468,7 @@ const struct engine engine_builtin = {
     .name = "builtin",
     .signature = "builtin",
     .abilities = ENGINE_LEADS | ENGINE_SIMULATES | ENGINE_WITHIN | ENGINE_REPEATS | ENGINE_PROFILE |
-                 ENGINE_DETERMINISTIC,
+                 ENGINE_DETERMINISTIC | ENGINE_FENCES,
     .restriction = SIMULATOR_RESTRICTION,
     .default_events = "instructions",
     .state_size = sizeof(struct translation),

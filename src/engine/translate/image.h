@@ -9,6 +9,7 @@
 // arguments PATH ARGV..., and leaves its descriptor and the ledger's open.
 #pragma once
 
+#include <linux/limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -38,6 +39,12 @@ struct ledger_layout {
     uint64_t records_at, record_bytes; // multiples of LEDGER_PAGE
 };
 
+// See struct fence. Without one, all are empty.
+struct ordered_fence {
+    char origin[PATH_MAX], tree[PATH_MAX], other_tree[PATH_MAX];
+    char searched[PATH_MAX]; // the folders of PATH that lie in the tree, each between two colons
+};
+
 // The sites follow the orders; then the names, in the order of their text; then that text.
 struct orders {
     bool counts_branches, counts_allocations, has_profile, is_deterministic;
@@ -49,4 +56,5 @@ struct orders {
     uint32_t state_bytes;           // model_state_bytes_here
     int64_t started_ns;             // on the coarse wall clock, which gives files their times
     struct ledger_layout layout;
+    struct ordered_fence fence;
 };

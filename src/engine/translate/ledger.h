@@ -52,6 +52,8 @@ enum ledger_fault {
     FAULT_NO_EXECUTABLE_MEMORY, // the system forbids it
     FAULT_NO_ADDRESS_SPACE,     // as under ulimit -v
     FAULT_UNSUPPORTED,          // the command did what the engine is known not to handle
+    FAULT_STRAYED,              // a side of a suite used the user's file in place of its copy
+    FAULT_LOST_PROGRAM,         // it looked in PATH for a program that only the user's tree has
     FAULT_INTERNAL,             // a defect of the engine, or it ran out of something
 };
 

@@ -9,6 +9,7 @@
 
 #include "engine/translate/runner/actions.h"
 #include "engine/translate/runner/descriptors.h"
+#include "engine/translate/runner/fence.h"
 #include "engine/translate/runner/guest.h"
 #include "engine/translate/runner/layout.h"
 #include "engine/translate/runner/loader.h"
@@ -118,6 +119,7 @@ static int find_program(const struct process *process, struct execution *it, int
     for (; fd >= 0; it->script_count++) {
         char *head = it->heads[it->script_count];
         struct script *script = &it->scripts[it->script_count];
+        fence_check_file(fd);
         memset(head, 0, FORMAT_HEAD_BYTES);
         SYSTEM(pread64, fd, head, FORMAT_HEAD_BYTES, 0);
         if (it->script_count == MOST_SCRIPTS || !formats_read_script(head, script))

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "engine/translate/runner/failure.h"
+#include "engine/translate/runner/fence.h"
 #include "engine/translate/runner/layout.h"
 #include "engine/translate/runner/memory.h"
 
@@ -66,6 +67,7 @@ static int open_interpreter(int fd, const struct elf *program, struct elf *inter
         path[name->p_filesz - 1])
         return -1;
     const int opened = (int)SYSTEM(open, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    fence_check_file(opened);
     if (opened < 0 || loader_read(opened, 0, interpreter))
         return opened;
     SYSTEM(close, opened);

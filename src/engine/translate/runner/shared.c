@@ -82,8 +82,7 @@ bool shared_is_image(const struct stat *file)
     return file->st_dev == image_file.st_dev && file->st_ino == image_file.st_ino;
 }
 
-// Leaves the buffer empty unless the whole path fits.
-static void read_path(int fd, char *buffer, size_t size)
+void shared_read_path(int fd, char *buffer, size_t size)
 {
     const struct fd_link link = fd_link_of(fd);
     const int64_t length = SYSTEM(readlink, link.path, buffer, size);
@@ -103,7 +102,7 @@ uint16_t shared_file(int fd, const struct stat *file)
             entry->device = file->st_dev;
             entry->inode = file->st_ino;
             entry->changed_ns = changed_ns;
-            read_path(fd, entry->path, sizeof entry->path);
+            shared_read_path(fd, entry->path, sizeof entry->path);
             STORE(entry->state, FILE_READY);
         }
         if (LOAD(entry->state) == FILE_READY && entry->device == file->st_dev &&
@@ -115,7 +114,7 @@ uint16_t shared_file(int fd, const struct stat *file)
 
 void shared_name_program(int fd)
 {
-    read_path(fd, program_path, sizeof program_path);
+    shared_read_path(fd, program_path, sizeof program_path);
 }
 
 static bool is_same_span(const struct ledger_span *a, const struct ledger_span *b)

@@ -14,6 +14,9 @@ extern char program_path[PATH_MAX]; // empty if it is not known
 void shared_open(int image_fd, int ledger_fd);
 bool shared_is_image(const struct stat *file);
 
+// The kernel's name for the file. Leaves the buffer empty unless the whole path fits.
+void shared_read_path(int fd, char *buffer, size_t size);
+
 // Notes the name of the program that this process runs.
 void shared_name_program(int fd);
 

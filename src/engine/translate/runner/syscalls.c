@@ -11,6 +11,7 @@
 #include "engine/translate/runner/descriptors.h"
 #include "engine/translate/runner/exec.h"
 #include "engine/translate/runner/failure.h"
+#include "engine/translate/runner/fence.h"
 #include "engine/translate/runner/filters.h"
 #include "engine/translate/runner/frames.h"
 #include "engine/translate/runner/guest.h"
@@ -194,6 +195,7 @@ void syscalls_run(struct thread *thread)
     counts_add(thread, TOTAL_SYSCALLS, 1);
     const int64_t result = run(thread, &call);
     transfers_count(thread, call.number, result);
+    fence_check_call(thread, &call, result);
     if (result == CALL_NOT_STARTED) {
         counts_add(thread, TOTAL_SYSCALLS, -1);
         counts_step_back(thread, SYSCALL_BYTES, true);
