@@ -218,13 +218,14 @@ static void show_progress(const struct pool *pool)
                    pool->run->interrupted_by ? "stopping; interrupt again to kill" : activity);
 }
 
-// Each death hands xstat that process's children. The workers are left for `reap`.
-static void kill_all(const struct suite_run *run)
+// Each death hands xstat that process's children.
+static void kill_all(struct pool *pool)
 {
     enum { GENERATIONS = 20, PAUSE_US = 5000 };
     for (size_t i = 0; i < GENERATIONS; i++) {
-        suite_run_end_leftovers(run, SIGKILL);
+        suite_run_end_leftovers(pool->run, SIGKILL);
         usleep(PAUSE_US);
+        reap(pool);
     }
 }
 
@@ -239,7 +240,7 @@ static bool await_signal(struct pool *pool, struct error *error)
         return true;
     }
     if (pool->run->interrupted_by)
-        kill_all(pool->run);
+        kill_all(pool);
     pool->run->interrupted_by = (int)info.ssi_signo;
     // A worker that was just started may have missed the terminal's signal.
     vec_each (running, &pool->running)
