@@ -76,7 +76,7 @@ END
 @test "benchmarks that fail, are new or have gone are rows" {
     make_project
     cat >bench.yaml <<'END'
-options: -r 2 -e faults:u --max faults:u=+50%
+options: -r 6 -e faults:u --max faults:u=+50%
 benchmarks:
   - {name: stays, run: "true"}
   - {name: goes, run: "true"}
@@ -365,4 +365,15 @@ END
     assert_equal "$(grep -c "$PWD/.venv/bin/uname" <<<"$output")" 3
     echo 'build: ln -s $XSTAT_ORIGIN/.venv .venv' >>bench.yaml
     PATH=$PWD/.venv/bin:$PATH run -0 against
+}
+
+@test "a timed benchmark that the builtin engine cannot check says so" {
+    make_project
+    cat >bench.yaml <<'END'
+options: -r 6 -e faults:u --max faults:u=+50%
+benchmarks: [{name: native, run: [sh, -c, "! grep -q xstat-ledger /proc/self/maps"]}]
+END
+    commit
+    run -0 against
+    assert_output --partial "Not checked: whether a side reads your own tree"
 }

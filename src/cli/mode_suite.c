@@ -120,8 +120,11 @@ static struct site site_in(struct arena *arena, const struct checkout *checkout,
     // The suite's own folder may be newer than the revision.
     file_tree_copy(file_join(arena, checkout->origin, checkout->prefix), folder);
     const char *other = tree == checkout->old_tree ? checkout->new_tree : checkout->old_tree;
-    return (struct site){name, arena_strdup(arena, folder), arena_strdup(arena, checkout->origin),
-                         arena_strdup(arena, tree), now.tv_sec * NS_PER_SECOND + now.tv_nsec,
+    return (struct site){name,
+                         arena_strdup(arena, folder),
+                         arena_strdup(arena, checkout->origin),
+                         arena_strdup(arena, tree),
+                         now.tv_sec * NS_PER_SECOND + now.tv_nsec,
                          arena_strdup(arena, other)};
 }
 

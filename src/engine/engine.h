@@ -26,7 +26,7 @@ enum ability {
     ENGINE_GIVES_FUNCTIONS = 1 << 11,
     ENGINE_KEEPS_TIME = 1 << 12, // the command's times and peak memory stay its own
     ENGINE_SIMULATES = 1 << 13,  // it opens no perf event, and its counts do not depend on the machine's load
-    ENGINE_FENCES = 1 << 14,    // it holds the command to the setup's fence
+    ENGINE_FENCES = 1 << 14,     // it holds the command to the setup's fence
 };
 
 // What the kernel's counters saw of the command, for holding their counts and its accounting against each
