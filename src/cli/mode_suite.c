@@ -223,7 +223,7 @@ bool mode_suite(struct invocation *invocation)
         .typed = typed,
         .arena = &arena,
         .file = &file,
-        .new_site = {"this run", folder_of(typed->arena, typed->suite)},
+        .new_site = {.name = "this run", .folder = folder_of(typed->arena, typed->suite)},
         .shows_progress = !typed->show_output && !typed->quiet && !typed->verbose && isatty(STDERR_FILENO),
         .verdict.name = typed->suite,
     };

@@ -31,9 +31,10 @@ string_vec surroundings_path_within(struct arena *arena, const char *tree)
 static void set_variable(struct arena *arena, struct map *places, string_vec *all, const char *variable)
 {
     const size_t place = map_intern(arena, places, variable, strcspn(variable, "="), all->count);
-    if (place == all->count)
+    if (place < all->count)
+        all->items[place] = variable;
+    else
         vec_push(arena, all, variable);
-    all->items[place] = variable;
 }
 
 char *const *surroundings_apply(struct arena *arena, char *const *environment, const string_vec *variables)
