@@ -89,7 +89,8 @@ static bool from_aliases_of(const struct lookup *lookup, struct event *event, co
 static bool from_sysfs(const struct lookup *lookup, struct event *event)
 {
     struct machine *machine = lookup->resolver->machine;
-    const pmu_vec pmus = strchr(lookup->syntax->name, ':') ? (pmu_vec){0} : pmu_all(machine);
+    // A server has hundreds of PMUs, and in their folders a dot marks a property, not an event.
+    const pmu_vec pmus = strpbrk(lookup->syntax->name, ":.") ? (pmu_vec){0} : pmu_all(machine);
     if (!from_aliases_of(lookup, event, pmu_cores(machine)))
         return false;
     // A core's event is never summed with a device's that happens to share its name.

@@ -193,7 +193,9 @@ static const char *rewrite_symbol(struct arena *arena, const char *text, char_ve
 
 const char *perfmon_rewrite(struct arena *arena, const char *formula, const perfmon_alias_vec *aliases)
 {
-    char_vec out = {0};
+    enum { USUAL_GROWTH = 4 };
+    char_vec out = {.capacity = USUAL_GROWTH * strlen(formula) + 1};
+    out.items = arena_array(arena, char, out.capacity);
     while (*formula) {
         const bool is_word = is_word_character(*formula) || *formula == '#';
         const struct perfmon_alias *alias = is_word ? alias_at(formula, aliases) : NULL;

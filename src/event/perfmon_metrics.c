@@ -188,14 +188,18 @@ void perfmon_translate(struct arena *arena, struct metric_definition *definition
 {
     const struct perfmon_metric *metric = definition->untranslated;
     definition->untranslated = NULL;
-    const json_members entry = json_view_members(arena, metric->entry);
-    const perfmon_alias_vec aliases = aliases_of(arena, metric, &entry);
-    const char *formula = json_members_string(arena, &entry, "Formula", "");
-    definition->formula =
-        perfmon_rewrite(arena, metric->is_percent ? perfmon_as_fraction(arena, formula) : formula, &aliases);
-    definition->threshold = threshold_of(arena, metric->file, json_members_get(&entry, "Threshold"));
+    struct arena scratch = {0};
+    const json_members entry = json_view_members(&scratch, metric->entry);
+    const perfmon_alias_vec aliases = aliases_of(&scratch, metric, &entry);
+    const char *formula = json_members_string(&scratch, &entry, "Formula", "");
+    if (metric->is_percent)
+        formula = perfmon_as_fraction(&scratch, formula);
+    const char *threshold = threshold_of(&scratch, metric->file, json_members_get(&entry, "Threshold"));
+    definition->formula = arena_strdup(arena, perfmon_rewrite(&scratch, formula, &aliases));
+    definition->threshold = threshold ? arena_strdup(arena, threshold) : NULL;
     definition->description = json_members_string(arena, &entry, "BriefDescription", "");
     if (metric->is_estimate)
         definition->description =
             arena_printf(arena, "An estimate, from Intel's typical latencies. %s", definition->description);
+    arena_free(&scratch);
 }

@@ -147,6 +147,11 @@ uint64_t identity_midr(struct machine *machine, const struct pmu *core)
     return (first ^ last) & MIDR_MODEL ? 0 : first;
 }
 
+static bool is_stepping(const char *text)
+{
+    return text[0] == '-' && text[1] && !text[1 + strspn(text + 1, "0123456789ABCDEF")];
+}
+
 static bool id_matches(struct machine *machine, const char *pattern)
 {
     const char *id = identity_of(machine)->id;
@@ -156,6 +161,8 @@ static bool id_matches(struct machine *machine, const char *pattern)
     const bool last_is_optional = literal && pattern[literal] && strchr("*?{", pattern[literal]);
     if (!*id || (!has_bare_branch && strncasecmp(pattern, id, literal - last_is_optional) != 0))
         return false;
+    if (!pattern[literal])
+        return !id[literal] || is_stepping(id + literal);
     // Counted repeats can make a short pattern compile to a huge one, and no mapfile nests them.
     if (strlen(pattern) > 256 || strchr(pattern, '{') != strrchr(pattern, '{'))
         return false;

@@ -130,7 +130,7 @@ pmu_vec pmu_match(struct machine *machine, const char *pattern)
         if (name_matches(*name, pattern) ||
             (text_starts_with(*name, "uncore_") && name_matches(*name + strlen("uncore_"), pattern)))
             add_by_name(machine, &pmus, *name);
-    if (pmus.count)
+    if (pmus.count || strchr(pattern, '.')) // that is a vendor's event, and no PMU's other name
         return pmus;
     vec_each (name, pmu_names(machine))
         if (text_equal(machine_read(machine, DEVICES "/%s/alias", *name), pattern))

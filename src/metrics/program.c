@@ -18,6 +18,7 @@ static bool link_metric(struct linker *linker, const struct metric_definition *d
 
 static size_t emit(struct linker *linker, struct node node)
 {
+    node.name = NULL;
     vec_push(linker->arena, &linker->program->nodes, node);
     return linker->program->nodes.count - 1;
 }
@@ -33,7 +34,7 @@ static bool link_name(struct linker *linker, const char *name, size_t *root)
         return link_metric(linker, metric, root);
     *root =
         emit(linker, (struct node){.operation = OP_OPERAND, .arguments = {linker->program->operands.count}});
-    vec_push(linker->arena, &linker->program->operands, name);
+    vec_push(linker->arena, &linker->program->operands, arena_strdup(linker->arena, name));
     map_intern_string(linker->arena, &linker->linked, name, *root);
     return true;
 }
@@ -75,16 +76,16 @@ static const bool *find_needed(struct arena *arena, const formula *nodes, const 
     return needed;
 }
 
-static bool link_formula(struct linker *linker, const char *name, const char *text, size_t *root)
+static bool link_text(struct linker *linker, struct arena *scratch, const char *name, const char *text, size_t *root)
 {
     formula nodes;
-    if (!formula_parse(linker->arena, text, &nodes, linker->error))
+    if (!formula_parse(scratch, text, &nodes, linker->error))
         return within_context(linker->error, "the metric %s", name);
-    double *values = arena_array(linker->arena, double, nodes.count);
+    double *values = arena_array(scratch, double, nodes.count);
     if (!fold_constants(linker, text, &nodes, values))
         return within_context(linker->error, "the metric %s", name);
-    const bool *needed = find_needed(linker->arena, &nodes, values);
-    size_t *moved = arena_array(linker->arena, size_t, nodes.count);
+    const bool *needed = find_needed(scratch, &nodes, values);
+    size_t *moved = arena_array(scratch, size_t, nodes.count);
     for (size_t i = 0; i < nodes.count; i++) {
         if (!needed[i])
             continue;
@@ -101,6 +102,15 @@ static bool link_formula(struct linker *linker, const char *name, const char *te
     }
     *root = moved[nodes.count - 1];
     return true;
+}
+
+// Intel's formulas have thousands of nodes, and fresh pages for them would cost more than the parsing.
+static bool link_formula(struct linker *linker, const char *name, const char *text, size_t *root)
+{
+    struct arena scratch = {0};
+    const bool valid = link_text(linker, &scratch, name, text, root);
+    arena_free(&scratch);
+    return valid;
 }
 
 static bool link_metric(struct linker *linker, const struct metric_definition *definition, size_t *root)

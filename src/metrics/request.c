@@ -21,7 +21,7 @@ struct binder {
 
 static_assert(offsetof(struct binder, scope) == 0, "the scope's callbacks cast it to its binder");
 
-static bool resolve_operand(struct resolver *resolver, const char *name, unsigned context,
+static bool resolve_name(struct resolver *resolver, const char *name, unsigned context,
                             enum event_origin origin, struct event *event, bool *has_own_context,
                             struct error *error)
 {
@@ -47,6 +47,25 @@ static bool resolve_operand(struct resolver *resolver, const char *name, unsigne
     return true;
 }
 
+// The metrics of a tree name the same events again and again, and each look-up reads sysfs.
+static bool resolve_operand(struct binder *binder, const char *name, enum event_origin origin, struct event *event,
+                            bool *has_own_context, struct error *error)
+{
+    struct requester *requester = binder->requester;
+    const struct pmu *core_type = binder->resolver.core_type;
+    const char *key = arena_printf(binder->arena, "%x %s %s", binder->context, core_type ? core_type->name : "", name);
+    size_t slot = map_find_string(&requester->operand_index, key);
+    if (slot == NO_INDEX) {
+        if (!resolve_name(&binder->resolver, name, binder->context, origin, event, has_own_context, error))
+            return false;
+        slot = map_intern_string(binder->arena, &requester->operand_index, key, requester->operands.count);
+        vec_push(binder->arena, &requester->operands, {*event, *has_own_context});
+    }
+    *event = requester->operands.items[slot].event;
+    *has_own_context = requester->operands.items[slot].has_own_context;
+    return true;
+}
+
 static const struct metric_definition *find_metric(const struct link_scope *scope, const char *name)
 {
     const struct binder *binder = (const struct binder *)scope;
@@ -68,7 +87,7 @@ static bool find_constant(const struct link_scope *scope, const struct node *nod
     struct error absent;
     bool unused = false;
     *value = 0;
-    if (!resolve_operand(&resolver, node->name, CONTEXT_ALL, ORIGIN_HIDDEN, &event, &unused, &absent))
+    if (!resolve_name(&resolver, node->name, CONTEXT_ALL, ORIGIN_HIDDEN, &event, &unused, &absent))
         return true;
     const struct encoding *first = event.encodings.items;
     if (first->pmu || first->kind != PMU_CORE) // else it is hardware that the machine lacks
@@ -163,7 +182,7 @@ static bool bind_operand(struct binder *binder, const char *name, const char *cg
         operand->has_own_context = typed->modifiers.context || event_is_tool(typed);
         return true;
     }
-    if (!resolve_operand(&binder->resolver, name, binder->context,
+    if (!resolve_operand(binder, name,
                          binder->definition->from_user ? ORIGIN_METRIC : ORIGIN_HIDDEN, &event,
                          &operand->has_own_context, error))
         return report_unresolved(binder, name, error);

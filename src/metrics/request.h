@@ -7,6 +7,11 @@
 #include "metrics/library.h"
 #include "metrics/metric.h"
 
+struct resolved_operand {
+    struct event event;
+    bool has_own_context;
+};
+
 struct requester {
     struct resolver *resolver;
     const struct library *library;
@@ -19,6 +24,8 @@ struct requester {
 
     struct map known; // events that can be shared, and metrics already bound
     size_t indexed;   // how many events `known` has seen
+    struct map operand_index;
+    VEC(struct resolved_operand) operands;
 };
 
 // Takes a list such as "ipc:u,ipc:k,Cache".
