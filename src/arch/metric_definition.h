@@ -20,10 +20,10 @@ struct metric_definition {
     const char *name;
     const char *formula;
     const char *description;
-    const char *groups; // separated by ";"
-    const char *parent; // the metric that it breaks down in the top-down tree, or NULL
+    const char *groups;                        // separated by ";"
+    const char *parent;                        // the metric that it breaks down in the top-down tree, or NULL
     const struct perfmon_metric *untranslated; // unless NULL, its formula awaits perfmon_translate
-    double scale;       // multiplies the formula's value; 0 stands for 1
+    double scale;                              // multiplies the formula's value; 0 stands for 1
     const char *unit;
     const char *label; // perf's text after the value, where that is not the unit
     enum metric_style style;

@@ -231,7 +231,7 @@ const struct option_spec option_table[] = {
     {"metrics", 'M', "LIST", "compute these metrics or groups: ipc:u,ipc:k,Cache", LIST(metrics), FIGURES},
     {"metric", 0, "NAME=FORMULA", "define a metric and compute it", LIST(metric_definitions), FIGURES},
     {"topdown", 0, NULL, "show where the pipeline's slots go", FLAG(topdown), FIGURES},
-    {"td-level", 0, "N", "go down to this top-down level", NUMBER(topdown_level, 0, 6), FIGURES},
+    {"td-level", 0, "N", "go down to this top-down level; -v opens every branch", NUMBER(topdown_level, 0, 6), FIGURES},
     {"transaction", 'T', NULL, "show the metrics of transactional memory", FLAG(transaction), FIGURES},
     {"metric-only", 0, NULL, "show metrics and no counts", FLAG(metric_only), SHOWS},
     {"metric-no-group", 0, NULL, "do not group a metric's events", FLAG(metric_no_group)},

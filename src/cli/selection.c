@@ -103,7 +103,8 @@ static bool add_details(const struct selector *selector)
 static bool has_tool_event(const struct selector *selector, const char *name)
 {
     vec_each (event, &selector->selection->events)
-        if (event_is_tool(event) && text_equal(event->id, name) && text_equal(event->name, name))
+        if (event_is_tool(event) && event->origin != ORIGIN_HIDDEN && text_equal(event->id, name) &&
+            text_equal(event->name, name))
             return true;
     return false;
 }

@@ -12,7 +12,8 @@
 bool arm_is_repository(struct arena *arena, const char *root)
 {
     return file_is_folder(file_join(arena, root, TELEMETRY_FOLDER)) ||
-           (file_is_folder(file_join(arena, root, "pmu")) && access(file_join(arena, root, "cpus.json"), F_OK) == 0);
+           (file_is_folder(file_join(arena, root, "pmu")) &&
+            access(file_join(arena, root, "cpus.json"), F_OK) == 0);
 }
 
 // A number, in quotes or not.
@@ -52,7 +53,8 @@ const char *arm_events_file(struct arena *arena, const char *root, uint64_t midr
         if (!midr || !name || number_under(arena, *cpu, "cpuid") != cpuid_of(midr))
             continue;
         const string_vec words = text_split(arena, text_lower(arena, name), " ");
-        const char *path = arena_printf(arena, "%s/pmu/%s.json", root, text_join(arena, &words, "-", SIZE_MAX));
+        const char *path =
+            arena_printf(arena, "%s/pmu/%s.json", root, text_join(arena, &words, "-", SIZE_MAX));
         if (access(path, F_OK) == 0)
             return path;
     }
@@ -78,9 +80,9 @@ static uint64_t distance_to(struct arena *arena, const char *path, uint64_t midr
         cpuid_of(midr))
         return UINT64_MAX;
     const uint64_t own = midr & MIDR_REVISION;
-    const uint64_t revision =
-        (number_under(arena, product, "major_revision") << 20 | number_under(arena, product, "minor_revision")) &
-        MIDR_REVISION;
+    const uint64_t revision = (number_under(arena, product, "major_revision") << 20 |
+                               number_under(arena, product, "minor_revision")) &
+                              MIDR_REVISION;
     return revision <= own ? own - revision : MIDR_REVISION + revision;
 }
 
@@ -88,7 +90,8 @@ const char *arm_telemetry_file(struct arena *arena, const char *root, uint64_t m
 {
     const char *best = NULL;
     uint64_t least = UINT64_MAX;
-    const string_vec families = midr ? paths_in(arena, file_join(arena, root, TELEMETRY_FOLDER)) : (string_vec){0};
+    const string_vec families =
+        midr ? paths_in(arena, file_join(arena, root, TELEMETRY_FOLDER)) : (string_vec){0};
     vec_each (family, &families) {
         const string_vec paths = paths_in(arena, *family);
         vec_each (path, &paths) {
@@ -152,7 +155,8 @@ static void add_groups(const struct family *family, struct json_view groups)
 }
 
 // A node's next items are metrics, which are its children, or groups, which are advice on what to count next.
-static void add_branches(const struct family *family, struct json_view names, const char *parent, unsigned level)
+static void add_branches(const struct family *family, struct json_view names, const char *parent,
+                         unsigned level)
 {
     enum { LEVEL_MAX = 6 };
     const json_views items = json_view_items(family->arena, names);
@@ -188,7 +192,8 @@ void arm_add_metrics(struct arena *arena, const struct table_index *index, const
                      metric_definition_vec *metrics)
 {
     const struct json_view methods = json_members_get(&index->others, "methodologies");
-    const struct json_view tree = json_view_get(json_view_get(methods, "topdown_methodology"), "decision_tree");
+    const struct json_view tree =
+        json_view_get(json_view_get(methods, "topdown_methodology"), "decision_tree");
     struct family family = {.arena = arena, .nodes = json_view_items(arena, json_view_get(tree, "metrics"))};
     vec_each (item, &index->metrics)
         add_metric(&family, item, core_type);

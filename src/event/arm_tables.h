@@ -1,5 +1,6 @@
 // Arm's own tables. Its "data" repository lists each core's events in pmu/NAME.json, which cpus.json names.
-// Its telemetry has a file for each core and revision, with events, metrics, their groups and a top-down tree.
+// Its telemetry has a file for each core and revision, with events, metrics, their groups and a top-down
+// tree.
 #pragma once
 
 #include "event/table_entry.h"

@@ -142,7 +142,8 @@ static bool add_for_core(const struct chooser *chooser, const char *path)
     return mapped;
 }
 
-// False if the folder is laid out as no maker's repository. On Arm each kind of core has its own id and files.
+// False if the folder is laid out as no maker's repository. On Arm each kind of core has its own id and
+// files.
 static bool add_repository(struct chooser chooser, const char *path)
 {
     const pmu_vec *cores = pmu_cores(chooser.machine);

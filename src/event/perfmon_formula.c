@@ -8,7 +8,8 @@
 // A count of both threads of a core is right only for whole cores. One thread's part of it is half while the
 // other runs, and all of it otherwise; Intel's formulas halve the result.
 #define OF_CORE(both, own)                                                                                   \
-    "(" both " if #core_wide else " own " * (1 + CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE / CPU_CLK_UNHALTED.REF_XCLK))"
+    "(" both " if #core_wide else " own                                                                      \
+    " * (1 + CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE / CPU_CLK_UNHALTED.REF_XCLK))"
 
 // These tables have a line for each name, with its meaning after a space. They need no relocations.
 static const char special_events[] =
@@ -21,13 +22,14 @@ static const char special_events[] =
     "\nPERF_METRICS.FETCH_LATENCY topdown\\-fetch\\-lat"
     "\nPERF_METRICS.MEMORY_BOUND topdown\\-mem\\-bound"
     "\nTOPDOWN.SLOTS:perf_metrics TOPDOWN.SLOTS"
-    "\nTSC msr@tsc@"
     // The kernel gives joules, and the formulas expect the registers' steps of 61 and 15.6 microjoules.
     "\nFREERUN_PKG_ENERGY_STATUS (power@energy\\-pkg@ * 1e6 / 61)"
     "\nUNC_PKG_ENERGY_STATUS (power@energy\\-pkg@ * 1e6 / 61)"
     "\nFREERUN_DRAM_ENERGY_STATUS (power@energy\\-ram@ * 1e6 / 15.6)"
-    "\nCPU_CLK_UNHALTED.THREAD_ANY " OF_CORE("CPU_CLK_UNHALTED.THREAD_ANY", "CPU_CLK_UNHALTED.THREAD")
-    "\nINT_MISC.RECOVERY_CYCLES_ANY " OF_CORE("INT_MISC.RECOVERY_CYCLES_ANY", "INT_MISC.RECOVERY_CYCLES");
+    "\nCPU_CLK_UNHALTED.THREAD_ANY " OF_CORE(
+        "CPU_CLK_UNHALTED.THREAD_ANY",
+        "CPU_CLK_UNHALTED.THREAD") "\nINT_MISC.RECOVERY_CYCLES_ANY " OF_CORE("INT_MISC.RECOVERY_CYCLES_ANY",
+                                                                             "INT_MISC.RECOVERY_CYCLES");
 
 static const char constants[] = "\nHYPERTHREADING_ON #smt_on"
                                 "\nTHREADS_PER_CORE (#num_cpus_online / #num_cores)"
@@ -40,7 +42,8 @@ static const char constants[] = "\nHYPERTHREADING_ON #smt_on"
                                 "\nDURATIONTIMEINMILLISECONDS (duration_time * 1000)"
                                 "\n#NA NaN";
 
-// A suffix's letters, and what goes before and after its number. Intel's filter 1 is the upper half of config1.
+// A suffix's letters, and what goes before and after its number. Intel's filter 1 is the upper half of
+// config1.
 static const struct {
     char letters[16], term[24], ending[12];
 } suffixes[] = {
@@ -89,8 +92,8 @@ static const char *term_of(struct arena *arena, const char *event, const char *s
         // The servers' uncore calls the counter mask a threshold.
         const bool is_threshold = text_equal(suffixes[i].term, "cmask") && text_starts_with(event, "UNC_") &&
                                   !text_starts_with(event, "UNC_ARB_");
-        return arena_printf(arena, "%s\\=%#jx%s", is_threshold ? "thresh" : suffixes[i].term, (uintmax_t)value,
-                            suffixes[i].ending);
+        return arena_printf(arena, "%s\\=%#jx%s", is_threshold ? "thresh" : suffixes[i].term,
+                            (uintmax_t)value, suffixes[i].ending);
     }
     return NULL;
 }
@@ -175,7 +178,8 @@ static const char *rewrite_word(struct arena *arena, const char *text, char_vec 
     while (is_word_character(text[length]))
         length++;
     const char *word = arena_strndup(arena, text, length);
-    const char *constant = isupper((unsigned char)*word) || *word == '#' ? look_up(arena, constants, word) : NULL;
+    const char *constant =
+        isupper((unsigned char)*word) || *word == '#' ? look_up(arena, constants, word) : NULL;
     append(arena, out, constant ? constant : word);
     return text + length;
 }

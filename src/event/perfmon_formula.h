@@ -1,6 +1,6 @@
 // Turns the language of intel/perfmon's main metric files into perf's. Intel's formulas are Python over short
-// aliases, and its events carry suffixes such as ":c1" and ":SUP". What is not understood is left as it is, so
-// that the metric ends up with no value, and never with a wrong one.
+// aliases, and its events carry suffixes such as ":c1" and ":SUP". What is not understood is left as it is,
+// so that the metric ends up with no value, and never with a wrong one.
 #pragma once
 
 #include "base/arena.h"

@@ -43,16 +43,30 @@ static bool is_root(const struct perfmon_metric *metric, const json_members *ent
            !holds(metric->own_name, "Info_") && !holds(metric->own_name, "Bottleneck_");
 }
 
-static const char *groups_of(struct arena *arena, const struct perfmon_metric *metric, const json_members *entry,
-                             const char *parent)
+static const char *groups_of(struct arena *arena, const struct perfmon_metric *metric,
+                             const json_members *entry, const char *parent)
 {
     const char *own = json_members_string(arena, entry, "MetricGroup", NULL);
     const struct json_view level = json_members_get(entry, "Level");
     if (level.size != 1 || (!parent && !is_root(metric, entry)))
         return own;
     const char *siblings = parent ? arena_printf(arena, ";%s_group", parent) : "";
-    return arena_printf(arena, "TopdownL%c;tma_L%c_group%s%s%s", *level.text, *level.text, siblings, own ? ";" : "",
-                        own ? own : "");
+    return arena_printf(arena, "TopdownL%c;tma_L%c_group%s%s%s", *level.text, *level.text, siblings,
+                        own ? ";" : "", own ? own : "");
+}
+
+// As Intel spells it in perf's language.
+static const char *unit_of(struct arena *arena, const struct perfmon_metric *metric,
+                           const json_members *entry)
+{
+    static const char spellings[][2][16] = {
+        {"percent", "%"}, {"per instruction", "per_instr"}, {"per second", "per_sec"}, {"MB/sec", "MB/s"}};
+    const char *unit = json_members_string(arena, entry, "UnitOfMeasure",
+                                           holds(metric->legacy_name, "MB/s") ? "MB/sec" : "");
+    for (size_t i = 0; i < LENGTH(spellings); i++)
+        if (text_equal(unit, spellings[i][0]))
+            return spellings[i][1];
+    return unit;
 }
 
 static void add_metric(struct arena *arena, struct perfmon_file *file, struct perfmon_metric *metric,
@@ -60,7 +74,7 @@ static void add_metric(struct arena *arena, struct perfmon_file *file, struct pe
 {
     struct metric_definition definition = {
         .name = metric->name,
-        .unit = metric->is_percent ? "%" : json_members_string(arena, entry, "UnitOfMeasure", ""),
+        .unit = unit_of(arena, metric, entry),
         .scale = metric->is_percent ? 100 : 1,
         .core_type = core_type,
     };
@@ -149,7 +163,8 @@ static bool alias_legacy_names(struct arena *arena, const struct perfmon_file *f
 }
 
 // NULL if there is none, or it names a metric that the file lacks.
-static const char *threshold_of(struct arena *arena, const struct perfmon_file *file, struct json_view threshold)
+static const char *threshold_of(struct arena *arena, const struct perfmon_file *file,
+                                struct json_view threshold)
 {
     const char *formula = string_under(arena, threshold, "Formula");
     perfmon_alias_vec aliases = {0};
@@ -167,7 +182,8 @@ static perfmon_alias_vec aliases_of(struct arena *arena, const struct perfmon_me
     const json_views constants = json_view_items(arena, json_members_get(entry, "Constants"));
     vec_each (event, &events) {
         const char *name = string_under(arena, *event, "Name");
-        struct perfmon_alias alias = {.name = string_under(arena, *event, "Alias"), .text = perfmon_event(arena, name)};
+        struct perfmon_alias alias = {.name = string_under(arena, *event, "Alias"),
+                                      .text = perfmon_event(arena, name)};
         if (metric->is_estimate && text_ends_with(name, PERFMON_LATENCY_SUFFIX)) {
             const char *stem = arena_strndup(arena, name, strcspn(name, ":"));
             const struct json_view mean = json_view_get(json_view_get(metric->file->latencies, stem), "MEAN");

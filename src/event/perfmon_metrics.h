@@ -1,8 +1,8 @@
 // The main metric files of intel/perfmon, which hold the whole top-down tree. Their metrics get the names and
 // groups that perf gives them: Frontend_Bound is tma_frontend_bound, of TopdownL1.
 //
-// Some need an event's retirement latency, which only sampling gives. Such a metric has no value under its own
-// name. NAME_estimated, which takes its place in groups and in the tree, uses Intel's typical latency.
+// Some need an event's retirement latency, which only sampling gives. Such a metric has no value under its
+// own name. NAME_estimated, which takes its place in groups and in the tree, uses Intel's typical latency.
 #pragma once
 
 #include "event/table_entry.h"

@@ -19,21 +19,39 @@ static const struct pair numeric_terms[] = {
     {"ThreadMask", "threadmask"},
 };
 
-// Units whose PMU is not simply their name in lower case. Where drivers differ, the first that is there serves.
+// Units whose PMU is not simply their name in lower case. Where drivers differ, the first that is there
+// serves.
 static const struct pair unit_pmus[] = {
-    {"CBO", "cbox"}, {"SBO", "sbox"}, {"QPI LL", "qpi"}, {"UPI LL", "upi"}, {"iMPH-U", "arb"},
-    {"NCU", "clock cncu cbox_0"}, {"CLOCK", "clock cncu"}, {"SANTA", "santa sncu"}, {"HAC_CBO", "hac_cbox"},
-    {"MDF", "mdf mdf_sbo"}, {"MCHBM", "mchbm hbm"}, {"iMC_DCLK", "imc"},
-    {"L3PMC", "amd_l3"}, {"DFPMC", "amd_df"}, {"UMCPMC", "amd_umc"},
-    {"CPU-M-CF", "cpum_cf"}, {"PAI-CRYPTO", "pai_crypto"}, {"PAI-EXT", "pai_ext"},
+    {"CBO", "cbox"},
+    {"SBO", "sbox"},
+    {"QPI LL", "qpi"},
+    {"UPI LL", "upi"},
+    {"iMPH-U", "arb"},
+    {"NCU", "clock cncu cbox_0"},
+    {"CLOCK", "clock cncu"},
+    {"SANTA", "santa sncu"},
+    {"HAC_CBO", "hac_cbox"},
+    {"MDF", "mdf mdf_sbo"},
+    {"MCHBM", "mchbm hbm"},
+    {"iMC_DCLK", "imc"},
+    {"L3PMC", "amd_l3"},
+    {"DFPMC", "amd_df"},
+    {"UMCPMC", "amd_umc"},
+    {"CPU-M-CF", "cpum_cf"},
+    {"PAI-CRYPTO", "pai_crypto"},
+    {"PAI-EXT", "pai_ext"},
 };
 
 // Intel lists its fixed counters under made-up codes; the kernel wants the architectural ones.
 static const struct pair fixed_events[] = {
-    {"INST_RETIRED.ANY", "event=0xc0"},          {"CPU_CLK_UNHALTED.THREAD", "event=0x3c"},
-    {"CPU_CLK_UNHALTED.CORE", "event=0x3c"},     {"CPU_CLK_UNHALTED.THREAD_ANY", "event=0x3c,any=1"},
-    {"CPU_CLK_UNHALTED.REF", "event=0,umask=3"}, {"TOPDOWN_BAD_SPECULATION.ALL", "event=0x73"},
-    {"TOPDOWN_FE_BOUND.ALL", "event=0x9c,umask=1"}, {"TOPDOWN_RETIRING.ALL", "event=0xc2,umask=2"},
+    {"INST_RETIRED.ANY", "event=0xc0"},
+    {"CPU_CLK_UNHALTED.THREAD", "event=0x3c"},
+    {"CPU_CLK_UNHALTED.CORE", "event=0x3c"},
+    {"CPU_CLK_UNHALTED.THREAD_ANY", "event=0x3c,any=1"},
+    {"CPU_CLK_UNHALTED.REF", "event=0,umask=3"},
+    {"TOPDOWN_BAD_SPECULATION.ALL", "event=0x73"},
+    {"TOPDOWN_FE_BOUND.ALL", "event=0x9c,umask=1"},
+    {"TOPDOWN_RETIRING.ALL", "event=0xc2,umask=2"},
 };
 
 // The kernel has free-running counters on PMUs of their own, under codes of its own. The digit in a name
@@ -42,12 +60,9 @@ static const struct {
     char pattern[36];
     unsigned umask;
 } free_running_events[] = {
-    {"UNC_*_CLOCKTICKS_FREERUN", 0x10},
-    {"UNC_IIO_BANDWIDTH_IN.PART[0-7]_*", 0x20},
-    {"UNC_IIO_BANDWIDTH_OUT.PART[0-7]_*", 0x30},
-    {"UNC_*MC[0-9]_TOTAL_REQCOUNT_*", 0x10},
-    {"UNC_*MC[0-9]_RDCAS_COUNT_*", 0x20},
-    {"UNC_*MC[0-9]_WRCAS_COUNT_*", 0x30},
+    {"UNC_*_CLOCKTICKS_FREERUN", 0x10},          {"UNC_IIO_BANDWIDTH_IN.PART[0-7]_*", 0x20},
+    {"UNC_IIO_BANDWIDTH_OUT.PART[0-7]_*", 0x30}, {"UNC_*MC[0-9]_TOTAL_REQCOUNT_*", 0x10},
+    {"UNC_*MC[0-9]_RDCAS_COUNT_*", 0x20},        {"UNC_*MC[0-9]_WRCAS_COUNT_*", 0x30},
 };
 
 static const char *find_pair(const struct pair *pairs, size_t count, const char *key)
@@ -248,7 +263,8 @@ static void add_for_each_index(struct machine *machine, const struct metric_defi
         struct metric_definition metric = *pattern;
         metric.name = arena_printf(arena, "%s_%ld", pattern->name, i);
         metric.formula = text_join(arena, &pieces, arena_printf(arena, "%ld", i), SIZE_MAX);
-        metric.groups = pattern->groups ? arena_printf(arena, "%s;%s", pattern->name, pattern->groups) : pattern->name;
+        metric.groups =
+            pattern->groups ? arena_printf(arena, "%s;%s", pattern->name, pattern->groups) : pattern->name;
         vec_push(arena, metrics, metric);
     }
 }

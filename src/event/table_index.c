@@ -162,7 +162,8 @@ bool table_index_make(struct arena *arena, const char *path, struct json_view te
     if (!json_is_done(&indexer.cursor) || !indexer.has_entries) {
         if (!table_file_validate(path, error))
             return false;
-        return fail(error, "%s: expected an array of objects with EventName, or with MetricName and MetricExpr",
+        return fail(error,
+                    "%s: expected an array of objects with EventName, or with MetricName and MetricExpr",
                     path);
     }
     if (indexer.fault)

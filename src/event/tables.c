@@ -188,7 +188,8 @@ bool tables_find_event(struct tables *tables, const char *name, table_event_vec 
             continue;
         if (!index_source(tables, source, error))
             return false;
-        for (const struct table_item *item = NULL; (item = table_item_find(&source->index.events, item, name));)
+        for (const struct table_item *item = NULL;
+             (item = table_item_find(&source->index.events, item, name));)
             if (!add_event(tables, source, item, found, &seen, error))
                 return false;
     }
@@ -213,8 +214,8 @@ bool tables_all_events(struct tables *tables, table_event_vec *all, struct error
     return true;
 }
 
-static bool add_perfmon_metrics(struct tables *tables, const struct source *source, metric_definition_vec *all,
-                                struct error *error)
+static bool add_perfmon_metrics(struct tables *tables, const struct source *source,
+                                metric_definition_vec *all, struct error *error)
 {
     struct json_view latencies = {0};
     vec_each (other, &tables->sources)

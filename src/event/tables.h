@@ -1,6 +1,6 @@
-// Vendors' and teams' JSON tables of events and metrics: perf's pmu-events, intel/perfmon, and Arm's. A file is
-// indexed only when a name needs it, and an entry decoded only when it is asked for, so any look-up may fail on
-// a damaged file. The first definition of a name on a PMU stands.
+// Vendors' and teams' JSON tables of events and metrics: perf's pmu-events, intel/perfmon, and Arm's. A file
+// is indexed only when a name needs it, and an entry decoded only when it is asked for, so any look-up may
+// fail on a damaged file. The first definition of a name on a PMU stands.
 #pragma once
 
 #include "event/table_entry.h"

@@ -65,11 +65,13 @@ static void add_words(struct arena *arena, const char *text, bool only_values, s
     }
 }
 
-// "IBM,3931,701,A01,3.7,002f": the maker, type and model, then the counter facility's version and authorization.
+// "IBM,3931,701,A01,3.7,002f": the maker, type and model, then the counter facility's version and
+// authorization.
 static void identify_s390(struct machine *machine, struct cpu_identity *cpu)
 {
     struct arena *arena = machine->arena;
-    const string_vec system = lines_of(machine, "/proc/sysinfo"), levels = lines_of(machine, "/proc/service_levels");
+    const string_vec system = lines_of(machine, "/proc/sysinfo"),
+                     levels = lines_of(machine, "/proc/service_levels");
     string_vec words = {0};
     add_words(arena, field(arena, &system, "Manufacturer"), false, &words);
     add_words(arena, field(arena, &system, "Type"), false, &words);
@@ -82,8 +84,8 @@ static void identify_s390(struct machine *machine, struct cpu_identity *cpu)
 
 static void identify_riscv(struct arena *arena, const string_vec *lines, struct cpu_identity *cpu)
 {
-    cpu->id = arena_printf(arena, "%s-%s-%s", field(arena, lines, "mvendorid"), field(arena, lines, "marchid"),
-                           field(arena, lines, "mimpid"));
+    cpu->id = arena_printf(arena, "%s-%s-%s", field(arena, lines, "mvendorid"),
+                           field(arena, lines, "marchid"), field(arena, lines, "mimpid"));
     cpu->name = field(arena, lines, *field(arena, lines, "uarch") ? "uarch" : "isa");
 }
 
@@ -137,8 +139,8 @@ uint64_t identity_midr(struct machine *machine, const struct pmu *core)
         core = cores->items[0];
     if (!core || !core->cpus.count)
         return midr_of(machine, 0);
-    // Some firmware describes one PMU for big and little cores, which are numbered in blocks. An offline CPU has
-    // no MIDR.
+    // Some firmware describes one PMU for big and little cores, which are numbered in blocks. An offline CPU
+    // has no MIDR.
     uint64_t first = 0, last = 0;
     for (size_t i = 0; !first && i < core->cpus.count; i++)
         first = midr_of(machine, core->cpus.items[i]);

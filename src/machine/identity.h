@@ -7,7 +7,8 @@
 struct cpu_identity {
     const char *vendor; // on x86, "GenuineIntel" or "AuthenticAMD"; else ""
     unsigned family, model;
-    const char *id;   // as in a mapfile: GenuineIntel-6-8F-8, the MIDR, the PVR, IBM,3931,…, RISC-V's three; or ""
+    const char
+        *id; // as in a mapfile: GenuineIntel-6-8F-8, the MIDR, the PVR, IBM,3931,…, RISC-V's three; or ""
     const char *name; // for people
     double mhz;       // the nominal frequency, or 0
     bool virtualized, has_avx2, is_arm;
@@ -18,8 +19,8 @@ const struct cpu_identity *identity_of(struct machine *machine);
 // Whether a mapfile's regular expression covers this CPU, with or without its stepping.
 bool identity_matches(struct machine *machine, const char *pattern);
 
-// Likewise for the cores of one PMU, or with NULL for the only kind. On Arm the pattern is a MIDR, which covers
-// its own revision and the later ones.
+// Likewise for the cores of one PMU, or with NULL for the only kind. On Arm the pattern is a MIDR, which
+// covers its own revision and the later ones.
 bool identity_core_matches(struct machine *machine, const struct pmu *core, const char *pattern);
 
 // The MIDR of those cores; 0 unless they are Arm's, and all of one model.

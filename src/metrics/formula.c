@@ -20,8 +20,9 @@ static const struct {
     unsigned precedence;
     enum operation operation;
 } binary_operators[] = {
-    {"|", 1, OP_OR}, {"^", 2, OP_XOR}, {"&", 3, OP_AND}, {"<=", 4, OP_AT_MOST}, {">=", 4, OP_AT_LEAST}, {"<", 4, OP_LESS},
-    {">", 4, OP_GREATER}, {"+", 5, OP_ADD}, {"-", 5, OP_SUBTRACT}, {"*", 6, OP_MULTIPLY}, {"/", 6, OP_DIVIDE}, {"%", 6, OP_REMAINDER},
+    {"|", 1, OP_OR},        {"^", 2, OP_XOR},      {"&", 3, OP_AND},     {"<=", 4, OP_AT_MOST},
+    {">=", 4, OP_AT_LEAST}, {"<", 4, OP_LESS},     {">", 4, OP_GREATER}, {"+", 5, OP_ADD},
+    {"-", 5, OP_SUBTRACT},  {"*", 6, OP_MULTIPLY}, {"/", 6, OP_DIVIDE},  {"%", 6, OP_REMAINDER},
 };
 
 static const struct {

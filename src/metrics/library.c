@@ -38,7 +38,8 @@ static bool add(struct library *library, struct metric_definition definition, en
     return true;
 }
 
-// Intel's hundreds of formulas take longer to translate than the rest of a run, so each waits until it is used.
+// Intel's hundreds of formulas take longer to translate than the rest of a run, so each waits until it is
+// used.
 static const struct metric_definition *definition_of(const struct library *library, struct entry *entry)
 {
     if (entry->definition.untranslated)
@@ -125,7 +126,8 @@ static bool is_in_group(const struct metric_definition *definition, const char *
 }
 
 // A table for one core type hides nothing of another's.
-static bool is_hidden_by(const definition_list *list, size_t count, const struct metric_definition *definition)
+static bool is_hidden_by(const definition_list *list, size_t count,
+                         const struct metric_definition *definition)
 {
     for (size_t i = 0; i < count; i++) {
         const char *core_type = list->items[i]->core_type;

@@ -76,7 +76,8 @@ static const bool *find_needed(struct arena *arena, const formula *nodes, const 
     return needed;
 }
 
-static bool link_text(struct linker *linker, struct arena *scratch, const char *name, const char *text, size_t *root)
+static bool link_text(struct linker *linker, struct arena *scratch, const char *name, const char *text,
+                      size_t *root)
 {
     formula nodes;
     if (!formula_parse(scratch, text, &nodes, linker->error))

@@ -22,8 +22,8 @@ struct binder {
 static_assert(offsetof(struct binder, scope) == 0, "the scope's callbacks cast it to its binder");
 
 static bool resolve_name(struct resolver *resolver, const char *name, unsigned context,
-                            enum event_origin origin, struct event *event, bool *has_own_context,
-                            struct error *error)
+                         enum event_origin origin, struct event *event, bool *has_own_context,
+                         struct error *error)
 {
     event_syntax_vec parsed;
     event_vec resolved = {0};
@@ -48,12 +48,13 @@ static bool resolve_name(struct resolver *resolver, const char *name, unsigned c
 }
 
 // The metrics of a tree name the same events again and again, and each look-up reads sysfs.
-static bool resolve_operand(struct binder *binder, const char *name, enum event_origin origin, struct event *event,
-                            bool *has_own_context, struct error *error)
+static bool resolve_operand(struct binder *binder, const char *name, enum event_origin origin,
+                            struct event *event, bool *has_own_context, struct error *error)
 {
     struct requester *requester = binder->requester;
     const struct pmu *core_type = binder->resolver.core_type;
-    const char *key = arena_printf(binder->arena, "%x %s %s", binder->context, core_type ? core_type->name : "", name);
+    const char *key =
+        arena_printf(binder->arena, "%x %s %s", binder->context, core_type ? core_type->name : "", name);
     size_t slot = map_find_string(&requester->operand_index, key);
     if (slot == NO_INDEX) {
         if (!resolve_name(&binder->resolver, name, binder->context, origin, event, has_own_context, error))
@@ -134,7 +135,8 @@ static void explain_latency(const struct binder *binder, struct error *error)
     const char *estimate = arena_printf(binder->arena, "%s_estimated", definition->name);
     error_set(error, "it needs a retirement latency, which only sampling gives");
     if (library_find(binder->requester->library, estimate, definition->core_type))
-        error_set(error, "it needs a retirement latency, which only sampling gives; %s assumes a typical one", estimate);
+        error_set(error, "it needs a retirement latency, which only sampling gives; %s assumes a typical one",
+                  estimate);
 }
 
 // An unknown name in a user's formula is an error. In a table's it gets only a note, because tables also
@@ -182,8 +184,7 @@ static bool bind_operand(struct binder *binder, const char *name, const char *cg
         operand->has_own_context = typed->modifiers.context || event_is_tool(typed);
         return true;
     }
-    if (!resolve_operand(binder, name,
-                         binder->definition->from_user ? ORIGIN_METRIC : ORIGIN_HIDDEN, &event,
+    if (!resolve_operand(binder, name, binder->definition->from_user ? ORIGIN_METRIC : ORIGIN_HIDDEN, &event,
                          &operand->has_own_context, error))
         return report_unresolved(binder, name, error);
     if (binder->context && !operand->has_own_context && !can_be_filtered(&event)) {

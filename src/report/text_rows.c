@@ -242,7 +242,8 @@ static void write_grid(struct writer *writer, bool with_heading)
 static void write_tree(struct writer *writer, bool with_heading)
 {
     const struct result *whole = writer->result;
-    const struct topdown_tree tree = topdown_tree_of(&writer->arena, &whole->rows, writer->report->is_verbose);
+    const struct topdown_tree tree =
+        topdown_tree_of(&writer->arena, &whole->rows, writer->report->is_verbose);
     struct result shown = *whole;
     shown.rows = tree.rows;
     writer->result = &shown;
@@ -252,8 +253,8 @@ static void write_tree(struct writer *writer, bool with_heading)
     write_lines(writer, with_heading);
     writer->result = whole;
     if (tree.closed && isnan(whole->time))
-        fprintf(writer->out, "\n Branches under their thresholds are closed; -v shows their %zu figure%s.\n", tree.closed,
-                tree.closed == 1 ? "" : "s");
+        fprintf(writer->out, "\n Branches under their thresholds are closed; -v shows their %zu figure%s.\n",
+                tree.closed, tree.closed == 1 ? "" : "s");
 }
 
 static bool shows_tree(const struct report *report, const struct result *result)
@@ -265,7 +266,8 @@ static bool shows_tree(const struct report *report, const struct result *result)
 
 void text_write_rows(const struct report *report, const struct result *result)
 {
-    struct writer writer = {.out = report->out, .report = report, .result = result, .draws_bars = report->is_terminal};
+    struct writer writer = {
+        .out = report->out, .report = report, .result = result, .draws_bars = report->is_terminal};
     const bool is_interval = !isnan(result->time);
     if (is_interval && report->clear_screen)
         fputs("\033[H\033[2J", report->out);

@@ -54,7 +54,8 @@ static void visit(struct walk *walk, const index_vec *siblings, bool is_shown)
             vec_push(walk->arena, &walk->tree.rows, *row);
         else
             walk->tree.closed++;
-        visit(walk, &walk->children[*index], is_shown && (walk->opens_all || row->display.alarm != ALARM_GOOD));
+        visit(walk, &walk->children[*index],
+              is_shown && (walk->opens_all || row->display.alarm != ALARM_GOOD));
     }
 }
 

@@ -1,6 +1,7 @@
 """Usage: perfmon.py XSTAT_STANDIN PERFMON, in a folder that holds the sysroot spr.
 
-Checks the table's core events against libpfm4, and its metrics against Python's arithmetic.
+Checks the table's core events against libpfm4. Checks its metrics against Python's arithmetic, both as Intel writes them
+in perf's language and, for the top-down tree, as it writes them in Python.
 """
 import json
 import math
@@ -66,3 +67,48 @@ for metric in metrics:
     formula = re.sub(r"#?[A-Za-z_][\w.]*", lambda name: repr(known[name[0].upper()]), formula)
     expected = eval(formula) * float(re.match(r"[\d.]*", metric.get("ScaleUnit", ""))[0] or 1)
     assert math.isclose(known[metric["MetricName"].upper()], expected, rel_tol=1e-3), (metric, expected)
+
+
+def config_of(name):
+    """An event of a main metric file, with its suffixes, by the manual's layout."""
+    fields = "RETIRING BAD_SPECULATION FRONTEND_BOUND BACKEND_BOUND HEAVY_OPERATIONS BRANCH_MISPREDICTS FETCH_LATENCY MEMORY_BOUND"
+    stem, *suffixes = name.split(":")
+    if stem.startswith("PERF_METRICS."):
+        return 0x8000 + 0x100 * fields.split().index(stem.split(".")[1])
+    keys = dict(c="CounterMask", e="EdgeDetect", i="Invert", u="UMask")
+    changes = {keys[suffix[0]]: suffix[1:] for suffix in suffixes if re.fullmatch(r"[ceiu]\d\w*", suffix)}
+    return by_the_manual(events[stem] | changes)[0]
+
+
+def is_node(metric):
+    return "ParentCategory" in metric or metric["MetricName"] in ("Frontend_Bound", "Bad_Speculation", "Backend_Bound", "Retiring")
+
+
+# Each event counts its own rate, from a range that keeps level 1 a true breakdown.
+nodes = list(filter(is_node, json.load(open(f"{perfmon}/SPR/metrics/sapphirerapids_metrics.json"))["Metrics"]))
+configs = sorted({config_of(event["Name"]) for node in nodes for event in node["Events"]})
+rates = {config: 100_000 + 997 * rank for rank, config in enumerate(configs)} | {0x400: 60_000_000, 0x3C: 10_000_000}
+with open("spr/standin", "r+") as settings:
+    rest = settings.read()
+    settings.seek(0)
+    settings.write("".join(f"rate cpu {config:#x} {rate}\n" for config, rate in rates.items()) + rest)
+rows = json.loads(run("--tables", perfmon, "--format=json", "--topdown", "--td-level", "6", "true").stdout)["rows"]
+shown = {row["name"]: row for row in rows}
+seconds = shown["duration_time"]["value"] / 1e9
+constants = {"HYPERTHREADING_ON": 1, "THREADS_PER_CORE": 2, "20": 20, "DURATIONTIMEINMILLISECONDS": 1000 * seconds,
+             "SYSTEM_TSC_FREQ": 2e9 * seconds}
+values, compared = {}, 0
+for node in nodes:
+    operands = {event["Alias"]: rates[config_of(event["Name"])] for event in node["Events"]}
+    operands |= {constant["Alias"]: constants[constant["Name"]] for constant in node["Constants"]}
+    values[node["LegacyName"]] = eval(node["Formula"], operands)
+for node in nodes:
+    row, expected, threshold = shown["tma_" + node["MetricName"].lower()], values[node["LegacyName"]], node["Threshold"]
+    assert row["traits"]["topdown_level"] == node["Level"], row
+    if not 0 <= expected <= 100:
+        continue
+    compared += 1
+    assert math.isclose(row["value"], expected, rel_tol=1e-3, abs_tol=1e-6), (row, expected)
+    is_over = eval(threshold["Formula"], {other["Alias"]: values[other["Value"]] for other in threshold["ThresholdMetrics"]})
+    assert row["display"]["alarm"] == ("high" if is_over else "good"), (row, threshold)
+assert len(nodes) > 110 and compared > 90, (len(nodes), compared)
