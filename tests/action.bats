@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The GitHub action, and the guide's examples for GitHub and GitLab.
+# shellcheck disable=SC2119
 RUNS_ANYWHERE=1
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"

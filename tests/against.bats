@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --suite --against: two builds in temporary trees, and the user's own left alone.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2119,SC2030,SC2031
 RUNS_ANYWHERE=1
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"

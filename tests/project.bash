@@ -3,9 +3,10 @@
 
 commit() {
     git add -A
-    git -c user.name=test -c user.email=test@example.org commit -q --allow-empty -m "${1-change}"
+    git -c user.name=test -c user.email=test@example.org commit -q --allow-empty -m change
 }
 
+# shellcheck disable=SC2120 # the folder is optional
 # `app scan N` and `app emit N` each loop N times; emit does so SHARE percent as often.
 make_project() {
     git init -q -b main "${1-project}"

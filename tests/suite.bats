@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --suite: the file, its baseline and its reports; and the same keys as options.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2119
 RUNS_ANYWHERE=1
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
@@ -188,7 +188,7 @@ END
 }
 
 @test "a comment puts the worst first, folds the unchanged, and stays short" {
-    jq -n '{options: "-r 2 -e faults:u --max faults:u=+50%", benchmarks: [range(150) | {name: "same \(.)", run: "true"}]} | .benchmarks +=
+    jq -n '{options: "-r 5 -e faults:u --max faults:u=+50%", benchmarks: [range(150) | {name: "same \(.)", run: "true"}]} | .benchmarks +=
         [{name: "a|*b* <c>", run: "work faults $SOME"}, {name: "worst", run: "work faults $MORE"}]' >bench.yaml
     SOME=1000 MORE=1000 suite --quiet --save base.json
     SOME=2000 MORE=9000 run -1 --separate-stderr suite --baseline base.json --format=markdown

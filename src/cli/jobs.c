@@ -11,11 +11,16 @@
 #include "suite/site.h"
 
 // Such an option is given once for all commands, or once for each.
+static size_t place_of(size_t command, size_t count)
+{
+    return count > 1 ? command : 0;
+}
+
 static const char *value_for(const string_vec *values, size_t command)
 {
     if (!values->count)
         return NULL;
-    return values->items[values->count > 1 ? command : 0];
+    return values->items[place_of(command, values->count)];
 }
 
 static struct job job_at(const struct options *options, size_t command)
@@ -28,7 +33,7 @@ static struct job job_at(const struct options *options, size_t command)
         .setup = value_for(&options->setups, command),
         .pre = value_for(&options->pre, command),
         .post = value_for(&options->post, command),
-        .status = statuses->count ? statuses->items[statuses->count > 1 ? command : 0] : 0,
+        .status = statuses->count ? statuses->items[place_of(command, statuses->count)] : 0,
     };
 }
 

@@ -149,8 +149,8 @@ static const char *blame(const struct suite_run *run, const struct suite_entry *
 {
     if (!runs_old_side(run, entry) || answer->failed_job > 1 || run->interrupted_by)
         return answer->failure;
-    const struct site *site = answer->failed_job ? &run->new_site : run->old_site;
-    return arena_printf(run->arena, "in %s, %s", site->name, answer->failure);
+    const char *side = answer->failed_job ? run->new_site.name : run->typed->against;
+    return arena_printf(run->arena, "in %s, %s", side, answer->failure);
 }
 
 static void judge(struct suite_run *run, const struct task *task, const struct answer *answer,

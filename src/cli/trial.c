@@ -52,6 +52,7 @@ static struct comparison judge(void *context, struct arena *arena, double alpha)
         vec_push(arena, &comparison.sides,
                  {arena_copy(arena, &result, 1, sizeof result), benchmark->request->name});
     }
+    assert(comparison.sides.count);
     const struct result *base = comparison.sides.count > 1 ? comparison.sides.items[0].result : NULL;
     comparison.limits = trial_limits(arena, trial->options, base, vec_last(&comparison.sides)->result);
     comparison_judge(arena, &comparison);

@@ -179,7 +179,7 @@ string_vec suite_notes(struct arena *arena, const struct suite_verdict *suite, s
         measured += entry->comparison.sides.count > 0;
         vec_each (note, &own) {
             const size_t place = map_intern_string(arena, &places, *note, shared.count);
-            if (place == shared.count)
+            if (place >= shared.count)
                 vec_push(arena, &shared, {.text = *note});
             vec_push(arena, &shared.items[place].names, entry->name);
         }

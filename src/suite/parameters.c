@@ -1,5 +1,6 @@
 #include "suite/parameters.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -86,7 +87,7 @@ static size_t fill(const parameter_vec *parameters, size_t variant, const char *
         const char *piece = parameter ? value_of(parameters, variant, parameter) : at;
         const size_t size = parameter ? strlen(piece) : 1;
         if (filled)
-            memcpy(filled + length, piece, size);
+            snprintf(filled + length, size + 1, "%.*s", (int)size, piece);
         length += size;
         at += parameter ? strlen(parameter->name) + 2 : 1;
     }
