@@ -5,42 +5,48 @@
 
 #include "base/text.h"
 
-// A count of both threads of a core is right only for whole cores. One thread's part of it is half while the
-// other runs, and all of it otherwise; Intel's formulas halve the result.
-#define OF_CORE(both, own)                                                                                   \
-    "(" both " if #core_wide else " own                                                                      \
-    " * (1 + CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE / CPU_CLK_UNHALTED.REF_XCLK))"
+// Arrays, since pointers would be relocated at every start. A table ends with an empty entry.
+struct meaning {
+    char name[52], text[44];
+};
 
-// These tables have a line for each name, with its meaning after a space. They need no relocations.
-static const char special_events[] =
-    "\nPERF_METRICS.RETIRING topdown\\-retiring"
-    "\nPERF_METRICS.BAD_SPECULATION topdown\\-bad\\-spec"
-    "\nPERF_METRICS.FRONTEND_BOUND topdown\\-fe\\-bound"
-    "\nPERF_METRICS.BACKEND_BOUND topdown\\-be\\-bound"
-    "\nPERF_METRICS.HEAVY_OPERATIONS topdown\\-heavy\\-ops"
-    "\nPERF_METRICS.BRANCH_MISPREDICTS topdown\\-br\\-mispredict"
-    "\nPERF_METRICS.FETCH_LATENCY topdown\\-fetch\\-lat"
-    "\nPERF_METRICS.MEMORY_BOUND topdown\\-mem\\-bound"
-    "\nTOPDOWN.SLOTS:perf_metrics TOPDOWN.SLOTS"
+static const struct meaning special_events[] = {
+    {"PERF_METRICS.RETIRING", "topdown\\-retiring"},
+    {"PERF_METRICS.BAD_SPECULATION", "topdown\\-bad\\-spec"},
+    {"PERF_METRICS.FRONTEND_BOUND", "topdown\\-fe\\-bound"},
+    {"PERF_METRICS.BACKEND_BOUND", "topdown\\-be\\-bound"},
+    {"PERF_METRICS.HEAVY_OPERATIONS", "topdown\\-heavy\\-ops"},
+    {"PERF_METRICS.BRANCH_MISPREDICTS", "topdown\\-br\\-mispredict"},
+    {"PERF_METRICS.FETCH_LATENCY", "topdown\\-fetch\\-lat"},
+    {"PERF_METRICS.MEMORY_BOUND", "topdown\\-mem\\-bound"},
+    {"TOPDOWN.SLOTS:perf_metrics", "TOPDOWN.SLOTS"},
     // The kernel gives joules, and the formulas expect the registers' steps of 61 and 15.6 microjoules.
-    "\nFREERUN_PKG_ENERGY_STATUS (power@energy\\-pkg@ * 1e6 / 61)"
-    "\nUNC_PKG_ENERGY_STATUS (power@energy\\-pkg@ * 1e6 / 61)"
-    "\nFREERUN_DRAM_ENERGY_STATUS (power@energy\\-ram@ * 1e6 / 15.6)"
-    "\nCPU_CLK_UNHALTED.THREAD_ANY " OF_CORE(
-        "CPU_CLK_UNHALTED.THREAD_ANY",
-        "CPU_CLK_UNHALTED.THREAD") "\nINT_MISC.RECOVERY_CYCLES_ANY " OF_CORE("INT_MISC.RECOVERY_CYCLES_ANY",
-                                                                             "INT_MISC.RECOVERY_CYCLES");
+    {"UNC_PKG_ENERGY_STATUS", "(power@energy\\-pkg@ * 1e6 / 61)"},
+    {"FREERUN_PKG_ENERGY_STATUS", "(power@energy\\-pkg@ * 1e6 / 61)"},
+    {"FREERUN_DRAM_ENERGY_STATUS", "(power@energy\\-ram@ * 1e6 / 15.6)"},
+    {"", ""},
+};
 
-static const char constants[] = "\nHYPERTHREADING_ON #smt_on"
-                                "\nTHREADS_PER_CORE (#num_cpus_online / #num_cores)"
-                                "\nCORES_PER_SOCKET (#num_cores / #num_packages)"
-                                "\nCHAS_PER_SOCKET source_count(UNC_CHA_CLOCKTICKS)"
-                                "\nSOCKET_COUNT #num_packages"
-                                "\nsystem.sockets[0].cpus.count * system.socket_count #num_cpus_online"
-                                "\nSYSTEM_TSC_FREQ #system_tsc_freq"
-                                "\nDURATIONTIMEINSECONDS duration_time"
-                                "\nDURATIONTIMEINMILLISECONDS (duration_time * 1000)"
-                                "\n#NA NaN";
+// Events that count both threads of a core, and their twins for one thread.
+static const struct meaning core_wide_events[] = {
+    {"CPU_CLK_UNHALTED.THREAD_ANY", "CPU_CLK_UNHALTED.THREAD"},
+    {"INT_MISC.RECOVERY_CYCLES_ANY", "INT_MISC.RECOVERY_CYCLES"},
+    {"", ""},
+};
+
+static const struct meaning constants[] = {
+    {"HYPERTHREADING_ON", "#smt_on"},
+    {"THREADS_PER_CORE", "(#num_cpus_online / #num_cores)"},
+    {"CORES_PER_SOCKET", "(#num_cores / #num_packages)"},
+    {"CHAS_PER_SOCKET", "source_count(UNC_CHA_CLOCKTICKS)"},
+    {"SOCKET_COUNT", "#num_packages"},
+    {"system.sockets[0].cpus.count * system.socket_count", "#num_cpus_online"},
+    {"SYSTEM_TSC_FREQ", "#system_tsc_freq"},
+    {"DURATIONTIMEINSECONDS", "duration_time"},
+    {"DURATIONTIMEINMILLISECONDS", "(duration_time * 1000)"},
+    {"#NA", "NaN"},
+    {"", ""},
+};
 
 // A suffix's letters, and what goes before and after its number. Intel's filter 1 is the upper half of
 // config1.
@@ -58,12 +64,11 @@ static const struct {
     {"filter1=", "config1", "00000000"},
 };
 
-static const char *look_up(struct arena *arena, const char *table, const char *name)
+static const char *look_up(const struct meaning *table, const char *name)
 {
-    const size_t length = strlen(name);
-    for (const char *line = table; line; line = strchr(line + 1, '\n'))
-        if (strncmp(line + 1, name, length) == 0 && line[1 + length] == ' ')
-            return arena_strndup(arena, line + length + 2, strcspn(line + length + 2, "\n"));
+    for (; *table->name; table++)
+        if (text_equal(table->name, name))
+            return table->text;
     return NULL;
 }
 
@@ -108,11 +113,21 @@ static const char *modifier_of(const char *suffix)
     return text_equal(suffix, &PERFMON_LATENCY_SUFFIX[1]) ? "R" : NULL;
 }
 
+// Intel's formulas halve a count of both threads, which is right only for whole cores. One thread has half of
+// the core while the other runs, and all of it otherwise.
+static const char *share_of_core(struct arena *arena, const char *both, const char *own)
+{
+    return arena_printf(arena, "(%s if #core_wide else %s * (1 + %s / %s))", both, own,
+                        "CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE", "CPU_CLK_UNHALTED.REF_XCLK");
+}
+
 const char *perfmon_event(struct arena *arena, const char *name)
 {
-    const char *special = look_up(arena, special_events, name);
+    const char *special = look_up(special_events, name), *own = look_up(core_wide_events, name);
     if (special)
         return special;
+    if (own)
+        return share_of_core(arena, name, own);
     const string_vec parts = text_split(arena, name, ":");
     const char *event = perfmon_escape(arena, parts.items[0]), *modifier = "";
     if (parts.count == 2 && text_equal(parts.items[1], "one_unit"))
@@ -137,7 +152,7 @@ const char *perfmon_constant(struct arena *arena, const char *name, bool in_tma)
     // Despite its name, the top-down formulas take it for the ticks of the whole run.
     if (in_tma && text_equal(name, "SYSTEM_TSC_FREQ"))
         return "(#system_tsc_freq * duration_time)";
-    const char *known = look_up(arena, constants, name);
+    const char *known = look_up(constants, name);
     return known ? known : perfmon_escape(arena, name);
 }
 
@@ -178,8 +193,7 @@ static const char *rewrite_word(struct arena *arena, const char *text, char_vec 
     while (is_word_character(text[length]))
         length++;
     const char *word = arena_strndup(arena, text, length);
-    const char *constant =
-        isupper((unsigned char)*word) || *word == '#' ? look_up(arena, constants, word) : NULL;
+    const char *constant = isupper((unsigned char)*word) || *word == '#' ? look_up(constants, word) : NULL;
     append(arena, out, constant ? constant : word);
     return text + length;
 }

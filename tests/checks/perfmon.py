@@ -87,7 +87,7 @@ def is_node(metric):
 # Each event counts its own rate, from a range that keeps level 1 a true breakdown.
 nodes = list(filter(is_node, json.load(open(f"{perfmon}/SPR/metrics/sapphirerapids_metrics.json"))["Metrics"]))
 configs = sorted({config_of(event["Name"]) for node in nodes for event in node["Events"]})
-rates = {config: 100_000 + 997 * rank for rank, config in enumerate(configs)} | {0x400: 60_000_000, 0x3C: 10_000_000}
+rates = {config: 10**8 + 997_000 * rank for rank, config in enumerate(configs)} | {0x400: 6 * 10**10, 0x3C: 10**10}
 with open("spr/standin", "r+") as settings:
     rest = settings.read()
     settings.seek(0)
