@@ -25,7 +25,7 @@ struct writer {
     const struct result *result;
     struct arena arena;
     bool draws_bars, marks_alarms;
-    int id_width, unit_width, name_width, cgroup_width;
+    int id_width, unit_width, name_width, cgroup_width, bar_width;
 };
 
 static const char *escaped(struct writer *writer, const char *text)
@@ -70,6 +70,7 @@ static void measure_columns(struct writer *writer)
         }
     }
     writer->name_width = MIN(writer->name_width, NAME_WIDTH_MAX);
+    writer->bar_width = BAR_WIDTH;
 }
 
 static void write_prefix(struct writer *writer, const struct row *row)
@@ -186,7 +187,7 @@ static void write_bar_line(struct writer *writer, const struct row *metric)
     const bool is_marked = writer->marks_alarms && metric->display.alarm == ALARM_HIGH;
     fprintf(writer->out, " %-*s %*s%-*s %s", writer->unit_width, is_marked ? "% *" : "%", indent, "",
             writer->name_width - indent, name, alarm_colour(writer->report, metric->display.alarm));
-    text_write_bar(writer->report, metric->value / 100, BAR_WIDTH);
+    text_write_bar(writer->report, metric->value / 100, writer->bar_width);
     fputs(report_colour(writer->report, COLOUR_OFF), writer->out);
     write_remarks(writer, metric, 0);
 }
@@ -239,6 +240,14 @@ static void write_grid(struct writer *writer, bool with_heading)
     }
 }
 
+static void fit_bars(struct writer *writer)
+{
+    enum { BAR_WIDTH_MIN = 5, SPACES = 3 };
+    const int others =
+        VALUE_WIDTH + writer->unit_width + writer->name_width + SPACES + (int)strlen("  (99.99%)");
+    writer->bar_width = MIN(MAX((int)writer->report->columns - others, BAR_WIDTH_MIN), BAR_WIDTH);
+}
+
 static void write_tree(struct writer *writer, bool with_heading)
 {
     const struct result *whole = writer->result;
@@ -250,6 +259,8 @@ static void write_tree(struct writer *writer, bool with_heading)
     writer->draws_bars = true;
     writer->marks_alarms = !writer->report->colour && topdown_is_deep(&whole->rows);
     measure_columns(writer);
+    if (writer->report->columns)
+        fit_bars(writer);
     write_lines(writer, with_heading);
     writer->result = whole;
     if (tree.closed && isnan(whole->time))

@@ -98,7 +98,8 @@ static void bundle_metric(struct bundler *bundler, size_t index)
     index_vec *operands = planner->plan->operand_counters[index];
     struct map pmus = {0};
     VEC(index_vec) by_pmu = {0};
-    for (size_t i = 0; i < metric->program->operands.count; i++) {
+    // A threshold names all that is above its node in the tree, which would leave few groups that fit.
+    for (size_t i = 0; i < metric->program->value_operands; i++) {
         vec_each (member, &operands[i]) {
             const struct counter *counter = counter_at(planner, *member);
             if (!is_hardware(counter) || planner_must_stay_alone(planner, counter))
