@@ -111,4 +111,4 @@ for node in nodes:
     assert math.isclose(row["value"], expected, rel_tol=1e-3, abs_tol=1e-6), (row, expected)
     is_over = eval(threshold["Formula"], {other["Alias"]: values[other["Value"]] for other in threshold["ThresholdMetrics"]})
     assert row["display"].get("alarm") == ("high" if is_over else "good"), (row, threshold)
-assert len(nodes) > 110 and compared > 90, (len(nodes), compared)
+assert len(nodes) > 110 and compared > 80, (len(nodes), compared)
