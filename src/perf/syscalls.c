@@ -30,3 +30,13 @@ void sys_perf_close(int fd)
 {
     close(fd);
 }
+
+bool sys_get_affinity(cpu_set_t *cpus)
+{
+    return sched_getaffinity(0, sizeof *cpus, cpus) == 0;
+}
+
+bool sys_set_affinity(const cpu_set_t *cpus)
+{
+    return sched_setaffinity(0, sizeof *cpus, cpus) == 0;
+}

@@ -3,6 +3,8 @@
 
 #include <assert.h>
 #include <linux/perf_event.h>
+#include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -23,3 +25,7 @@ ssize_t sys_perf_read(int fd, void *buffer, size_t size);
 int sys_perf_ioctl(int fd, unsigned long request, uintptr_t argument);
 void *sys_perf_map(int fd, size_t size);
 void sys_perf_close(int fd);
+
+// The CPUs that xstat itself may run on. They decide which core type's events on it can count.
+bool sys_get_affinity(cpu_set_t *cpus);
+bool sys_set_affinity(const cpu_set_t *cpus);
