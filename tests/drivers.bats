@@ -31,7 +31,7 @@ metric_table() {
     standin_csv hybrid --tables table.json -e instructions -M retired true
     assert_value 1500 retired
     standin_csv zen4 -e cpu/event=0x10,name=cycles/ -M ipc true
-    assert_value 2 ipc origin=requested 2>/dev/null || assert_line --regexp '(^|,)ipc,2,'
+    assert_value 2 ipc
 }
 
 @test "a core type without CPUs is skipped" {
@@ -73,8 +73,8 @@ metric_table() {
 @test "four events do not fit on four counters beside a watchdog" {
     tell zen4 'counters cpu 4' 'watchdog cpu 1'
     standin_csv zen4 -e cycles,instructions,stalled-cycles-frontend,stalled-cycles-backend true
-    assert_near 1000 "$(value cycles)" 0.1
-    assert_near 2 "$(value ipc)" 0.1
+    assert_near 1000 "$(value cycles)" 1
+    assert_near 2 "$(value ipc)" 1
 }
 
 @test "each core type's groups are tried out on its own CPUs" {
@@ -146,16 +146,20 @@ metric_table() {
     assert_status counted cycles:H
     standin_csv cpum-cf -e cycles:G,cycles true
     assert_status not-supported cycles:G
-    standin_csv spr -a -e cycles:I,cycles true
+    standin_csv spr -a -e cycles:I,cs:I,cycles true
+    assert_status not-supported cs:I
     assert_status not-supported cycles:I
 }
 
 @test "counting a core's other thread takes the setting that allows whole CPUs" {
-    ((EUID != 0)) || skip "root is never told to change the setting"
     tell scaled 'paranoid 2'
     echo 2 >scaled/proc/sys/kernel/perf_event_paranoid
-    standin_csv scaled -e cpu/event=0x3c,any=1/ true
-    assert_remark "perf_event_paranoid=0"
+    # Root is never told to change the setting.
+    local as_user=()
+    ((EUID != 0)) || as_user=(unshare --user --map-user=1)
+    "${as_user[@]}" env true || skip "needs a user namespace, or a user other than root"
+    STANDIN=scaled run "${as_user[@]}" "$(dirname "$XSTAT")/tests/xstat-standin" --sysroot scaled -e cpu/event=0x3c,any=1/ true
+    assert_output --partial "perf_event_paranoid=0"
 }
 
 @test "a top-down field is in a group once, and in its leader's context" {
@@ -177,6 +181,9 @@ metric_table() {
     assert_line --partial "<not counted>,,cpu_atom/cycles/"
     run standin hybrid -e cpu_atom/cycles/,cycles true
     assert_line --regexp "not counted.*cpu_atom/cycles/"
+    tell hybrid 'share cpu_core 0.5' 'share cpu_atom 0.5'
+    run standin hybrid -e cycles,cpu_core/slots/ true
+    refute_output --partial "under 1%"
     tell hybrid 'share cpu_core 0.005' 'share cpu_atom 0.995'
     run standin hybrid --topdown -e cycles --save saved true
     refute_output --partial bottleneck

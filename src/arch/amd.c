@@ -75,5 +75,22 @@ const struct vendor vendor_amd = {
     .counters = 6,
     .generics = generics,
     .metrics = metrics,
+    .ignored_filters = EXCLUDE_IDLE,
+    .checks_precision = true,
+    .make_precise = make_precise,
+};
+
+static bool owns_ibs(struct machine *machine, struct pmu *pmu)
+{
+    (void)machine;
+    return text_starts_with(pmu->name, "ibs_");
+}
+
+const struct vendor vendor_amd_ibs = {
+    .owns = owns_ibs,
+    .counters = 1,
+    .checks_precision = true,
+    .has_no_count = true,
+    .period_step = 16,
     .make_precise = make_precise,
 };

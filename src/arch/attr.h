@@ -14,7 +14,8 @@ enum exclude_bit {
     EXCLUDE_PRIVILEGE = EXCLUDE_USER | EXCLUDE_KERNEL | EXCLUDE_HV,
 };
 
-enum { PRECISE_MAX = 3 };
+// From PRECISE_EXACT on, a sample is to have the address of the very instruction.
+enum { PRECISE_EXACT = 2, PRECISE_MAX = 3 };
 
 // A breakpoint's address and length share the kernel's config1 and config2.
 enum { BREAKPOINT_ADDRESS = 1, BREAKPOINT_LENGTH = 2 };

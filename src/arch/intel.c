@@ -72,12 +72,32 @@ static const struct metric_definition *metrics(struct machine *machine, struct p
 }
 
 // The register's fields are the pseudo events 0x8000 to 0x8700, read along with the slots counter.
+enum { SLOTS = 0x0400, FIRST_FIELD = 0x8000, FIELD_BITS = 0x0700 };
+
+static bool is_field(const struct attr *attr)
+{
+    return (attr->config[0] & ~(uint64_t)FIELD_BITS) == FIRST_FIELD;
+}
+
+static bool reads_register(const struct attr *attr)
+{
+    return is_field(attr) || attr->config[0] == SLOTS;
+}
+
+// The kernel takes a field's own filters, and the hardware applies only those of slots.
+static const char *conflict(const struct attr *a, const struct attr *b)
+{
+    if (a->type != b->type || !reads_register(a) || !reads_register(b) || (!is_field(a) && !is_field(b)))
+        return NULL;
+    if (a->exclude != b->exclude)
+        return "top-down events all count in the context of their slots counter";
+    return a->config[0] == b->config[0] ? "a top-down event can be in a group only once" : NULL;
+}
+
 static bool needs_leader(struct machine *machine, struct pmu *pmu, const struct attr *attr,
                          struct attr *leader)
 {
-    enum { SLOTS = 0x0400, FIRST_FIELD = 0x8000, FIELD_BITS = 0x0700 };
-    if (attr->type != pmu->type || (attr->config[0] & ~(uint64_t)FIELD_BITS) != FIRST_FIELD ||
-        !pmu_alias_spelling(machine, pmu, "slots"))
+    if (attr->type != pmu->type || !is_field(attr) || !pmu_alias_spelling(machine, pmu, "slots"))
         return false;
     *leader = (struct attr){.type = attr->type, .config = {SLOTS}, .exclude = attr->exclude};
     return true;
@@ -95,6 +115,9 @@ const struct vendor vendor_intel = {
     .counters = 6,
     .generics = generics,
     .metrics = metrics,
+    .ignored_filters = EXCLUDE_IDLE,
+    .checks_precision = true,
+    .conflict = conflict,
     .needs_leader = needs_leader,
     .has_weights = has_weights,
 };

@@ -23,6 +23,11 @@ struct vendor {
     const struct vendor_generic *generics;
     const struct metric_definition *(*metrics)(struct machine *machine, struct pmu *pmu);
 
+    unsigned ignored_filters; // exclude bits that the driver accepts and never reads
+    bool checks_precision;    // the driver refuses a precise_ip that it cannot give
+    bool has_no_count;        // the PMU only samples or traces
+    unsigned period_step;     // what a sampling period must be a multiple of; or 0
+
     // How the hardware will depart from what the event asks for.
     const char *(*remark)(struct machine *machine, struct pmu *pmu, const struct attr *attr);
 
@@ -45,6 +50,7 @@ struct vendor {
 };
 
 extern const struct vendor vendor_amd, vendor_arm, vendor_hisilicon, vendor_intel, vendor_power;
+extern const struct vendor vendor_amd_ibs, vendor_s390, vendor_tracer;
 
 // Never NULL: an unknown PMU, or none, has a vendor with no quirks.
 const struct vendor *vendor_of(struct machine *machine, struct pmu *pmu);

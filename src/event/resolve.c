@@ -18,7 +18,7 @@ static const char *identify(struct resolver *resolver, const struct event *event
         return builtin;
     const struct vendor *vendor = vendor_of(resolver->machine, first->kind == PMU_CORE ? first->pmu : NULL);
     for (const struct vendor_generic *known = vendor->generics; known && known->generic; known++)
-        if (known->config == first->attr.config[0])
+        if (known->config == first->attr.config[0] && event->scale == 1)
             return known->generic;
     return text_lower(resolver->arena, event->id ? event->id : event->stem);
 }

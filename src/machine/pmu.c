@@ -28,6 +28,13 @@ static enum pmu_kind read_kind(struct machine *machine, struct pmu *pmu)
     return read_cpus(machine, pmu, "cpus") ? PMU_CORE : PMU_SOFTWARE;
 }
 
+// x86 registers every core type of a hybrid family, also one that this model lacks or that is all offline.
+static bool is_absent_core_type(struct machine *machine, const struct pmu *pmu)
+{
+    return pmu->kind == PMU_CORE && !pmu->cpus.count && text_starts_with(pmu->name, "cpu_") &&
+           text_equal(pmu_attribute(machine, pmu, "cpus"), "");
+}
+
 static struct pmu *pmu_read(struct machine *machine, const char *name)
 {
     const long type = machine_read_number(machine, -1, DEVICES "/%s/type", name);
@@ -37,7 +44,7 @@ static struct pmu *pmu_read(struct machine *machine, const char *name)
     pmu->name = arena_strdup(machine->arena, name);
     pmu->type = (uint32_t)type;
     pmu->kind = read_kind(machine, pmu);
-    return pmu;
+    return is_absent_core_type(machine, pmu) ? NULL : pmu;
 }
 
 struct pmu *pmu_find(struct machine *machine, const char *name)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "machine/pmu.h"
 
 #define CPUS "/sys/devices/system/cpu"
 
@@ -99,12 +98,42 @@ const char *topology_id(struct machine *machine, int cpu, enum topology_level le
     }
 }
 
-size_t topology_count(struct machine *machine, enum topology_level level)
+static struct map units_of(struct machine *machine, const cpuset *cpus, enum topology_level level)
 {
     struct map ids = {0};
-    vec_each (cpu, topology_online(machine))
+    vec_each (cpu, cpus)
         map_intern_string(machine->arena, &ids, topology_id(machine, *cpu, level, CACHE_LAST_LEVEL), 0);
-    return ids.count;
+    return ids;
+}
+
+size_t topology_count(struct machine *machine, enum topology_level level)
+{
+    return units_of(machine, topology_online(machine), level).count;
+}
+
+// sysfs does not name a device's level. It is the widest at which no two of its CPUs are in one unit.
+static enum topology_level device_level(struct machine *machine, const struct pmu *device)
+{
+    static const enum topology_level levels[] = {TOPOLOGY_SOCKET, TOPOLOGY_DIE, TOPOLOGY_CACHE,
+                                                 TOPOLOGY_CLUSTER};
+    for (size_t i = 0; i < LENGTH(levels); i++)
+        if (units_of(machine, &device->cpus, levels[i]).count == device->cpus.count)
+            return levels[i];
+    return TOPOLOGY_CORE;
+}
+
+cpuset topology_device_cpus(struct machine *machine, const struct pmu *device, const cpuset *wanted)
+{
+    const cpuset served = parse_or_empty(machine, pmu_attribute(machine, device, "associated_cpus"));
+    if (served.count)
+        return cpuset_intersect(machine->arena, &served, wanted).count ? device->cpus : (cpuset){0};
+    const enum topology_level level = device_level(machine, device);
+    const struct map units = units_of(machine, wanted, level);
+    cpuset chosen = {0};
+    vec_each (cpu, &device->cpus)
+        if (map_find_string(&units, topology_id(machine, *cpu, level, CACHE_LAST_LEVEL)) != NO_INDEX)
+            vec_push(machine->arena, &chosen, *cpu);
+    return chosen;
 }
 
 bool topology_has_smt(struct machine *machine)

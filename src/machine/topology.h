@@ -2,7 +2,7 @@
 // socket, core and so on. Units have perf's ids, so that aggregated rows match perf's.
 #pragma once
 
-#include "machine/machine.h"
+#include "machine/pmu.h"
 
 // From the widest down. A core's id also holds its socket and die, and so on.
 enum topology_level {
@@ -24,4 +24,9 @@ const char *topology_id(struct machine *machine, int cpu, enum topology_level le
 
 // How many such units the online CPUs make.
 size_t topology_count(struct machine *machine, enum topology_level level);
+
+// Those of a device's CPUs that stand for any of `wanted`. A device's cpumask names one CPU for each of its
+// instances, and an instance serves a whole socket, die, cache, cluster or core.
+cpuset topology_device_cpus(struct machine *machine, const struct pmu *device, const cpuset *wanted);
+
 bool topology_has_smt(struct machine *machine);

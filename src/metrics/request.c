@@ -76,13 +76,14 @@ static bool find_constant(const struct link_scope *scope, const struct node *nod
     return true;
 }
 
-// Events with equal signatures count the same thing.
+// Events with equal signatures give the same figure. An alias may scale its count, or read it otherwise.
 static const char *signature(struct arena *arena, const struct event *event)
 {
     const struct attr *attr = &event->encodings.items[0].attr;
     if (event_is_tool(event))
         return event->id;
-    return arena_printf(arena, "%zu %x %jx %jx %jx %jx %x %x %s %jx %s %s", event->encodings.count,
+    return arena_printf(arena, "%a %d%d%d %zu %x %jx %jx %jx %jx %x %x %s %jx %s %s", event->scale,
+                        event->per_package, event->snapshot, event->per_core, event->encodings.count,
                         attr->type, (uintmax_t)attr->config[0], (uintmax_t)attr->config[1],
                         (uintmax_t)attr->config[2], (uintmax_t)attr->config[3], attr->breakpoint_access,
                         event->modifiers.context, event->symbol ? event->symbol->path : "",
@@ -138,24 +139,37 @@ static bool can_be_filtered(const struct event *event)
     return first->kind == PMU_CORE || first->attr.type < PERF_TYPE_MAX;
 }
 
+// Binds the operand to the typed event that has its name, if there is one.
+static bool bind_to_label(const struct binder *binder, const char *name, const char *cgroup,
+                          struct operand *operand)
+{
+    const struct requester *requester = binder->requester;
+    const size_t index = map_find_string(&requester->known, label_key(binder->arena, name, cgroup));
+    if (binder->context || index == NO_INDEX)
+        return false;
+    const struct event *typed = &requester->events->items[index];
+    *operand = (struct operand){index, typed->modifiers.context || event_is_tool(typed)};
+    return true;
+}
+
+// The user's labels come first only in the user's formulas. In any other they fill in for unknown names.
 static bool bind_operand(struct binder *binder, const char *name, const char *cgroup, struct operand *operand,
                          struct error *error)
 {
     struct requester *requester = binder->requester;
     struct event event;
     index_new_events(requester);
-    operand->event = binder->context
-                         ? NO_INDEX
-                         : map_find_string(&requester->known, label_key(binder->arena, name, cgroup));
-    if (operand->event != NO_INDEX) {
-        const struct event *typed = &requester->events->items[operand->event];
-        operand->has_own_context = typed->modifiers.context || event_is_tool(typed);
+    operand->event = NO_INDEX;
+    if (binder->definition->from_user && bind_to_label(binder, name, cgroup, operand))
         return true;
-    }
     if (!resolve_operand(&binder->resolver, name, binder->context,
                          binder->definition->from_user ? ORIGIN_METRIC : ORIGIN_HIDDEN, &event,
-                         &operand->has_own_context, error))
-        return report_unresolved(binder, name, error);
+                         &operand->has_own_context, error)) {
+        if (!bind_to_label(binder, name, cgroup, operand))
+            return report_unresolved(binder, name, error);
+        *error = (struct error){0};
+        return true;
+    }
     if (binder->context && !operand->has_own_context && !can_be_filtered(&event)) {
         error_set(error, "%s cannot be had for one context: it needs %s, which cannot be filtered",
                   binder->definition->name, name);

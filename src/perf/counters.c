@@ -252,6 +252,7 @@ static struct counters *counters_new(const struct counters_request *request)
     const struct plan *plan = request->plan;
     counters->negotiator = (struct negotiator){
         .arena = &counters->arena,
+        .machine = request->machine,
         .plan = plan,
         .states = arena_array(&counters->arena, struct open_state, plan->counters.count),
         .failures.arena = &counters->arena,

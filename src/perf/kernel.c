@@ -2,16 +2,12 @@
 
 #include <errno.h>
 #include <linux/io_uring.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "process/fds.h"
-
-// The kernel refuses a group whose reading would be larger.
-enum { GROUP_READ_WORDS = 2048 };
 
 union kernel_attr kernel_attr_from(const struct attr *attr, const struct opening *opening)
 {
@@ -117,48 +113,4 @@ void kernel_close_all(const int *fds, size_t count, bool in_background)
         sys_perf_close(fds[--count]);
     if (ring >= 0)
         close(ring);
-}
-
-// A group can pass the kernel's check and still never run, when the NMI watchdog holds a counter.
-static bool runs_when_enabled(int leader, size_t count)
-{
-    struct reading values[GROUP_READ_WORDS] = {0};
-    // A trial that cannot be made is no evidence against the group.
-    if (sys_perf_ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) < 0)
-        return true;
-    if (!kernel_read_group(leader, count, values))
-        return true;
-    return values[0].running > 0 || values[0].enabled == 0;
-}
-
-bool kernel_fits(const struct pmu *pmu, const struct attr *attrs, size_t count)
-{
-    const bool is_uncore = pmu->kind == PMU_UNCORE;
-    const struct place place = {is_uncore ? ANY_TASK : OWN_TASK,
-                                is_uncore && pmu->cpus.count ? pmu->cpus.items[0] : ANY_CPU};
-    const struct opening alone = {.place = place, .cgroup_fd = NO_FD, .group_fd = NO_FD};
-    struct opening together = alone;
-    struct arena scratch = {0};
-    int_vec fds = {0};
-    bool fits = true;
-    for (size_t i = 0; i < count && fits; i++) {
-        struct attr attr = attrs[i];
-        attr.exclude = is_uncore ? 0 : EXCLUDE_KERNEL | EXCLUDE_GUEST; // what any user may open
-        attr.pinned = attr.exclusive = false;
-        int fd = kernel_open_counter(&attr, &together);
-        if (fd < 0 && fds.count) {
-            // If it opens alone, it was refused for lack of room.
-            fd = kernel_open_counter(&attr, &alone);
-            fits = fd < 0;
-        }
-        if (fd >= 0)
-            vec_push(&scratch, &fds, fd);
-        together.group_fd = fds.count ? fds.items[0] : NO_FD;
-    }
-    const bool is_reachable = !is_uncore && (!pmu->cpus.count || cpuset_has(&pmu->cpus, sched_getcpu()));
-    if (fits && fds.count && is_reachable)
-        fits = runs_when_enabled(fds.items[0], fds.count);
-    kernel_close_all(fds.items, fds.count, false);
-    arena_free(&scratch);
-    return fits;
 }

@@ -12,6 +12,9 @@
 
 enum { NO_FD = -1 };
 
+// The kernel refuses a group whose reading would be larger.
+enum { GROUP_READ_WORDS = 2048 };
+
 struct opening {
     struct place place;
     int cgroup_fd, group_fd; // or NO_FD

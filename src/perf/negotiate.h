@@ -24,6 +24,7 @@ typedef VEC(struct accepted_group) accepted_group_vec;
 
 struct negotiator {
     struct arena *arena;
+    struct machine *machine;
     const struct plan *plan;
     struct open_state *states; // by counter
     struct open_failures failures;

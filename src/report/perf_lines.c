@@ -15,7 +15,7 @@ bool perf_is_in_table(const struct result *result, const struct row *row)
 
 static bool is_shown(const struct perf_lines *lines, const struct row *row)
 {
-    if (!perf_is_in_table(lines->result, row))
+    if (!perf_is_in_table(lines->result, row) || (lines->shows_totals && row->display.is_marginal))
         return false;
     const bool shows_total = lines->shows_totals && row->display.is_core_type;
     if (row->display.role == ROLE_PART && shows_total)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/map.h"
 #include "report/escape.h"
 #include "report/perf_lines.h"
 #include "report/text.h"
@@ -225,6 +226,20 @@ static void write_grid(struct writer *writer, bool with_heading)
     }
 }
 
+// One line stands for all the rows of a core type that hardly ran.
+static void write_marginal_types(struct writer *writer)
+{
+    struct map seen = {0};
+    vec_each (row, &writer->result->rows) {
+        if (!row->display.is_marginal || map_find_string(&seen, row->key.scope) != NO_INDEX)
+            continue;
+        map_intern_string(&writer->arena, &seen, row->key.scope, 0);
+        fprintf(writer->out,
+                "\n %s had under 1%% of the time. Totals include it, and -x or -j shows its rows.\n",
+                escaped(writer, row->key.scope));
+    }
+}
+
 void text_write_rows(const struct report *report, const struct result *result)
 {
     struct writer writer = {.out = report->out, .report = report, .result = result};
@@ -238,5 +253,6 @@ void text_write_rows(const struct report *report, const struct result *result)
         write_grid(&writer, with_heading);
     else
         write_lines(&writer, with_heading);
+    write_marginal_types(&writer);
     arena_free(&writer.arena);
 }

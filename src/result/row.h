@@ -90,6 +90,7 @@ struct display {
     enum alarm alarm;
     enum notation notation;
     bool is_core_type;    // the parts are core types, not devices
+    bool is_marginal;     // its core type, the row's scope, had under 1% of the time
     bool is_fractional;   // the event's scale is
     bool follows_event;   // a metric that stands beside the event row before it
     bool is_hidden;       // it has a place in the series, and is dropped before a result is made

@@ -92,6 +92,7 @@ static void code_row_display(const struct codec *row_codec, struct row *row)
     if (display->role == ROLE_PART && !display->pmu)
         codec_reject(&codec, "pmu");
     codec_optional_flag(&codec, "core_type", &display->is_core_type, false);
+    codec_optional_flag(&codec, "marginal", &display->is_marginal, false);
     codec_optional_number(&codec, "share", &display->share_percent, NAN);
     codec_optional_number(&codec, "places", &display->places, 1);
     codec_optional_number(&codec, "run_time", &display->run_time, 0);

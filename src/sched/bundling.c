@@ -1,8 +1,8 @@
 // Groups each metric's events, so that they cover the same time.
 #include "sched/planner.h"
 
-// No PMU has fewer counters, so a group this small is formed without asking the kernel.
-enum { ALWAYS_FITS = 4 };
+// A group this small is formed without asking the kernel, which keeps trials out of a plain count's start.
+enum { ALWAYS_FITS = 2 };
 
 struct bundler {
     struct planner *planner;

@@ -56,6 +56,14 @@ static void add_typed_groups(struct planner *planner)
     }
 }
 
+// The kernel may accept a weak group whole, and never run it.
+static void split_weak_groups(struct planner *planner)
+{
+    for (size_t i = 0; planner->request->fits && i < planner->plan->groups.count; i++)
+        if (counter_at(planner, group_at(planner, i)->counters.items[0])->may_leave)
+            planner_split_if_weak(planner, i);
+}
+
 static bool can_share_a_read(const struct planner *planner, const struct counter *counter)
 {
     const uint32_t type = counter->encoding.attr.type;
@@ -97,6 +105,7 @@ static void drop_empty_groups(struct planner *planner)
 void grouping_apply(struct planner *planner)
 {
     add_typed_groups(planner);
+    split_weak_groups(planner);
     leaders_gather(planner);
     bundling_apply(planner);
     group_the_rest(planner);

@@ -18,11 +18,35 @@ static bool same_event(const struct attr *a, const struct attr *b)
     return a->type == b->type && a->config[0] == b->config[0] && a->exclude == b->exclude;
 }
 
+static size_t position_of(const struct planner *planner, const struct group *group, const struct attr *attr)
+{
+    for (size_t position = 0; position < group->counters.count; position++)
+        if (same_event(&counter_at(planner, group->counters.items[position])->encoding.attr, attr))
+            return position;
+    return NO_INDEX;
+}
+
 static const char *leader_key(const struct planner *planner, const struct attr *leader, size_t counter)
 {
     const char *cgroup = planner_cgroup_of(planner, counter);
     return arena_printf(planner->arena, "%x %jx %x %s", leader->type, (uintmax_t)leader->config[0],
                         leader->exclude, cgroup ? cgroup : "");
+}
+
+// Copies of one event cannot share a leader, so each goes to the first group that has none.
+static void join_followers(struct planner *planner, struct map *groups, const struct attr *leader,
+                           size_t counter)
+{
+    const struct attr *attr = &counter_at(planner, counter)->encoding.attr;
+    for (const char *key = leader_key(planner, leader, counter);;
+         key = arena_printf(planner->arena, "%s+", key)) {
+        const size_t group = planner_group_for(
+            planner, groups, key, "top-down events are read through the slots counter, which must lead them");
+        if (position_of(planner, group_at(planner, group), attr) == NO_INDEX) {
+            planner_join(planner, group, counter);
+            return;
+        }
+    }
 }
 
 // Loose events that need the same leader share it, and so does that event if it was typed.
@@ -33,15 +57,12 @@ void leaders_gather(struct planner *planner)
     for (size_t i = 0; i < planner->plan->counters.count; i++)
         if (counter_at(planner, i)->group == NO_INDEX &&
             needs_leader(planner, counter_at(planner, i), &leader))
-            planner_join(
-                planner,
-                planner_group_for(planner, &groups, leader_key(planner, &leader, i),
-                                  "top-down events are read through the slots counter, which must lead them"),
-                i);
+            join_followers(planner, &groups, &leader, i);
     for (size_t i = 0; groups.count && i < planner->plan->counters.count; i++) {
-        const size_t group =
-            map_find_string(&groups, leader_key(planner, &counter_at(planner, i)->encoding.attr, i));
-        if (group != NO_INDEX && counter_at(planner, i)->group == NO_INDEX)
+        const struct attr *attr = &counter_at(planner, i)->encoding.attr;
+        const size_t group = map_find_string(&groups, leader_key(planner, attr, i));
+        if (group != NO_INDEX && counter_at(planner, i)->group == NO_INDEX &&
+            position_of(planner, group_at(planner, group), attr) == NO_INDEX)
             planner_join(planner, group, i);
     }
 }
@@ -62,9 +83,9 @@ static void move_to_front(struct planner *planner, struct group *group, size_t p
 static size_t find_or_add_leader(struct planner *planner, size_t index, const struct attr *leader)
 {
     struct group *group = group_at(planner, index);
-    for (size_t position = 0; position < group->counters.count; position++)
-        if (same_event(&counter_at(planner, group->counters.items[position])->encoding.attr, leader))
-            return position;
+    const size_t position = position_of(planner, group, leader);
+    if (position != NO_INDEX)
+        return position;
     const struct encoding slots = {.pmu = group->pmu, .kind = PMU_CORE, .attr = *leader, .label = "slots"};
     planner_join(planner, index,
                  planner_add_counter(planner, (struct counter){.event = NO_INDEX, .encoding = slots}));

@@ -28,24 +28,6 @@ static bool needs_hardware(const struct plan *plan, const struct group *group)
     return group->pmu || is_breakpoint(&plan->counters.items[group->counters.items[0]]);
 }
 
-// Breaks a weak group where it stops fitting. The rest becomes a new group, which is split in its turn.
-static void split_if_weak(struct planner *planner, size_t index)
-{
-    struct group *group = &planner->plan->groups.items[index];
-    const index_vec all = group->counters;
-    if (all.count < 2 || planner_fits(planner, &all))
-        return;
-    index_vec head = {.items = all.items, .count = 2};
-    while (head.count < all.count && planner_fits(planner, &head))
-        head.count++;
-    if (!planner->plan->counters.items[all.items[head.count - 1]].may_leave)
-        return;
-    group->counters.count = head.count - 1;
-    const size_t rest = planner_add_group(planner, "split from a weak group that was too large");
-    for (size_t i = head.count - 1; i < all.count; i++)
-        planner_join(planner, rest, all.items[i]);
-}
-
 static bool pass_accepts(const struct packer *packer, const index_vec *pass, const index_vec *groups)
 {
     struct arena scratch = {0};
@@ -189,7 +171,7 @@ void passes_assign(struct planner *planner)
 {
     struct packer packer = {.planner = planner, .plan = planner->plan};
     for (size_t i = 0; i < packer.plan->groups.count; i++)
-        split_if_weak(planner, i);
+        planner_split_if_weak(planner, i);
     pack(&packer);
     packer.plan->pass_count = packer.passes.count ? packer.passes.count : 1;
     struct map copies = {0};

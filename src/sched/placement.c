@@ -4,38 +4,24 @@
 #include "machine/topology.h"
 #include "sched/planner.h"
 
-static const char *unit_of(struct machine *machine, int cpu, enum topology_level level)
-{
-    return topology_id(machine, cpu, level, CACHE_LAST_LEVEL);
-}
-
 static cpuset one_per_die(const struct planner *planner, const cpuset *cpus)
 {
     struct map dies = {0};
     cpuset chosen = {0};
-    vec_each (cpu, cpus)
-        if (map_intern_string(planner->arena, &dies, unit_of(planner->machine, *cpu, TOPOLOGY_DIE),
-                              chosen.count) == chosen.count)
+    vec_each (cpu, cpus) {
+        const char *die = topology_id(planner->machine, *cpu, TOPOLOGY_DIE, CACHE_LAST_LEVEL);
+        if (map_intern_string(planner->arena, &dies, die, chosen.count) == chosen.count)
             vec_push(planner->arena, &chosen, *cpu);
+    }
     return chosen;
 }
 
-// A device is read from the CPU that its cpumask names, so -C selects it by its socket.
 static cpuset uncore_cpus(const struct planner *planner, const struct pmu *pmu)
 {
     const struct target *target = planner->plan->target;
     if (target->kind != TARGET_CPUS || target->cpus.count == topology_online(planner->machine)->count)
         return pmu->cpus;
-    cpuset chosen = cpuset_intersect(planner->arena, &pmu->cpus, &target->cpus);
-    if (chosen.count)
-        return chosen;
-    struct map sockets = {0};
-    vec_each (cpu, &target->cpus)
-        map_intern_string(planner->arena, &sockets, unit_of(planner->machine, *cpu, TOPOLOGY_SOCKET), 0);
-    vec_each (cpu, &pmu->cpus)
-        if (map_find_string(&sockets, unit_of(planner->machine, *cpu, TOPOLOGY_SOCKET)) != NO_INDEX)
-            vec_push(planner->arena, &chosen, *cpu);
-    return chosen;
+    return topology_device_cpus(planner->machine, pmu, &target->cpus);
 }
 
 static void place_group(const struct planner *planner, struct group *group)
@@ -62,8 +48,15 @@ static void place_group(const struct planner *planner, struct group *group)
         notes_add(planner->request->notes, "%s counts the whole machine, not one task.", event->name);
 }
 
+// Arm's driver goes on listing the CPUs that are offline.
+static cpuset online_cpus(const struct planner *planner, const struct pmu *core_type)
+{
+    return cpuset_intersect(planner->arena, &core_type->cpus, topology_online(planner->machine));
+}
+
 static size_t add_timer(struct planner *planner, size_t pass, const struct pmu *core_type)
 {
+    const cpuset cpus = core_type ? online_cpus(planner, core_type) : (cpuset){0};
     const struct encoding dummy = {
         .kind = PMU_SOFTWARE,
         .attr = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL},
@@ -74,10 +67,10 @@ static size_t add_timer(struct planner *planner, size_t pass, const struct pmu *
     const size_t index = planner_add_group(planner, "tells how long each hardware event could have counted");
     planner_join(planner, index, counter);
     struct group *group = &planner->plan->groups.items[index];
-    group->follows_task = true;
+    // With no CPU to count on, it has no places, and its type gets no time.
+    group->follows_task = !core_type || cpus.count;
     group->pass = pass;
-    if (core_type)
-        group->cpus = core_type->cpus;
+    group->cpus = cpus;
     return counter;
 }
 

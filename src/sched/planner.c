@@ -91,3 +91,20 @@ bool planner_fits(const struct planner *planner, const index_vec *counters)
     arena_free(&scratch);
     return fits;
 }
+
+void planner_split_if_weak(struct planner *planner, size_t index)
+{
+    struct group *group = &planner->plan->groups.items[index];
+    const index_vec all = group->counters;
+    if (all.count < 2 || planner_fits(planner, &all))
+        return;
+    index_vec head = {.items = all.items, .count = 2};
+    while (head.count < all.count && planner_fits(planner, &head))
+        head.count++;
+    if (!planner->plan->counters.items[all.items[head.count - 1]].may_leave)
+        return;
+    group->counters.count = head.count - 1;
+    const size_t rest = planner_add_group(planner, "split from a weak group that was too large");
+    for (size_t i = head.count - 1; i < all.count; i++)
+        planner_join(planner, rest, all.items[i]);
+}

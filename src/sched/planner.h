@@ -42,6 +42,9 @@ const char *planner_conflict(const struct planner *planner, const index_vec *cou
 // Whether counters of one PMU can all count at once.
 bool planner_fits(const struct planner *planner, const index_vec *counters);
 
+// Breaks a weak group where it stops fitting. The rest becomes a new group, to be split in its turn.
+void planner_split_if_weak(struct planner *planner, size_t index);
+
 // The steps, in order.
 void grouping_apply(struct planner *planner);
 void passes_assign(struct planner *planner);

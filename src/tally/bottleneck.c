@@ -28,7 +28,7 @@ void bottleneck_note(const struct result *result, struct notes *notes)
     if (result->division != BY_NOTHING)
         return;
     vec_each (row, &result->rows) {
-        if (!is_loss(row, 1) || largest_loss(result, row, 1) != row)
+        if (!is_loss(row, 1) || row->display.is_marginal || largest_loss(result, row, 1) != row)
             continue;
         const struct row *deeper = largest_loss(result, row, 2);
         const char *detail = "";

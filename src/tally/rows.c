@@ -18,8 +18,28 @@ struct builder {
     index_vec unhosted;
     struct traits *event_traits, *metric_traits;
     bool is_interval;
+    string_vec marginal_types; // the names of the core types that hardly ran
     row_vec rows;
 };
+
+static bool is_marginal(const struct builder *builder, const char *core_type)
+{
+    vec_each (name, &builder->marginal_types)
+        if (text_equal(*name, core_type))
+            return true;
+    return false;
+}
+
+// A metric of a core type that hardly ran may give way only to metrics of one that did.
+static bool gives_way(const struct builder *builder, const struct metric_definition *definition)
+{
+    if (!is_marginal(builder, definition->core_type))
+        return false;
+    vec_each (other, builder->plan->metrics)
+        if (other->definition->core_type && !is_marginal(builder, other->definition->core_type))
+            return true;
+    return false;
+}
 
 static const char *scope_of(const struct builder *builder, const char *unit_id, const struct figure *figure,
                             const struct pmu *part)
@@ -98,6 +118,7 @@ static void add_metric(struct builder *builder, size_t unit, size_t index, const
     display->notation = notation_of(definition->style);
     display->caption = definition->label ? definition->label : definition->unit;
     display->alarm = alarm;
+    display->is_marginal = host ? host->display.is_marginal : gives_way(builder, definition);
     display->is_hidden =
         (!metric->requested && !status_has_value(row.status)) || (figure.is_absent && (part || unit));
     if (host && host->key.shared_name && !metric->requested)
@@ -201,6 +222,7 @@ static void add_part(struct builder *builder, size_t unit, size_t index, size_t 
     struct row part = row_for(builder, unit, &figure, encoding->pmu, builder->event_traits[index]);
     part.display.perf_name = perf_name_of(builder, event, encoding->label, &figure);
     part.display.share_percent = total > 0 ? 100 * part.value / total : NAN;
+    part.display.is_marginal = is_marginal(builder, encoding->pmu->name);
     add_event_row(builder, unit, index, part, encoding->pmu);
 }
 
@@ -243,6 +265,10 @@ row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interv
                               .plan = plan,
                               .aggregation = &tally->units->aggregation,
                               .is_interval = is_interval};
+    // Intervals keep the same lines throughout.
+    vec_each (type, &plan->core_types)
+        if (!is_interval && tally_is_marginal(tally, *type))
+            vec_push(arena, &builder.marginal_types, (*type)->name);
     builder.hosted = arena_array(arena, index_vec, plan->events->count);
     builder.event_traits = arena_array(arena, struct traits, plan->events->count);
     builder.metric_traits = arena_array(arena, struct traits, plan->metrics->count);

@@ -207,16 +207,54 @@ void tally_add_to_mean(struct arena *arena, struct tally *mean, size_t runs, con
     }
 }
 
+// NAN if nothing was open there.
+static double time_on(const struct tally *tally, const struct pmu *core_type)
+{
+    const struct plan *plan = tally->plan;
+    double longest = NAN;
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct total *total = tally_at(tally, 0, i);
+        if (plan->counters.items[i].encoding.pmu != core_type || !total->places)
+            continue;
+        if (isnan(longest) || total->enabled > longest)
+            longest = total->enabled;
+    }
+    return longest;
+}
+
+bool tally_is_marginal(const struct tally *tally, const struct pmu *core_type)
+{
+    if (tally->units->aggregation.mode != AGGREGATE_ALL || tally->plan->target->kind == TARGET_CPUS)
+        return false;
+    double total = 0;
+    vec_each (type, &tally->plan->core_types) {
+        const double time = time_on(tally, *type);
+        total += isnan(time) ? 0 : time;
+    }
+    return time_on(tally, core_type) < total / 100;
+}
+
+static const char *why_no_turn(const struct group *group, struct machine *machine)
+{
+    if (group->kind == PMU_CORE && machine_has_nmi_watchdog(machine))
+        return "the NMI watchdog holds a counter (sudo sysctl kernel.nmi_watchdog=0), or the run was too "
+               "short";
+    if (group->typed && group->counters.count > 1)
+        return "it has more events than there are free counters, or the run was too short";
+    return "the run was too short to take turns, or others hold the counters";
+}
+
 static void explain_group(const struct tally *tally, const struct group *group, struct machine *machine,
                           struct notes *notes)
 {
     const struct plan *plan = tally->plan;
     struct total idle = {0};
-    bool is_one_of_several = false;
+    bool is_one_of_several = false, has_row = false;
     vec_each (counter, &group->counters) {
         const struct event *event = plan_event_of(plan, &plan->counters.items[*counter]);
         struct total member = {0};
         is_one_of_several |= event && event->encodings.count > 1;
+        has_row |= event && origin_has_row(event->origin);
         for (size_t unit = 0; unit < tally->units->list.count; unit++) {
             member.enabled += tally_at(tally, unit, *counter)->enabled;
             member.running += tally_at(tally, unit, *counter)->running;
@@ -227,15 +265,12 @@ static void explain_group(const struct tally *tally, const struct group *group, 
     }
     struct arena scratch = {0};
     if (idle.enabled > 0)
-        notes_add(notes,
-                  "Not counted: %s. It was opened but never got a turn on the PMU: %s. --no-multiplex gives "
-                  "each event a run of its own.",
-                  plan_group_name(&scratch, plan, group),
-                  machine_has_nmi_watchdog(machine)
-                      ? "the NMI watchdog holds a counter (sudo sysctl kernel.nmi_watchdog=0), or the run "
-                        "was too short"
-                      : "the run was too short to take turns, or others hold the counters");
-    else if (idle.elsewhere && !is_one_of_several)
+        notes_add(notes, "Not counted: %s. It was opened but never got a turn on the PMU: %s. %s.",
+                  plan_group_name(&scratch, plan, group), why_no_turn(group, machine),
+                  group->typed && group->counters.count > 1
+                      ? "Split it, or add :W to let xstat do so"
+                      : "--no-multiplex gives each event a run of its own");
+    else if (idle.elsewhere && !is_one_of_several && (has_row || !tally_is_marginal(tally, group->pmu)))
         notes_add(notes, "Not counted: %s. The task never ran on its CPUs (%s).",
                   plan_group_name(&scratch, plan, group), cpuset_format(&scratch, &group->pmu->cpus));
     arena_free(&scratch);

@@ -33,5 +33,8 @@ static inline struct total *tally_at(const struct tally *tally, size_t unit, siz
 // Makes `mean`, which covers `runs` runs, cover one more. A zeroed one covers none.
 void tally_add_to_mean(struct arena *arena, struct tally *mean, size_t runs, const struct tally *run);
 
+// Whether a task spent under 1% of its time on this core type, of the types that were counted.
+bool tally_is_marginal(const struct tally *tally, const struct pmu *core_type);
+
 // Says why groups that were opened counted nothing.
 void tally_explain(const struct tally *tally, struct machine *machine, struct notes *notes);

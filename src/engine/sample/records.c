@@ -112,6 +112,7 @@ bool record_parse(const void *bytes, size_t size, uint64_t sample_type, struct r
     take(&cursor, &header, sizeof header);
     *record = (struct record){.context = context_of(header.misc)};
     if (header.type == PERF_RECORD_SAMPLE) {
+        record->is_exact = header.misc & PERF_RECORD_MISC_EXACT_IP;
         parse_sample(&cursor, sample_type, record);
         return !cursor.overran;
     }

@@ -16,6 +16,7 @@ struct record {
     uint64_t length, offset, inode; // of a mapping
     const char *path;               // points into the record's bytes
     unsigned context;               // of a sample
+    bool is_exact;                  // a sample's address is that of the instruction that caused it
     uint64_t period, latency;
     uint64_t lost;
 };

@@ -1,5 +1,7 @@
 #include "engine/sample/sample_profile.h"
 
+#include <sys/param.h>
+
 // A throttled event is off until the next timer tick. If it goes evenly with time, that bounds what was
 // missed, and less than this part of the samples is lost in their noise. Any other may have missed a burst.
 enum { NEGLIGIBLE_PART = 200 };
@@ -15,10 +17,25 @@ static bool is_skewed(const struct sample_table *table)
     return table->samples_per_tick <= 0 || most_missed * NEGLIGIBLE_PART > (double)samples;
 }
 
+// Only x86's drivers read precise_ip; the others accept any. So the samples must show it, apart from constant
+// skid, which has no mark. IBS leaves a few unmarked.
+static unsigned precision_shown(const struct sample_table *table)
+{
+    const bool are_exact = table->exact_samples >= table->samples - table->samples / 10;
+    if (table->checks_precision)
+        return are_exact ? table->precision : MIN(table->precision, PRECISE_EXACT - 1);
+    return are_exact && table->samples ? table->precision : 0;
+}
+
 static void note_gaps(const struct sample_table *table, struct notes *notes)
 {
     if (table->remark)
         notes_add(notes, "The profile sampled %s in place of cycles: %s.", table->event, table->remark);
+    if (table->samples && precision_shown(table) < MIN(table->typed_precision, table->precision))
+        notes_add(notes,
+                  "The samples are not precise: the kernel accepted precision %u, but marked only %ju of %ju "
+                  "as exact.",
+                  table->precision, (uintmax_t)table->exact_samples, (uintmax_t)table->samples);
     if (!table->hits.count)
         notes_add(
             notes,
@@ -46,7 +63,7 @@ const struct profile *sample_profile_make(const struct setup *setup, const struc
         &(struct attribution){table->arena, setup->machine, &table->files, &table->hits, names_all},
         table->may_have_lost_more || is_skewed(table) ? 0 : top);
     profile->event = table->event;
-    profile->precision = table->precision;
+    profile->precision = precision_shown(table);
     profile->is_time = table->is_time;
     profile->has_latency = table->has_latency;
     attribution_note_missing_names(profile, notes);

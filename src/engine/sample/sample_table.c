@@ -76,6 +76,8 @@ static void add_sample(struct sample_table *table, const struct record *sample)
     if (index == table->hits.count)
         vec_push(table->arena, &table->hits, {.file = key[0], .offset = key[1], .context = sample->context});
     struct hit *hit = &table->hits.items[index];
+    table->samples++;
+    table->exact_samples += sample->is_exact;
     hit->samples++;
     hit->period += sample->period;
     hit->latency += sample->latency;

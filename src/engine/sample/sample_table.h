@@ -12,6 +12,7 @@ struct sample_table {
     mapped_file_vec files;
     VEC(int64_t) first_mapped_ns; // by file, on the monotonic clock; INT64_MAX if not known
     hit_vec hits;
+    uint64_t samples, exact_samples; // without the lost ones
     uint64_t lost, throttles;
     bool was_ever_full;        // a ring was; a kernel may also drop samples that would fit
     bool may_have_lost_more;   // a ring ended full, and the kernel does not say how much it dropped
@@ -19,9 +20,11 @@ struct sample_table {
 
     // How it was sampled.
     const char *event;
-    const char *remark; // or NULL
-    unsigned precision;
-    bool is_time; // the event is a clock
+    const char *remark;       // or NULL
+    unsigned precision;       // that the kernel accepted
+    unsigned typed_precision; // 0 for none, or for :P
+    bool checks_precision;    // the driver would have refused one that it cannot give
+    bool is_time;             // the event is a clock
     bool has_latency;
     double samples_per_tick; // on one CPU; 0 unless the event goes evenly with time
 

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "arch/vendor.h"
 #include "base/clock.h"
 #include "engine/sample/rings.h"
 #include "engine/sample/sample_profile.h"
@@ -34,19 +35,32 @@ struct sampler {
 
 // Occurrences of a software event, tracepoint or breakpoint are all taken. Clocks and hardware go by
 // frequency, for which the period is 0.
-static uint64_t period_of(const struct profiling *profiling, const struct event *event)
+static uint64_t period_of(const struct profiling *profiling, const struct event *event,
+                          const struct vendor *vendor)
 {
     if (profiling->period || profiling->frequency)
         return profiling->period;
     if (event->period)
         return event->period;
     const struct encoding *first = event->encodings.items;
-    return first->kind == PMU_SOFTWARE && !builtin_is_clock(&first->attr);
+    return first->kind == PMU_SOFTWARE && !builtin_is_clock(&first->attr) && !vendor->has_no_count;
+}
+
+static uint64_t period_in_steps(const struct setup *setup, const struct event *event)
+{
+    const struct vendor *vendor = vendor_of(setup->machine, event->encodings.items[0].pmu);
+    const uint64_t period = period_of(&setup->profiling, event, vendor);
+    if (!vendor->period_step || period % vendor->period_step == 0)
+        return period;
+    const uint64_t rounded = roundup(period, vendor->period_step);
+    notes_add(setup->notes, "Sampled every %ju events: the period of %s must be a multiple of %u.",
+              (uintmax_t)rounded, event->name, vendor->period_step);
+    return rounded;
 }
 
 static void set_rate(const struct setup *setup, const struct event *event, struct perf_event_attr *attr)
 {
-    attr->sample_period = period_of(&setup->profiling, event);
+    attr->sample_period = period_in_steps(setup, event);
     if (attr->sample_period)
         return;
     const uint64_t asked = setup->profiling.frequency;
@@ -129,6 +143,12 @@ static bool explain_refusal(const struct attempt *attempt, const struct encoding
         error_set(error, "cannot sample %s. %s", event->name, failures_missing_pmu(machine));
         return remedy(error, "leave out -e to sample cpu-clock");
     }
+    if (!attempt->ladder.count && vendor_of(machine, encoding->pmu)->has_no_count) {
+        error_set(error, "cannot sample %s: %s", event->name, attempt->ladder.obstacle);
+        if (event->modifiers.context)
+            return remedy(error, "leave out the filter");
+        return remedy(error, "%s", failures_permission(sampler->arena, machine, PARANOID_KERNEL));
+    }
     if (!attempt->ladder.count) {
         error_set(error, "cannot sample %s precisely: %s", event->name, attempt->ladder.obstacle);
         return remedy(error, "leave out the filter, or write P for as much precision as it allows");
@@ -179,6 +199,8 @@ static bool negotiate(struct sampler *sampler, const struct event *event, const 
     *accepted = attempt.attr;
     struct sample_table *table = sampler->rings.table;
     table->precision = MIN(table->precision, accepted->fields.precise_ip);
+    table->typed_precision = event->modifiers.precise;
+    table->checks_precision = vendor_of(sampler->setup->machine, encoding->pmu)->checks_precision;
     table->samples_per_tick = samples_per_tick(&attr, &accepted->fields);
     table->is_time = builtin_is_clock(&encoding->attr);
     table->has_latency = attempt.ladder.has_weights;
