@@ -5,6 +5,9 @@ RUNS_ANYWHERE=1
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
+# The stand-in's samples come from the host's CPUs that have the numbers of its own.
+SPIN=(taskset -c 0 work loop 100000000)
+
 # Writes ./table.json, with the metric NAME for each NAME=FORMULA; $UNIT is its core type.
 metric_table() {
     jq -n --arg unit "${UNIT-}" '$ARGS.positional | map(capture("(?<MetricName>[^=]*)=(?<MetricExpr>.*)")
@@ -97,24 +100,24 @@ metric_table() {
 }
 
 @test "a profile claims the precision that its samples show" {
-    run standin hisilicon --profile work loop 100000000
+    run standin hisilicon --profile "${SPIN[@]}"
     assert_output --partial "precision 0 of 3"
     refute_output --partial "not precise"
-    run standin hisilicon --profile -e cycles:pp work loop 100000000
+    run standin hisilicon --profile -e cycles:pp "${SPIN[@]}"
     assert_output --partial "precision 0 of 3"
     assert_output --partial "not precise"
-    run standin spr --profile work loop 100000000
+    run standin spr --profile "${SPIN[@]}"
     assert_output --regexp "[1-9][0-9]* samples, precision 3 of 3"
-    run standin spr --profile -e cycles:p work loop 100000000
+    run standin spr --profile -e cycles:p "${SPIN[@]}"
     assert_output --partial "precision 1 of 3"
 }
 
 @test "IBS is sampled by frequency or by a multiple of 16, and never counted" {
-    run -0 standin zen4 --profile -e ibs_op// work loop 100000000
+    run -0 standin zen4 --profile -e ibs_op// "${SPIN[@]}"
     assert_output --regexp "[1-9][0-9]* samples, precision 2 of 3"
-    run -0 standin zen4 --profile -c 1000001 -e ibs_op// true
+    run -0 standin zen4 --profile -c 1000001 -e ibs_op// "${SPIN[@]}"
     assert_output --partial "every 1000016"
-    run -0 standin zen5 --profile -e ibs_op//u true
+    run -0 standin zen5 --profile -e ibs_op//u "${SPIN[@]}"
     run -125 standin zen4 --profile -e ibs_op//u true
     assert_output --partial "lacks swfilt"
     standin_csv zen4 -e ibs_op//,cs true

@@ -122,6 +122,14 @@ check_core_types() {
     check_core_types
 }
 
+@test "big.LITTLE: a core type that is offline is no obstacle, and Arm's samples claim no precision" {
+    guest biglittle 'echo 0 >/sys/devices/system/cpu/cpu1/online; xstat --profile -e cycles:ppu,instructions:u work loop 40000000'
+    assert_success
+    assert_line --regexp '^ +40[01][0-9]{5} +instructions:u'
+    assert_output --partial "armv8_cortex_a57 had under 1% of the time"
+    assert_output --regexp '[1-9][0-9]* samples, precision 0 of 3'
+}
+
 @test "POWER10: the threshold in force, its range, and conflicts" {
     event() { echo "cpu/event=0x67340101EC,thresh_cmp=$1/"; }
     on_pmc4() { echo "cpu/event=0x67340401EC,thresh_cmp=$1/"; }

@@ -37,7 +37,7 @@ bool result_counted_anything(const struct result *result)
     if (result->within && !has_any_count(result))
         return false;
     // Some events can be sampled and not counted.
-    if (result->profile && !result->profile->is_exact)
+    if (result->profile && result->profile->hits && !result->profile->is_exact)
         return true;
     // Counting that was never switched on is no failure of xstat's, and neither are zeros that were left out.
     const struct row *elapsed = result_find(result, IDENTITY_WALL_TIME);
