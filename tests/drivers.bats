@@ -124,8 +124,9 @@ metric_table() {
     assert_remark "has no count"
 }
 
-@test "a PMU that only traces gives no count of 0" {
-    standin_csv scaled -e intel_pt//,cs true
+@test "what only traces or samples gives no count of 0" {
+    standin_csv scaled -e intel_pt//,mem-loads,cs true
+    assert_status not-supported mem-loads
     assert_status not-supported intel_pt//
 }
 

@@ -110,6 +110,12 @@ static bool has_weights(const struct attr *attr)
     return code == 0x01cd || code == 0x05d0;
 }
 
+// Loads are tracked only under PEBS. Without a threshold, Atom's 0x01cd is a divider's event.
+static bool needs_sampling(const struct attr *attr)
+{
+    return has_weights(attr) && attr->config[1];
+}
+
 const struct vendor vendor_intel = {
     .owns = owns,
     .counters = 6,
@@ -119,5 +125,6 @@ const struct vendor vendor_intel = {
     .checks_precision = true,
     .conflict = conflict,
     .needs_leader = needs_leader,
+    .needs_sampling = needs_sampling,
     .has_weights = has_weights,
 };

@@ -45,6 +45,9 @@ struct vendor {
     // filters.
     const char *(*make_precise)(struct machine *machine, unsigned typed, struct attr *attr);
 
+    // Whether this one event works only when it is sampled, and reads 0 as a counter.
+    bool (*needs_sampling)(const struct attr *attr);
+
     // Whether the event's samples carry a latency.
     bool (*has_weights)(const struct attr *attr);
 };

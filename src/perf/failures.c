@@ -109,7 +109,7 @@ void failures_explain(const struct open_failures *failures, struct machine *mach
         [FAILURE_NO_PERF_EVENTS] =
             "This kernel or sandbox has no perf_event_open; --simulate does not need it.",
         [FAILURE_UNFILTERABLE] = "Its PMU or clock cannot count one context alone; leave out the modifier.",
-        [FAILURE_NO_COUNT] = "Its PMU only samples or traces, and has no count.",
+        [FAILURE_NO_COUNT] = "It is only for sampling or tracing, and has no count.",
     };
     if (failures->names[FAILURE_NO_PMU].count)
         notes_add(notes, "%s%s.%s%s", list(failures, FAILURE_NO_PMU, "Not supported"),

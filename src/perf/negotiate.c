@@ -243,13 +243,19 @@ static bool is_unfilterable(const struct negotiator *negotiator, const struct co
            (builtin_is_clock(&state->attr) && state->context != (CONTEXT_USER | CONTEXT_KERNEL));
 }
 
+static bool lacks_count(struct machine *machine, const struct encoding *encoding)
+{
+    const struct vendor *vendor =
+        vendor_of(machine, builtin_is_generic(&encoding->attr) ? NULL : encoding->pmu);
+    return vendor->has_no_count || (vendor->needs_sampling && vendor->needs_sampling(&encoding->attr));
+}
+
 // Marks a counter that the kernel might open, but whose count would be false. True if it is one.
 static bool rule_out(struct negotiator *negotiator, size_t index, const struct opening *opening)
 {
     const struct counter *counter = &negotiator->plan->counters.items[index];
     struct open_state *state = &negotiator->states[index];
-    const bool has_no_count = counter->encoding.kind != PMU_CORE &&
-                              vendor_of(negotiator->machine, counter->encoding.pmu)->has_no_count;
+    const bool has_no_count = lacks_count(negotiator->machine, &counter->encoding);
     if (!has_no_count && !is_unfilterable(negotiator, counter, state, opening->place))
         return false;
     state->status = STATUS_NOT_SUPPORTED;

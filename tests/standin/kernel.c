@@ -261,11 +261,6 @@ static int check_group(const struct event *event, const struct event *leader)
 
 static int check(const struct event *event, const struct event *leader)
 {
-    // x86 makes a fake CPU of the type to try the event on, and says that it is out of memory.
-    if (type_of(&event->attr) == kernel.type_without_cpus || kernel.count == EVENTS_MOST)
-        return ENOMEM;
-    if (!event->pmu)
-        return ENOENT;
     int failure = check_permission(event);
     if (!failure)
         failure = check_event(event, leader);
@@ -339,7 +334,11 @@ int sys_perf_open(const union kernel_attr *attr, pid_t pid, int cpu, int group_f
     boot();
     struct event event = {.attr = attr->fields, .pmu = pmu_of(&attr->fields), .pid = pid, .cpu = cpu};
     struct event *leader = group_fd < 0 ? NULL : &kernel.events[group_fd - FIRST_FD];
-    if ((errno = check(&event, leader)))
+    errno = event.pmu ? check(&event, leader) : ENOENT;
+    // x86 makes a fake CPU of the type to try the event on, and says that it is out of memory.
+    if (type_of(&event.attr) == kernel.type_without_cpus || kernel.count == EVENTS_MOST)
+        errno = ENOMEM;
+    if (errno || !event.pmu)
         return -1;
     if (attr->fields.sample_period)
         return open_sampler(&event, attr, flags);
@@ -394,6 +393,8 @@ static double rate_of(const struct event *event)
     const uint64_t config = is_generic(attr) ? attr->config & PERF_HW_EVENT_MASK : attr->config;
     if (attr->type == PERF_TYPE_SOFTWARE && config <= PERF_COUNT_SW_TASK_CLOCK)
         return second;
+    if (is_vendor("GenuineIntel") && config == 0x1cd && attr->config1 && !attr->precise_ip)
+        return 0; // only PEBS tracks loads
     const double rate =
         setting(1000 * (double)(config % 65536 + 1), "rate %s %#jx", event->pmu->name, (uintmax_t)config);
     return rate *
