@@ -1,5 +1,5 @@
 // Walks JSON text in place, for files of megabytes of which a run needs a few entries. It builds no tree and
-// decodes a string only when asked, which makes it some thirty times as fast as jansson. It checks the
+// decodes a string only when asked, which makes it many times as fast as jansson. It checks the
 // structure but says nothing of a fault: json_file.h does that.
 #pragma once
 
