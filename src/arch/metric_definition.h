@@ -2,7 +2,7 @@
 // metrics all take this form. It names events only as text; metrics/ binds them.
 #pragma once
 
-#include <stdbool.h>
+#include "base/arena.h"
 
 enum metric_style {
     STYLE_NAMED,   // "12.3 %  name", as perf prints a table's metrics
@@ -29,19 +29,12 @@ struct metric_definition {
     double alarms[METRIC_ALARMS]; // red, magenta and yellow above these values; 0 for none
     const char *threshold;        // a formula: red when it holds, else green
     const char *core_type;        // the one core PMU that it is defined for, or NULL
-    bool higher_is_better;
-    bool ungrouped; // its events are known not to fit in one group
+    const char *absence;          // why this machine cannot give it, or NULL
+    bool higher_is_better, lower_is_better;
+    bool is_fallback; // beside its anchor, it is shown only if no other metric is
+    bool ungrouped;   // its events are known not to fit in one group
     bool from_user;
+    bool from_vendor; // from a table that a mapfile chose
 };
 
-// A share of the pipeline's slots.
-#define TOPDOWN_METRIC(level, metric_name, share, alarm, text)                                               \
-    {                                                                                                        \
-        .name = (metric_name), .formula = (share), .description = (text), .groups = "TopdownL" #level,       \
-        .scale = 100, .unit = "%", .alarms = {alarm}, .higher_is_better = (alarm) == 0                       \
-    }
-
-#define TOPDOWN_RETIRING "Slots that did useful work"
-#define TOPDOWN_BAD_SPECULATION "Slots spent on work that was thrown away"
-#define TOPDOWN_FRONTEND "Slots left empty because no instruction had been fetched and decoded"
-#define TOPDOWN_BACKEND "Slots left empty while waiting for data or execution units"
+typedef VEC(struct metric_definition) metric_definition_vec;

@@ -61,6 +61,7 @@ const struct vendor vendor_power = {
     .owns = owns,
     .counters = 4,
     .generics = generics,
+    .formulas = power_formulas,
     .remark = remark,
     .conflict = conflict,
     .has_weights = is_threshold_event,

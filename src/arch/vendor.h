@@ -4,6 +4,7 @@
 #pragma once
 
 #include "arch/attr.h"
+#include "arch/cpu_formulas.h"
 #include "arch/metric_definition.h"
 #include "machine/pmu.h"
 
@@ -21,7 +22,7 @@ struct vendor {
     // Events assumed to fit in a group where the kernel cannot be asked.
     unsigned counters;
     const struct vendor_generic *generics;
-    const struct metric_definition *(*metrics)(struct machine *machine, struct pmu *pmu);
+    cpu_formulas_source *formulas;
 
     // How the hardware will depart from what the event asks for.
     const char *(*remark)(struct machine *machine, struct pmu *pmu, const struct attr *attr);

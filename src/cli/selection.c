@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/cgroups.h"
 #include "machine/topology.h"
+#include "metrics/common.h"
 #include "metrics/implied.h"
 
 struct selector {
@@ -135,9 +136,7 @@ static bool request_topdown(const struct selector *selector, struct requester *r
             error_set(selector->error, "this machine has no events for top-down level %zu", level);
             if (level > 1)
                 return remedy(selector->error, "lower --td-level, or add the vendor's metrics with --tables");
-            return remedy(selector->error,
-                          "it takes the PMU of an Intel core, an AMD Zen 4 or 5, or an Arm core "
-                          "that counts stalled slots");
+            return remedy(selector->error, "%s", common_topdown_absence(selector->resolver->machine));
         }
         if (!request_list(requester, group, selector->error))
             return false;
@@ -186,6 +185,16 @@ static bool request_named(const struct selector *selector, struct requester *req
     return true;
 }
 
+// Whether each figure covers all that both threads of its cores do.
+static bool sums_whole_cores(const struct selector *selector)
+{
+    const struct options *options = selector->options;
+    return selector->target->kind == TARGET_CPUS &&
+           selector->target->cpus.count == topology_online(selector->resolver->machine)->count &&
+           !options->no_aggregation && !options->cgroups.count && !options->each_cgroup &&
+           !selector->resolver->privilege;
+}
+
 static struct requester requester_for(const struct selector *selector, const struct library *library,
                                       const string_vec *cgroups)
 {
@@ -196,7 +205,7 @@ static struct requester requester_for(const struct selector *selector, const str
         .library = library,
         .constants = {.machine = machine,
                       .on_cpus = selector->target->kind == TARGET_CPUS,
-                      .core_wide = selector->target->cpus.count == topology_online(machine)->count},
+                      .core_wide = sums_whole_cores(selector)},
         .events = &selector->selection->events,
         .metrics = &selector->selection->metrics,
         .cgroups = *cgroups,
@@ -258,7 +267,7 @@ static bool has_figure_for(struct arena *arena, const struct selection *selectio
             limit_holds(arena, limit, event->name, event->modifiers.context))
             return true;
     vec_each (metric, &selection->metrics)
-        if (limit_holds(arena, limit, metric->name, metric->context))
+        if (!metric_is_fallback(metric) && limit_holds(arena, limit, metric->name, metric->context))
             return true;
     return false;
 }
@@ -297,6 +306,13 @@ static bool check_unknown(const struct selector *selector, const char *name)
     return remedy(selector->error, "xstat --list has the names");
 }
 
+// On a hybrid CPU it may be defined only for each core type.
+static bool is_metric(const struct library *library, const char *name)
+{
+    const definition_list found = library_select(library, name);
+    return found.count && text_equal(found.items[0]->name, name);
+}
+
 static bool add_limited(const struct selector *selector, const char *name, const string_vec *cgroups)
 {
     struct arena *arena = selector->resolver->arena;
@@ -314,7 +330,7 @@ static bool add_limited(const struct selector *selector, const char *name, const
         library_new(selector->resolver, &selector->options->metric_definitions, true, selector->error);
     if (!library)
         return false;
-    if (!library_find(library, arena_strndup(arena, name, strcspn(name, ":")), NULL))
+    if (!is_metric(library, arena_strndup(arena, name, strcspn(name, ":"))))
         return check_unknown(selector, name);
     struct requester requester = requester_for(selector, library, cgroups);
     return request_list(&requester, name, selector->error);

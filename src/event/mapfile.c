@@ -75,11 +75,14 @@ bool mapfile_select(struct machine *machine, const char *path, table_file_vec *f
         vec_push(arena, files, {.path = path});
         return true;
     }
+    const size_t first = files->count;
     bool mapped = add_mapped(machine, path, files);
     for (size_t i = 0; i < LENGTH(architectures); i++) {
         mapped |= add_mapped(machine, arena_printf(arena, "%s/arch/%s", path, architectures[i]), files);
         mapped |= add_mapped(machine, arena_printf(arena, "%s/%s", path, architectures[i]), files);
     }
+    for (size_t i = first; i < files->count; i++)
+        files->items[i].is_mapped = true;
     if (!mapped)
         add_folder(arena, path, false, files);
     return true;

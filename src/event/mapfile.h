@@ -8,6 +8,7 @@ struct table_file {
     const char *path;
     const char *core_type; // the PMU of the file's core events on a hybrid CPU, or NULL
     bool is_standard;      // it only holds entries for others to inherit
+    bool is_mapped;        // a mapfile chose it, so it is a vendor's
 };
 
 typedef VEC(struct table_file) table_file_vec;

@@ -156,6 +156,7 @@ static bool add_entry(struct tables *tables, const struct table_file *file, json
     if (json_member_string(entry, "MetricName")) {
         if (!table_entry_to_metric(tables->arena, entry, &metric, error))
             return false;
+        metric.from_vendor = file->is_mapped;
         vec_push(tables->arena, &tables->metrics, metric);
     } else if (json_member_string(entry, "EventName")) {
         if (!table_entry_to_event(tables->arena, entry, file->core_type, &event, error))

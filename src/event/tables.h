@@ -6,7 +6,6 @@
 #include "event/table_entry.h"
 
 typedef VEC(struct table_event) table_event_vec;
-typedef VEC(struct metric_definition) metric_definition_vec;
 
 // Looks in `paths`, then in $XSTAT_TABLES, then in xstat/tables under the XDG data directories.
 struct tables *tables_new(struct machine *machine, const string_vec *paths);

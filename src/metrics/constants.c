@@ -49,14 +49,15 @@ static double slots(struct machine *machine, const struct pmu *core_type)
     return (double)count;
 }
 
-static double measure(const struct constants *constants, const struct pmu *core_type, enum constant constant)
+static double measure(const struct constants *constants, bool is_filtered, const struct pmu *core_type,
+                      enum constant constant)
 {
     struct machine *machine = constants->machine;
     switch (constant) {
     case SMT_ON:
         return topology_has_smt(machine);
     case CORE_WIDE:
-        return constants->core_wide || !topology_has_smt(machine);
+        return (constants->core_wide && !is_filtered) || !topology_has_smt(machine);
     case TARGET_CPU:
         return constants->on_cpus;
     case CPUS:
@@ -78,17 +79,17 @@ static double measure(const struct constants *constants, const struct pmu *core_
     }
 }
 
-bool constants_find(struct constants *constants, const struct pmu *core_type, const char *name, double *value,
-                    struct error *error)
+bool constants_find(struct constants *constants, bool is_filtered, const struct pmu *core_type,
+                    const char *name, double *value, struct error *error)
 {
     struct arena *arena = constants->machine->arena;
     for (size_t i = 0; i < LENGTH(names); i++) {
         if (strcasecmp(names[i], name) != 0)
             continue;
-        const uintptr_t key[] = {i, (uintptr_t)core_type};
+        const uintptr_t key[] = {i, is_filtered, (uintptr_t)core_type};
         const size_t slot = map_intern(arena, &constants->index, key, sizeof key, constants->values.count);
         if (slot == constants->values.count)
-            vec_push(arena, &constants->values, measure(constants, core_type, (enum constant)i));
+            vec_push(arena, &constants->values, measure(constants, is_filtered, core_type, (enum constant)i));
         *value = constants->values.items[slot];
         return true;
     }

@@ -12,6 +12,7 @@ struct constants {
     double_vec values;
 };
 
-// The value is NAN where the machine does not tell it.
-bool constants_find(struct constants *constants, const struct pmu *core_type, const char *name, double *value,
-                    struct error *error);
+// The value is NAN where the machine does not tell it. A metric that `is_filtered` by a context covers only a
+// part of each thread's work.
+bool constants_find(struct constants *constants, bool is_filtered, const struct pmu *core_type,
+                    const char *name, double *value, struct error *error);

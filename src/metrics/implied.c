@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "event/builtin.h"
 #include "metrics/builtin.h"
+#include "metrics/common.h"
 
 enum { KEY_BYTES = 512 };
 
@@ -172,18 +173,39 @@ static bool bind_vendor_ratio(struct pairing *pairing, size_t index)
     return bind_metric(pairing, index, ratio, attr_role(role, &divisor));
 }
 
+// Whether any of the definitions has the event as its anchor.
+static bool bind_anchored(struct pairing *pairing, size_t index, const struct metric_definition *definitions)
+{
+    bool is_anchor = false;
+    const char *last_bound = NULL;
+    for (const struct metric_definition *definition = definitions; definition->name; definition++) {
+        if (!text_equal(definition->anchor, role_of(&pairing->events->items[index])))
+            continue;
+        is_anchor = true;
+        if (!text_equal(definition->name, last_bound) && bind_metric(pairing, index, definition, NULL))
+            last_bound = definition->name;
+    }
+    return is_anchor;
+}
+
+static bool bind_topdown(struct pairing *pairing, size_t index)
+{
+    const struct event *event = &pairing->events->items[index];
+    if (!text_starts_with(role_of(event), "topdown-"))
+        return false;
+    return bind_anchored(pairing, index,
+                         common_anchored_topdown(pairing->machine, event->encodings.items[0].pmu));
+}
+
 static void bind_event(struct pairing *pairing, size_t index)
 {
     const struct event *event = &pairing->events->items[index];
     bool has_own = bind_vendor_ratio(pairing, index);
-    const char *last_bound = NULL;
-    for (const struct metric_definition *definition = builtin_metrics; definition->name; definition++) {
-        if (!text_equal(definition->anchor, role_of(event)))
-            continue;
-        has_own = true;
-        if (!text_equal(definition->name, last_bound) && bind_metric(pairing, index, definition, NULL))
-            last_bound = definition->name;
-    }
+    has_own |= bind_topdown(pairing, index);
+    const size_t before = pairing->metrics->count;
+    has_own |= bind_anchored(pairing, index, builtin_metrics);
+    if (pairing->metrics->count > before && text_equal(role_of(event), builtin_cpi.anchor))
+        bind_metric(pairing, index, &builtin_cpi, NULL);
     const bool is_count = !event_is_tool(event) || source_is_tool_count(event->source);
     if (!is_count || event->snapshot || index == pairing->calls)
         return;

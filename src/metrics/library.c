@@ -3,12 +3,13 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "arch/vendor.h"
 #include "base/text.h"
 #include "metrics/builtin.h"
+#include "metrics/common.h"
+#include "metrics/perf_names.h"
 
 // A lower rank hides a higher one.
-enum rank { RANK_USER, RANK_TABLE, RANK_BUILTIN };
+enum rank { RANK_USER, RANK_COMMON, RANK_TABLE, RANK_BUILTIN };
 
 struct entry {
     struct metric_definition definition;
@@ -57,18 +58,27 @@ static bool add_user_definition(struct library *library, const char *text, struc
     return true;
 }
 
-static void add_vendor_metrics(struct library *library, struct machine *machine)
+static void add_all(struct library *library, metric_definition_vec definitions, enum rank rank)
 {
-    const pmu_vec *cores = pmu_cores(machine);
-    vec_each (pmu, cores) {
-        const struct vendor *vendor = vendor_of(machine, *pmu);
-        for (const struct metric_definition *at = vendor->metrics ? vendor->metrics(machine, *pmu) : NULL;
-             at && at->name; at++) {
-            struct metric_definition definition = *at;
-            definition.core_type = cores->count > 1 ? (*pmu)->name : NULL;
-            add(library, definition, RANK_BUILTIN);
-        }
+    vec_each (definition, &definitions)
+        add(library, *definition, rank);
+}
+
+// A team's own file may redefine a common metric. A vendor's table may not, and its own gets another name.
+static void add_common(struct library *library, struct metric_definition common,
+                       metric_definition_vec *tables)
+{
+    bool is_redefined = library_find(library, common.name, NULL) != NULL;
+    vec_each (other, tables) {
+        if (!text_equal(other->name, common.name))
+            continue;
+        if (other->from_vendor)
+            other->name = arena_printf(library->arena, "vendor.%s", other->name);
+        else
+            is_redefined = true;
     }
+    if (!is_redefined)
+        add(library, common, RANK_COMMON);
 }
 
 struct library *library_new(struct resolver *resolver, const string_vec *user_definitions, bool with_tables,
@@ -82,11 +92,14 @@ struct library *library_new(struct resolver *resolver, const string_vec *user_de
     metric_definition_vec from_tables = {0};
     if (with_tables && !tables_all_metrics(resolver->tables, &from_tables, error))
         return NULL;
-    vec_each (definition, &from_tables)
-        add(library, *definition, RANK_TABLE);
+    const metric_definition_vec common = common_metrics(resolver->machine);
+    vec_each (definition, &common)
+        add_common(library, *definition, &from_tables);
+    add_all(library, from_tables, RANK_TABLE);
     for (const struct metric_definition *definition = builtin_metrics; definition->name; definition++)
         add(library, *definition, RANK_BUILTIN);
-    add_vendor_metrics(library, resolver->machine);
+    add_all(library, perf_names_metrics(library->arena), RANK_BUILTIN);
+    add_all(library, common_topdown(resolver->machine), RANK_BUILTIN);
     return library;
 }
 
@@ -104,15 +117,33 @@ static bool is_named(const struct metric_definition *definition, const char *nam
     return strcasecmp(definition->name, name) == 0;
 }
 
-static bool is_in_group(const struct metric_definition *definition, const char *group)
+static bool has_group(const struct metric_definition *definition, const char *group,
+                      int (*compare)(const char *, const char *, size_t))
 {
     for (const char *at = definition->groups; at && *at; at += strspn(at, "; ")) {
         const size_t length = strcspn(at, ";");
-        if (length == strlen(group) && strncasecmp(at, group, length) == 0)
+        if (length == strlen(group) && compare(at, group, length) == 0)
             return true;
         at += length;
     }
     return false;
+}
+
+// AMD's tables call top-down's levels PipelineL1 and PipelineL2.
+static bool is_in_amd_level(const struct metric_definition *definition, const char *group)
+{
+    return (strcasecmp(group, "TopdownL1") == 0 && has_group(definition, "PipelineL1", strncmp)) ||
+           (strcasecmp(group, "TopdownL2") == 0 && has_group(definition, "PipelineL2", strncmp));
+}
+
+static bool is_in_group(const struct metric_definition *definition, const char *group)
+{
+    return has_group(definition, group, strncasecmp) || is_in_amd_level(definition, group);
+}
+
+static bool is_in_group_as_spelled(const struct metric_definition *definition, const char *group)
+{
+    return has_group(definition, group, strncmp) || is_in_amd_level(definition, group);
 }
 
 static definition_list select_by(const struct library *library, const char *name,
@@ -132,7 +163,11 @@ static definition_list select_by(const struct library *library, const char *name
 definition_list library_select(const struct library *library, const char *name)
 {
     const definition_list named = select_by(library, name, is_named);
-    return named.count ? named : select_by(library, name, is_in_group);
+    if (named.count)
+        return named;
+    // Intel's Flops is not the common FLOPS.
+    const definition_list spelled = select_by(library, name, is_in_group_as_spelled);
+    return spelled.count ? spelled : select_by(library, name, is_in_group);
 }
 
 const struct metric_definition *library_find(const struct library *library, const char *name,

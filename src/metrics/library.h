@@ -6,7 +6,8 @@
 
 typedef VEC(const struct metric_definition *) definition_list;
 
-// The user's definitions ("NAME=FORMULA") hide the tables', and those hide the built-in ones.
+// The user's definitions ("NAME=FORMULA") hide the tables', and those hide the built-in ones; but no
+// vendor's table hides a common metric.
 struct library *library_new(struct resolver *resolver, const string_vec *user_definitions, bool with_tables,
                             struct error *error);
 

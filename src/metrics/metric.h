@@ -23,3 +23,8 @@ struct metric {
 };
 
 typedef VEC(struct metric) metric_vec;
+
+static inline bool metric_is_fallback(const struct metric *metric)
+{
+    return metric->definition->is_fallback && !metric->requested;
+}

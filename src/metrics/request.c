@@ -59,7 +59,8 @@ static bool find_constant(const struct link_scope *scope, const struct node *nod
     const struct binder *binder = (const struct binder *)scope;
     struct resolver resolver = binder->resolver;
     if (node->operation == OP_CONSTANT)
-        return constants_find(&binder->requester->constants, resolver.core_type, node->name, value, error);
+        return constants_find(&binder->requester->constants, binder->context != CONTEXT_ALL,
+                              resolver.core_type, node->name, value, error);
     if (node->operation == OP_IS_CPU) {
         *value = identity_matches(resolver.machine, node->name);
         return true;
@@ -222,6 +223,10 @@ bool request_definition(struct requester *requester, const struct metric_definit
         if (!binder.resolver.core_type || (only && only != binder.resolver.core_type))
             return true;
     }
+    if (definition->absence)
+        notes_add(binder.resolver.notes, "%s has no value%s%s: %s.", definition->name,
+                  definition->core_type ? " on " : "", definition->core_type ? definition->core_type : "",
+                  definition->absence);
     struct program *program = arena_new(arena, struct program);
     if (!program_link(arena, definition, !requester->no_threshold, &binder.scope, program, error))
         return false;

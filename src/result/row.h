@@ -93,6 +93,7 @@ struct display {
     bool is_fractional;   // the event's scale is
     bool follows_event;   // a metric that stands beside the event row before it
     bool is_hidden;       // it has a place in the series, and is dropped before a result is made
+    bool is_impossible;   // a top-down share that lost its value, because its counts contradict each other
     double places;        // how many counters were summed
     double run_time;      // nanoseconds on the PMU
     double share_percent; // of a part in its total

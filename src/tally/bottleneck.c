@@ -1,34 +1,58 @@
 #include "tally/bottleneck.h"
 
-#include "base/text.h"
+#include "tally/shares.h"
+
+// Bad speculation, the frontend and the backend.
+enum { LEVEL_1_LOSSES = 3 };
 
 static bool is_loss(const struct row *row, unsigned level)
 {
     return row->traits.is_lost_slots && row->traits.topdown_level == level && status_has_value(row->status);
 }
 
-static bool in_same_breakdown(const struct row_key *a, const struct row_key *b)
-{
-    return text_equal(a->scope, b->scope) && text_equal(a->context, b->context) &&
-           text_equal(a->cgroup, b->cgroup);
-}
-
 static const struct row *largest_loss(const struct result *result, const struct row *peer, unsigned level)
 {
     const struct row *largest = NULL;
     vec_each (row, &result->rows)
-        if (is_loss(row, level) && in_same_breakdown(&row->key, &peer->key) &&
+        if (is_loss(row, level) && shares_have_same_whole(&row->key, &peer->key) &&
             (!largest || row->value > largest->value))
             largest = row;
     return largest;
 }
 
+// The largest of only some losses need not be the bottleneck.
+static bool knows_every_loss(const struct result *result, const struct row *peer)
+{
+    size_t known = 0;
+    vec_each (row, &result->rows) {
+        if (!row->traits.is_lost_slots || row->traits.topdown_level != 1 ||
+            !shares_have_same_whole(&row->key, &peer->key))
+            continue;
+        if (!status_has_value(row->status))
+            return false;
+        known++;
+    }
+    return known >= LEVEL_1_LOSSES;
+}
+
+static void note_impossible(const struct result *result, struct notes *notes)
+{
+    vec_each (row, &result->rows)
+        if (row->display.is_impossible)
+            notes_add(
+                notes,
+                "Some top-down shares have no value: their counts contradict each other, and give a "
+                "share outside 0 to 100%%. If the events took turns, a longer or steadier run may help.");
+}
+
 void bottleneck_note(const struct result *result, struct notes *notes)
 {
+    note_impossible(result, notes);
     if (result->division != BY_NOTHING)
         return;
     vec_each (row, &result->rows) {
-        if (!is_loss(row, 1) || largest_loss(result, row, 1) != row)
+        if (!is_loss(row, 1) || largest_loss(result, row, 1) != row || row->origin != ROW_REQUESTED ||
+            !knows_every_loss(result, row))
             continue;
         const struct row *deeper = largest_loss(result, row, 2);
         const char *detail = "";

@@ -123,6 +123,8 @@ struct figure figure_of_metric(struct arena *arena, const struct tally *tally, s
     const struct metric *metric = &plan->metrics->items[index];
     const struct program *program = metric->program;
     struct operand_summary summary = {.figure = {.context = metric->context, .running_percent = 100}};
+    if (metric->definition->absence)
+        summary.worst = STATUS_NOT_SUPPORTED;
     double *operands = arena_array(arena, double, program->operands.count);
     for (size_t i = 0; i < program->operands.count; i++) {
         const index_vec *counters = &plan->operand_counters[index][i];

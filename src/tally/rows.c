@@ -7,6 +7,7 @@
 #include "base/real.h"
 #include "base/text.h"
 #include "tally/figure.h"
+#include "tally/shares.h"
 #include "tally/traits.h"
 
 struct builder {
@@ -80,6 +81,12 @@ static void tell_apart(struct arena *arena, struct row_key *key, const char *def
     key->name = arena_printf(arena, "%s (%s)", key->name, definition);
 }
 
+// It follows the metric that it stands in for.
+static bool is_needless_fallback(const struct builder *builder, const struct metric *metric)
+{
+    return metric_is_fallback(metric) && !vec_last(&builder->rows)->display.is_hidden;
+}
+
 static void add_metric(struct builder *builder, size_t unit, size_t index, const struct row *host,
                        const struct pmu *part)
 {
@@ -92,6 +99,8 @@ static void add_metric(struct builder *builder, size_t unit, size_t index, const
     row.key.kind = ROW_METRIC;
     row.key.name = display->perf_name = metric->name;
     row.key.cgroup = metric->cgroup;
+    if (definition->absence && definition->core_type && builder->aggregation->mode == AGGREGATE_ALL)
+        row.key.scope = definition->core_type;
     row.unit = definition->unit;
     row.definition = metric->requested ? definition->formula : NULL;
     row.origin = metric->requested ? ROW_REQUESTED : ROW_IMPLIED;
@@ -100,6 +109,8 @@ static void add_metric(struct builder *builder, size_t unit, size_t index, const
     display->alarm = alarm;
     display->is_hidden =
         (!metric->requested && !status_has_value(row.status)) || (figure.is_absent && (part || unit));
+    if (is_needless_fallback(builder, metric))
+        display->is_hidden = true;
     if (host && host->key.shared_name && !metric->requested)
         tell_apart(builder->arena, &row.key, host->definition);
     if (host) {
@@ -259,6 +270,7 @@ row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interv
     const bool unit_by_unit = builder.aggregation->mode == AGGREGATE_TOPOLOGY;
     for (size_t i = 0; i < units * items; i++)
         add_in_unit(&builder, unit_by_unit ? i / items : i % units, unit_by_unit ? i % items : i / units);
+    shares_withdraw_impossible(&builder.rows);
     return builder.rows;
 }
 

@@ -55,16 +55,26 @@ static enum preference preference_of(const struct metric_definition *definition)
 {
     if (definition->higher_is_better)
         return PREFER_HIGHER;
-    return definition->alarms[0] > 0 || definition == &builtin_per_call ? PREFER_LOWER : PREFER_NEITHER;
+    if (definition->lower_is_better || definition->alarms[0] > 0 || definition == &builtin_per_call)
+        return PREFER_LOWER;
+    return PREFER_NEITHER;
+}
+
+// AMD's unit is "%slots" or "%ops" on Zen 5, and Arm's is "percent of slots".
+static bool is_percentage(const char *unit)
+{
+    return unit && (text_starts_with(unit, "%") || text_starts_with(unit, "percent"));
 }
 
 static unsigned topdown_level_of(const struct metric_definition *definition)
 {
-    const char *group = definition->groups ? strstr(definition->groups, "TopdownL") : NULL;
-    if (!group)
-        return 0;
-    const char digit = group[strlen("TopdownL")];
-    return isdigit((unsigned char)digit) ? (unsigned)(digit - '0') : 0;
+    static const char prefixes[][12] = {"TopdownL", "Topdown_L", "PipelineL"};
+    for (size_t i = 0; definition->groups && i < LENGTH(prefixes); i++) {
+        const char *group = strstr(definition->groups, prefixes[i]);
+        if (group && isdigit((unsigned char)group[strlen(prefixes[i])]))
+            return (unsigned)(group[strlen(prefixes[i])] - '0');
+    }
+    return 0;
 }
 
 struct traits traits_of_metric(const struct metric_definition *definition)
@@ -76,7 +86,7 @@ struct traits traits_of_metric(const struct metric_definition *definition)
     };
     if (!definition->from_user && text_equal(definition->name, "cpus_utilized"))
         traits.identity = IDENTITY_CPUS_UTILIZED;
-    if (traits.dimension == DIMENSION_PERCENT)
+    if (is_percentage(definition->unit))
         traits.topdown_level = topdown_level_of(definition);
     // The vendors' tables have no field for this. Retiring, and its light and heavy operations, are useful
     // work.
