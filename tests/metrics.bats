@@ -95,14 +95,15 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 
 @test "top-down on AMD Zen 4 and 5, and on Arm; elsewhere it says that it cannot" {
     for machine in zen4:6 zen5:8; do
-        tell "${machine%:*}" 'rate cpu 0 1000' 'rate cpu 0xc1 2400' 'rate cpu 0x7aa 2880' 'rate cpu 0x1000001a0 1200' 'rate cpu 0x100001ea0 1440'
+        tell "${machine%:*}" 'rate cpu 0 1000' 'rate cpu 0xc1 2400' 'rate cpu 0x7aa 2880' 'rate cpu 0x1000001a0 1200' 'rate cpu 0x100001ea0 1440' \
+            'rate cpu 0x1000060a0 0'
         standin_csv "${machine%:*}" --topdown true
         for expected in retiring=240 bad_speculation=48 frontend_bound=120 backend_bound=144; do
             assert_value $((${expected#*=} / ${machine#*:})) "${expected%=*}"
         done
     done
     tell hisilicon 'rate armv8_pmuv3_0 0x11 1000' 'rate armv8_pmuv3_0 0x3a 3000' 'rate armv8_pmuv3_0 0x3b 4000' \
-        'rate armv8_pmuv3_0 0x3d 3200' 'rate armv8_pmuv3_0 0x3e 800' 'rate armv8_pmuv3_0 0x3f 4000'
+        'rate armv8_pmuv3_0 0x3d 3200' 'rate armv8_pmuv3_0 0x3e 800' 'rate armv8_pmuv3_0 0x3f 4000' 'rate armv8_pmuv3_0 0x10 0'
     standin_csv hisilicon --topdown true
     assert_equal "$(value retiring) $(value bad_speculation) $(value frontend_bound) $(value backend_bound)" "37.5 12.5 10 40"
     run -125 standin zen3 --topdown true

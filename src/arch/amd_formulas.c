@@ -28,20 +28,20 @@ static const struct cpu_model models[] = {
 
 // Each bit of a fill's unit mask is one source of the line, so the names of these unions are our own.
 static const struct cpu_term terms[] = {
-    {ZEN2, CPU_L1D_MISSES, 1, CPU_EVENT(demand_fills, 0x5b43)},
-    {ZEN3, CPU_L1D_MISSES, 1, CPU_EVENT(demand_fills, 0x5f43)},
-    {ZEN4 | ZEN5, CPU_L1D_MISSES, 1, CPU_EVENT(demand_fills, 0xdf43)},
-    {ZEN2, CPU_L2_MISSES, 1, CPU_EVENT(demand_fills_beyond_l2, 0x5a43)},
-    {ZEN3, CPU_L2_MISSES, 1, CPU_EVENT(demand_fills_beyond_l2, 0x5e43)},
-    {ZEN4 | ZEN5, CPU_L2_MISSES, 1, CPU_EVENT(demand_fills_beyond_l2, 0xde43)},
-    {ZEN2, CPU_LLC_MISSES, 1, CPU_EVENT(demand_fills_beyond_l3, 0x5843)},
-    {ZEN3, CPU_LLC_MISSES, 1, CPU_EVENT(demand_fills_beyond_l3, 0x5c43)},
-    {ZEN4 | ZEN5, CPU_LLC_MISSES, 1, CPU_EVENT(demand_fills_beyond_l3, 0xdc43)},
-    {ZEN, CPU_DTLB_MISSES, 1, CPU_EVENT(ls_l1_d_tlb_miss.all_l2_miss, 0xf045)},
+    {ZEN2, CPU_L1D_MISSES, 1, CPU_EVENT("demand_fills", 0x5b43)},
+    {ZEN3, CPU_L1D_MISSES, 1, CPU_EVENT("demand_fills", 0x5f43)},
+    {ZEN4 | ZEN5, CPU_L1D_MISSES, 1, CPU_EVENT("demand_fills", 0xdf43)},
+    {ZEN2, CPU_L2_MISSES, 1, CPU_EVENT("demand_fills_beyond_l2", 0x5a43)},
+    {ZEN3, CPU_L2_MISSES, 1, CPU_EVENT("demand_fills_beyond_l2", 0x5e43)},
+    {ZEN4 | ZEN5, CPU_L2_MISSES, 1, CPU_EVENT("demand_fills_beyond_l2", 0xde43)},
+    {ZEN2, CPU_LLC_MISSES, 1, CPU_EVENT("demand_fills_beyond_l3", 0x5843)},
+    {ZEN3, CPU_LLC_MISSES, 1, CPU_EVENT("demand_fills_beyond_l3", 0x5c43)},
+    {ZEN4 | ZEN5, CPU_LLC_MISSES, 1, CPU_EVENT("demand_fills_beyond_l3", 0xdc43)},
+    {ZEN, CPU_DTLB_MISSES, 1, CPU_EVENT("ls_l1_d_tlb_miss.all_l2_miss", 0xf045)},
     {ZEN, CPU_BRANCH_MISSES, 1, "branch\\-misses"},
-    {ZEN2 | ZEN3, CPU_FLOPS, 1, CPU_EVENT(fp_ret_sse_avx_ops.all, 0xff03)},
-    {ZEN4, CPU_FLOPS, 1, CPU_EVENT(fp_ret_sse_avx_ops.all, 0x1f03)},
-    {ZEN5, CPU_FLOPS, 1, CPU_EVENT(fp_ret_sse_avx_ops.all, 0x0f03)},
+    {ZEN2 | ZEN3, CPU_FLOPS, 1, CPU_EVENT("fp_ret_sse_avx_ops.all", 0xff03)},
+    {ZEN4, CPU_FLOPS, 1, CPU_EVENT("fp_ret_sse_avx_ops.all", 0x1f03)},
+    {ZEN5, CPU_FLOPS, 1, CPU_EVENT("fp_ret_sse_avx_ops.all", 0x0f03)},
     {EIGHT_CHANNELS, CPU_MEMORY_BYTES, 64, CHANNEL(0, 0x007)},
     {EIGHT_CHANNELS, CPU_MEMORY_BYTES, 64, CHANNEL(1, 0x047)},
     {EIGHT_CHANNELS, CPU_MEMORY_BYTES, 64, CHANNEL(2, 0x087)},
@@ -70,19 +70,19 @@ static void add_counts(struct machine *machine, unsigned core, struct cpu_formul
             .absence = arena_printf(machine->arena, "the kernel shows no %s PMU (module amd_uncore)", pmu)};
 }
 
-#define RETIRED CPU_EVENT(ex_ret_ops, 0xc1)
-#define WASTED "(" CPU_EVENT(de_src_op_disp.all, 0x07aa) " - " RETIRED ")"
-#define MICROCODED CPU_EVENT(ex_ret_ucode_ops, 0x1000000c2)
-#define FRONTEND CPU_EVENT(de_no_dispatch_per_slot.no_ops_from_frontend, 0x1000001a0)
-#define BACKEND CPU_EVENT(de_no_dispatch_per_slot.backend_stalls, 0x100001ea0)
-#define SIBLING CPU_EVENT(de_no_dispatch_per_slot.smt_contention, 0x1000060a0)
-#define MISPREDICTS CPU_EVENT(ex_ret_brn_misp, 0xc3)
+#define RETIRED CPU_EVENT("ex_ret_ops", 0xc1)
+#define WASTED "(" CPU_EVENT("de_src_op_disp.all", 0x07aa) " - " RETIRED ")"
+#define MICROCODED CPU_EVENT("ex_ret_ucode_ops", 0x1000000c2)
+#define FRONTEND CPU_EVENT("de_no_dispatch_per_slot.no_ops_from_frontend", 0x1000001a0)
+#define BACKEND CPU_EVENT("de_no_dispatch_per_slot.backend_stalls", 0x100001ea0)
+#define SIBLING CPU_EVENT("de_no_dispatch_per_slot.smt_contention", 0x1000060a0)
+#define MISPREDICTS CPU_EVENT("ex_ret_brn_misp", 0xc3)
 #define ON_LOADS                                                                                             \
-    "d_ratio(" CPU_EVENT(ex_no_retire.load_not_complete, 0xa2d6) ", " CPU_EVENT(ex_no_retire.not_complete,   \
-                                                                                0x02d6) ")"
+    "d_ratio(" CPU_EVENT("ex_no_retire.load_not_complete",                                                   \
+                         0xa2d6) ", " CPU_EVENT("ex_no_retire.not_complete", 0x02d6) ")"
 
 // The slots of the cycles in which the frontend filled none: its event, with the width as the counter mask.
-#define STARVED(width) #width " * " CPU_EVENT(no_ops_from_frontend_in_any_slot, 0x10##width##0001a0)
+#define STARVED(width) #width " * " CPU_EVENT("no_ops_from_frontend_in_any_slot", 0x10##width##0001a0)
 
 // Each is first set to its slots, and then divided by all.
 static void add_shares(struct arena *arena, unsigned core, struct cpu_formula *of)
@@ -90,7 +90,7 @@ static void add_shares(struct arena *arena, unsigned core, struct cpu_formula *o
     const bool is_zen4 = core & ZEN4;
     const char *starved = is_zen4 ? STARVED(6) : STARVED(8);
     const char *clears =
-        is_zen4 ? CPU_EVENT(resyncs_or_nc_redirects, 0x96) : CPU_EVENT(bp_redirects.resync, 0x019f);
+        is_zen4 ? CPU_EVENT("resyncs_or_nc_redirects", 0x96) : CPU_EVENT("bp_redirects.resync", 0x019f);
     const char *by_branches = arena_printf(arena, "d_ratio(" MISPREDICTS ", " MISPREDICTS " + %s)", clears);
     of[CPU_RETIRING].text = RETIRED;
     of[CPU_BAD_SPECULATION].text = WASTED;

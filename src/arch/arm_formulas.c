@@ -32,9 +32,9 @@ static const struct {
 
 // The scalable event counts for each 128 bits of a vector.
 static const struct cpu_term terms[] = {
-    {SVE, CPU_FLOPS, 1, CPU_EVENT(fp_fixed_ops_spec, 0x80c1)},
-    {SVE_128, CPU_FLOPS, 1, CPU_EVENT(fp_scale_ops_spec, 0x80c0)},
-    {V1, CPU_FLOPS, 2, CPU_EVENT(fp_scale_ops_spec, 0x80c0)},
+    {SVE, CPU_FLOPS, 1, CPU_EVENT("fp_fixed_ops_spec", 0x80c1)},
+    {SVE_128, CPU_FLOPS, 1, CPU_EVENT("fp_scale_ops_spec", 0x80c0)},
+    {V1, CPU_FLOPS, 2, CPU_EVENT("fp_scale_ops_spec", 0x80c0)},
 };
 
 static unsigned core_of(struct machine *machine, const struct pmu *pmu)

@@ -43,13 +43,14 @@ struct cpu_formula {
 };
 
 struct cpu_formulas {
+    bool only_shares; // set by the caller: the counts are not needed, so no device's files are read
     struct cpu_formula of[CPU_QUANTITIES];
     const char *share_prefix; // before the shares' names, or NULL
 };
 
 // A core event in a formula, by its name and code in the vendor's table. tests/checks/event_codes.py finds
 // these in --list and compares them with that table.
-#define CPU_EVENT(name, code) "r" #code "@name\\=" #name "@"
+#define CPU_EVENT(name, code) "r" #code "@name\\=" name "@"
 
 // A row of a vendor's table of CPUs. `cores` is one bit, which the vendor defines.
 struct cpu_model {
@@ -69,6 +70,6 @@ unsigned cpu_model_find(const struct cpu_model *models, size_t count, unsigned m
 void cpu_formulas_add_terms(struct arena *arena, struct cpu_formulas *formulas, const struct cpu_term *terms,
                             size_t count, unsigned cores);
 
-// Each vendor's, for one core PMU. `formulas` starts zeroed.
+// Each vendor's, for one core PMU. The formulas start empty.
 typedef void cpu_formulas_source(struct machine *machine, struct pmu *pmu, struct cpu_formulas *formulas);
 cpu_formulas_source amd_formulas, arm_formulas, intel_formulas, power_formulas;

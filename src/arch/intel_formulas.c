@@ -51,31 +51,31 @@ static const struct cpu_model models[] = {
 };
 
 static const struct cpu_term terms[] = {
-    {P_CORES, CPU_L1D_MISSES, 1, CPU_EVENT(mem_load_retired.l1_miss, 0x08d1)},
-    {GRACEMONT, CPU_L1D_MISSES, 1, CPU_EVENT(mem_load_uops_retired.l1_miss, 0x08d1)},
-    {CRESTMONT, CPU_L1D_MISSES, 1, CPU_EVENT(mem_load_uops_retired.l1_miss, 0x40d1)},
-    {P_CORES, CPU_L2_MISSES, 1, CPU_EVENT(mem_load_retired.l2_miss, 0x10d1)},
-    {GRACEMONT, CPU_L2_MISSES, 1, CPU_EVENT(mem_load_uops_retired.l2_miss, 0x10d1)},
-    {CRESTMONT, CPU_L2_MISSES, 1, CPU_EVENT(mem_load_uops_retired.l2_miss, 0x80d1)},
-    {P_CORES, CPU_LLC_MISSES, 1, CPU_EVENT(mem_load_retired.l3_miss, 0x20d1)},
-    {E_CORES, CPU_LLC_MISSES, 1, CPU_EVENT(longest_lat_cache.miss, 0x412e)},
-    {~(unsigned)SINCE_GOLDEN_COVE, CPU_DTLB_MISSES, 1, CPU_EVENT(dtlb_load_misses.walk_completed, 0x0e08)},
-    {~(unsigned)SINCE_GOLDEN_COVE, CPU_DTLB_MISSES, 1, CPU_EVENT(dtlb_store_misses.walk_completed, 0x0e49)},
-    {SINCE_GOLDEN_COVE, CPU_DTLB_MISSES, 1, CPU_EVENT(dtlb_load_misses.walk_completed, 0x0e12)},
-    {SINCE_GOLDEN_COVE, CPU_DTLB_MISSES, 1, CPU_EVENT(dtlb_store_misses.walk_completed, 0x0e13)},
+    {P_CORES, CPU_L1D_MISSES, 1, CPU_EVENT("mem_load_retired.l1_miss", 0x08d1)},
+    {GRACEMONT, CPU_L1D_MISSES, 1, CPU_EVENT("mem_load_uops_retired.l1_miss", 0x08d1)},
+    {CRESTMONT, CPU_L1D_MISSES, 1, CPU_EVENT("mem_load_uops_retired.l1_miss", 0x40d1)},
+    {P_CORES, CPU_L2_MISSES, 1, CPU_EVENT("mem_load_retired.l2_miss", 0x10d1)},
+    {GRACEMONT, CPU_L2_MISSES, 1, CPU_EVENT("mem_load_uops_retired.l2_miss", 0x10d1)},
+    {CRESTMONT, CPU_L2_MISSES, 1, CPU_EVENT("mem_load_uops_retired.l2_miss", 0x80d1)},
+    {P_CORES, CPU_LLC_MISSES, 1, CPU_EVENT("mem_load_retired.l3_miss", 0x20d1)},
+    {E_CORES, CPU_LLC_MISSES, 1, CPU_EVENT("longest_lat_cache.miss", 0x412e)},
+    {~(unsigned)SINCE_GOLDEN_COVE, CPU_DTLB_MISSES, 1, CPU_EVENT("dtlb_load_misses.walk_completed", 0x0e08)},
+    {~(unsigned)SINCE_GOLDEN_COVE, CPU_DTLB_MISSES, 1, CPU_EVENT("dtlb_store_misses.walk_completed", 0x0e49)},
+    {SINCE_GOLDEN_COVE, CPU_DTLB_MISSES, 1, CPU_EVENT("dtlb_load_misses.walk_completed", 0x0e12)},
+    {SINCE_GOLDEN_COVE, CPU_DTLB_MISSES, 1, CPU_EVENT("dtlb_store_misses.walk_completed", 0x0e13)},
     {P_CORES | E_CORES, CPU_BRANCH_MISSES, 1, "branch\\-misses"},
     // These count instructions, and a fused multiply-add twice.
-    {AVX2 | AVX512, CPU_FLOPS, 1, CPU_EVENT(fp_arith_inst_retired.scalar, 0x03c7)},
-    {AVX2 | AVX512, CPU_FLOPS, 2, CPU_EVENT(fp_arith_inst_retired .128b_packed_double, 0x04c7)},
-    {AVX2 | AVX512, CPU_FLOPS, 4, CPU_EVENT(fp_arith_inst_retired .4_flops, 0x18c7)},
-    {AVX2, CPU_FLOPS, 8, CPU_EVENT(fp_arith_inst_retired .256b_packed_single, 0x20c7)},
-    {AVX512, CPU_FLOPS, 8, CPU_EVENT(fp_arith_inst_retired .8_flops, 0x60c7)},
-    {AVX512, CPU_FLOPS, 16, CPU_EVENT(fp_arith_inst_retired .512b_packed_single, 0x80c7)},
-    {LION_COVE, CPU_FLOPS, 1, CPU_EVENT(fp_arith_ops_retired.scalar, 0x03c7)},
-    {LION_COVE, CPU_FLOPS, 2, CPU_EVENT(fp_arith_ops_retired .128b_packed_double, 0x04c7)},
-    {LION_COVE, CPU_FLOPS, 4, CPU_EVENT(fp_arith_ops_retired .4_flops, 0x18c7)},
-    {LION_COVE, CPU_FLOPS, 8, CPU_EVENT(fp_arith_ops_retired .256b_packed_single, 0x20c7)},
-    {CRESTMONT, CPU_FLOPS, 1, CPU_EVENT(fp_flops_retired.all, 0x03c8)},
+    {AVX2 | AVX512, CPU_FLOPS, 1, CPU_EVENT("fp_arith_inst_retired.scalar", 0x03c7)},
+    {AVX2 | AVX512, CPU_FLOPS, 2, CPU_EVENT("fp_arith_inst_retired.128b_packed_double", 0x04c7)},
+    {AVX2 | AVX512, CPU_FLOPS, 4, CPU_EVENT("fp_arith_inst_retired.4_flops", 0x18c7)},
+    {AVX2, CPU_FLOPS, 8, CPU_EVENT("fp_arith_inst_retired.256b_packed_single", 0x20c7)},
+    {AVX512, CPU_FLOPS, 8, CPU_EVENT("fp_arith_inst_retired.8_flops", 0x60c7)},
+    {AVX512, CPU_FLOPS, 16, CPU_EVENT("fp_arith_inst_retired.512b_packed_single", 0x80c7)},
+    {LION_COVE, CPU_FLOPS, 1, CPU_EVENT("fp_arith_ops_retired.scalar", 0x03c7)},
+    {LION_COVE, CPU_FLOPS, 2, CPU_EVENT("fp_arith_ops_retired.128b_packed_double", 0x04c7)},
+    {LION_COVE, CPU_FLOPS, 4, CPU_EVENT("fp_arith_ops_retired.4_flops", 0x18c7)},
+    {LION_COVE, CPU_FLOPS, 8, CPU_EVENT("fp_arith_ops_retired.256b_packed_single", 0x20c7)},
+    {CRESTMONT, CPU_FLOPS, 1, CPU_EVENT("fp_flops_retired.all", 0x03c8)},
 };
 
 // Before Linux 5.13, and in a guest, a hybrid CPU has one PMU for whichever core it finds itself on.
@@ -177,7 +177,8 @@ static void add_shares_by_use(struct machine *machine, struct pmu *pmu, struct c
 // 2 otherwise.
 #define FOR_CORE_OR_THREAD(core, thread) "(" core " if #core_wide else " thread ")"
 #define ALONE                                                                                                \
-    CPU_EVENT(cpu_clk_unhalted.one_thread_active, 0x023c) " / " CPU_EVENT(cpu_clk_unhalted.ref_xclk, 0x013c)
+    CPU_EVENT("cpu_clk_unhalted.one_thread_active", 0x023c)                                                  \
+    " / " CPU_EVENT("cpu_clk_unhalted.ref_xclk", 0x013c)
 #define ALL_SLOTS FOR_CORE_OR_THREAD(TD("total\\-slots"), "2 * cycles * (1 + " ALONE ")")
 #define RECOVERY                                                                                             \
     FOR_CORE_OR_THREAD(TD("recovery\\-bubbles"), "2 * cpu@" TD("recovery\\-bubbles") "\\,any\\=0@")
@@ -195,18 +196,26 @@ static void add_shares_from_bubbles(struct cpu_formula *of)
             "with SMT, a thread's slots are estimated from the time that it had the core alone";
 }
 
+// Where the kernel lists slots, the core has the register that holds their uses.
+static const char *why_no_shares(struct machine *machine, struct pmu *pmu)
+{
+    if (identity_of(machine)->virtualized || pmu_alias_spelling(machine, pmu, "slots"))
+        return "the hypervisor hides the core's topdown-* events from this guest";
+    return "the kernel lists no topdown-* events for this core";
+}
+
 void intel_formulas(struct machine *machine, struct pmu *pmu, struct cpu_formulas *formulas)
 {
-    const unsigned core = core_of(machine, pmu);
-    if (core)
-        add_counts(machine->arena, core, formulas);
     formulas->share_prefix = "tma_";
     if (pmu_alias_spelling(machine, pmu, "topdown-total-slots"))
         add_shares_from_bubbles(formulas->of);
     else
         add_shares_by_use(machine, pmu, formulas->of);
-    formulas->of[CPU_RETIRING].absence =
-        identity_of(machine)->virtualized ? "the hypervisor hides the core's topdown-* events from this guest"
-                                          : "the kernel lists no topdown-* events for this core";
+    formulas->of[CPU_RETIRING].absence = why_no_shares(machine, pmu);
+    if (formulas->only_shares)
+        return;
+    const unsigned core = core_of(machine, pmu);
+    if (core)
+        add_counts(machine->arena, core, formulas);
     add_memory(machine, &formulas->of[CPU_MEMORY_BYTES]);
 }

@@ -228,7 +228,7 @@ const struct option_spec option_table[] = {
     {"sysroot", 0, "DIR", "read /sys and /proc under DIR", TEXT(sysroot)},
 
     HEADING("Metrics"),
-    {"metrics", 'M', "LIST", "compute these metrics or groups: ipc:u,ipc:k,Cache", LIST(metrics), FIGURES},
+    {"metrics", 'M', "LIST", "compute these metrics or groups: cpi,MPKI:u,gflops", LIST(metrics), FIGURES},
     {"metric", 0, "NAME=FORMULA", "define a metric and compute it", LIST(metric_definitions), FIGURES},
     {"topdown", 0, NULL, "show where the pipeline's slots go", FLAG(topdown), FIGURES},
     {"td-level", 0, "N", "go down to this top-down level", NUMBER(topdown_level, 0, 6), FIGURES},

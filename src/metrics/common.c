@@ -53,9 +53,9 @@ static const struct share_metric {
 };
 
 // `pmu` may be NULL.
-static struct cpu_formulas formulas_of(struct machine *machine, struct pmu *pmu)
+static struct cpu_formulas formulas_of(struct machine *machine, struct pmu *pmu, bool only_shares)
 {
-    struct cpu_formulas formulas = {0};
+    struct cpu_formulas formulas = {.only_shares = only_shares};
     const struct vendor *vendor = vendor_of(machine, pmu);
     if (vendor->formulas)
         vendor->formulas(machine, pmu, &formulas);
@@ -114,7 +114,7 @@ static struct metric_definition define_count(struct machine *machine, enum cpu_q
 
 static void add_core_counts(struct machine *machine, struct pmu *pmu, metric_definition_vec *definitions)
 {
-    const struct cpu_formulas formulas = formulas_of(machine, pmu);
+    const struct cpu_formulas formulas = formulas_of(machine, pmu, false);
     for (enum cpu_quantity quantity = 0; quantity <= CPU_FLOPS; quantity++)
         vec_push(machine->arena, definitions, define_count(machine, quantity, formulas.of[quantity], pmu));
     if (pmu == first_core(machine))
@@ -168,7 +168,7 @@ metric_definition_vec common_topdown(struct machine *machine)
 {
     metric_definition_vec definitions = {0};
     vec_each (pmu, pmu_cores(machine)) {
-        const struct cpu_formulas formulas = formulas_of(machine, *pmu);
+        const struct cpu_formulas formulas = formulas_of(machine, *pmu, true);
         for (size_t share = CPU_FIRST_SHARE; share < CPU_QUANTITIES; share++) {
             if (!formulas.of[share].text)
                 continue;
@@ -182,7 +182,7 @@ metric_definition_vec common_topdown(struct machine *machine)
 const struct metric_definition *common_anchored_topdown(struct machine *machine, struct pmu *pmu)
 {
     metric_definition_vec definitions = {0};
-    const struct cpu_formulas formulas = formulas_of(machine, pmu);
+    const struct cpu_formulas formulas = formulas_of(machine, pmu, true);
     for (size_t share = CPU_FIRST_SHARE; share < CPU_QUANTITIES; share++) {
         if (!formulas.of[share].anchor)
             continue;
@@ -197,6 +197,6 @@ const struct metric_definition *common_anchored_topdown(struct machine *machine,
 
 const char *common_topdown_absence(struct machine *machine)
 {
-    const struct cpu_formulas formulas = formulas_of(machine, first_core(machine));
+    const struct cpu_formulas formulas = formulas_of(machine, first_core(machine), true);
     return absence_of(machine, &formulas.of[CPU_RETIRING]);
 }

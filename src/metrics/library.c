@@ -92,7 +92,9 @@ struct library *library_new(struct resolver *resolver, const string_vec *user_de
     metric_definition_vec from_tables = {0};
     if (with_tables && !tables_all_metrics(resolver->tables, &from_tables, error))
         return NULL;
-    const metric_definition_vec common = common_metrics(resolver->machine);
+    // The default set's top-down needs no tables, and should not wait for these either.
+    const metric_definition_vec common =
+        with_tables ? common_metrics(resolver->machine) : (metric_definition_vec){0};
     vec_each (definition, &common)
         add_common(library, *definition, &from_tables);
     add_all(library, from_tables, RANK_TABLE);

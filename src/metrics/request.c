@@ -41,6 +41,9 @@ static bool resolve_operand(struct resolver *resolver, const char *name, unsigne
     *event = resolved.items[0];
     if (event_is_tool(event))
         event->name = event->stem;
+    else if (event->unnamed && context && !*has_own_context) // name= would hide the context
+        event->name =
+            arena_printf(resolver->arena, "%s:%s", event->stem, context_letters(resolver->arena, context));
     *has_own_context |= event_is_tool(event) || event->source == SOURCE_SYMBOL;
     if (parsed.count != 1 || resolved.count != 1)
         return fail(error, "'%.200s' is more than one event", name);
