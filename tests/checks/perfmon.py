@@ -56,6 +56,8 @@ assert not unexplained, unexplained
 
 metrics = json.load(open(f"{perfmon}/SPR/metrics/perf/sapphirerapids_metrics_perf.json"))
 assert len(metrics) == 58
+for metric in metrics:  # these names are the common metrics'
+    metric["MetricName"] = re.sub(r"^(cpi|l2_mpki)$", r"vendor.\1", metric["MetricName"])
 everything = run("--tables", perfmon, "--format=json", "-a", "-M", ",".join(metric["MetricName"] for metric in metrics), "true")
 rows = json.loads(everything.stdout)["rows"]
 known = {row["name"].upper(): row["value"] for row in rows}
