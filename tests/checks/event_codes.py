@@ -119,9 +119,12 @@ def check_arm():
 
 
 def check_perf():
-    """The CPUs that every perf since 6.1 knows, less those in ../shared/perfmon."""
-    for vendor, family, model in [("GenuineIntel", 6, 0x5E), ("GenuineIntel", 6, 0x55), ("GenuineIntel", 6, 0x6A),
-                                  ("GenuineIntel", 6, 0x8C), ("AuthenticAMD", 23, 0x71), ("AuthenticAMD", 25, 0x21)]:
+    """An older perf would give an earlier core's table for Zen 4 and 5."""
+    version = tuple(map(int, re.findall(r"\d+", subprocess.check_output([source, "--version"], text=True))[:2]))
+    cpus = [("GenuineIntel", 6, model) for model in (0x5E, 0x55, 0x6A, 0x8C)] + [("AuthenticAMD", 23, 0x71), ("AuthenticAMD", 25, 0x21)]
+    if version >= (6, 12):
+        cpus += [("GenuineIntel", 6, model) for model in (0xCF, 0xAD, 0xAF)] + [("AuthenticAMD", 25, 0x11), ("AuthenticAMD", 26, 0x02)]
+    for vendor, family, model in cpus:
         root, cpu = sysroot("intel-guest", (vendor, family, model)), f"{vendor}-{family}-{model:X}-4"
         listed = subprocess.run([source, "list", "--details", "pmu"], capture_output=True, text=True,
                                 env=os.environ | {"SYSFS_PATH": f"{root}/sys", "PERF_CPUID": cpu}).stdout
@@ -130,7 +133,7 @@ def check_perf():
             fields = dict(re.findall(r"(\w+)=(\w+)", terms))
             table[name] = config(int(fields.get("event", "0"), 0), int(fields.get("umask", "0"), 0))
         if table:
-            check(cpu, our_codes(root), table)
+            check(cpu, our_codes(root), table, width={25: 6, 26: 8}.get(family))
 
 
 {"perfmon": check_perfmon, "kernel": check_kernel, "arm": check_arm, "perf": check_perf}[kind]()
