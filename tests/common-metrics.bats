@@ -234,6 +234,7 @@ check_codes() {
     run -0 standin zen4 true
     refute_output --partial "cycles per insn"
     run -1 standin zen4 --max cpi=1.5 true
+    grep -q 'paranoid N' "$TOP/tests/standin/kernel.c" || skip "the stand-in cannot refuse the kernel's side"
     tell zen4 'paranoid 2'
     run -0 standin zen4 true
     assert_line --regexp ' 3000000000 +cycles:u +# +2\.00 +cycles per insn'

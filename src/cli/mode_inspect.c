@@ -1,4 +1,5 @@
 // --list, --explain and --doctor, which run nothing.
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -30,10 +31,19 @@ static bool is_kind(const struct catalog_entry *entry, const char *pattern)
     return strcasecmp(entry->kind, kind) == 0;
 }
 
+// Not within a word, or "fault" would list the group Default.
+static bool is_in_groups(const char *groups, const char *pattern)
+{
+    const char *found = groups ? strcasestr(groups, pattern) : NULL;
+    if (found && found > groups && isalpha((unsigned char)found[-1]) && islower((unsigned char)*found))
+        return is_in_groups(found + strcspn(found, ";"), pattern);
+    return contains(groups, pattern);
+}
+
 static bool is_named(const struct catalog_entry *entry, const char *pattern)
 {
     return is_kind(entry, pattern) || contains(entry->name, pattern) || contains(entry->synonym, pattern) ||
-           contains(entry->groups, pattern);
+           is_in_groups(entry->groups, pattern);
 }
 
 static bool is_described(const struct catalog_entry *entry, const char *pattern)

@@ -16,7 +16,7 @@ import sys
 xstat, kind, source = sys.argv[1], sys.argv[2], pathlib.Path(sys.argv[3])
 MACHINE = pathlib.Path(__file__).parent.parent / "standin/machine"
 
-# Names for several of a table's events at once: the code must be the union of all that match.
+# Names for several of a table's events at once: the code must be the union of all that match and have one mask bit.
 FILLS = r"ls_(dmnd_fills|refills)_from_sys\.(?!all$)"
 L2, L3 = r"(?!.*(lcl|local)_l2$)", r"(?!(local_ccx|int_cache|ls_mabresp_lcl_cache)$)"
 UNIONS = {
@@ -62,7 +62,8 @@ def published(name, table, width):
     if name == "no_ops_from_frontend_in_any_slot":
         return table["de_no_dispatch_per_slot.no_ops_from_frontend"] | width << 24
     if name in UNIONS:
-        return functools.reduce(operator.or_, (code for part, code in table.items() if re.fullmatch(UNIONS[name], part)))
+        return functools.reduce(operator.or_, (code for part, code in table.items()
+                                               if re.fullmatch(UNIONS[name], part) and (code >> 8).bit_count() == 1))
     return table.get(name)
 
 
