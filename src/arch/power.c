@@ -62,6 +62,7 @@ const struct vendor vendor_power = {
     .counters = 4,
     .generics = generics,
     .formulas = power_formulas,
+    .ignored_filters = EXCLUDE_HOST,
     .remark = remark,
     .conflict = conflict,
     .has_weights = is_threshold_event,

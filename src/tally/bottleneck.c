@@ -51,8 +51,8 @@ void bottleneck_note(const struct result *result, struct notes *notes)
     if (result->division != BY_NOTHING)
         return;
     vec_each (row, &result->rows) {
-        if (!is_loss(row, 1) || largest_loss(result, row, 1) != row || row->origin != ROW_REQUESTED ||
-            !knows_every_loss(result, row))
+        if (!is_loss(row, 1) || row->display.is_marginal || largest_loss(result, row, 1) != row ||
+            row->origin != ROW_REQUESTED || !knows_every_loss(result, row))
             continue;
         const struct row *deeper = largest_loss(result, row, 2);
         const char *detail = "";
