@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/modes.h"
+#include "cli/perf_link.h"
 #include "process/fds.h"
 #include "process/signals.h"
 #include "report/escape.h"
@@ -90,9 +91,17 @@ static bool run(struct invocation *invocation)
     return output_close(&invocation->output, error) && succeeded;
 }
 
+static bool parse_call(struct arena *arena, int argc, char **argv, struct options *options,
+                       struct error *error)
+{
+    if (perf_link_is_used(argv))
+        return perf_link_parse(arena, argc, argv, options, error);
+    return perf_link_check_habit(arena, argv, error) && options_parse(arena, argc, argv, options, error);
+}
+
 int main(int argc, char **argv)
 {
-    if (argc < 2) {
+    if (argc < 2 && !perf_link_is_used(argv)) {
         fputs(USAGE "xstat --help lists the options.\n", stderr);
         return EXIT_XSTAT_FAILED;
     }
@@ -101,7 +110,7 @@ int main(int argc, char **argv)
     static struct arena arena; // lasts as long as the process
     struct options options;
     struct invocation invocation = {.options = &options};
-    const bool succeeded = options_parse(&arena, argc, argv, &options, &invocation.error) && run(&invocation);
+    const bool succeeded = parse_call(&arena, argc, argv, &options, &invocation.error) && run(&invocation);
     if (!succeeded)
         print_error(&arena, &invocation.error);
     if (invocation.fatal_signal)

@@ -91,6 +91,18 @@ bool cpuset_has(const cpuset *set, int cpu)
     return ints_have(set, cpu);
 }
 
+cpuset cpuset_unite(struct arena *arena, const cpuset *a, const cpuset *b)
+{
+    cpuset either = {0};
+    vec_each (cpu, a)
+        vec_push(arena, &either, *cpu);
+    vec_each (cpu, b)
+        if (!cpuset_has(a, *cpu))
+            vec_push(arena, &either, *cpu);
+    vec_sort(&either, int_compare);
+    return either;
+}
+
 cpuset cpuset_intersect(struct arena *arena, const cpuset *a, const cpuset *b)
 {
     cpuset common = {0};

@@ -11,6 +11,7 @@ typedef int_vec cpuset;
 bool cpuset_parse(struct arena *arena, const char *text, cpuset *set, struct error *error);
 char *cpuset_format(struct arena *arena, const cpuset *set);
 bool cpuset_has(const cpuset *set, int cpu);
+cpuset cpuset_unite(struct arena *arena, const cpuset *a, const cpuset *b);
 cpuset cpuset_intersect(struct arena *arena, const cpuset *a, const cpuset *b);
 
 // Orders ints, for qsort and bsearch.

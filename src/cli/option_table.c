@@ -99,6 +99,19 @@ static bool clear_simulate(struct options *options, const char *nothing, struct 
     return true;
 }
 
+static bool set_smi_cost(struct options *options, const char *nothing, struct error *error)
+{
+    (void)nothing, (void)error;
+    options->smi_cost = options->metric_only = true;
+    return true;
+}
+
+static bool ignore(struct options *options, const char *argument, struct error *error)
+{
+    (void)options, (void)argument, (void)error;
+    return true;
+}
+
 static bool add_limit(struct options *options, const char *text, bool is_max, struct error *error)
 {
     struct limit limit;
@@ -203,7 +216,6 @@ static bool set_budget(struct options *options, const char *text, struct error *
 #define JOB .is_for_job = true
 #define CALL .is_for_whole_call = true
 
-#define NO_BPF "xstat does not count through BPF"
 #define NO_TPEBS "xstat does not sample Intel's retirement latency"
 
 // clang-format off
@@ -218,7 +230,7 @@ const struct option_spec option_table[] = {
     {"all-user", 0, NULL, "count every event in user space only", FLAG(all_user), FIGURES},
     {"all-kernel", 0, NULL, "count every event in the kernel only", FLAG(all_kernel), FIGURES},
     {"cputype", 0, "TYPE", "use only this core type, such as core or atom", TEXT(core_type), FIGURES},
-    {"pmu-filter", 0, "PMU", NULL, TEXT(core_type), FIGURES},
+    {"pmu-filter", 0, "PMU", "of the PMUs that have an event, use only this one", TEXT(pmu_filter), FIGURES},
     {"no-multiplex", 0, NULL, "rerun the command so that no count is an estimate", FLAG(no_multiplex), FIGURES},
     {"within", 0, "SYMBOL", "count only between a function's entry and its return", TEXT(within), FIGURES},
     {"simulate", 0, "[ENGINE]", "count exactly, without a PMU; builtin or valgrind", CUSTOM(set_simulate)},
@@ -233,6 +245,7 @@ const struct option_spec option_table[] = {
     {"topdown", 0, NULL, "show where the pipeline's slots go", FLAG(topdown), FIGURES},
     {"td-level", 0, "N", "go down to this top-down level", NUMBER(topdown_level, 0, 6), FIGURES},
     {"transaction", 'T', NULL, "show the metrics of transactional memory", FLAG(transaction), FIGURES},
+    {"smi-cost", 0, NULL, "show the share of cycles that the firmware's interrupts take", CUSTOM(set_smi_cost), FIGURES},
     {"metric-only", 0, NULL, "show metrics and no counts", FLAG(metric_only), SHOWS},
     {"metric-no-group", 0, NULL, "do not group a metric's events", FLAG(metric_no_group)},
     {"metric-no-merge", 0, NULL, "do not share events between metrics", FLAG(metric_no_merge)},
@@ -329,11 +342,12 @@ const struct option_spec option_table[] = {
     {"help", 'h', NULL, "show this", FLAG(help), CALL},
     {"version", 'V', NULL, "show the version", FLAG(version), CALL},
 
-    REFUSED("bpf-prog", 'b', "ID", NO_BPF),
-    REFUSED("bpf-counters", 0, NULL, NO_BPF),
-    REFUSED("bpf-attr-map", 0, "PATH", NO_BPF),
+    // They let perf's sessions share counters, which changes no count.
+    {"bpf-counters", 0, NULL, NULL, CUSTOM(ignore)},
+    {"bpf-attr-map", 0, "PATH", NULL, CUSTOM(ignore)},
+
+    REFUSED("bpf-prog", 'b', "ID", "xstat does not count BPF programs"),
     REFUSED("iostat", 0, "[PORTS]", "name the uncore_iio events with -e, or their metrics with --tables and -M"),
-    REFUSED("smi-cost", 0, NULL, "it changes a setting of the whole machine; -a -e msr/smi/ counts the interrupts"),
     REFUSED("record-tpebs", 0, NULL, NO_TPEBS),
     REFUSED("tpebs-mode", 0, "MODE", NO_TPEBS),
     {0},

@@ -139,7 +139,7 @@ static bool explain_rejection(struct arena *arena, const struct getopt_tables *t
 }
 
 // A command's own options start at its name. Modes that take no such command allow options after their words.
-static bool takes_words_anywhere(const struct options *options)
+bool options_take_words_anywhere(const struct options *options)
 {
     return options->compare || options->diff || options->report || options->list || options->suite;
 }
@@ -171,7 +171,7 @@ static bool parse(struct arena *arena, struct arena *scratch, int argc, char *co
             const bool negated = code >= FIRST_LONG && (code - FIRST_LONG) % 2;
             if (!apply(options, (struct given_option){spec_of(code), optarg, negated}, error))
                 return false;
-        } else if (optind == start && takes_words_anywhere(options)) {
+        } else if (optind == start && options_take_words_anywhere(options)) {
             words[options->word_count++] = argv[optind++];
         } else {
             while (optind < argc)

@@ -41,12 +41,13 @@ struct options {
     int64_t detail;
     bool no_events, one_group, all_user, all_kernel, no_multiplex, simulate, deterministic;
     const struct engine *simulator; // NULL unless --simulate or a baseline names one
-    const char *core_type, *within, *sysroot;
+    const char *core_type, *pmu_filter, *within, *sysroot;
     string_vec tables;
 
     string_vec metrics, metric_definitions;
     bool transaction, topdown, metric_only, metric_no_group, metric_no_merge, metric_no_threshold;
     int64_t topdown_level;
+    bool smi_cost;
 
     bool all_cpus, no_inherit, no_affinity;
     const char *cpus, *pids, *tids, *each_cgroup;
@@ -107,6 +108,8 @@ bool options_check_commands(const struct options *options, struct error *error);
 
 // Whether the exit status is a verdict.
 bool options_want_verdict(const struct options *options);
+
+bool options_take_words_anywhere(const struct options *options); // its words are no command line
 
 bool options_have_command(const struct options *options); // or stand for one
 bool options_name_target(const struct options *options);  // -a, -C, -p, -t or a cgroup

@@ -10,6 +10,7 @@
 #include "cli/describe.h"
 #include "cli/scope.h"
 #include "cli/selection.h"
+#include "engine/smi.h"
 #include "engine/trace/engines.h"
 #include "perf/kernel.h"
 
@@ -40,6 +41,20 @@ static struct pmu *find_core_type(struct machine *machine, const char *name, str
     return NULL;
 }
 
+static bool apply_pmu_filter(const char *name, struct resolver *resolver, struct error *error)
+{
+    struct error no_such_type;
+    struct pmu *core_type = find_core_type(resolver->machine, name, &no_such_type);
+    if (core_type)
+        resolver->core_type = core_type;
+    else
+        resolver->pmu_filter = pmu_match(resolver->machine, name);
+    if (core_type || resolver->pmu_filter.count)
+        return true;
+    error_set(error, "--pmu-filter: this machine has no PMU '%.100s'", name);
+    return remedy(error, "they are the folders of /sys/bus/event_source/devices");
+}
+
 static unsigned privilege_of(const struct options *options)
 {
     if (options->all_user)
@@ -60,6 +75,8 @@ bool request_resolver(const struct options *options, struct machine *machine, st
     vec_each (path, &options->tables)
         if (access(*path, R_OK) < 0)
             return fail(error, "cannot read the tables in %s: %m", *path);
+    if (options->pmu_filter && !apply_pmu_filter(options->pmu_filter, resolver, error))
+        return false;
     if (!options->core_type)
         return true;
     resolver->core_type = find_core_type(machine, options->core_type, error);
@@ -95,6 +112,18 @@ static const struct error *refusal_of_symbols(const struct options *options, str
     return engine_check(&engine_probes, &demands, refusal) ? NULL : refusal;
 }
 
+// Simulators, the tracer and the sampler follow a task to every CPU.
+static bool check_cpu_terms(const struct options *options, const event_vec *events, struct error *error)
+{
+    vec_each (event, events)
+        if (event->cpus.count &&
+            (options->simulate || options->within || (options->profile && event == events->items)))
+            return fail(error,
+                        "%s: cpu= does not go with --simulate or --within, nor on the event of --profile",
+                        event->name);
+    return true;
+}
+
 static bool choose_events(const struct options *options, const struct engine *lead, struct owner *owner,
                           struct error *error)
 {
@@ -109,6 +138,8 @@ static bool choose_events(const struct options *options, const struct engine *le
     if (!scope_choose_target(options, machine, &typed, &owner->notes, error))
         return false;
     if (!selection_make(options, lead, &owner->resolver, &typed, &owner->selection, error))
+        return false;
+    if (!check_cpu_terms(options, &owner->selection.events, error))
         return false;
     owner->target = engine_has(lead, ENGINE_WHOLE_CPUS)
                         ? scope_widen_for_devices(machine, &typed, &owner->selection.events)
@@ -146,6 +177,8 @@ static bool choose_engines(const struct options *options, const struct engine *l
     if (!lead)
         return false;
     request->engines = engines_for(request->arena, lead, request->setup.plan, options->profile > 0);
+    if (options->smi_cost)
+        vec_push(request->arena, &request->engines, &engine_smi);
     vec_each (engine, &request->engines)
         if (!engine_check(*engine, &demands, error))
             return false;

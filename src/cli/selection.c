@@ -6,7 +6,8 @@
 
 #include "base/text.h"
 #include "cli/cgroups.h"
-#include "machine/topology.h"
+#include "engine/readouts.h"
+#include "engine/smi.h"
 #include "metrics/implied.h"
 
 struct selector {
@@ -54,7 +55,7 @@ static bool add_typed(const struct selector *selector, index_vec *ends)
 static bool asks_for_metrics(const struct options *options)
 {
     return options->metrics.count || options->metric_definitions.count || options->topdown ||
-           options->topdown_level || options->transaction;
+           options->topdown_level || options->transaction || options->smi_cost;
 }
 
 static bool uses_default_set(const struct options *options)
@@ -194,9 +195,7 @@ static struct requester requester_for(const struct selector *selector, const str
     return (struct requester){
         .resolver = selector->resolver,
         .library = library,
-        .constants = {.machine = machine,
-                      .on_cpus = selector->target->kind == TARGET_CPUS,
-                      .core_wide = selector->target->cpus.count == topology_online(machine)->count},
+        .constants = readouts_constants(machine, selector->target),
         .events = &selector->selection->events,
         .metrics = &selector->selection->metrics,
         .cgroups = *cgroups,
@@ -221,6 +220,8 @@ static bool add_requested(const struct selector *selector, const string_vec *cgr
         return false;
     struct requester requester = requester_for(selector, library, cgroups);
     if (!request_named(selector, &requester))
+        return false;
+    if (options->smi_cost && !smi_request_metrics(&requester, selector->error))
         return false;
     if (options->transaction && !request_transactions(selector, &requester))
         return false;

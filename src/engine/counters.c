@@ -180,7 +180,7 @@ static void witness_time(const struct launch *launch, const struct counter_readi
     for (size_t i = 0; i < plan->counters.count; i++) {
         const struct counter *counter = &plan->counters.items[i];
         if (!covers(plan, counter) || !launch_has_counter(launch, counter) || !readings[i].count ||
-            readings[i].places->task != OWN_TASK)
+            readings[i].places->task != OWN_TASK || plan->groups.items[counter->group].is_confined)
             continue;
         witness->has_counters = true;
         witness->counted_ns = MAX(witness->counted_ns, (int64_t)readings[i].values[0].enabled);

@@ -4,7 +4,7 @@
 
 #include "engine/engine.h"
 
-enum { ENGINES_MAX = 4 }; // a lead and its helpers
+enum { ENGINES_MAX = 6 }; // a lead and its helpers
 
 // A zeroed set has no engines, and does nothing.
 struct engine_set {

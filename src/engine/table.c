@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "engine/counters.h"
+#include "engine/readouts.h"
 #include "engine/sample/sampler.h"
 #include "engine/simulated.h"
 #include "engine/trace/engines.h"
@@ -23,8 +24,8 @@ const struct engine engine_builtin = {
 
 // In the order in which they are chosen, and called. Of the simulators, the fastest comes first.
 static const struct engine *const engines[] = {
-    &engine_counters, &engine_usage,   &engine_probes,   &engine_sampler,
-    &engine_within,   &engine_builtin, &engine_valgrind,
+    &engine_counters, &engine_usage,  &engine_readouts, &engine_probes,
+    &engine_sampler,  &engine_within, &engine_builtin,  &engine_valgrind,
 };
 
 static bool is_usable_simulator(const struct engine *engine)

@@ -38,7 +38,7 @@ struct account {
 static bool covers(const struct plan *plan, const struct counter *counter)
 {
     (void)plan;
-    return !source_is_perf_event(counter->source);
+    return !source_is_perf_event(counter->source) && !source_is_readout(counter->source);
 }
 
 static bool prepare(void *context, struct launch *launch, struct error *error)
@@ -306,6 +306,9 @@ static void take_one(const struct account *account, struct arena *arena, const s
     case SOURCE_READ_BYTES:
     case SOURCE_WRITTEN_BYTES:
         break; // see traffic_take
+    case SOURCE_CONSTANT:
+    case SOURCE_SENSOR:
+        break; // see engine_readouts
     case SOURCE_SYSCALLS:
     case SOURCE_ALLOCATIONS:
     case SOURCE_ALLOCATED_BYTES:

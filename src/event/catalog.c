@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "event/builtin.h"
 #include "event/pfm.h"
+#include "event/sensors.h"
+#include "event/tool.h"
 #include "machine/tracefs.h"
 
 struct collector {
@@ -96,7 +98,9 @@ bool catalog_add_events(struct resolver *resolver, catalog *entries, struct erro
 {
     struct collector collector = {resolver->arena, entries, pmu_cores(resolver->machine)->count > 0};
     add_builtins(&collector);
+    tool_add_to_catalog(resolver->arena, entries);
     add_aliases(&collector, resolver->machine);
+    sensors_add_to_catalog(resolver->machine, entries);
     if (!add_table_events(&collector, resolver, error))
         return false;
     pfm_visit(resolver->machine, add_pfm_event, &collector);

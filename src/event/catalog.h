@@ -6,7 +6,7 @@
 
 struct catalog_entry {
     const char *name;
-    const char *kind; // hardware, cache, software, tool, pmu, table, libpfm4, tracepoint, metric
+    const char *kind; // hardware, cache, software, tool, pmu, hwmon, table, libpfm4, tracepoint, metric
     const char *pmu;  // or NULL
     const char *synonym;
     const char *description;

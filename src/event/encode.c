@@ -7,6 +7,7 @@
 #include "arch/vendor.h"
 #include "base/text.h"
 #include "event/builtin.h"
+#include "event/narrow.h"
 
 // An encoding under construction.
 struct builder {
@@ -78,7 +79,8 @@ static bool unknown_term(struct builder *builder, const char *key)
         return fail(builder->error, "the term '%s' belongs to perf record, and is not usable here", key);
     if (!pmu || builtin_is_generic(&builder->encoding.attr)) {
         error_set(builder->error, "unknown term '%.100s'", key);
-        return remedy(builder->error, "this event takes name=, period=, percore and config= to config3=");
+        return remedy(builder->error,
+                      "this event takes name=, cpu=, period=, percore and config= to config3=");
     }
     const string_vec fields = pmu_format_names(builder->machine, pmu);
     struct nearest nearest = {.typed = key};
@@ -110,6 +112,8 @@ static bool apply_term(struct builder *builder, const struct term *term)
             return fail(builder->error, "'period' needs a number");
         return true;
     }
+    if (text_equal(term->key, "cpu"))
+        return narrow_add_cpus(builder->machine, term->value, event, builder->error);
     if (text_equal(term->key, "percore")) {
         event->per_core = !text_equal(term->value, "0");
         return true;

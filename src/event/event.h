@@ -21,11 +21,24 @@ enum event_source {
     SOURCE_SYSCALLS,
     SOURCE_ALLOCATIONS,
     SOURCE_ALLOCATED_BYTES,
+    SOURCE_CONSTANT, // a fact about the machine, such as num_cpus
+    SOURCE_SENSOR,
 };
 
 static inline bool source_is_perf_event(enum event_source source)
 {
     return source == SOURCE_KERNEL || source == SOURCE_SYMBOL;
+}
+
+static inline bool source_is_readout(enum event_source source)
+{
+    return source == SOURCE_CONSTANT || source == SOURCE_SENSOR;
+}
+
+// Whether its one value holds for every CPU, thread and core type.
+static inline bool source_is_shared(enum event_source source)
+{
+    return source == SOURCE_ELAPSED || source_is_readout(source);
 }
 
 static inline bool source_is_memory(enum event_source source)
@@ -107,6 +120,7 @@ struct event {
     struct modifiers modifiers;
     VEC(struct encoding) encodings; // at least one
     const struct symbol_site *symbol;
+    const struct sensor *sensor;
 
     const char *unit;
     double scale;
@@ -117,9 +131,17 @@ struct event {
     const char *group_name;
     const char *cgroup;
     const char *filter;
+    cpuset cpus;          // from cpu=; empty if it counts on all
+    const char *cpu_list; // the same as text, or NULL
 };
 
 typedef VEC(struct event) event_vec;
+
+// For keys: events can share a group or a ratio only if this is the same.
+static inline const char *event_cpu_key(const struct event *event)
+{
+    return event && event->cpu_list ? event->cpu_list : "";
+}
 
 // Whether xstat measures it without a counter.
 static inline bool event_is_tool(const struct event *event)

@@ -9,6 +9,8 @@
 #include "event/catalog.h"
 #include "event/encode.h"
 #include "event/pfm.h"
+#include "event/sensors.h"
+#include "event/tool.h"
 #include "machine/tracefs.h"
 
 // A source that does not know the name leaves the event without encodings, and succeeds.
@@ -221,8 +223,8 @@ static bool unknown_event(const struct lookup *lookup)
 bool lookup_name(const struct lookup *lookup)
 {
     static name_source *const sources[] = {
-        from_builtin,  from_pmu_name, from_numeric_raw_code, from_sysfs,
-        from_raw_code, from_tables,   from_libpfm,
+        from_builtin, tool_resolve,  from_pmu_name, from_numeric_raw_code,
+        from_sysfs,   from_raw_code, from_tables,   from_libpfm,
     };
     string_vec tracepoints = {0};
     struct error tracefs_error = {0};
@@ -230,6 +232,11 @@ bool lookup_name(const struct lookup *lookup)
         return false;
     if (match_tracepoints(lookup, &tracepoints, &tracefs_error) && tracepoints.count)
         return add_tracepoints(lookup, &tracepoints);
+    const size_t before = lookup->events->count;
+    if (!sensors_resolve(lookup))
+        return false;
+    if (lookup->events->count > before)
+        return true;
     for (size_t i = 0; i < LENGTH(sources); i++) {
         struct event event = *lookup->blank;
         if (!sources[i](lookup, &event))

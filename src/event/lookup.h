@@ -1,5 +1,6 @@
-// Finds what one event name means. Tracepoints are tried first, then built-in events, PMU names, raw codes
-// and sysfs aliases, vendors' tables and libpfm4. The first source that knows the name decides.
+// Finds what one event name means. Tracepoints are tried first, then sensors, built-in and tool events, PMU
+// names, raw codes and sysfs aliases, vendors' tables and libpfm4. The first source that knows the name
+// decides.
 #pragma once
 
 #include "event/resolve.h"

@@ -37,10 +37,10 @@ static bool check_letter(const char *letters, size_t index, const struct modifie
     const char letter = letters[index];
     if (!strchr(MODIFIER_LETTERS, letter)) {
         error_set(error, "unknown modifier '%c'", letter);
-        return remedy(error, "the modifiers are u k h G H I p P S D e W X, all after one colon");
+        return remedy(error, "the modifiers are u k h G H I p P S D e W X b, all after one colon");
     }
-    if (letter == 'b' || letter == 'R') {
-        error_set(error, "the modifier '%c' (%s) is not supported", letter, letter == 'b' ? "BPF" : "TPEBS");
+    if (letter == 'R') {
+        error_set(error, "the modifier 'R' (TPEBS) is not supported");
         return remedy(error, "leave it out");
     }
     if (letter == 'p' && so_far->precise >= PRECISE_MAX)

@@ -8,6 +8,7 @@
 #include "event/breakpoint.h"
 #include "event/builtin.h"
 #include "event/lookup.h"
+#include "event/narrow.h"
 
 // Raw codes count as generic events too, so that `cpu/event=0x3c/` gets its IPC.
 static const char *identify(struct resolver *resolver, const struct event *event)
@@ -36,6 +37,8 @@ static void apply_modifiers(const struct modifiers *modifiers, struct encoding *
 
 static void set_unit(struct event *event)
 {
+    if (source_is_readout(event->source))
+        return;
     if (builtin_is_clock(&event->encodings.items[0].attr)) {
         event->unit = "msec";
         event->scale = 1e-6;
@@ -100,7 +103,9 @@ bool resolve_event(struct resolver *resolver, const struct event_syntax *syntax,
     };
     const size_t first = events->count;
     const struct lookup lookup = {resolver, syntax, &blank, events, error};
-    const bool found = syntax->form == FORM_NAME ? lookup_name(&lookup) : breakpoint_resolve(&lookup);
+    bool found = syntax->form == FORM_NAME ? lookup_name(&lookup) : breakpoint_resolve(&lookup);
+    for (size_t i = first; found && i < events->count; i++)
+        found = narrow_encodings(resolver, &events->items[i], error);
     if (!found) {
         events->count = first;
         // Unless the fault has a place already, or is the command's, it is in the name.

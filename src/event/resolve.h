@@ -15,6 +15,7 @@ struct resolver {
     struct tables *tables;
     struct notes *notes;
     struct pmu *core_type;          // --cputype: generic and bare names use only this core PMU
+    pmu_vec pmu_filter;             // --pmu-filter: an event that these have uses only these
     struct symbol_scope scope;      // whose symbols calls: and mem: name
     const struct error *no_symbols; // why they cannot be counted on this target, or NULL
     unsigned privilege;             // --all-user or --all-kernel, as context bits

@@ -294,3 +294,18 @@ bool syntax_parse_terms(struct arena *arena, const char *input, term_vec *terms,
     *terms = (term_vec){0};
     return parse_terms(&parser, '\0', terms);
 }
+
+const char *syntax_take_bare_term(struct arena *arena, const struct event_syntax *event,
+                                  struct event_syntax *rest)
+{
+    const char *taken = "";
+    *rest = *event;
+    rest->terms = (term_vec){0};
+    vec_each (term, &event->terms) {
+        if (!*taken && !term->value)
+            taken = term->key;
+        else
+            vec_push(arena, &rest->terms, *term);
+    }
+    return taken;
+}

@@ -42,3 +42,7 @@ bool syntax_parse(struct arena *arena, const char *input, event_syntax_vec *even
 
 // Parses what stands between the slashes, as in a sysfs alias.
 bool syntax_parse_terms(struct arena *arena, const char *input, term_vec *terms, struct error *error);
+
+// The first term without a value, as in tool/smt_on,name=smt/, or "". `rest` is the event without that term.
+const char *syntax_take_bare_term(struct arena *arena, const struct event_syntax *event,
+                                  struct event_syntax *rest);

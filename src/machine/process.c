@@ -156,14 +156,23 @@ mapping_vec process_mappings(struct arena *arena, pid_t tid)
     return mappings;
 }
 
+string_vec process_search_path(struct arena *arena)
+{
+    const char *search = getenv("PATH");
+    const string_vec folders = text_split(arena, search ? search : "/bin:/usr/bin", ":");
+    vec_each (folder, &folders)
+        if (!**folder)
+            *folder = ".";
+    return folders;
+}
+
 const char *process_find_program(struct arena *arena, const char *name)
 {
     if (strchr(name, '/'))
         return access(name, F_OK) == 0 ? name : NULL;
-    const char *search = getenv("PATH");
-    const string_vec folders = text_split(arena, search ? search : "/bin:/usr/bin", ":");
+    const string_vec folders = process_search_path(arena);
     vec_each (folder, &folders) {
-        const char *path = arena_printf(arena, "%s/%s", **folder ? *folder : ".", name);
+        const char *path = arena_printf(arena, "%s/%s", *folder, name);
         if (access(path, X_OK) == 0 && !file_is_folder(path))
             return path;
     }

@@ -36,3 +36,6 @@ bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times);
 
 // The file that execvp would run, or NULL.
 const char *process_find_program(struct arena *arena, const char *name);
+
+// The folders of the PATH, in order.
+string_vec process_search_path(struct arena *arena);

@@ -42,8 +42,9 @@ static const char *core_type_of(struct machine *machine, const struct event *eve
 static const char *key_for(const struct pairing *pairing, char *key, const struct event *peer,
                            const char *role, size_t group)
 {
-    snprintf(key, KEY_BYTES, "%x %zx %s %.200s %s", peer->modifiers.context, group,
-             core_type_of(pairing->machine, peer), role, peer->cgroup ? peer->cgroup : "");
+    snprintf(key, KEY_BYTES, "%x %zx %s %.200s %s %s", peer->modifiers.context, group,
+             core_type_of(pairing->machine, peer), role, event_cpu_key(peer),
+             peer->cgroup ? peer->cgroup : "");
     return key;
 }
 

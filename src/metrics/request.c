@@ -82,12 +82,12 @@ static const char *signature(struct arena *arena, const struct event *event)
     const struct attr *attr = &event->encodings.items[0].attr;
     if (event_is_tool(event))
         return event->id;
-    return arena_printf(arena, "%zu %x %jx %jx %jx %jx %x %x %s %jx %s %s", event->encodings.count,
-                        attr->type, (uintmax_t)attr->config[0], (uintmax_t)attr->config[1],
-                        (uintmax_t)attr->config[2], (uintmax_t)attr->config[3], attr->breakpoint_access,
-                        event->modifiers.context, event->symbol ? event->symbol->path : "",
-                        (uintmax_t)(event->symbol ? event->symbol->address : 0),
-                        event->filter ? event->filter : "", event->cgroup ? event->cgroup : "");
+    return arena_printf(
+        arena, "%zu %x %jx %jx %jx %jx %x %x %s %jx %s %s %s", event->encodings.count, attr->type,
+        (uintmax_t)attr->config[0], (uintmax_t)attr->config[1], (uintmax_t)attr->config[2],
+        (uintmax_t)attr->config[3], attr->breakpoint_access, event->modifiers.context,
+        event->symbol ? event->symbol->path : "", (uintmax_t)(event->symbol ? event->symbol->address : 0),
+        event->filter ? event->filter : "", event->cgroup ? event->cgroup : "", event_cpu_key(event));
 }
 
 static const char *label_key(struct arena *arena, const char *label, const char *cgroup)

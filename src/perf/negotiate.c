@@ -77,7 +77,7 @@ static enum paranoid_level level_needed(const struct attr *attr, struct place pl
 static bool rusage_has(const struct negotiator *negotiator, const struct counter *counter)
 {
     const struct event *event = plan_event_of(negotiator->plan, counter);
-    return negotiator->has_rusage && event && event->modifiers.context == CONTEXT_ALL &&
+    return negotiator->has_rusage && event && event->modifiers.context == CONTEXT_ALL && !event->cpus.count &&
            accounted_as(&counter->encoding.attr) != ACCOUNTED_NOT;
 }
 

@@ -72,6 +72,10 @@ static void write_counter(struct writer *writer, const struct counter *counter)
         fputs("not supported without --simulate\n", writer->out);
         return;
     }
+    if (source_is_readout(counter->source)) {
+        fputs("from the machine's files in /sys; no counter\n", writer->out);
+        return;
+    }
     if (!source_is_perf_event(counter->source)) {
         fputs("from the kernel's accounting or clock; no counter\n", writer->out);
         return;

@@ -103,8 +103,9 @@ static void bundle_metric(struct bundler *bundler, size_t index)
             const struct counter *counter = counter_at(planner, *member);
             if (!is_hardware(counter) || planner_must_stay_alone(planner, counter))
                 continue;
-            const size_t slot =
-                map_intern_string(planner->arena, &pmus, counter->encoding.pmu->name, by_pmu.count);
+            const char *key = arena_printf(planner->arena, "%s %s", counter->encoding.pmu->name,
+                                           event_cpu_key(plan_event_of(planner->plan, counter)));
+            const size_t slot = map_intern_string(planner->arena, &pmus, key, by_pmu.count);
             if (slot >= by_pmu.count)
                 vec_push(planner->arena, &by_pmu, {0});
             if (!has(&by_pmu.items[slot], *member))

@@ -25,9 +25,9 @@ static void add_typed_group(struct planner *planner, size_t first, size_t end)
         const struct event *event = plan_event_of(planner->plan, counter);
         if (counter->source != SOURCE_KERNEL)
             continue;
-        const char *key = arena_printf(planner->arena, "%s %s",
+        const char *key = arena_printf(planner->arena, "%s %s %s",
                                        is_hardware(counter) ? counter->encoding.pmu->name : software_home,
-                                       event->cgroup ? event->cgroup : "");
+                                       event->cgroup ? event->cgroup : "", event_cpu_key(event));
         const size_t group = planner_group_for(
             planner, &groups, key,
             spans_pmus ? "typed as a group, and split because a group holds one PMU's events"
@@ -60,7 +60,9 @@ static bool can_share_a_read(const struct planner *planner, const struct counter
 {
     const uint32_t type = counter->encoding.attr.type;
     return counter->source == SOURCE_KERNEL && (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT) &&
-           !planner_must_stay_alone(planner, counter) && !plan_event_of(planner->plan, counter)->per_package;
+           !planner_must_stay_alone(planner, counter) &&
+           !plan_event_of(planner->plan, counter)->per_package &&
+           !plan_event_of(planner->plan, counter)->cpus.count;
 }
 
 static void group_the_rest(struct planner *planner)

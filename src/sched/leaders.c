@@ -21,8 +21,9 @@ static bool same_event(const struct attr *a, const struct attr *b)
 static const char *leader_key(const struct planner *planner, const struct attr *leader, size_t counter)
 {
     const char *cgroup = planner_cgroup_of(planner, counter);
-    return arena_printf(planner->arena, "%x %jx %x %s", leader->type, (uintmax_t)leader->config[0],
-                        leader->exclude, cgroup ? cgroup : "");
+    return arena_printf(planner->arena, "%x %jx %x %s %s", leader->type, (uintmax_t)leader->config[0],
+                        leader->exclude, cgroup ? cgroup : "",
+                        event_cpu_key(plan_event_of(planner->plan, counter_at(planner, counter))));
 }
 
 // Loose events that need the same leader share it, and so does that event if it was typed.

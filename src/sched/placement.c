@@ -38,6 +38,28 @@ static cpuset uncore_cpus(const struct planner *planner, const struct pmu *pmu)
     return chosen;
 }
 
+// The CPUs of cpu=, or NULL. A group's members all have the same, but for one that xstat added.
+static const cpuset *cpu_term_of(const struct planner *planner, const struct group *group)
+{
+    vec_each (counter, &group->counters) {
+        const struct event *event = plan_event_of(planner->plan, counter_at(planner, *counter));
+        if (event && event->cpus.count)
+            return &event->cpus;
+    }
+    return NULL;
+}
+
+static void confine(const struct planner *planner, struct group *group)
+{
+    const cpuset *allowed = cpu_term_of(planner, group);
+    if (!allowed)
+        return;
+    group->is_confined = group->follows_task;
+    if (group->is_confined)
+        group->cpus = group->pmu && group->pmu->cpus.count ? group->pmu->cpus : *allowed;
+    group->cpus = cpuset_intersect(planner->arena, &group->cpus, allowed);
+}
+
 static void place_group(const struct planner *planner, struct group *group)
 {
     const struct plan *plan = planner->plan;
@@ -45,6 +67,7 @@ static void place_group(const struct planner *planner, struct group *group)
     const struct event *event = plan_event_of(plan, leader);
     if (leader->source != SOURCE_KERNEL || (group->kind != PMU_UNCORE && plan->target->kind != TARGET_CPUS)) {
         group->follows_task = true;
+        confine(planner, group);
         return;
     }
     if (group->kind == PMU_UNCORE)
@@ -53,11 +76,13 @@ static void place_group(const struct planner *planner, struct group *group)
         group->cpus = cpuset_intersect(planner->arena, &plan->target->cpus, &group->pmu->cpus);
     else
         group->cpus = plan->target->cpus;
+    confine(planner, group);
     if (event && event->per_package && group->kind != PMU_UNCORE)
         group->cpus = one_per_die(planner, &group->cpus);
     if (!group->cpus.count && event && event->encodings.count == 1)
-        notes_add(planner->request->notes, "Not counted: %s. Its PMU serves none of the chosen CPUs.",
-                  plan_group_name(planner->arena, plan, group));
+        notes_add(planner->request->notes, "Not counted: %s. Its %s none of the chosen CPUs.",
+                  plan_group_name(planner->arena, plan, group),
+                  event->cpus.count ? "cpu= names" : "PMU serves");
     if (group->kind == PMU_UNCORE && plan->target->kind != TARGET_CPUS && event)
         notes_add(planner->request->notes, "%s counts the whole machine, not one task.", event->name);
 }
@@ -97,6 +122,20 @@ static void add_residency(struct planner *planner)
     }
 }
 
+static void add_cpu_timers(struct planner *planner)
+{
+    for (size_t i = 0, count = planner->plan->groups.count; i < count; i++) {
+        const struct group group = *group_at(planner, i);
+        if (!group.is_confined || group.kind == PMU_SOFTWARE)
+            continue;
+        const struct pmu place = {
+            .name = arena_printf(planner->arena, "CPUs %s", cpuset_format(planner->arena, &group.cpus)),
+            .cpus = group.cpus};
+        const size_t timer = add_timer(planner, group.pass, &place);
+        group_at(planner, i)->cpu_timer = timer;
+    }
+}
+
 void placement_assign(struct planner *planner)
 {
     bool any_pinned = false;
@@ -105,6 +144,7 @@ void placement_assign(struct planner *planner)
         any_pinned |=
             group->pmu && planner->plan->counters.items[group->counters.items[0]].encoding.attr.pinned;
     }
+    add_cpu_timers(planner);
     if ((planner->plan->core_types.count || any_pinned) && planner->plan->target->kind != TARGET_CPUS)
         add_residency(planner);
 }

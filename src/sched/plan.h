@@ -29,6 +29,8 @@ struct group {
 
     bool follows_task; // else it counts everything on its CPUs
     cpuset cpus;       // empty for a group that follows a task anywhere
+    bool is_confined;  // it follows a task, but cpu= keeps it to some CPUs
+    size_t cpu_timer;  // if so, for hardware: the counter that times the task on each of those
     size_t pass;
 };
 

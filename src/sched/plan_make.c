@@ -5,6 +5,8 @@
 // The kernel's clocks ignore a privilege filter, so one side's share comes from CPU-time accounting.
 static enum event_source source_of(const struct event *event)
 {
+    if (event->cpus.count) // accounting knows no CPUs
+        return event->source;
     if (builtin_is_clock(&event->encodings.items[0].attr) && event->modifiers.context == CONTEXT_USER)
         return SOURCE_USER_TIME;
     if (builtin_is_clock(&event->encodings.items[0].attr) && event->modifiers.context == CONTEXT_KERNEL)

@@ -22,7 +22,7 @@ struct figure figure_of_counters(const struct tally *tally, size_t unit, const i
         const struct counter *counter = &plan->counters.items[*index];
         const struct group *group = group_of(plan, *index);
         figure.context |= tally->contexts[*index];
-        if ((part && group->pmu != part && counter->source != SOURCE_ELAPSED) ||
+        if ((part && group->pmu != part && !source_is_shared(counter->source)) ||
             (!total->places && status_has_value(total->status)))
             continue;
         figure.value += total->value * plan->events->items[counter->event].scale;

@@ -17,6 +17,7 @@ struct clocks {
     struct residency_times resident;
     bool cover_one_span; // all were read after the command had ended
     double longest_enabled;
+    const struct counter_readings *readings; // by counter
 };
 
 static double *times_of_task(struct arena *arena, struct residency_times *resident, pid_t task, size_t types)
@@ -74,7 +75,7 @@ static uint64_t true_enabled_time(const struct plan *plan, const struct clocks *
 static double eligible_time(const struct plan *plan, const struct clocks *clocks, const struct group *group,
                             pid_t task, struct reading *reading)
 {
-    if (group->kind != PMU_CORE)
+    if (group->kind != PMU_CORE || group->is_confined)
         return (double)reading->enabled;
     const size_t index = map_find(&clocks->resident.tasks, &task, sizeof task),
                  types = plan->core_types.count;
@@ -97,7 +98,8 @@ static double eligible_time(const struct plan *plan, const struct clocks *clocks
 static struct clocks clocks_make(struct arena *arena, const struct plan *plan, size_t pass, bool is_whole_run,
                                  const struct counter_readings *readings)
 {
-    struct clocks clocks = {.cover_one_span = is_whole_run && plan->target->kind == TARGET_COMMAND};
+    struct clocks clocks = {.cover_one_span = is_whole_run && plan->target->kind == TARGET_COMMAND,
+                            .readings = readings};
     if (plan->residency)
         clocks.resident = residency_times_make(arena, &plan->residency[pass], readings);
     for (size_t i = 0; clocks.cover_one_span && i < plan->counters.count; i++) {
@@ -111,8 +113,9 @@ static struct clocks clocks_make(struct arena *arena, const struct plan *plan, s
 static void add_reading(struct total *total, struct reading reading, double eligible, bool scale)
 {
     const double running = (double)reading.running;
-    total->value +=
-        (double)reading.value * (scale && running > 0 && running < eligible ? eligible / running : 1);
+    // No counter reaches 2^63, and a sensor may read below zero.
+    total->value += (double)(int64_t)reading.value *
+                    (scale && running > 0 && running < eligible ? eligible / running : 1);
     total->enabled += MAX(eligible, running);
     total->running += running;
     total->unseen += running > 0 ? 0 : eligible;
@@ -131,6 +134,23 @@ static void finish_total(struct total *total, enum status opened, bool scale)
         total->value *= total->enabled / (total->enabled - total->unseen);
 }
 
+// An event with cpu= is enabled wherever its task runs, but could count only while that was on this CPU.
+static struct reading on_its_cpu(const struct clocks *clocks, const struct group *group, struct place place,
+                                 struct reading reading)
+{
+    if (group->kind == PMU_SOFTWARE) {
+        reading.enabled = reading.running;
+        return reading;
+    }
+    const struct counter_readings *timer = &clocks->readings[group->cpu_timer];
+    for (size_t i = 0; i < timer->count; i++)
+        if (timer->places[i].task == place.task && timer->places[i].cpu == place.cpu)
+            reading.enabled = timer->values[i].running;
+    if (reading.running)
+        reading.enabled = (uint64_t)snap_to((double)reading.enabled, (double)reading.running);
+    return reading;
+}
+
 static void tally_counter(struct tally *tally, size_t index, const struct counter_readings *readings,
                           const struct clocks *clocks)
 {
@@ -141,14 +161,16 @@ static void tally_counter(struct tally *tally, size_t index, const struct counte
     const bool scale = !units->aggregation.no_scale;
     const bool by_core = event && event->per_core && units->aggregation.mode == AGGREGATE_CPU;
     for (size_t i = 0; i < readings->count; i++) {
+        const struct group *group = &plan->groups.items[counter->group];
         struct reading reading = readings->values[i];
-        const double eligible = eligible_time(plan, clocks, &plan->groups.items[counter->group],
-                                              readings->places[i].task, &reading);
+        if (group->is_confined)
+            reading = on_its_cpu(clocks, group, readings->places[i], reading);
+        const double eligible = eligible_time(plan, clocks, group, readings->places[i].task, &reading);
         const size_t first = counter->source == SOURCE_KERNEL ? units_find(units, readings->places[i]) : 0;
         for (size_t unit = first; unit < units->list.count;) {
             add_reading(tally_at(tally, unit, index), reading, eligible, scale);
-            if (counter->source == SOURCE_ELAPSED)
-                unit++; // wall time is the same for every unit
+            if (source_is_shared(counter->source))
+                unit++;
             else if (by_core)
                 unit = units->list.items[unit].next_sibling;
             if (unit == first)
