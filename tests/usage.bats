@@ -18,7 +18,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     refused "1, 2, 4 or 8" -e mem:0x1000/3
     refused "r, w, rw or x" -e mem:0x1000:wx
     refused "perf record" -e cs/freq=1/
-    refused "(BPF) is not supported" -e cs:b
+    refused "(TPEBS) is not supported" -e cs:R
 }
 
 @test "a mistyped name gets the nearest one" {
@@ -62,7 +62,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 }
 
 @test "perf's options that xstat lacks are refused by name" {
-    for option in --bpf-prog=1 --bpf-counters --bpf-attr-map=x --iostat --smi-cost --record-tpebs --tpebs-mode=min; do
+    for option in --bpf-prog=1 --iostat --record-tpebs --tpebs-mode=min; do
         refused "${option%=*} is not supported" "$option"
     done
 }

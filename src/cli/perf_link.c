@@ -75,11 +75,15 @@ bool perf_link_parse(struct arena *arena, int argc, char *const *argv, struct op
 }
 
 // Whether stat(1) could make no sense of its first argument, and perf stat could.
-static bool is_meant_for_perf_stat(struct arena *arena, const char *word)
+static bool is_meant_for_perf_stat(struct arena *arena, char *const *words)
 {
     static const char long_options[][16] = {"--cached", "--dereference", "--file-system", "--format",
                                             "--help",   "--printf",      "--terse",       "--version"};
-    if (word[0] != '-')
+    const bool has_no_options = text_equal(words[0], "--");
+    const char *word = words[has_no_options];
+    if (!word)
+        return false;
+    if (has_no_options || word[0] != '-')
         return access(word, F_OK) < 0 && process_find_program(arena, word);
     if (word[1] != '-')
         return word[1] && !strchr("Lcft", word[1]);
@@ -99,8 +103,8 @@ bool perf_link_check_habit(struct arena *arena, char *const *argv, struct error 
         {"record", "xstat --profile CMD shows where the time goes"},
         {"report", "xstat --report FILE shows what --save has stored"},
     };
-    if (text_equal(argv[1], "stat") && argv[2] && is_meant_for_perf_stat(arena, argv[2])) {
-        error_set(error, "xstat has no subcommands, and stat(1) would refuse '%.40s'", argv[2]);
+    if (text_equal(argv[1], "stat") && is_meant_for_perf_stat(arena, argv + 2)) {
+        error_set(error, "xstat has no subcommands, and these are no arguments for stat(1)");
         return remedy(error, "leave out the word stat; to measure stat(1) itself, write xstat -- stat");
     }
     for (size_t i = 0; i < LENGTH(habits); i++) {

@@ -1,15 +1,21 @@
-"""Runs the same command lines through xstat and perf stat, and compares attrs, exact counts and fields."""
+"""Runs the same command lines through xstat and perf stat, and compares attrs, exact counts and fields.
+
+$PERF chooses the perf. perf 7 shows no metric beside an event of -e, so there the metrics' fields are left out.
+"""
 import json
+import os
 import re
 import subprocess
 
 CALL = "syscalls:sys_enter_getppid"
 WORK = ["taskset", "-c", "0", "work", "syscalls", "100", "threads", "25"]
+PERF = os.environ.get("PERF", "perf")
+IS_NEW = int(re.search(r"\d+", subprocess.check_output([PERF, "--version"], text=True))[0]) >= 7
 
 
 def stat(tool, *arguments):
     """perf 6.12 adds the PMU to some names under -A."""
-    command = ["xstat"] if tool == "xstat" else ["perf", "stat"]
+    command = ["xstat"] if tool == "xstat" else [PERF, "stat"]
     return subprocess.run([*command, *arguments], capture_output=True, text=True, stdin=subprocess.DEVNULL).stderr.replace(" [software]", "")
 
 
@@ -19,7 +25,7 @@ def shape(field):
 
 
 def compare_fields(options, exact):
-    ours, theirs = ([line.split(";") for line in stat(tool, "-x;", *options.split(), *WORK).splitlines()]
+    ours, theirs = ([line.split(";")[:-2 if IS_NEW else None] for line in stat(tool, "-x;", *options.split(), *WORK).splitlines()]
                     for tool in ("xstat", "perf"))
     assert ours and [list(map(shape, row)) for row in ours] == [list(map(shape, row)) for row in theirs], (options, ours, theirs)
     for mine, other in zip(ours, theirs):
@@ -27,8 +33,14 @@ def compare_fields(options, exact):
             assert mine[mine.index(CALL) - 2] == other[other.index(CALL) - 2] == exact, (options, mine, other)
 
 
+def keys(line):
+    """perf 7 has renamed one."""
+    found = list(json.loads(line))
+    return [key.replace("aggregate-number", "counters") for key in found if not key.startswith("metric-")] if IS_NEW else found
+
+
 def compare_json(options):
-    ours, theirs = ([list(json.loads(line)) for line in stat(tool, "-j", *options.split(), *WORK).splitlines()]
+    ours, theirs = ([keys(line) for line in stat(tool, "-j", *options.split(), *WORK).splitlines()]
                     for tool in ("xstat", "perf"))
     assert ours and ours == theirs, (options, ours, theirs)
 
@@ -44,6 +56,27 @@ def compare_attr(event):
     assert [ours.get(key, 0) for key in fields] == [theirs.get(key, 0) for key in fields], (event, ours, theirs)
 
 
+def compare_values(options):
+    """For events whose values are the same in every run: what stands before the run time."""
+    ours, theirs = ([line.split(";")[:-4] for line in stat(tool, "-x;", *options.split(), *WORK).splitlines()]
+                    for tool in ("xstat", "perf"))
+    assert ours and ours == theirs, (options, ours, theirs)
+
+
+def compare_options():
+    """xstat knows each option of perf stat, if only to refuse it by name."""
+    usage = subprocess.run([PERF, "stat", "-h"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+    options = re.findall(r"^ {4}(?:(-\w), | {4})(--[\w-]+)", usage, re.MULTILINE)
+    assert len(options) > 50, usage
+    for option in filter(None, sum(options, ())):
+        answer = subprocess.run(["xstat", "--version", option], capture_output=True, text=True).stderr
+        assert "unknown option" not in answer, answer
+
+
+compare_options()
+if IS_NEW:
+    compare_values("-e num_cpus,tool/num_cpus_online/,num_cores,num_dies,num_packages,smt_on,has_pmem,target_cpu")
+    compare_fields("-e faults/cpu=0/,cs/cpu=software/,faults -a -A", None)
 compare_fields(f"-e {CALL}", "200")
 compare_fields(f"-e task-clock,{CALL},faults", "200")
 compare_fields(f"-e {{{CALL},syscalls:sys_exit_getppid}} -r 3", "200")

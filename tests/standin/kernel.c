@@ -235,7 +235,7 @@ static double running_share(const struct event *leader)
         return share;
     const double room =
         setting(4, "counters %s", hardware->pmu->name) - setting(0, "watchdog %s", hardware->pmu->name);
-    share *= leader->pid == -1 ? 1 : setting(1, "share %s", hardware->pmu->name);
+    share *= leader->cpu >= 0 ? 1 : setting(1, "share %s", hardware->pmu->name);
     return taken > room ? 0 : *load_of(hardware) > room ? share * room / *load_of(hardware) : share;
 }
 
