@@ -99,4 +99,5 @@ for name in """cycles cpu-cycles instructions cache-references cache-misses bran
     cycles:D cycles:e cycles:S cycles:P faults:kD {faults:k,cs}:u {cycles,cs}:D software/config=2,config1=5,config2=0x10/
     software/config=3/k faults/period=10/u sched:sched_switch sched:sched_switch:k mem:0x1000 mem:0x1000:w mem:4096/8:rw:u
     mem:0x1000:x""".split():
-    compare_attr(name)
+    if not (IS_NEW and name == "dTLB-misses-store"):  # perf 7 wants the operation before the result
+        compare_attr(name)
