@@ -259,7 +259,7 @@ link_as_perf() {
     done
     run -127 xstat list
     assert_output --partial "xstat --list"
-    echo abc >sleep
+    echo abc >./sleep
     for words in sleep "-- sleep" "-L sleep" "--form=%s:Size sleep" "-c%s:Size sleep"; do
         read -ra words <<<"$words"
         run -0 xstat stat "${words[@]}"
