@@ -17,7 +17,6 @@ struct clocks {
     struct residency_times resident;
     bool cover_one_span; // all were read after the command had ended
     double longest_enabled;
-    const struct counter_readings *readings; // by counter
 };
 
 static double *times_of_task(struct arena *arena, struct residency_times *resident, pid_t task, size_t types)
@@ -98,8 +97,7 @@ static double eligible_time(const struct plan *plan, const struct clocks *clocks
 static struct clocks clocks_make(struct arena *arena, const struct plan *plan, size_t pass, bool is_whole_run,
                                  const struct counter_readings *readings)
 {
-    struct clocks clocks = {.cover_one_span = is_whole_run && plan->target->kind == TARGET_COMMAND,
-                            .readings = readings};
+    struct clocks clocks = {.cover_one_span = is_whole_run && plan->target->kind == TARGET_COMMAND};
     if (plan->residency)
         clocks.resident = residency_times_make(arena, &plan->residency[pass], readings);
     for (size_t i = 0; clocks.cover_one_span && i < plan->counters.count; i++) {
@@ -135,14 +133,14 @@ static void finish_total(struct total *total, enum status opened, bool scale)
 }
 
 // An event with cpu= is enabled wherever its task runs, but could count only while that was on this CPU.
-static struct reading on_its_cpu(const struct clocks *clocks, const struct group *group, struct place place,
-                                 struct reading reading)
+static struct reading on_its_cpu(const struct counter_readings *all, const struct group *group,
+                                 struct place place, struct reading reading)
 {
     if (group->kind == PMU_SOFTWARE) {
         reading.enabled = reading.running;
         return reading;
     }
-    const struct counter_readings *timer = &clocks->readings[group->cpu_timer];
+    const struct counter_readings *timer = &all[group->cpu_timer];
     for (size_t i = 0; i < timer->count; i++)
         if (timer->places[i].task == place.task && timer->places[i].cpu == place.cpu)
             reading.enabled = timer->values[i].running;
@@ -151,9 +149,10 @@ static struct reading on_its_cpu(const struct clocks *clocks, const struct group
     return reading;
 }
 
-static void tally_counter(struct tally *tally, size_t index, const struct counter_readings *readings,
+static void tally_counter(struct tally *tally, size_t index, const struct counter_readings *all,
                           const struct clocks *clocks)
 {
+    const struct counter_readings *readings = &all[index];
     const struct plan *plan = tally->plan;
     const struct units *units = tally->units;
     const struct counter *counter = &plan->counters.items[index];
@@ -164,7 +163,7 @@ static void tally_counter(struct tally *tally, size_t index, const struct counte
         const struct group *group = &plan->groups.items[counter->group];
         struct reading reading = readings->values[i];
         if (group->is_confined)
-            reading = on_its_cpu(clocks, group, readings->places[i], reading);
+            reading = on_its_cpu(all, group, readings->places[i], reading);
         const double eligible = eligible_time(plan, clocks, group, readings->places[i].task, &reading);
         const size_t first = counter->source == SOURCE_KERNEL ? units_find(units, readings->places[i]) : 0;
         for (size_t unit = first; unit < units->list.count;) {
@@ -192,8 +191,7 @@ struct tally tally_make(struct arena *arena, const struct plan *plan, const stru
     for (size_t pass = 0; pass < plan->pass_count; pass++)
         clocks[pass] = clocks_make(arena, plan, pass, is_whole_run, readings);
     for (size_t i = 0; i < plan->counters.count; i++)
-        tally_counter(&tally, i, &readings[i],
-                      &clocks[plan->groups.items[plan->counters.items[i].group].pass]);
+        tally_counter(&tally, i, readings, &clocks[plan->groups.items[plan->counters.items[i].group].pass]);
     return tally;
 }
 
