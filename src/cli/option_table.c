@@ -231,6 +231,8 @@ const struct option_spec option_table[] = {
     {"all-kernel", 0, NULL, "count every event in the kernel only", FLAG(all_kernel), FIGURES},
     {"cputype", 0, "TYPE", "use only this core type, such as core or atom", TEXT(core_type), FIGURES},
     {"pmu-filter", 0, "PMU", "of the PMUs that have an event, use only this one", TEXT(pmu_filter), FIGURES},
+    {"bpf-counters", 0, NULL, "accepted; it changes no count", CUSTOM(ignore)},
+    {"bpf-attr-map", 0, "PATH", "likewise", CUSTOM(ignore)},
     {"no-multiplex", 0, NULL, "rerun the command so that no count is an estimate", FLAG(no_multiplex), FIGURES},
     {"within", 0, "SYMBOL", "count only between a function's entry and its return", TEXT(within), FIGURES},
     {"simulate", 0, "[ENGINE]", "count exactly, without a PMU; builtin or valgrind", CUSTOM(set_simulate)},
@@ -341,10 +343,6 @@ const struct option_spec option_table[] = {
     {"completion", 0, "SHELL", "print completions for bash, zsh or fish", TEXT(completion), CALL},
     {"help", 'h', NULL, "show this", FLAG(help), CALL},
     {"version", 'V', NULL, "show the version", FLAG(version), CALL},
-
-    // They let perf's sessions share counters, which changes no count.
-    {"bpf-counters", 0, NULL, NULL, CUSTOM(ignore)},
-    {"bpf-attr-map", 0, "PATH", NULL, CUSTOM(ignore)},
 
     REFUSED("bpf-prog", 'b', "ID", "xstat does not count BPF programs"),
     REFUSED("iostat", 0, "[PORTS]", "name the uncore_iio events with -e, or their metrics with --tables and -M"),
