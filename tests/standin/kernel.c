@@ -383,7 +383,7 @@ static double running_share(const struct event *leader)
         return share;
     const double room =
         setting(4, "counters %s", hardware->pmu->name) - setting(0, "watchdog %s", hardware->pmu->name);
-    share *= residency(hardware);
+    share *= leader->cpu >= 0 ? 1 : residency(hardware); // one CPU has its part already
     return taken > room ? 0 : *load_of(hardware) > room ? share * room / *load_of(hardware) : share;
 }
 
