@@ -6,7 +6,8 @@
 
 #include "base/text.h"
 #include "cli/cgroups.h"
-#include "machine/topology.h"
+#include "engine/readouts.h"
+#include "engine/smi.h"
 #include "metrics/common.h"
 #include "metrics/implied.h"
 
@@ -55,7 +56,7 @@ static bool add_typed(const struct selector *selector, index_vec *ends)
 static bool asks_for_metrics(const struct options *options)
 {
     return options->metrics.count || options->metric_definitions.count || options->topdown ||
-           options->topdown_level || options->transaction;
+           options->topdown_level || options->transaction || options->smi_cost;
 }
 
 static bool uses_default_set(const struct options *options)
@@ -185,14 +186,12 @@ static bool request_named(const struct selector *selector, struct requester *req
     return true;
 }
 
-// Whether each figure covers all that both threads of its cores do.
-static bool sums_whole_cores(const struct selector *selector)
+// Whether a figure leaves out part of what a core's threads do, even if every CPU is counted.
+static bool divides_cores(const struct selector *selector)
 {
     const struct options *options = selector->options;
-    return selector->target->kind == TARGET_CPUS &&
-           selector->target->cpus.count == topology_online(selector->resolver->machine)->count &&
-           !options->no_aggregation && !options->cgroups.count && !options->each_cgroup &&
-           !selector->resolver->privilege;
+    return selector->target->kind != TARGET_CPUS || options->no_aggregation || options->cgroups.count ||
+           options->each_cgroup || selector->resolver->privilege;
 }
 
 static struct requester requester_for(const struct selector *selector, const struct library *library,
@@ -200,12 +199,12 @@ static struct requester requester_for(const struct selector *selector, const str
 {
     const struct options *options = selector->options;
     struct machine *machine = selector->resolver->machine;
+    struct constants constants = readouts_constants(machine, selector->target);
+    constants.core_wide &= !divides_cores(selector);
     return (struct requester){
         .resolver = selector->resolver,
         .library = library,
-        .constants = {.machine = machine,
-                      .on_cpus = selector->target->kind == TARGET_CPUS,
-                      .core_wide = sums_whole_cores(selector)},
+        .constants = constants,
         .events = &selector->selection->events,
         .metrics = &selector->selection->metrics,
         .cgroups = *cgroups,
@@ -230,6 +229,8 @@ static bool add_requested(const struct selector *selector, const string_vec *cgr
         return false;
     struct requester requester = requester_for(selector, library, cgroups);
     if (!request_named(selector, &requester))
+        return false;
+    if (options->smi_cost && !smi_request_metrics(&requester, selector->error))
         return false;
     if (options->transaction && !request_transactions(selector, &requester))
         return false;

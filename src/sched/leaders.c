@@ -29,8 +29,9 @@ static size_t position_of(const struct planner *planner, const struct group *gro
 static const char *leader_key(const struct planner *planner, const struct attr *leader, size_t counter)
 {
     const char *cgroup = planner_cgroup_of(planner, counter);
-    return arena_printf(planner->arena, "%x %jx %x %s", leader->type, (uintmax_t)leader->config[0],
-                        leader->exclude, cgroup ? cgroup : "");
+    return arena_printf(planner->arena, "%x %jx %x %s %s", leader->type, (uintmax_t)leader->config[0],
+                        leader->exclude, cgroup ? cgroup : "",
+                        event_cpu_key(plan_event_of(planner->plan, counter_at(planner, counter))));
 }
 
 // Copies of one event cannot share a leader, so each goes to the first group that has none.
