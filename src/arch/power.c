@@ -61,6 +61,7 @@ const struct vendor vendor_power = {
     .owns = owns,
     .counters = 4,
     .generics = generics,
+    .formulas = power_formulas,
     .ignored_filters = EXCLUDE_HOST,
     .remark = remark,
     .conflict = conflict,

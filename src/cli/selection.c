@@ -6,7 +6,9 @@
 
 #include "base/text.h"
 #include "cli/cgroups.h"
-#include "machine/topology.h"
+#include "engine/readouts.h"
+#include "engine/smi.h"
+#include "metrics/common.h"
 #include "metrics/implied.h"
 
 struct selector {
@@ -54,7 +56,7 @@ static bool add_typed(const struct selector *selector, index_vec *ends)
 static bool asks_for_metrics(const struct options *options)
 {
     return options->metrics.count || options->metric_definitions.count || options->topdown ||
-           options->topdown_level || options->transaction;
+           options->topdown_level || options->transaction || options->smi_cost;
 }
 
 static bool uses_default_set(const struct options *options)
@@ -136,9 +138,7 @@ static bool request_topdown(const struct selector *selector, struct requester *r
             error_set(selector->error, "this machine has no events for top-down level %zu", level);
             if (level > 1)
                 return remedy(selector->error, "lower --td-level, or add the vendor's metrics with --tables");
-            return remedy(selector->error,
-                          "it takes the PMU of an Intel core, an AMD Zen 4 or 5, or an Arm core "
-                          "that counts stalled slots");
+            return remedy(selector->error, "%s", common_topdown_absence(selector->resolver->machine));
         }
         if (!request_list(requester, group, selector->error))
             return false;
@@ -187,17 +187,25 @@ static bool request_named(const struct selector *selector, struct requester *req
     return true;
 }
 
+// Whether a figure leaves out part of what a core's threads do, even if every CPU is counted.
+static bool divides_cores(const struct selector *selector)
+{
+    const struct options *options = selector->options;
+    return selector->target->kind != TARGET_CPUS || options->no_aggregation || options->cgroups.count ||
+           options->each_cgroup || selector->resolver->privilege;
+}
+
 static struct requester requester_for(const struct selector *selector, const struct library *library,
                                       const string_vec *cgroups)
 {
     const struct options *options = selector->options;
     struct machine *machine = selector->resolver->machine;
+    struct constants constants = readouts_constants(machine, selector->target);
+    constants.core_wide &= !divides_cores(selector);
     return (struct requester){
         .resolver = selector->resolver,
         .library = library,
-        .constants = {.machine = machine,
-                      .on_cpus = selector->target->kind == TARGET_CPUS,
-                      .core_wide = selector->target->cpus.count == topology_online(machine)->count},
+        .constants = constants,
         .events = &selector->selection->events,
         .metrics = &selector->selection->metrics,
         .cgroups = *cgroups,
@@ -222,6 +230,8 @@ static bool add_requested(const struct selector *selector, const string_vec *cgr
         return false;
     struct requester requester = requester_for(selector, library, cgroups);
     if (!request_named(selector, &requester))
+        return false;
+    if (options->smi_cost && !smi_request_metrics(&requester, selector->error))
         return false;
     if (options->transaction && !request_transactions(selector, &requester))
         return false;
@@ -259,7 +269,7 @@ static bool has_figure_for(struct arena *arena, const struct selection *selectio
             limit_holds(arena, limit, event->name, event->modifiers.context))
             return true;
     vec_each (metric, &selection->metrics)
-        if (limit_holds(arena, limit, metric->name, metric->context))
+        if (!metric_is_fallback(metric) && limit_holds(arena, limit, metric->name, metric->context))
             return true;
     return false;
 }
@@ -298,6 +308,13 @@ static bool check_unknown(const struct selector *selector, const char *name)
     return remedy(selector->error, "xstat --list has the names");
 }
 
+// On a hybrid CPU it may be defined only for each core type.
+static bool is_metric(const struct library *library, const char *name)
+{
+    const definition_list found = library_select(library, name);
+    return found.count && text_equal(found.items[0]->name, name);
+}
+
 static bool add_limited(const struct selector *selector, const char *name, const string_vec *cgroups)
 {
     struct arena *arena = selector->resolver->arena;
@@ -315,7 +332,7 @@ static bool add_limited(const struct selector *selector, const char *name, const
         library_new(selector->resolver, &selector->options->metric_definitions, true, selector->error);
     if (!library)
         return false;
-    if (!library_find(library, arena_strndup(arena, name, strcspn(name, ":")), NULL))
+    if (!is_metric(library, arena_strndup(arena, name, strcspn(name, ":"))))
         return check_unknown(selector, name);
     struct requester requester = requester_for(selector, library, cgroups);
     return request_list(&requester, name, selector->error);

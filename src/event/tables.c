@@ -268,10 +268,14 @@ bool tables_all_metrics(struct tables *tables, metric_definition_vec *all, struc
     *all = (metric_definition_vec){0};
     if (!select_files(tables, error))
         return false;
-    vec_each (source, &tables->sources)
+    vec_each (source, &tables->sources) {
+        const size_t first = all->count;
         if ((has_metrics(source->file.role) || may_hide_metrics(tables, &source->file)) &&
             !add_metrics(tables, source, all, error))
             return false;
+        for (size_t i = first; i < all->count; i++)
+            all->items[i].from_vendor = source->file.role != TABLE_UNMAPPED;
+    }
     return true;
 }
 

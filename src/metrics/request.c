@@ -41,6 +41,9 @@ static bool resolve_name(struct resolver *resolver, const char *name, unsigned c
     *event = resolved.items[0];
     if (event_is_tool(event))
         event->name = event->stem;
+    else if (event->unnamed && context && !*has_own_context) // name= would hide the context
+        event->name =
+            arena_printf(resolver->arena, "%s:%s", event->stem, context_letters(resolver->arena, context));
     *has_own_context |= event_is_tool(event) || event->source == SOURCE_SYMBOL;
     if (parsed.count != 1 || resolved.count != 1)
         return fail(error, "'%.200s' is more than one event", name);
@@ -79,7 +82,8 @@ static bool find_constant(const struct link_scope *scope, const struct node *nod
     const struct binder *binder = (const struct binder *)scope;
     struct resolver resolver = binder->resolver;
     if (node->operation == OP_CONSTANT)
-        return constants_find(&binder->requester->constants, resolver.core_type, node->name, value, error);
+        return constants_find(&binder->requester->constants, binder->context != CONTEXT_ALL,
+                              resolver.core_type, node->name, value, error);
     if (node->operation == OP_IS_CPU) {
         *value = identity_core_matches(resolver.machine, resolver.core_type, node->name);
         return true;
@@ -102,13 +106,13 @@ static const char *signature(struct arena *arena, const struct event *event)
     const struct attr *attr = &event->encodings.items[0].attr;
     if (event_is_tool(event))
         return event->id;
-    return arena_printf(arena, "%a %d%d%d %zu %x %jx %jx %jx %jx %x %x %s %jx %s %s", event->scale,
-                        event->per_package, event->snapshot, event->per_core, event->encodings.count,
-                        attr->type, (uintmax_t)attr->config[0], (uintmax_t)attr->config[1],
-                        (uintmax_t)attr->config[2], (uintmax_t)attr->config[3], attr->breakpoint_access,
-                        event->modifiers.context, event->symbol ? event->symbol->path : "",
-                        (uintmax_t)(event->symbol ? event->symbol->address : 0),
-                        event->filter ? event->filter : "", event->cgroup ? event->cgroup : "");
+    return arena_printf(
+        arena, "%a %d%d%d %zu %x %jx %jx %jx %jx %x %x %s %jx %s %s %s", event->scale, event->per_package,
+        event->snapshot, event->per_core, event->encodings.count, attr->type, (uintmax_t)attr->config[0],
+        (uintmax_t)attr->config[1], (uintmax_t)attr->config[2], (uintmax_t)attr->config[3],
+        attr->breakpoint_access, event->modifiers.context, event->symbol ? event->symbol->path : "",
+        (uintmax_t)(event->symbol ? event->symbol->address : 0), event->filter ? event->filter : "",
+        event->cgroup ? event->cgroup : "", event_cpu_key(event));
 }
 
 static const char *label_key(struct arena *arena, const char *label, const char *cgroup)
@@ -267,6 +271,10 @@ bool request_definition(struct requester *requester, const struct metric_definit
         if (!binder.resolver.core_type || (only && only != binder.resolver.core_type))
             return true;
     }
+    if (definition->absence)
+        notes_add(binder.resolver.notes, "%s has no value%s%s: %s.", definition->name,
+                  definition->core_type ? " on " : "", definition->core_type ? definition->core_type : "",
+                  definition->absence);
     struct program *program = arena_new(arena, struct program);
     if (!program_link(arena, definition, !requester->no_threshold, &binder.scope, program, error))
         return false;

@@ -22,7 +22,7 @@ struct figure figure_of_counters(const struct tally *tally, size_t unit, const i
         const struct counter *counter = &plan->counters.items[*index];
         const struct group *group = group_of(plan, *index);
         figure.context |= tally->contexts[*index];
-        if ((part && group->pmu != part && counter->source != SOURCE_ELAPSED) ||
+        if ((part && group->pmu != part && !source_is_shared(counter->source)) ||
             (!total->places && status_has_value(total->status)))
             continue;
         figure.value += total->value * plan->events->items[counter->event].scale;
@@ -123,6 +123,8 @@ struct figure figure_of_metric(struct arena *arena, const struct tally *tally, s
     const struct metric *metric = &plan->metrics->items[index];
     const struct program *program = metric->program;
     struct operand_summary summary = {.figure = {.context = metric->context, .running_percent = 100}};
+    if (metric->definition->absence)
+        summary.worst = STATUS_NOT_SUPPORTED;
     double *operands = arena_array(arena, double, program->operands.count);
     for (size_t i = 0; i < program->operands.count; i++) {
         const index_vec *counters = &plan->operand_counters[index][i];
