@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file_bytes.h"
+
 static void make_parents(const char *path)
 {
     char parent[PATH_MAX];
@@ -60,6 +62,16 @@ bool file_tree_copy(const char *source, const char *target)
         return false;
     make_parents(target);
     return copy_one(source, target, &status);
+}
+
+bool file_tree_write(const char *path, const void *bytes, size_t size)
+{
+    make_parents(path);
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (fd < 0)
+        return false;
+    const bool is_written = file_write_at(fd, bytes, size, 0);
+    return close(fd) == 0 && is_written;
 }
 
 static int open_up(const char *path, const struct stat *status, int kind, struct FTW *place)

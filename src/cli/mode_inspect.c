@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/modes.h"
+#include "doctor/dump.h"
 #include "metrics/library.h"
 #include "report/doctor.h"
 #include "report/explain.h"
@@ -129,7 +130,15 @@ bool mode_explain(struct invocation *invocation)
 bool mode_doctor(struct invocation *invocation)
 {
     const struct options *options = invocation->options;
-    const diagnosis_vec diagnoses = doctor_examine(machine_new(options->arena, options->sysroot));
+    struct machine *machine = machine_new(options->arena, options->sysroot);
+    if (options->dump && !dump_write(machine, options->dump, &invocation->error))
+        return false;
+    diagnosis_vec diagnoses = doctor_examine(machine);
+    if (options->dump)
+        vec_push(options->arena, &diagnoses,
+                 {"Dump", "written",
+                  arena_printf(options->arena, "%s, for --sysroot; send it with this output", options->dump),
+                  HEALTH_GOOD});
     if (!output_begin(&invocation->output, &invocation->error))
         return false;
     doctor_write(&invocation->output.report, &diagnoses);

@@ -91,6 +91,7 @@ static bool check_modes(const struct options *o, struct error *error)
         {o->profile && (o->list || o->doctor), "--profile does not go with --list or --doctor"},
         {o->list && o->word_count > 1, "--list takes one pattern"},
         {o->doctor && o->word_count, "--doctor takes no command"},
+        {o->dump && !o->doctor, "--dump goes with --doctor"},
         {o->diff && o->word_count < 2, "--diff takes two files or more, oldest first: --diff OLD NEW"},
         {o->diff && o->labels.count, "--diff measures nothing, so it does not go with --label"},
         {o->report && o->word_count != 1, "--report takes one file: --report FILE"},

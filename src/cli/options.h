@@ -35,7 +35,8 @@ struct options {
     VEC(struct given_option) given;
 
     bool list, explain, doctor, compare, diff, report, help, version;
-    const char *completion;
+    const char *completion, *dump;
+    bool get_tables;
 
     VEC(struct event_option) events;
     int64_t detail;

@@ -1,10 +1,10 @@
 #include "doctor/doctor.h"
 
-#include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "doctor/hardware.h"
 #include "engine/table.h"
 #include "engine/trace/registers.h"
 #include "machine/identity.h"
@@ -15,23 +15,6 @@
 #include "perf/kernel.h"
 
 enum { COUNTERS_MAX = 32 };
-
-struct doctor {
-    struct machine *machine;
-    struct arena *arena;
-    const char *section;
-    diagnosis_vec found;
-};
-
-PRINTF_LIKE(4, 5)
-static void say(struct doctor *doctor, enum health health, const char *topic, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = arena_vprintf(doctor->arena, format, arguments);
-    va_end(arguments);
-    vec_push(doctor->arena, &doctor->found, {doctor->section, topic, text, health});
-}
 
 static void describe_machine(struct doctor *doctor)
 {
@@ -44,11 +27,11 @@ static void describe_machine(struct doctor *doctor)
     vec_each (pmu, &pmus)
         vec_push(doctor->arena, &names, (*pmu)->name);
     doctor->section = "Machine";
-    say(doctor, HEALTH_FACT, "CPU", "%s (%s), %zu online", *cpu->name ? cpu->name : "unknown",
+    doctor_say(doctor, HEALTH_FACT, "CPU", "%s (%s), %zu online", *cpu->name ? cpu->name : "unknown",
         *cpu->id ? cpu->id : "no id", topology_online(machine)->count);
-    say(doctor, HEALTH_FACT, "kernel", "%s, with perf_event_paranoid %s", kernel ? kernel : "unknown",
+    doctor_say(doctor, HEALTH_FACT, "kernel", "%s, with perf_event_paranoid %s", kernel ? kernel : "unknown",
         paranoid == PARANOID_UNKNOWN ? "unknown" : arena_printf(doctor->arena, "%d", paranoid));
-    say(doctor, HEALTH_FACT, "PMUs", "%s", text_join(doctor->arena, &names, ", ", 12));
+    doctor_say(doctor, HEALTH_FACT, "PMUs", "%s", text_join(doctor->arena, &names, ", ", 12));
 }
 
 // Opens up to `most` copies at once; returns how many opened, or minus the errno if none did.
@@ -65,13 +48,6 @@ static int count_openings(const struct attr *attr, struct place place, int most)
     return opened ? opened : fds[0];
 }
 
-static const char *explain_refusal(const struct doctor *doctor, int result, enum paranoid_level level)
-{
-    if (result == -EACCES || result == -EPERM || result == -ENOSYS)
-        return failures_permission(doctor->arena, doctor->machine, level);
-    return strerror(-result);
-}
-
 static void try_access(struct doctor *doctor, const char *topic, enum paranoid_level level)
 {
     const struct attr faults = {.type = PERF_TYPE_SOFTWARE,
@@ -84,52 +60,20 @@ static void try_access(struct doctor *doctor, const char *topic, enum paranoid_l
         place = (struct place){ANY_TASK, first_cpu};
     const int result = count_openings(&faults, place, 1);
     if (result > 0)
-        say(doctor, HEALTH_GOOD, topic, "can be counted");
+        doctor_say(doctor, HEALTH_GOOD, topic, "can be counted");
     else
-        say(doctor, HEALTH_BLOCKED, topic, "%s", explain_refusal(doctor, result, level));
+        doctor_say(doctor, HEALTH_BLOCKED, topic, "%s", doctor_explain_refusal(doctor, result, level));
 }
 
-// How many copies of the event fit in one group.
-static size_t count_fitting(const struct pmu *pmu, const struct attr *attr)
+static void examine_core(struct doctor *doctor, struct pmu *pmu)
 {
-    struct attr copies[COUNTERS_MAX];
-    for (size_t count = 0; count < COUNTERS_MAX; count++) {
-        copies[count] = *attr;
-        if (!kernel_fits(pmu, copies, count + 1))
-            return count;
-    }
-    return COUNTERS_MAX;
-}
-
-// Retired instructions run on every PMU's general counters, and on a fixed one where it has that too.
-static void examine_core(struct doctor *doctor, const struct pmu *pmu)
-{
-    enum { ARM_INST_RETIRED = 0x08, X86_INST_RETIRED = 0xc0 };
-    struct pmu_alias alias;
-    struct attr attr = {.type = PERF_TYPE_HARDWARE,
-                        .config = {PERF_COUNT_HW_INSTRUCTIONS},
-                        .exclude = EXCLUDE_KERNEL | EXCLUDE_GUEST};
-    if (pmu_cores(doctor->machine)->count > 1) {
-        const bool is_arm =
-            pmu_alias(doctor->machine, pmu_find(doctor->machine, pmu->name), "inst_retired", &alias);
-        attr.type = pmu->type;
-        attr.config[0] = is_arm ? ARM_INST_RETIRED : X86_INST_RETIRED;
-    }
-    const char *cpus =
-        pmu->cpus.count ? arena_printf(doctor->arena, " on CPUs %s", cpuset_format(doctor->arena, &pmu->cpus))
-                        : "";
-    if (!machine_is_host(doctor->machine)) {
-        say(doctor, HEALTH_FACT, "hardware events", "%s%s", pmu->name, cpus);
-        return;
-    }
-    const int opened = count_openings(&attr, (struct place){OWN_TASK, ANY_CPU}, 1);
-    if (opened > 0)
-        say(doctor, HEALTH_GOOD, "hardware events",
-            "%s%s: %zu counters can count at once, besides any kept for cycles", pmu->name, cpus,
-            count_fitting(pmu, &attr));
+    const char *label = pmu->name;
+    if (pmu->cpus.count)
+        label = arena_printf(doctor->arena, "%s on CPUs %s", pmu->name, cpuset_format(doctor->arena, &pmu->cpus));
+    if (sys_perf_serves(doctor->machine->root))
+        hardware_examine(doctor, pmu, label);
     else
-        say(doctor, HEALTH_BLOCKED, "hardware events", "%s%s: %s", pmu->name, cpus,
-            explain_refusal(doctor, opened, PARANOID_USER));
+        doctor_say(doctor, HEALTH_FACT, "hardware events", "%s", label);
 }
 
 static void examine_events(struct doctor *doctor)
@@ -137,7 +81,7 @@ static void examine_events(struct doctor *doctor)
     struct machine *machine = doctor->machine;
     doctor->section = "Events";
     if (!pmu_cores(machine)->count)
-        say(doctor, HEALTH_BLOCKED, "hardware events",
+        doctor_say(doctor, HEALTH_BLOCKED, "hardware events",
             "%s; --simulate gives instructions, branches and caches", failures_missing_pmu(machine));
     vec_each (pmu, pmu_cores(machine))
         examine_core(doctor, *pmu);
@@ -149,9 +93,9 @@ static void examine_events(struct doctor *doctor)
     string_vec tracepoints;
     struct error unlisted;
     if (tracefs_match(machine, "*", "*", &tracepoints, &unlisted))
-        say(doctor, HEALTH_GOOD, "tracepoints", "%zu are listed", tracepoints.count);
+        doctor_say(doctor, HEALTH_GOOD, "tracepoints", "%zu are listed", tracepoints.count);
     else
-        say(doctor, HEALTH_BLOCKED, "tracepoints", "%s; %s", unlisted.cause, unlisted.remedy);
+        doctor_say(doctor, HEALTH_BLOCKED, "tracepoints", "%s; %s", unlisted.cause, unlisted.remedy);
 }
 
 static void examine_simulators(struct doctor *doctor)
@@ -161,9 +105,9 @@ static void examine_simulators(struct doctor *doctor)
         const char *name = (*simulator)->name;
         struct error lack;
         if ((*simulator)->is_ready(doctor->arena, &lack))
-            say(doctor, HEALTH_GOOD, "--simulate", "the %s engine has what it needs", name);
+            doctor_say(doctor, HEALTH_GOOD, "--simulate", "the %s engine has what it needs", name);
         else
-            say(doctor, HEALTH_BLOCKED, "--simulate", "the %s engine: %s; %s", name, lack.cause, lack.remedy);
+            doctor_say(doctor, HEALTH_BLOCKED, "--simulate", "the %s engine: %s; %s", name, lack.cause, lack.remedy);
     }
 }
 
@@ -177,14 +121,14 @@ static void examine_tools(struct doctor *doctor)
         .config = {[BREAKPOINT_ADDRESS] = (uintptr_t)&watched, [BREAKPOINT_LENGTH] = sizeof watched}};
     const int registers = count_openings(&breakpoint, (struct place){OWN_TASK, ANY_CPU}, COUNTERS_MAX);
     if (registers > 0)
-        say(doctor, HEALTH_GOOD, "breakpoints", "%d at once, for mem: and calls:", registers);
+        doctor_say(doctor, HEALTH_GOOD, "breakpoints", "%d at once, for mem: and calls:", registers);
     else
-        say(doctor, HEALTH_BLOCKED, "breakpoints", "%s", explain_refusal(doctor, registers, PARANOID_USER));
+        doctor_say(doctor, HEALTH_BLOCKED, "breakpoints", "%s", doctor_explain_refusal(doctor, registers, PARANOID_USER));
     const long scope = machine_read_number(doctor->machine, 0, "/proc/sys/kernel/yama/ptrace_scope");
     if (!registers_supported)
-        say(doctor, HEALTH_WARNING, "calls:, --within", "need x86-64 or arm64");
+        doctor_say(doctor, HEALTH_WARNING, "calls:, --within", "need x86-64 or arm64");
     else if (scope > 1)
-        say(doctor, HEALTH_WARNING, "calls:, --within",
+        doctor_say(doctor, HEALTH_WARNING, "calls:, --within",
             "kernel.yama.ptrace_scope above 1 restricts the tracing that they need");
     examine_simulators(doctor);
 }
@@ -222,9 +166,9 @@ static void examine_noise(struct doctor *doctor)
     const size_t before = doctor->found.count;
     for (size_t i = 0; i < LENGTH(sources); i++)
         if (sources[i].applies)
-            say(doctor, HEALTH_WARNING, sources[i].topic, "%s", sources[i].text);
+            doctor_say(doctor, HEALTH_WARNING, sources[i].topic, "%s", sources[i].text);
     if (doctor->found.count == before)
-        say(doctor, HEALTH_GOOD, "none found", "no known source of noise is on");
+        doctor_say(doctor, HEALTH_GOOD, "none found", "no known source of noise is on");
 }
 
 diagnosis_vec doctor_examine(struct machine *machine)

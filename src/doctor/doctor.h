@@ -4,7 +4,7 @@
 
 #include "machine/machine.h"
 
-enum health { HEALTH_FACT, HEALTH_GOOD, HEALTH_WARNING, HEALTH_BLOCKED };
+enum health { HEALTH_FACT, HEALTH_GOOD, HEALTH_WARNING, HEALTH_BLOCKED, HEALTH_WRONG };
 
 struct diagnosis {
     const char *section, *topic, *text;

@@ -7,19 +7,37 @@
 #include "event/modifiers.h"
 
 #define LIBPFM "libpfm.so.4"
+#define FORCE_MODEL "LIBPFM_FORCE_PMU"
 #define PFM(function) LAZY(LIBPFM, function)
 
 // libpfm4 describes the CPU that it runs on, so it serves a sysroot only when told which CPU to be.
-static bool load_libpfm(const struct machine *machine)
+static bool load_libpfm(struct machine *machine)
 {
-    if (!machine_is_host(machine) && !getenv("LIBPFM_FORCE_PMU"))
+    const bool is_told = machine_is_host(machine) || getenv(FORCE_MODEL);
+    const char *model = is_told ? NULL : machine_read(machine, PFM_MODEL_FILE);
+    if ((!is_told && !model) || !lazy_is_available(LIBPFM))
         return false;
-    if (!lazy_is_available(LIBPFM))
-        return false;
-    return PFM(pfm_initialize)() == PFM_SUCCESS;
+    if (model)
+        setenv(FORCE_MODEL, model, true);
+    const bool is_loaded = PFM(pfm_initialize)() == PFM_SUCCESS;
+    if (model)
+        unsetenv(FORCE_MODEL);
+    return is_loaded;
 }
 
-enum pfm_answer pfm_encode(const struct machine *machine, const char *name, struct attr *attr,
+const char *pfm_core_model(struct machine *machine)
+{
+    if (!load_libpfm(machine))
+        return NULL;
+    for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
+        pfm_pmu_info_t pmu = {.size = sizeof pmu};
+        if (PFM(pfm_get_pmu_info)(id, &pmu) == PFM_SUCCESS && pmu.is_present && pmu.is_dfl)
+            return pmu.name;
+    }
+    return NULL;
+}
+
+enum pfm_answer pfm_encode(struct machine *machine, const char *name, struct attr *attr,
                            unsigned *privilege, struct error *error)
 {
     if (!load_libpfm(machine))

@@ -3,6 +3,7 @@
 
 #include <assert.h>
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -16,6 +17,9 @@ union kernel_attr {
 
 static_assert(sizeof((union kernel_attr){0}.words) == 136,
               "the size given to the kernel is PERF_ATTR_SIZE_VER8");
+
+// Whether these calls reach the machine under that root: the host's, "", but for a stand-in.
+bool sys_perf_serves(const char *root);
 
 // Each returns -1 or NULL, with errno, on failure.
 int sys_perf_open(const union kernel_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags);

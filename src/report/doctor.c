@@ -13,12 +13,14 @@ void doctor_write(const struct report *report, const diagnosis_vec *diagnoses)
         [HEALTH_GOOD] = "ok",
         [HEALTH_WARNING] = "note",
         [HEALTH_BLOCKED] = "no",
+        [HEALTH_WRONG] = "BAD",
     };
     static const enum colour colours[] = {
         [HEALTH_FACT] = COLOUR_OFF,
         [HEALTH_GOOD] = COLOUR_GREEN,
         [HEALTH_WARNING] = COLOUR_YELLOW,
         [HEALTH_BLOCKED] = COLOUR_RED,
+        [HEALTH_WRONG] = COLOUR_RED,
     };
     struct arena scratch = {0};
     const char *section = NULL, *off = report_colour(report, COLOUR_OFF);

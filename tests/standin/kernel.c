@@ -4,6 +4,8 @@
 //     share PMU FRACTION     how much of its time a task spends on that core type
 //     rate PMU CONFIG N      what an event counts in a second; by default 1000 * (CONFIG % 65536 + 1)
 //     watchdog PMU N         how many of its counters are held by something else
+//     working PMU N          a lie: only the first N events of a group count
+//     kernel PMU FACTOR      a lie: what multiplies the counts of the kernel alone
 // Each read is one second later. User space has 3/4 of every count, and CPU n counts n + 1 times the rate.
 #include <errno.h>
 #include <stdio.h>
@@ -254,6 +256,14 @@ static double rate_of(const struct event *event)
            (event->cpu < 0 ? 1 : event->cpu + 1);
 }
 
+// What a faulty PMU multiplies a count by.
+static double lie_of(const struct event *event, uint64_t place_in_group)
+{
+    if ((double)place_in_group >= setting(EVENTS_MOST, "working %s", event->pmu->name))
+        return 0;
+    return event->attr.exclude_user ? setting(1, "kernel %s", event->pmu->name) : 1;
+}
+
 ssize_t sys_perf_read(int fd, void *buffer, size_t size)
 {
     // Only a sampler reads less than a group's header: a count and its losses.
@@ -265,8 +275,8 @@ ssize_t sys_perf_read(int fd, void *buffer, size_t size)
     const double running = ++leader->reads * running_share(leader);
     uint64_t *words = buffer, count = 0;
     for (const struct event *member = leader; member && (count + 4) * sizeof *words <= size;
-         member = member->next)
-        words[3 + count++] = (uint64_t)(rate_of(member) * running + 0.5);
+         member = member->next, count++)
+        words[3 + count] = (uint64_t)(rate_of(member) * lie_of(member, count) * running + 0.5);
     words[0] = count;
     words[1] = (uint64_t)(leader->reads * second);
     words[2] = (uint64_t)(running * second + 0.5);
@@ -276,6 +286,11 @@ ssize_t sys_perf_read(int fd, void *buffer, size_t size)
 int sys_perf_ioctl(int fd, unsigned long request, uintptr_t argument)
 {
     return fd < FIRST_FD ? ioctl(fd, request, argument) : 0;
+}
+
+bool sys_perf_serves(const char *root)
+{
+    return text_equal(root, getenv("STANDIN"));
 }
 
 void *sys_perf_map(int fd, size_t size)
