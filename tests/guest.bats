@@ -147,3 +147,21 @@ check_core_types() {
     guest_csv arm64 "-e ${EIGHT//:u/:uD} work loop 20000000"
     assert_equal "$(cell status instructions:uD | sort | uniq -c | xargs)" "6 counted 2 not-counted"
 }
+
+@test "--doctor passes each of Arm's core types, and catches that QEMU's POWER10 has no filters and no branches" {
+    guest biglittle 'xstat --doctor'
+    assert_equal "$(grep -cE '^  ok +(instructions|user \+ kernel) +right' <<<"$output")" 4
+    guest power10 'xstat --doctor'
+    assert_line --regexp '^  BAD +branches +wrong: 0 '
+    assert_line --regexp '^  (BAD|note) +user \+ kernel'
+}
+
+@test "arm64: a dump gives the machine's --list and --explain" {
+    # shellcheck disable=SC2016 # the guest expands it
+    guest arm64 'xstat --doctor --dump dump >/dev/null
+        for call in --list "--explain -e cycles:u,armv8_pmuv3/inst_retired/,L1D_CACHE_REFILL,sched:sched_switch"; do
+            xstat $call | grep -v "^ [A-Z]\|^$" >here; xstat --sysroot dump $call | grep -v "^ [A-Z]\|^$" | diff here -
+        done'
+    assert_success
+    assert_output ''
+}

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,11 +10,10 @@
 #include "doctor/known_loop.h"
 #include "perf/fallback.h"
 
-enum { TURNS = 3000000, SYSTEM_CALLS = 2000 };
+enum { TURNS = 1500000, REPEATS = 3, SYSTEM_CALLS = 10000 };
 
-// A count may be off by this share: reading the counters takes a few hundred instructions, and where the
-// kernel cannot be left out, so do its interrupts.
-static const double user_tolerance = 0.001, unfiltered_tolerance = 0.02;
+// A count may be off by this share. Reading the counters takes instructions, and interrupts add some.
+static const double tolerance = 0.01;
 
 struct subject {
     struct doctor *doctor;
@@ -32,9 +32,10 @@ static void run_loop(void)
     known_loop_run(TURNS);
 }
 
+// Each side gets a share that is large enough for its errors to show in the sum.
 static void run_loop_and_kernel(void)
 {
-    known_loop_run(TURNS);
+    known_loop_run(TURNS / 5);
     for (int i = 0; i < SYSTEM_CALLS; i++)
         syscall(SYS_getppid);
 }
@@ -49,10 +50,22 @@ static struct experiment count_copies(const struct subject *subject, const char 
     return experiment_run(subject->doctor->machine, subject->pmu, names, copies, work);
 }
 
-static bool is_near(const struct subject *subject, uint64_t count, uint64_t truth)
+// Each counter's lowest of a few counts, because what else happens on a CPU can only add.
+static struct experiment count_loop(const struct subject *subject, const char *event, size_t copies)
+{
+    struct experiment lowest = count_copies(subject, event, copies, run_loop);
+    for (int repeat = 1; repeat < REPEATS && lowest.end == EXPERIMENT_COUNTED; repeat++) {
+        const struct experiment next = count_copies(subject, event, copies, run_loop);
+        for (size_t i = 0; i < copies && next.end == EXPERIMENT_COUNTED; i++)
+            lowest.counts[i] = MIN(lowest.counts[i], next.counts[i]);
+    }
+    return lowest;
+}
+
+static bool is_near(uint64_t count, uint64_t truth)
 {
     const uint64_t distance = count > truth ? count - truth : truth - count;
-    return (double)distance <= (double)truth * (subject->filters ? user_tolerance : unfiltered_tolerance);
+    return (double)distance <= (double)truth * tolerance;
 }
 
 static const char *explain_failure(const struct subject *subject, const struct experiment *failed,
@@ -75,7 +88,7 @@ static void check_count(const struct subject *subject, const char *event, const 
     if (loop->end != EXPERIMENT_COUNTED)
         doctor_say(doctor, HEALTH_WARNING, event, "not checked: %s",
                    explain_failure(subject, loop, PARANOID_USER));
-    else if (is_near(subject, count, truth))
+    else if (is_near(count, truth))
         doctor_say(doctor, HEALTH_GOOD, event, "right: %ju for a loop of %ju", count, (uintmax_t)truth);
     else
         doctor_say(doctor, HEALTH_WRONG, event,
@@ -87,7 +100,7 @@ static void judge_split(const struct subject *subject, uintmax_t user, uintmax_t
 {
     struct doctor *doctor = subject->doctor;
     const char *topic = "user + kernel";
-    if (!is_near(subject, user + kernel, all))
+    if (!is_near(user + kernel, all))
         doctor_say(doctor, HEALTH_WRONG, topic,
                    "wrong: %ju + %ju instructions, but %ju in all; do not rely on :u and :k", user, kernel,
                    all);
@@ -106,7 +119,7 @@ static void check_split(const struct subject *subject, size_t counters)
     const char *const events[] = {"instructions:u", "instructions:kh", "instructions"};
     const char *obstacle = "this PMU cannot tell them apart";
     if (subject->filters && counters < LENGTH(events)) {
-        obstacle = "it takes three counters";
+        obstacle = "it takes three counters that work";
     } else if (subject->filters) {
         const struct experiment split = experiment_run(subject->doctor->machine, subject->pmu, events,
                                                        LENGTH(events), run_loop_and_kernel);
@@ -139,7 +152,7 @@ static size_t check_counters(const struct subject *subject, uint64_t alone)
     const char *topic = "hardware events";
     bool is_held = false;
     const size_t offered = find_largest_group(subject, &is_held);
-    const struct experiment full = count_copies(subject, "instructions", offered, run_loop);
+    const struct experiment full = count_loop(subject, "instructions", offered);
     if (full.end != EXPERIMENT_COUNTED) {
         doctor_say(doctor, HEALTH_WARNING, topic, "%s: its counters were not checked: %s", subject->label,
                    explain_failure(subject, &full, PARANOID_USER));
@@ -147,12 +160,12 @@ static size_t check_counters(const struct subject *subject, uint64_t alone)
     }
     size_t working = 0;
     for (size_t i = 0; i < offered; i++)
-        working += full.counts[i] && is_near(subject, full.counts[i], alone);
+        working += full.counts[i] && is_near(full.counts[i], alone);
     if (working < offered)
         doctor_say(doctor, HEALTH_WRONG, topic,
-                   "%s: the kernel runs %zu counters at once, but only %zu of them count right; ask for no "
-                   "more events than that in a run",
-                   subject->label, offered, working);
+                   "%s: the kernel runs %zu counters at once, but only %zu of them count right; %s",
+                   subject->label, offered, working,
+                   working ? "ask for no more events than that in a run" : "use --simulate");
     else
         doctor_say(doctor, HEALTH_GOOD, topic, "%s: %zu counters can count at once, besides any kept for cycles%s",
                    subject->label, offered,
@@ -162,10 +175,10 @@ static size_t check_counters(const struct subject *subject, uint64_t alone)
 
 static void examine_here(struct subject subject)
 {
-    struct experiment instructions = count_copies(&subject, "instructions", 1, run_loop);
+    struct experiment instructions = count_loop(&subject, "instructions", 1);
     if (instructions.end == EXPERIMENT_REFUSED && !fallback_is_denial(instructions.refusal)) {
         subject.filters = false;
-        instructions = count_copies(&subject, "instructions", 1, run_loop);
+        instructions = count_loop(&subject, "instructions", 1);
     }
     if (instructions.end != EXPERIMENT_COUNTED) {
         doctor_say(subject.doctor, instructions.end == EXPERIMENT_REFUSED ? HEALTH_BLOCKED : HEALTH_WARNING,
@@ -175,7 +188,7 @@ static void examine_here(struct subject subject)
     }
     const size_t counters = check_counters(&subject, instructions.counts[0]);
     check_count(&subject, "instructions", &instructions, (uint64_t)TURNS * KNOWN_LOOP_INSTRUCTIONS);
-    const struct experiment branches = count_copies(&subject, "branches", 1, run_loop);
+    const struct experiment branches = count_loop(&subject, "branches", 1);
     check_count(&subject, "branches", &branches, (uint64_t)TURNS * KNOWN_LOOP_BRANCHES);
     check_split(&subject, counters);
 }

@@ -29,12 +29,14 @@ const char *pfm_core_model(struct machine *machine)
 {
     if (!load_libpfm(machine))
         return NULL;
+    pfm_pmu_info_t fullest = {0}; // beside its own, a CPU may have a model with only the architectural events
     for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
         pfm_pmu_info_t pmu = {.size = sizeof pmu};
-        if (PFM(pfm_get_pmu_info)(id, &pmu) == PFM_SUCCESS && pmu.is_present && pmu.is_dfl)
-            return pmu.name;
+        if (PFM(pfm_get_pmu_info)(id, &pmu) == PFM_SUCCESS && pmu.is_present &&
+            pmu.type == PFM_PMU_TYPE_CORE && pmu.nevents > fullest.nevents)
+            fullest = pmu;
     }
-    return NULL;
+    return fullest.name;
 }
 
 enum pfm_answer pfm_encode(struct machine *machine, const char *name, struct attr *attr,
