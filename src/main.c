@@ -45,6 +45,8 @@ static bool print_about(const struct options *options, struct error *error)
 static bool run_mode(struct invocation *invocation)
 {
     const struct options *options = invocation->options;
+    if (options->get_tables)
+        return mode_get_tables(invocation);
     if (options->list)
         return mode_list(invocation);
     if (options->doctor)
@@ -72,7 +74,7 @@ static bool check_sysroot(const struct options *options, struct error *error)
 static int text_fd_of(const struct options *options)
 {
     const bool is_own = options->list || options->doctor || options->explain || options->compare ||
-                        options->diff || options->report || options->suite;
+                        options->diff || options->report || options->suite || options->get_tables;
     return is_own ? STDOUT_FILENO : STDERR_FILENO;
 }
 

@@ -125,6 +125,7 @@ standin_counts() {
     put() { mkdir -p "spr/${1%/*}" && printf '%b\n' "$2" >>"spr/$1"; }
     put proc/cpuinfo 'Serial\t\t: SECRET\nHardware\t: SECRET\nprocessor 0: version = 00,  identification = SECRET'
     put proc/sysinfo 'Type:  3931\nSequence Code: SECRET\nLPAR Name: SECRET\nVM00 Name: SECRET'
+    put sys/class/hwmon/hwmon0/name hid_SECRET_battery
     put proc/sys/kernel/osrelease 6.12.3-SECRET
     for file in proc/{cmdline,mounts,sys/kernel/hostname} sys/fs/cgroup/SECRET/cgroup.procs \
         sys/devices/system/cpu/cpu0/topology/ppin sys/bus/event_source/devices/cpu/device/serial; do

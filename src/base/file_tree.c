@@ -12,7 +12,7 @@
 
 #include "base/file_bytes.h"
 
-static void make_parents(const char *path)
+void file_tree_make_parents(const char *path)
 {
     char parent[PATH_MAX];
     snprintf(parent, sizeof parent, "%s", path);
@@ -60,13 +60,13 @@ bool file_tree_copy(const char *source, const char *target)
         return true;
     if (errno != ENOENT)
         return false;
-    make_parents(target);
+    file_tree_make_parents(target);
     return copy_one(source, target, &status);
 }
 
 bool file_tree_write(const char *path, const void *bytes, size_t size)
 {
-    make_parents(path);
+    file_tree_make_parents(path);
     const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     if (fd < 0)
         return false;

@@ -8,6 +8,9 @@
 // parents are made.
 bool file_tree_copy(const char *source, const char *target);
 
+// The folders above a path. A failure shows when the path is used.
+void file_tree_make_parents(const char *path);
+
 // A new file. Missing parents are made.
 bool file_tree_write(const char *path, const void *bytes, size_t size);
 

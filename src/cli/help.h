@@ -14,7 +14,8 @@
     "       xstat --save FILE -- COMMAND           store a baseline\n"                                       \
     "       xstat --baseline FILE -- COMMAND       judge against it; --diff OLD NEW judges files\n"          \
     "       xstat --report FILE                    show a stored result, in any layout\n"                    \
-    "       xstat --list [PATTERN] | --explain [OPTIONS] | --doctor\n"
+    "       xstat --list [PATTERN] | --explain [OPTIONS] | --doctor [--dump DIR]\n"                                \
+    "       xstat --get-tables [SOURCE]            install this CPU's events and metrics\n"
 
 void help_write(FILE *out);
 bool completion_write(FILE *out, const char *shell, struct error *error);

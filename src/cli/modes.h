@@ -21,6 +21,7 @@ bool mode_report(struct invocation *invocation);
 bool mode_list(struct invocation *invocation);
 bool mode_explain(struct invocation *invocation);
 bool mode_doctor(struct invocation *invocation);
+bool mode_get_tables(struct invocation *invocation);
 
 // The command that follows the options, if there is one.
 struct subject mode_subject(const struct invocation *invocation);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/option_table.h"
 #include "report/report.h"
 
@@ -197,13 +198,31 @@ static bool check_report(const struct options *options, struct error *error)
     return true;
 }
 
+// Any other option would be ignored, and the call is likely to be a mistyped count.
+static bool check_get_tables(const struct options *options, struct error *error)
+{
+    vec_each (given, &options->given) {
+        const char *name = given->spec->name;
+        if (text_equal(name, "get-tables") || text_equal(name, "sysroot") || text_equal(name, "timeout") ||
+            text_equal(name, "quiet"))
+            continue;
+        error_set(error, "--get-tables does not go with --%s", name);
+        return remedy(error, "it takes --sysroot, --timeout and --quiet");
+    }
+    return options->word_count <= 1 || fail(error, "--get-tables takes one source, and no command");
+}
+
 bool options_check_call(const struct options *options, struct error *error)
 {
+    if (options->get_tables)
+        return check_get_tables(options, error);
     return check_suite(options, error) && check_jobs(options, error) && check_output(options, error);
 }
 
 bool options_check(const struct options *options, struct error *error)
 {
+    if (options->get_tables)
+        return check_get_tables(options, error);
     if (!check_suite(options, error) || !check_modes(options, error) || !check_jobs(options, error))
         return false;
     if (!(options->report ? check_report(options, error) : check_counting(options, error)))

@@ -141,7 +141,8 @@ static bool explain_rejection(struct arena *arena, const struct getopt_tables *t
 // A command's own options start at its name. Modes that take no such command allow options after their words.
 static bool takes_words_anywhere(const struct options *options)
 {
-    return options->compare || options->diff || options->report || options->list || options->suite;
+    return options->compare || options->diff || options->report || options->list || options->suite ||
+           options->get_tables;
 }
 
 static struct options no_options(struct arena *arena, char *const *argv, char *const *words)

@@ -28,9 +28,9 @@ static void describe_machine(struct doctor *doctor)
         vec_push(doctor->arena, &names, (*pmu)->name);
     doctor->section = "Machine";
     doctor_say(doctor, HEALTH_FACT, "CPU", "%s (%s), %zu online", *cpu->name ? cpu->name : "unknown",
-        *cpu->id ? cpu->id : "no id", topology_online(machine)->count);
+               *cpu->id ? cpu->id : "no id", topology_online(machine)->count);
     doctor_say(doctor, HEALTH_FACT, "kernel", "%s, with perf_event_paranoid %s", kernel ? kernel : "unknown",
-        paranoid == PARANOID_UNKNOWN ? "unknown" : arena_printf(doctor->arena, "%d", paranoid));
+               paranoid == PARANOID_UNKNOWN ? "unknown" : arena_printf(doctor->arena, "%d", paranoid));
     doctor_say(doctor, HEALTH_FACT, "PMUs", "%s", text_join(doctor->arena, &names, ", ", 12));
 }
 
@@ -69,7 +69,8 @@ static void examine_core(struct doctor *doctor, struct pmu *pmu)
 {
     const char *label = pmu->name;
     if (pmu->cpus.count)
-        label = arena_printf(doctor->arena, "%s on CPUs %s", pmu->name, cpuset_format(doctor->arena, &pmu->cpus));
+        label =
+            arena_printf(doctor->arena, "%s on CPUs %s", pmu->name, cpuset_format(doctor->arena, &pmu->cpus));
     if (sys_perf_serves(doctor->machine->root))
         hardware_examine(doctor, pmu, label);
     else
@@ -82,7 +83,7 @@ static void examine_events(struct doctor *doctor)
     doctor->section = "Events";
     if (!pmu_cores(machine)->count)
         doctor_say(doctor, HEALTH_BLOCKED, "hardware events",
-            "%s; --simulate gives instructions, branches and caches", failures_missing_pmu(machine));
+                   "%s; --simulate gives instructions, branches and caches", failures_missing_pmu(machine));
     vec_each (pmu, pmu_cores(machine))
         examine_core(doctor, *pmu);
     if (!machine_is_host(machine))
@@ -107,7 +108,8 @@ static void examine_simulators(struct doctor *doctor)
         if ((*simulator)->is_ready(doctor->arena, &lack))
             doctor_say(doctor, HEALTH_GOOD, "--simulate", "the %s engine has what it needs", name);
         else
-            doctor_say(doctor, HEALTH_BLOCKED, "--simulate", "the %s engine: %s; %s", name, lack.cause, lack.remedy);
+            doctor_say(doctor, HEALTH_BLOCKED, "--simulate", "the %s engine: %s; %s", name, lack.cause,
+                       lack.remedy);
     }
 }
 
@@ -123,13 +125,14 @@ static void examine_tools(struct doctor *doctor)
     if (registers > 0)
         doctor_say(doctor, HEALTH_GOOD, "breakpoints", "%d at once, for mem: and calls:", registers);
     else
-        doctor_say(doctor, HEALTH_BLOCKED, "breakpoints", "%s", doctor_explain_refusal(doctor, registers, PARANOID_USER));
+        doctor_say(doctor, HEALTH_BLOCKED, "breakpoints", "%s",
+                   doctor_explain_refusal(doctor, registers, PARANOID_USER));
     const long scope = machine_read_number(doctor->machine, 0, "/proc/sys/kernel/yama/ptrace_scope");
     if (!registers_supported)
         doctor_say(doctor, HEALTH_WARNING, "calls:, --within", "need x86-64 or arm64");
     else if (scope > 1)
         doctor_say(doctor, HEALTH_WARNING, "calls:, --within",
-            "kernel.yama.ptrace_scope above 1 restricts the tracing that they need");
+                   "kernel.yama.ptrace_scope above 1 restricts the tracing that they need");
     examine_simulators(doctor);
 }
 

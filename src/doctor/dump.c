@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/file_tree.h"
@@ -17,26 +16,52 @@ enum { FILE_MAX_BYTES = 16 << 20 };
 #define CPUS "/sys/devices/system/cpu/"
 #define CPU CPUS "cpu[0-9]*/"
 
-// Globs, separated by spaces. topology/ is not taken whole, because its ppin is a serial number.
-static const char copied_files[] =
-    PMU "type " PMU "cpus " PMU "cpumask " PMU "alias " PMU "identifier " PMU "format/* " PMU "events/* " //
-    PMU "caps/* " CPUS "online " CPUS "present " CPUS "possible " CPUS "smt/active " CPUS "cpufreq/boost " //
-    CPUS "intel_pstate/no_turbo " CPU "topology/*_id " CPU "topology/*_list " CPU "cache/index*/level "    //
-    CPU "cache/index*/shared_cpu_list " CPU "regs/identification/midr_el1 " CPU "tsc_freq_khz "            //
-    CPU "cpufreq/scaling_governor /sys/kernel/mm/transparent_hugepage/enabled "
-        "/proc/sys/kernel/perf_event_* /proc/sys/kernel/nmi_watchdog /proc/sys/kernel/randomize_va_space";
+// Globs, as arrays, which cost no relocations. topology/ is not taken whole: its ppin is a serial number.
+typedef char path_glob[80];
+
+static const path_glob copied_files[] = {
+    PMU "type",
+    PMU "cpus",
+    PMU "cpumask",
+    PMU "associated_cpus",
+    PMU "alias",
+    PMU "identifier",
+    PMU "freeze_on_smi",
+    PMU "format/*",
+    PMU "events/*",
+    PMU "caps/*",
+    PMU "interface/*sockets",
+    PMU "interface/*chip*",
+    CPUS "online",
+    CPUS "present",
+    CPUS "smt/active",
+    CPUS "cpufreq/boost",
+    CPUS "intel_pstate/no_turbo",
+    CPU "topology/*_id",
+    CPU "topology/*_list",
+    CPU "cache/index*/level",
+    CPU "cache/index*/shared_cpu_list",
+    CPU "regs/identification/midr_el1",
+    CPU "tsc_freq_khz",
+    CPU "cpufreq/scaling_governor",
+    "/sys/kernel/mm/transparent_hugepage/enabled",
+    "/proc/sys/kernel/perf_event_*",
+    "/proc/sys/kernel/nmi_watchdog",
+    "/proc/sys/kernel/randomize_va_space",
+};
 
 // Only that they exist matters, so they are written empty.
-static const char marked_files[] = CPU "node[0-9]* /sys/firmware/acpi/tables/NFIT";
+static const path_glob marked_files[] = {CPU "node[0-9]*", "/sys/firmware/acpi/tables/NFIT"};
 
 // Their other lines hold serial numbers, and the names of boards and virtual machines.
 static const struct {
     char path[24];
     char keys[320]; // in lower case, between commas
 } filtered_files[] = {
-    {"/proc/cpuinfo", ",processor,vendor_id,cpu family,model,model name,stepping,microcode,flags,bogomips,"
-                      "features,cpu implementer,cpu architecture,cpu variant,cpu part,cpu revision,cpu,revision,"
-                      "platform,hart,isa,uarch,mvendorid,marchid,mimpid,"},
+    {"/proc/cpuinfo",
+     ",processor,vendor_id,cpu family,model,model name,stepping,microcode,flags,bogomips,"
+     "features,cpu implementer,cpu architecture,cpu variant,cpu part,cpu revision,cpu,revision,"
+     "platform,hart,isa,uarch,mvendorid,marchid,mimpid,"},
     {"/proc/sysinfo", ",manufacturer,type,model,"},
     {"/proc/service_levels", ",cpu-mf,"},
 };
@@ -81,15 +106,33 @@ static void expand(const struct dump *dump, const char *parent, const char *rest
             expand(dump, arena_printf(dump->arena, "%s/%s", parent, *name), rest + 1 + strlen(part), paths);
 }
 
-static bool put_matches(const struct dump *dump, const char *globs, bool with_content)
+static bool put_matches(const struct dump *dump, const char *parent, const path_glob *globs, size_t count,
+                        bool with_content)
 {
-    const string_vec patterns = text_split(dump->arena, globs, " ");
     string_vec paths = {0};
-    vec_each (pattern, &patterns)
-        expand(dump, "", *pattern, &paths);
+    for (size_t i = 0; i < count; i++)
+        expand(dump, parent, globs[i], &paths);
     vec_each (path, &paths) {
         const char *text = with_content ? read_whole(dump, *path) : "";
         if (text && !put(dump, *path, text))
+            return false;
+    }
+    return true;
+}
+
+// A battery is named after its device's serial number or radio address. No sensor is read, which can wake a
+// disk.
+static bool put_sensors(const struct dump *dump)
+{
+    static const path_glob named[] = {"/name", "/*_label"}, inputs[] = {"/*_input"};
+    string_vec chips = {0};
+    expand(dump, "", "/sys/class/hwmon/*", &chips);
+    vec_each (chip, &chips) {
+        const char *name = machine_read(dump->machine, "%s/name", *chip);
+        if (!name || strcasestr(name, "battery") || strchr(name, ':'))
+            continue;
+        if (!put_matches(dump, *chip, named, LENGTH(named), true) ||
+            !put_matches(dump, *chip, inputs, LENGTH(inputs), false))
             return false;
     }
     return true;
@@ -151,8 +194,8 @@ static bool put_tracepoints(const struct dump *dump)
         uint64_t id = 0;
         if (is_users_own(dump, system, made) || !tracefs_id(dump->machine, *name, &id, &hidden))
             continue;
-        const char *path =
-            arena_printf(dump->arena, "/sys/kernel/tracing/events/%s/%s/id", system, *name + strlen(system) + 1);
+        const char *path = arena_printf(dump->arena, "/sys/kernel/tracing/events/%s/%s/id", system,
+                                        *name + strlen(system) + 1);
         if (!put(dump, path, arena_printf(dump->arena, "%ju\n", (uintmax_t)id)))
             return false;
     }
@@ -181,11 +224,12 @@ static bool check_folder(const struct dump *dump)
 bool dump_write(struct machine *machine, const char *folder, struct error *error)
 {
     const struct dump dump = {machine, machine->arena, folder, error};
-    if (!check_folder(&dump) || !put_matches(&dump, copied_files, true) ||
-        !put_matches(&dump, marked_files, false))
+    if (!check_folder(&dump) || !put_matches(&dump, "", copied_files, LENGTH(copied_files), true) ||
+        !put_matches(&dump, "", marked_files, LENGTH(marked_files), false))
         return false;
     for (size_t i = 0; i < LENGTH(filtered_files); i++)
         if (!put_lines(&dump, filtered_files[i].path, filtered_files[i].keys))
             return false;
-    return put_kernel_version(&dump) && put_tracepoints(&dump) && put_libpfm_model(&dump);
+    return put_kernel_version(&dump) && put_sensors(&dump) && put_tracepoints(&dump) &&
+           put_libpfm_model(&dump);
 }

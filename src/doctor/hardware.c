@@ -167,9 +167,10 @@ static size_t check_counters(const struct subject *subject, uint64_t alone)
                    subject->label, offered, working,
                    working ? "ask for no more events than that in a run" : "use --simulate");
     else
-        doctor_say(doctor, HEALTH_GOOD, topic, "%s: %zu counters can count at once, besides any kept for cycles%s",
-                   subject->label, offered,
-                   is_held ? "; the kernel offers more, which something holds, such as the NMI watchdog" : "");
+        doctor_say(
+            doctor, HEALTH_GOOD, topic, "%s: %zu counters can count at once, besides any kept for cycles%s",
+            subject->label, offered,
+            is_held ? "; the kernel offers more, which something holds, such as the NMI watchdog" : "");
     return working;
 }
 
@@ -216,7 +217,8 @@ void hardware_examine(struct doctor *doctor, struct pmu *pmu, const char *label)
     struct affinity usual = {0};
     const bool must_move = pmu->cpus.count && machine_is_host(doctor->machine);
     if (must_move && (sched_getaffinity(0, sizeof usual, usual.sets) < 0 || !move_to(&pmu->cpus))) {
-        doctor_say(doctor, HEALTH_WARNING, "hardware events", "%s: not checked: xstat may not run there", label);
+        doctor_say(doctor, HEALTH_WARNING, "hardware events", "%s: not checked: xstat may not run there",
+                   label);
         return;
     }
     examine_here((struct subject){.doctor = doctor, .pmu = pmu, .label = label, .filters = true});

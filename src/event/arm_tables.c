@@ -43,20 +43,28 @@ static uint64_t cpuid_of(uint64_t midr)
     return (midr >> 24 & 0xff) << 12 | (midr >> 4 & 0xfff);
 }
 
-const char *arm_events_file(struct arena *arena, const char *root, uint64_t midr)
+const char *arm_core_name(struct arena *arena, struct json_view index, uint64_t midr)
 {
-    const json_views cpus =
-        json_view_items(arena, member_of_file(arena, file_join(arena, root, "cpus.json"), "cpus"));
+    const json_views cpus = json_view_items(arena, json_view_get(index, "cpus"));
     vec_each (cpu, &cpus) {
         const char *name = json_view_string(arena, json_view_get(*cpu, "name"));
         if (!midr || !name || number_under(arena, *cpu, "cpuid") != cpuid_of(midr))
             continue;
         const string_vec words = text_split(arena, text_lower(arena, name), " ");
-        const char *path = arena_printf(arena, "%s/pmu/%s.json", root, text_join(arena, &words, "-", SIZE_MAX));
-        if (access(path, F_OK) == 0)
-            return path;
+        return text_join(arena, &words, "-", SIZE_MAX);
     }
     return NULL;
+}
+
+const char *arm_events_file(struct arena *arena, const char *root, uint64_t midr)
+{
+    struct json_view index;
+    struct error ignored;
+    if (!table_text_read(arena, file_join(arena, root, "cpus.json"), &index, &ignored))
+        return NULL;
+    const char *name = arm_core_name(arena, index, midr);
+    const char *path = name ? arena_printf(arena, "%s/pmu/%s.json", root, name) : NULL;
+    return path && access(path, F_OK) == 0 ? path : NULL;
 }
 
 static string_vec paths_in(struct arena *arena, const char *folder)

@@ -7,6 +7,9 @@
 
 bool arm_is_repository(struct arena *arena, const char *root);
 
+// What the files of a core are named, from the text of cpus.json; or NULL.
+const char *arm_core_name(struct arena *arena, struct json_view index, uint64_t midr);
+
 // The file for a core, or NULL.
 const char *arm_events_file(struct arena *arena, const char *root, uint64_t midr);
 const char *arm_telemetry_file(struct arena *arena, const char *root, uint64_t midr);

@@ -64,12 +64,11 @@ static const char *core_type_of(struct arena *arena, const string_vec *row)
 }
 
 // intel/perfmon names each file, as "/SPR/events/….json".
-static void add_perfmon_row(const struct chooser *chooser, const char *root, const string_vec *row)
+static void add_perfmon_row(const struct chooser *chooser, const char *root, const struct mapfile_row *row)
 {
     struct arena *arena = chooser->arena;
-    const char *name = row->items[FILE_NAME] + strspn(row->items[FILE_NAME], "/");
-    struct table_file file = {file_join(arena, root, name), role_by_kind(row->items[FILE_KIND]),
-                              core_type_of(arena, row)};
+    const char *name = row->file;
+    struct table_file file = {file_join(arena, root, name), role_by_kind(row->kind), row->core_type};
     // The models of a hybrid CPU that are made with big cores alone have one PMU, of the usual name.
     if (file.core_type && pmu_find(chooser->machine, "cpu")) {
         if (!text_equal(file.core_type, "cpu_core"))
@@ -85,30 +84,43 @@ static void add_perfmon_row(const struct chooser *chooser, const char *root, con
                    TABLE_METRICS);
 }
 
-// False if the folder has no mapfile.
-static bool add_mapped(const struct chooser *chooser, const char *root)
+mapfile_row_vec mapfile_rows(struct machine *machine, const struct pmu *core, const char *text)
 {
-    struct arena *arena = chooser->arena;
-    char *text = file_read(arena, file_join(arena, root, "mapfile.csv"), MAPFILE_MAX_BYTES, NULL);
-    if (!text)
-        return false;
+    struct arena *arena = machine->arena;
+    mapfile_row_vec rows = {0};
     const char *pattern = NULL;
     bool matches = false;
-    for (char *rest = text + (text_skip_bom(text) - text), *line; (line = strsep(&rest, "\n"));) {
+    for (char *rest = arena_strdup(arena, text_skip_bom(text)), *line; (line = strsep(&rest, "\n"));) {
         // A CPU's rows stand together, and matching is slow.
         const char *previous = pattern;
         pattern = text_trim(arena, line, strcspn(line, ","));
         if (!text_equal(pattern, previous))
-            matches = identity_core_matches(chooser->machine, chooser->core, pattern);
+            matches = identity_core_matches(machine, core, pattern);
         const string_vec row = matches ? text_split(arena, line, ",") : (string_vec){0};
         if (row.count <= FILE_KIND)
             continue;
-        if (text_ends_with(row.items[FILE_NAME], ".json")) {
-            add_perfmon_row(chooser, root, &row);
-        } else { // the kernel's layout names a folder, and the first match wins
-            add_folder(chooser, root, TABLE_STANDARD);
-            add_folder(chooser, arena_printf(arena, "%s/%s", root, row.items[FILE_NAME]), TABLE_MIXED);
+        const char *file = row.items[FILE_NAME] + strspn(row.items[FILE_NAME], "/");
+        vec_push(arena, &rows, {file, row.items[FILE_KIND], core_type_of(arena, &row)});
+        if (!text_ends_with(file, ".json")) // the kernel's layout names a folder, and the first match wins
             break;
+    }
+    return rows;
+}
+
+// False if the folder has no mapfile.
+static bool add_mapped(const struct chooser *chooser, const char *root)
+{
+    struct arena *arena = chooser->arena;
+    const char *text = file_read(arena, file_join(arena, root, "mapfile.csv"), MAPFILE_MAX_BYTES, NULL);
+    if (!text)
+        return false;
+    const mapfile_row_vec rows = mapfile_rows(chooser->machine, chooser->core, text);
+    vec_each (row, &rows) {
+        if (text_ends_with(row->file, ".json")) {
+            add_perfmon_row(chooser, root, row);
+        } else {
+            add_folder(chooser, root, TABLE_STANDARD);
+            add_folder(chooser, file_join(arena, root, row->file), TABLE_MIXED);
         }
     }
     return true;
@@ -142,14 +154,22 @@ static bool add_for_core(const struct chooser *chooser, const char *path)
     return mapped;
 }
 
-// False if the folder is laid out as no maker's repository. On Arm each kind of core has its own id and files.
+pmu_vec mapfile_core_kinds(struct machine *machine)
+{
+    const pmu_vec *cores = pmu_cores(machine);
+    if (cores->count > 1 && identity_midr(machine, cores->items[0]))
+        return *cores;
+    pmu_vec only = {0};
+    vec_push(machine->arena, &only, NULL);
+    return only;
+}
+
+// False if the folder is laid out as no maker's repository.
 static bool add_repository(struct chooser chooser, const char *path)
 {
-    const pmu_vec *cores = pmu_cores(chooser.machine);
-    if (cores->count < 2 || !identity_midr(chooser.machine, cores->items[0]))
-        return add_for_core(&chooser, path);
+    const pmu_vec kinds = mapfile_core_kinds(chooser.machine);
     bool mapped = false;
-    vec_each (core, cores) {
+    vec_each (core, &kinds) {
         chooser.core = *core;
         mapped |= add_for_core(&chooser, path);
     }

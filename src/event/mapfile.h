@@ -26,3 +26,16 @@ typedef VEC(struct table_file) table_file_vec;
 // Takes a JSON file, a folder of them, a clone of intel/perfmon or of Arm's data or telemetry, the kernel's
 // pmu-events folder, or a folder that has such copies in perfmon/, arm/ and linux/.
 bool mapfile_select(struct machine *machine, const char *path, table_file_vec *files, struct error *error);
+
+struct mapfile_row {
+    const char *file; // or the kernel's folder; from the mapfile's own folder
+    const char *kind, *core_type;
+};
+
+typedef VEC(struct mapfile_row) mapfile_row_vec;
+
+// On Arm each kind of core has its own id and files. Elsewhere there is one kind, which is NULL.
+pmu_vec mapfile_core_kinds(struct machine *machine);
+
+// The rows of a mapfile's text that apply to one such kind.
+mapfile_row_vec mapfile_rows(struct machine *machine, const struct pmu *core, const char *text);

@@ -21,6 +21,7 @@ struct tables {
     struct arena *arena;
     struct machine *machine;
     string_vec paths;
+    bool is_confined; // to `paths`
     bool selected;
     const char *mismatch;
     VEC(struct source) sources;
@@ -34,10 +35,28 @@ struct tables *tables_new(struct machine *machine, const string_vec *paths)
     return tables;
 }
 
+struct tables *tables_new_only(struct machine *machine, const char *path)
+{
+    struct tables *tables = tables_new(machine, &(string_vec){0});
+    vec_push(tables->arena, &tables->paths, path);
+    tables->is_confined = true;
+    return tables;
+}
+
 static const char *environment(const char *name, const char *otherwise)
 {
     const char *value = secure_getenv(name);
     return value && *value ? value : otherwise;
+}
+
+#define UNDER_DATA_FOLDER "/xstat/tables"
+
+const char *tables_user_folder(struct arena *arena)
+{
+    const char *data = environment("XDG_DATA_HOME", NULL), *home = environment("HOME", NULL);
+    if (data)
+        return arena_printf(arena, "%s" UNDER_DATA_FOLDER, data);
+    return home ? arena_printf(arena, "%s/.local/share" UNDER_DATA_FOLDER, home) : NULL;
 }
 
 static string_vec search_paths(const struct tables *tables)
@@ -50,13 +69,12 @@ static string_vec search_paths(const struct tables *tables)
     vec_each (path, &named)
         if (**path)
             vec_push(arena, &paths, *path);
-    const char *home =
-        environment("XDG_DATA_HOME", arena_printf(arena, "%s/.local/share", environment("HOME", "")));
-    const string_vec data = text_split(
-        arena,
-        arena_printf(arena, "%s:%s", home, environment("XDG_DATA_DIRS", "/usr/local/share:/usr/share")), ":");
+    const char *own = tables_user_folder(arena);
+    if (own && file_is_folder(own))
+        vec_push(arena, &paths, own);
+    const string_vec data = text_split(arena, environment("XDG_DATA_DIRS", "/usr/local/share:/usr/share"), ":");
     vec_each (folder, &data) {
-        const char *path = arena_printf(arena, "%s/xstat/tables", *folder);
+        const char *path = arena_printf(arena, "%s" UNDER_DATA_FOLDER, *folder);
         if (file_is_folder(path))
             vec_push(arena, &paths, path);
     }
@@ -68,7 +86,7 @@ static bool select_files(struct tables *tables, struct error *error)
     if (tables->selected)
         return true;
     table_file_vec files = {0};
-    const string_vec paths = search_paths(tables);
+    const string_vec paths = tables->is_confined ? tables->paths : search_paths(tables);
     vec_each (path, &paths) {
         const size_t before = files.count;
         if (!mapfile_select(tables->machine, *path, &files, error))
@@ -277,4 +295,12 @@ bool tables_all_metrics(struct tables *tables, table_metric_vec *all, struct err
 const char *tables_mismatch(const struct tables *tables)
 {
     return tables->mismatch;
+}
+
+bool tables_lack_makers(const struct tables *tables)
+{
+    vec_each (source, &tables->sources)
+        if (source->file.role != TABLE_UNMAPPED)
+            return false;
+    return true;
 }

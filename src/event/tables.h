@@ -10,6 +10,15 @@ typedef VEC(struct table_event) table_event_vec;
 // Looks in `paths`, then in $XSTAT_TABLES, then in xstat/tables under the XDG data directories.
 struct tables *tables_new(struct machine *machine, const string_vec *paths);
 
+// Looks in that path alone.
+struct tables *tables_new_only(struct machine *machine, const char *path);
+
+// The first of the data directories' folders, which need not exist; NULL for a user without a home.
+const char *tables_user_folder(struct arena *arena);
+
+// After a look-up: whether no maker's tables for this CPU were found.
+bool tables_lack_makers(const struct tables *tables);
+
 // After a look-up: a remark on a folder of tables that has none for this CPU, or NULL.
 const char *tables_mismatch(const struct tables *tables);
 

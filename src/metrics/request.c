@@ -251,7 +251,7 @@ static bool request_item(struct requester *requester, const char *item, struct e
         return remedy(error, "%s", tables_mismatch(requester->resolver->tables));
     if (nearest)
         return remedy(error, "did you mean '%s'?", nearest);
-    return remedy(error, "xstat --list metric shows this machine's; --tables DIR adds a vendor's");
+    return remedy(error, "xstat --list metric shows this machine's; xstat --get-tables adds the CPU maker's");
 }
 
 bool request_list(struct requester *requester, const char *list, struct error *error)
