@@ -240,6 +240,11 @@ keeps_all() {
 @test "from Intel's own repository, --list is that of the whole clone" {
     needs_perfmon
     make_source
-    get hybrid "$PERFMON"
+    # The copy may be a part of the repository, so the rows of the files that it lacks are dropped.
+    mkdir clone && ln -s "$PERFMON/ADL" clone
+    while IFS=, read -r cpu version file rest; do
+        [[ ! -e clone$file ]] || echo "$cpu,$version,$file,$rest"
+    done <"$PERFMON/mapfile.csv" >clone/mapfile.csv
+    get hybrid clone
     assert_equal "$(xstat --sysroot hybrid --list | md5sum)" "$(XDG_DATA_HOME=/nonexistent xstat --sysroot hybrid --tables "$PERFMON" --list | md5sum)"
 }

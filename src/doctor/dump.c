@@ -53,7 +53,7 @@ static const path_glob copied_files[] = {
 // Only that they exist matters, so they are written empty.
 static const path_glob marked_files[] = {CPU "node[0-9]*", "/sys/firmware/acpi/tables/NFIT"};
 
-// Their other lines hold serial numbers, and the names of boards and virtual machines.
+// Their other lines hold serial numbers, and the names of partitions and virtual machines.
 static const struct {
     char path[24];
     char keys[320]; // in lower case, between commas
