@@ -218,8 +218,8 @@ static bool unknown_event(const struct lookup *lookup)
     if (nearest)
         return remedy(lookup->error, "did you mean '%s'?%s", nearest, more);
     const char *mismatch = tables_mismatch(lookup->resolver->tables);
-    return remedy(lookup->error, "%s%s", mismatch ? mismatch : "xstat --list shows the events of this machine",
-                  more);
+    return remedy(lookup->error, "%s%s",
+                  mismatch ? mismatch : "xstat --list shows the events of this machine", more);
 }
 
 bool lookup_name(const struct lookup *lookup)

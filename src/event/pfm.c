@@ -39,8 +39,8 @@ const char *pfm_core_model(struct machine *machine)
     return fullest.name;
 }
 
-enum pfm_answer pfm_encode(struct machine *machine, const char *name, struct attr *attr,
-                           unsigned *privilege, struct error *error)
+enum pfm_answer pfm_encode(struct machine *machine, const char *name, struct attr *attr, unsigned *privilege,
+                           struct error *error)
 {
     if (!load_libpfm(machine))
         return PFM_UNKNOWN;

@@ -35,7 +35,7 @@ static bool stage(struct machine *machine, const struct delivery *delivery, cons
         if (!stage_file(file_join(machine->arena, staging, file->path), file->content, error))
             return false;
     table_event_vec events;
-    table_metric_vec metrics;
+    metric_definition_vec metrics;
     struct tables *tables = tables_new_only(machine, staging);
     if (!tables_all_events(tables, &events, error) || !tables_all_metrics(tables, &metrics, error))
         return false;
