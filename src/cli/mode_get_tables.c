@@ -29,9 +29,12 @@ bool mode_get_tables(struct invocation *invocation)
     struct delivery delivery = {0};
     receipt_vec receipts = {0};
     if (!makers_collect(machine, order, &delivery, &receipts, error) ||
-        !install_delivery(machine, &delivery, folder, error) || !output_begin(&invocation->output, error))
+        !install_delivery(machine, &delivery, folder, error))
         return false;
-    if (!options->quiet)
-        write_receipts(invocation->output.report.out, options->arena, &receipts, folder);
+    if (options->quiet)
+        return true;
+    if (!output_begin(&invocation->output, error))
+        return false;
+    write_receipts(invocation->output.report.out, options->arena, &receipts, folder);
     return output_flush(&invocation->output, error);
 }
