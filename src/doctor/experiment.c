@@ -19,7 +19,8 @@ static int open_event(struct resolver *resolver, const char *name, int leader)
     struct error unknown;
     if (!resolve_list(resolver, name, ORIGIN_HIDDEN, &events, &unknown))
         return -ENOENT;
-    const struct opening opening = {.place = {OWN_TASK, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = leader};
+    const struct opening opening = {
+        .place = {OWN_TASK, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = leader, .inherit = true};
     const struct fallback fallback = {
         .encoding = events.items[0].encodings.items, .opening = &opening, .open = open_counter};
     struct attr attr = fallback.encoding->attr;

@@ -1,11 +1,11 @@
 // A stand-in for src/perf/syscalls.c, for PMUs that cannot be had. It serves the sysroot in $STANDIN, whose
 // file "standin" has lines of these forms:
 //     counters PMU N         how many events the PMU holds at once
+//     working PMU N          a lie: only the first N events of a group count
+//     kernel PMU FACTOR      a lie: what multiplies the counts of the kernel alone
 //     share PMU FRACTION     how much of its time a task spends on that core type
 //     rate PMU CONFIG N      what an event counts in a second; by default 1000 * (CONFIG % 65536 + 1)
 //     watchdog PMU N         how many of its counters are held by something else
-//     working PMU N          a lie: only the first N events of a group count
-//     kernel PMU FACTOR      a lie: what multiplies the counts of the kernel alone
 // Each read is one second later. User space has 3/4 of every count, and CPU n counts n + 1 times the rate.
 #include <errno.h>
 #include <stdio.h>
