@@ -42,7 +42,7 @@ honest() {
     assert_line --regexp '^  note +user \+ kernel +not checked'
     honest zen4 cpu 'watchdog cpu 1'
     run -0 standin zen4 --doctor
-    assert_line --regexp '^  ok +hardware events +cpu: 5 counters .*NMI watchdog'
+    assert_line --regexp '^  ok +hardware events +cpu: 5 counters .*never runs it'
 }
 
 @test "a count that was multiplexed is not judged" {

@@ -167,10 +167,10 @@ static size_t check_counters(const struct subject *subject, uint64_t alone)
                    subject->label, offered, working,
                    working ? "ask for no more events than that in a run" : "use --simulate");
     else
-        doctor_say(
-            doctor, HEALTH_GOOD, topic, "%s: %zu counters can count at once, besides any kept for cycles%s",
-            subject->label, offered,
-            is_held ? "; the kernel offers more, which something holds, such as the NMI watchdog" : "");
+        doctor_say(doctor, HEALTH_GOOD, topic,
+                   "%s: %s%zu counters can count at once, besides any kept for cycles%s", subject->label,
+                   offered == EXPERIMENT_EVENTS_MAX ? "at least " : "", offered,
+                   is_held ? "; the kernel accepts a larger group, but never runs it" : "");
     return working;
 }
 
