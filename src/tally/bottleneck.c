@@ -50,7 +50,7 @@ void bottleneck_note(const struct result *result, struct notes *notes)
     if (result->division != BY_NOTHING)
         return;
     vec_each (row, &result->rows) {
-        if (!is_loss(row, 1) || largest_loss(result, row, 1) != row)
+        if (!is_loss(row, 1) || row->display.is_marginal || largest_loss(result, row, 1) != row)
             continue;
         const char *detail = path_below(notes->arena, result, row);
         notes_add(notes, "The bottleneck is %s, with %.1f%% of the slots%s.",
