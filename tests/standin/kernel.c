@@ -1,6 +1,8 @@
 // A stand-in for src/perf/syscalls.c, for PMUs that cannot be had. It serves the sysroot in $STANDIN, whose
 // file "standin" has lines of these forms:
 //     counters PMU N         how many events the PMU holds at once
+//     working PMU N          a lie: only the first N events of a group count
+//     kernel PMU FACTOR      a lie: what multiplies the counts of the kernel alone
 //     share PMU FRACTION     how much of its time a task spends on that core type
 //     rate PMU CONFIG N      what an event counts in a second; by default 1000 * (CONFIG % 65536 + 1)
 //     watchdog PMU N         how many of its counters are held by something else
@@ -404,6 +406,14 @@ static double rate_of(const struct event *event)
            (event->cpu < 0 ? 1 : event->cpu + 1);
 }
 
+// What a faulty PMU multiplies a count by.
+static double lie_of(const struct event *event, uint64_t place_in_group)
+{
+    if ((double)place_in_group >= setting(EVENTS_MOST, "working %s", event->pmu->name))
+        return 0;
+    return event->attr.exclude_user ? setting(1, "kernel %s", event->pmu->name) : 1;
+}
+
 ssize_t sys_perf_read(int fd, void *buffer, size_t size)
 {
     // Only a sampler reads less than a group's header: a count and its losses.
@@ -415,8 +425,8 @@ ssize_t sys_perf_read(int fd, void *buffer, size_t size)
     const double running = ++leader->reads * running_share(leader);
     uint64_t *words = buffer, count = 0;
     for (const struct event *member = leader; member && (count + 4) * sizeof *words <= size;
-         member = member->next)
-        words[3 + count++] = (uint64_t)(rate_of(member) * running + 0.5);
+         member = member->next, count++)
+        words[3 + count] = (uint64_t)(rate_of(member) * lie_of(member, count) * running + 0.5);
     words[0] = count;
     words[1] = (uint64_t)(leader->reads * second);
     words[2] = (uint64_t)(running * second + 0.5);
@@ -430,6 +440,11 @@ int sys_perf_ioctl(int fd, unsigned long request, uintptr_t argument)
     if (ring && ring->copy && request == PERF_EVENT_IOC_DISABLE)
         mark_exact(ring);
     return result;
+}
+
+bool sys_perf_serves(const char *root)
+{
+    return text_equal(root, getenv("STANDIN"));
 }
 
 void *sys_perf_map(int fd, size_t size)
