@@ -136,3 +136,9 @@ bool file_fd_is_same(int a, int b)
     struct stat first, second;
     return a == b || (fstat(a, &first) == 0 && fstat(b, &second) == 0 && is_one_inode(&first, &second));
 }
+
+bool file_names_open_fd(const char *path)
+{
+    return text_starts_with(path, "/dev/std") || text_starts_with(path, "/dev/fd/") ||
+           text_starts_with(path, "/proc/self/fd/");
+}

@@ -26,3 +26,6 @@ const char *file_absolute(struct arena *arena, const char *path);
 bool file_is_folder(const char *path);
 bool file_is_same(const char *a, const char *b);
 bool file_fd_is_same(int a, int b);
+
+// Such as /dev/stdout. What has already been written there must stay.
+bool file_names_open_fd(const char *path);

@@ -3,6 +3,7 @@
 
 #include "cli/jobs.h"
 #include "cli/modes.h"
+#include "cli/save_file.h"
 #include "cli/saving.h"
 #include "cli/trial.h"
 #include "cli/verdicts.h"
@@ -86,7 +87,7 @@ static bool measure_and_judge(struct invocation *invocation, struct trial *trial
 bool mode_judge(struct invocation *invocation)
 {
     const struct options *typed = invocation->options;
-    if (typed->save && !output_check_save(typed->save, &invocation->error))
+    if (typed->save && !save_file_check(typed->save, &invocation->error))
         return false;
     struct options options = *typed;
     struct side baseline;

@@ -9,6 +9,7 @@
 #include "base/file_tree.h"
 #include "base/text.h"
 #include "cli/modes.h"
+#include "cli/save_file.h"
 #include "cli/saving.h"
 #include "cli/suite_run.h"
 #include "cli/verdicts.h"
@@ -215,7 +216,7 @@ bool mode_suite(struct invocation *invocation)
 {
     const struct options *typed = invocation->options;
     struct error *error = &invocation->error;
-    if (!check_limits(typed, error) || (typed->save && !output_check_save(typed->save, error)))
+    if (!check_limits(typed, error) || (typed->save && !save_file_check(typed->save, error)))
         return false;
     struct arena arena = {0};
     struct suite_file file;

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
@@ -18,7 +16,7 @@
 #include "base/text.h"
 #include "report/timeline.h"
 
-enum { BUFFER_BYTES = 64 << 10, NEW_FILE_MODE = 0666 };
+enum { BUFFER_BYTES = 64 << 10 };
 
 static const char *locale_for(const char *category)
 {
@@ -64,20 +62,13 @@ static bool cannot_write(const struct output *output, struct error *error)
     return false;
 }
 
-// What has already been written there must stay.
-static bool names_an_open_fd(const char *path)
-{
-    return text_starts_with(path, "/dev/std") || text_starts_with(path, "/dev/fd/") ||
-           text_starts_with(path, "/proc/self/fd/");
-}
-
 static int open_file(struct output *output)
 {
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (output->appends ? O_APPEND : 0);
-    const int fd = open(output->path, flags | O_EXCL, NEW_FILE_MODE);
+    const int fd = open(output->path, flags | O_EXCL, DEFFILEMODE);
     output->was_created = fd >= 0;
     if (fd < 0 && errno == EEXIST)
-        return open(output->path, flags, NEW_FILE_MODE);
+        return open(output->path, flags, DEFFILEMODE);
     return fd;
 }
 
@@ -168,7 +159,7 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
         .report.layout = layout,
         .fd = -1,
         .path = text_equal(options->output, "-") ? NULL : options->output,
-        .appends = options->append || (options->output && names_an_open_fd(options->output)),
+        .appends = options->append || (options->output && file_names_open_fd(options->output)),
         .is_quiet = options->quiet,
         .is_verbose = options->verbose > 0,
     };
@@ -224,7 +215,7 @@ bool output_begin(struct output *output, struct error *error)
     if (fstat(output->fd, &status) < 0)
         return cannot_write(output, error);
     // The command has deleted the file, as a clean build may, and the report would go with it.
-    if (output->is_gathered && !status.st_nlink && !names_an_open_fd(output->path)) {
+    if (output->is_gathered && !status.st_nlink && !file_names_open_fd(output->path)) {
         close(output->fd);
         output->fd = open_file(output);
         if (output->fd < 0 || fstat(output->fd, &status) < 0)
@@ -320,95 +311,4 @@ bool output_allows_remarks(const struct output *output, bool has_failed)
     const struct layout *layout = output->report.layout;
     const bool would_corrupt = output->is_stderr && layout->is_perf && layout != &layout_text;
     return has_failed || (!output->is_quiet && (!would_corrupt || output->is_verbose));
-}
-
-// A symbolic link stays one: its target is what gets replaced.
-static const char *resolved(const char *path, char *buffer)
-{
-    return realpath(path, buffer) ? buffer : path;
-}
-
-static bool cannot_save(const char *path, int cause, struct error *error)
-{
-    return fail(error, "cannot save to %s: %s", path, strerror(cause));
-}
-
-bool output_check_save(const char *path, struct error *error)
-{
-    struct stat status;
-    const bool exists = stat(path, &status) == 0;
-    if (!*path)
-        return cannot_save(path, ENOENT, error);
-    if (exists && S_ISDIR(status.st_mode))
-        return cannot_save(path, EISDIR, error);
-    if (exists && access(path, W_OK) < 0)
-        return cannot_save(path, errno, error);
-    if (exists && !S_ISREG(status.st_mode))
-        return true;
-    // A regular file is replaced by another, which takes the right to write to its folder.
-    char real[PATH_MAX], folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", resolved(path, real));
-    if (access(dirname(folder), W_OK | X_OK) < 0)
-        return cannot_save(path, errno, error);
-    return true;
-}
-
-// Closes `fd`. Returns 0, or the cause of the failure.
-static int write_document(int fd, const struct stored_suite *saved, bool durable)
-{
-    FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
-    if (!out)
-        return errno;
-    stored_suite_write(out, saved);
-    int cause = 0;
-    if (fflush(out) != 0 || ferror(out))
-        cause = errno ? errno : EIO;
-    if (!cause && durable && fsync(fd) < 0)
-        cause = errno;
-    if (fclose(out) != 0 && !cause)
-        cause = errno;
-    return cause;
-}
-
-// Returns 0, or the cause of the failure.
-static int replace_file(const char *target, mode_t mode, const struct stored_suite *saved)
-{
-    char temporary[PATH_MAX + sizeof ".XXXXXX"];
-    snprintf(temporary, sizeof temporary, "%s.XXXXXX", target);
-    const int fd = mkostemp(temporary, O_CLOEXEC);
-    if (fd < 0)
-        return errno;
-    int cause = write_document(fd, saved, true);
-    if (!cause && chmod(temporary, mode) < 0)
-        cause = errno;
-    if (!cause && rename(temporary, target) < 0)
-        cause = errno;
-    if (cause)
-        unlink(temporary);
-    return cause;
-}
-
-static mode_t mode_of_new_file(void)
-{
-    const mode_t mask = umask(0);
-    umask(mask);
-    return NEW_FILE_MODE & ~mask;
-}
-
-bool output_save(const char *path, const struct stored_suite *saved, struct error *error)
-{
-    char real[PATH_MAX];
-    struct stat status;
-    int cause = 0;
-    if (names_an_open_fd(path))
-        cause = write_document(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), saved, false);
-    else if (stat(path, &status) < 0)
-        cause = replace_file(resolved(path, real), mode_of_new_file(), saved);
-    else if (S_ISREG(status.st_mode))
-        cause = replace_file(resolved(path, real), status.st_mode & ACCESSPERMS, saved);
-    else
-        cause = write_document(open(path, O_WRONLY | O_CLOEXEC), saved, false);
-    if (cause)
-        return cannot_save(path, cause, error);
-    return true;
 }

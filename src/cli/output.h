@@ -6,7 +6,6 @@
 
 #include "cli/options.h"
 #include "report/report.h"
-#include "result/stored_suite.h"
 
 struct output {
     struct report report;
@@ -44,7 +43,3 @@ bool output_allows_remarks(const struct output *output, bool has_failed);
 
 // A report on stderr, for remarks and progress.
 struct report output_stderr(void);
-
-// --save. The file is replaced whole or not at all.
-bool output_check_save(const char *path, struct error *error);
-bool output_save(const char *path, const struct stored_suite *saved, struct error *error);

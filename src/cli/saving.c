@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/describe.h"
+#include "cli/save_file.h"
 
 bool saving_starts_baseline(const struct options *options)
 {
@@ -73,7 +74,7 @@ static struct stored_suite earlier_content(struct arena *arena, const char *path
 
 static bool store(struct invocation *invocation, const struct stored_suite *saved)
 {
-    if (output_save(invocation->options->save, saved, &invocation->error))
+    if (save_file_write(invocation->options->save, saved, &invocation->error))
         return true;
     invocation->status = 0;
     return false;

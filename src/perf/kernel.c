@@ -43,12 +43,12 @@ union kernel_attr kernel_attr_from(const struct attr *attr, const struct opening
 static void log_attempt(const struct perf_event_attr *attr, const struct opening *opening, int result)
 {
     fprintf(opening->log,
-            "open %s: type=%u config=%#llx config1=%#llx config2=%#llx exclude_user=%u exclude_kernel=%u "
+            "open %s: type=%u config=%#jx config1=%#jx config2=%#jx exclude_user=%u exclude_kernel=%u "
             "exclude_guest=%u precise_ip=%u pid=%d cpu=%d%s: %s\n",
-            opening->name, attr->type, attr->config, attr->config1, attr->config2, attr->exclude_user,
-            attr->exclude_kernel, attr->exclude_guest, attr->precise_ip, opening->place.task,
-            opening->place.cpu, opening->group_fd == NO_FD ? "" : " in a group",
-            result < 0 ? strerror(-result) : "ok");
+            opening->name, attr->type, (uintmax_t)attr->config, (uintmax_t)attr->config1,
+            (uintmax_t)attr->config2, attr->exclude_user, attr->exclude_kernel, attr->exclude_guest,
+            attr->precise_ip, opening->place.task, opening->place.cpu,
+            opening->group_fd == NO_FD ? "" : " in a group", result < 0 ? strerror(-result) : "ok");
 }
 
 int kernel_open(const union kernel_attr *attr, const struct opening *opening)
