@@ -99,6 +99,26 @@ metric_table() {
     assert_value $((5 * 5000)) arm_dsu/event=4/
 }
 
+@test "where sysfs shows no caches, -C goes by the first CPU of each unit" {
+    make_machine epyc
+    cpus=epyc/sys/devices/system/cpu
+    rm -r "$cpus"/cpu*/cache
+    for expected in 1=1 2=3 3=3 1,3=4; do
+        standin_csv epyc -C "${expected%=*}" -e amd_l3/event=4/ true
+        assert_value $((${expected#*=} * 5000)) amd_l3/event=4/
+    done
+    echo 1 >"$cpus/cpu3/topology/core_id" # now it is CPU 1's second thread
+    standin_csv epyc -C 3 -e amd_l3/event=4/ true
+    assert_value 5000 amd_l3/event=4/
+}
+
+@test "a note says when -C leaves out some of the machine's sockets" {
+    run -0 standin spr -C 1 -M watts true
+    assert_output --partial "the chosen CPUs, not the whole machine"
+    run -0 standin spr -C 1,2 -M watts true
+    refute_output --partial "not the whole machine"
+}
+
 @test "a profile claims the precision that its samples show" {
     run standin hisilicon --profile "${SPIN[@]}"
     assert_output --partial "precision 0 of 3"

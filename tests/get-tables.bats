@@ -159,6 +159,23 @@ keeps_all() {
     keeps_all "has no tables for this CPU, whose id is 'AuthenticAMD-26-2-8'" zen5 source
 }
 
+@test "an event file with no events replaces nothing" {
+    make_source
+    for damage in spr:perfmon/SPR/events/spr_core zen4:linux/arch/x86/amdzen4/cache hisilicon:linux/arch/arm64/common; do
+        get "${damage%:*}" source
+        put "source/${damage#*:}.json" '[]'
+        keeps_all "${damage#*:}.json holds no events" "${damage%:*}" source
+    done
+    put source/linux/arch/x86/amdzen4/cache.json '[{"Unit": "core", "CountersNumGeneric": "6"}]'
+    get zen4 source
+}
+
+@test "Arm's telemetry alone is no source, and the error says what it lacks" {
+    make_source
+    put telemetry/data/pmu/cpu/neoverse/neoverse-v1.json '{"events": {"ONE": {"code": "0x1"}}}'
+    keeps_all "telemetry is taken only together with Arm's data" hisilicon telemetry
+}
+
 @test "TLS is verified, and nothing else is spoken" {
     make_source && serve
     CURL_CA_BUNDLE=$BATS_FILE_TMPDIR/stranger.pem keeps_all CURL_CA_BUNDLE spr "$MIRROR"

@@ -108,6 +108,34 @@ END
     standin_csv spr --tables t --topdown --td-level 4 true
     assert_value 5 tma_dtlb_load_estimated
     assert_value '' tma_dtlb_load
+    run standin spr --tables t -M tma_unguarded true
+    assert_output --partial "only sampling gives."
+    refute_output --partial _estimated
+}
+
+@test "with tables too, --topdown says why a machine has none, and runs nothing" {
+    table t/mapfile.csv <<<'GenuineIntel-6-CF,v1,emr,core'
+    table t/emr/m.json <<<'[{"MetricName": "tma_retiring", "MetricExpr": "topdown\\-retiring / slots", "MetricGroup": "TopdownL1"}]'
+    for cause in "the hypervisor hides" "this machine has no PMU"; do
+        run -125 standin intel-guest --tables t --topdown touch ran
+        assert_output --partial "$cause"
+        assert_equal "${#lines[@]}" 2
+        assert [ ! -e ran ]
+        rm -rf intel-guest/sys/bus/event_source/devices/cpu
+    done
+}
+
+@test "--get-tables is advised only where the maker's tables are missing" {
+    intel_tree
+    for request in "--td-level 5" "-M tma_l9_bound" "-e cpu/l2_rqsts.missx/"; do
+        read -ra words <<<"$request"
+        XDG_DATA_HOME=$PWD/none XDG_DATA_DIRS=$PWD/none run -125 standin spr "${words[@]}" true
+        assert_output --partial "xstat --get-tables"
+        run -125 standin spr --tables t "${words[@]}" true
+        refute_output --partial "--get-tables"
+    done
+    run -125 standin spr --tables t --td-level 5 true
+    assert_output --partial "the tables go no deeper than level 4"
 }
 
 @test "Intel's suffixes become terms and modifiers, and an unknown one gives no value" {

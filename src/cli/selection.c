@@ -128,20 +128,50 @@ static bool add_footer(const struct selector *selector)
     return true;
 }
 
+static bool lacks_level(const struct selector *selector, size_t level)
+{
+    const struct resolver *resolver = selector->resolver;
+    error_set(selector->error, "this machine has no events for top-down level %zu", level);
+    if (level == 1)
+        return remedy(selector->error, "%s", common_topdown_absence(resolver->machine));
+    if (tables_lack_makers(resolver->tables))
+        return remedy(selector->error,
+                      "lower --td-level, or add the CPU maker's metrics: xstat --get-tables");
+    return remedy(selector->error, "the tables go no deeper than level %zu; lower --td-level", level - 1);
+}
+
+static bool has_all_events(const struct metric *metric)
+{
+    for (size_t i = 0; i < metric->program->value_operands; i++)
+        if (metric->operands[i].event == NO_INDEX)
+            return false;
+    return true;
+}
+
+// A table describes the CPU's model, whatever the kernel or a hypervisor shows of it.
+static bool can_count_any(const struct selector *selector, const definition_list *definitions)
+{
+    vec_each (metric, &selector->selection->metrics)
+        vec_each (definition, definitions)
+            if (metric->definition == *definition && has_all_events(metric))
+                return true;
+    return false;
+}
+
 static bool request_topdown(const struct selector *selector, struct requester *requester)
 {
     const size_t levels = (size_t)MAX(selector->options->topdown_level, 1);
     requester->origin = ORIGIN_HIDDEN;
     for (size_t level = 1; level <= levels; level++) {
         const char *group = arena_printf(selector->resolver->arena, "TopdownL%zu", level);
-        if (!library_select(requester->library, group).count) {
-            error_set(selector->error, "this machine has no events for top-down level %zu", level);
-            if (level > 1)
-                return remedy(selector->error, "lower --td-level, or add the vendor's metrics with --tables");
-            return remedy(selector->error, "%s", common_topdown_absence(selector->resolver->machine));
-        }
+        const definition_list nodes = library_select(requester->library, group);
+        if (!nodes.count)
+            return lacks_level(selector, level);
         if (!request_list(requester, group, selector->error))
             return false;
+        if (level == 1 && !can_count_any(selector, &nodes) &&
+            !common_topdown(selector->resolver->machine).count)
+            return lacks_level(selector, level);
     }
     return true;
 }

@@ -72,8 +72,9 @@ static bool find_field(struct builder *builder, const char *key, struct format *
     return pmu_format(builder->machine, pmu, text_lower(builder->arena, key), format);
 }
 
-static bool unknown_term(struct builder *builder, const char *key)
+static bool unknown_term(struct builder *builder, const struct term *term)
 {
+    const char *key = term->key;
     struct pmu *pmu = builder->encoding.pmu;
     if (position_in(sampling_terms, LENGTH(sampling_terms), key) != NO_INDEX)
         return fail(builder->error, "the term '%s' belongs to perf record, and is not usable here", key);
@@ -89,10 +90,11 @@ static bool unknown_term(struct builder *builder, const char *key)
     vec_each (name, pmu_alias_names(builder->machine, pmu))
         nearest_offer(&nearest, *name);
     error_set(builder->error, "the PMU %s has no field or event '%.100s'", pmu->name, key);
+    const char *more = term->value ? "" : tables_advice(builder->lookup->resolver->tables, key);
     if (nearest.best)
-        return remedy(builder->error, "did you mean '%s'?", nearest.best);
-    return remedy(builder->error, "its fields are config%s%s", fields.count ? ", " : "",
-                  text_join(builder->arena, &fields, ", ", 30));
+        return remedy(builder->error, "did you mean '%s'?%s", nearest.best, more);
+    return remedy(builder->error, "its fields are config%s%s%s", fields.count ? ", " : "",
+                  text_join(builder->arena, &fields, ", ", 30), more);
 }
 
 static bool apply_term(struct builder *builder, const struct term *term)
@@ -124,7 +126,7 @@ static bool apply_term(struct builder *builder, const struct term *term)
     }
     if (builder->encoding.pmu && !term->value && encode_raw_code(term->key, builder->encoding.attr.config))
         return true;
-    return unknown_term(builder, term->key);
+    return unknown_term(builder, term);
 }
 
 static bool was_typed(const struct builder *builder, const char *key)

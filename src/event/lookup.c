@@ -215,9 +215,7 @@ static bool unknown_event(const struct lookup *lookup)
     const char *nearest =
         lookup->blank->origin == ORIGIN_HIDDEN ? NULL : catalog_nearest(lookup->resolver, name);
     error_set(lookup->error, "unknown event '%.200s'", name);
-    // Vendors join the words of a name so, and the kernel's generic names have neither.
-    const bool may_be_vendors = strpbrk(name, "._") && tables_lack_makers(lookup->resolver->tables);
-    const char *more = may_be_vendors ? "\nxstat --get-tables installs the CPU maker's events" : "";
+    const char *more = tables_advice(lookup->resolver->tables, name);
     if (nearest)
         return remedy(lookup->error, "did you mean '%s'?%s", nearest, more);
     const char *mismatch = tables_mismatch(lookup->resolver->tables);

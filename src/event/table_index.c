@@ -102,6 +102,7 @@ static bool take_entries(struct indexer *indexer, enum table_format format)
     for (size_t number = 1; json_next(cursor, ']'); number++) {
         const char *start = cursor->at;
         members.count = 0;
+        indexer->index->entry_count++;
         const bool is_object = json_take_members(indexer->arena, cursor, &members);
         const struct table_item item = {.entry = {start, (size_t)(cursor->at - start)}, .number = number};
         if (is_object)
@@ -122,6 +123,7 @@ static bool take_keyed_entries(struct indexer *indexer, table_item_vec *items)
     indexer->has_entries = true;
     for (size_t number = 1; json_next(cursor, '}'); number++) {
         const struct json_view name = json_take_key(cursor);
+        indexer->index->entry_count++;
         add_named(indexer, items, (struct table_item){.entry = json_take(cursor), .number = number}, name);
     }
     return true;

@@ -21,6 +21,7 @@ typedef VEC(struct table_item) table_item_vec;
 struct table_index {
     enum table_format format;
     table_item_vec events, metrics; // an entry may be in both
+    size_t entry_count;             // with those that are in neither
     json_members others;            // the document's other members
 };
 

@@ -72,7 +72,8 @@ static string_vec search_paths(const struct tables *tables)
     const char *own = tables_user_folder(arena);
     if (own && file_is_folder(own))
         vec_push(arena, &paths, own);
-    const string_vec data = text_split(arena, environment("XDG_DATA_DIRS", "/usr/local/share:/usr/share"), ":");
+    const string_vec data =
+        text_split(arena, environment("XDG_DATA_DIRS", "/usr/local/share:/usr/share"), ":");
     vec_each (folder, &data) {
         const char *path = arena_printf(arena, "%s" UNDER_DATA_FOLDER, *folder);
         if (file_is_folder(path))
@@ -307,5 +308,35 @@ bool tables_lack_makers(const struct tables *tables)
     vec_each (source, &tables->sources)
         if (source->file.role != TABLE_UNMAPPED)
             return false;
+    return true;
+}
+
+const char *tables_advice(const struct tables *tables, const char *name)
+{
+    // Vendors join the words of a name so, and the kernel's generic names have neither.
+    const bool may_be_vendors = strpbrk(name, "._") && tables_lack_makers(tables);
+    return may_be_vendors ? "\nxstat --get-tables installs the CPU maker's events and metrics" : "";
+}
+
+static bool is_empty(const struct source *source)
+{
+    const struct table_index *index = &source->index;
+    if (source->file.role == TABLE_CORE || source->file.role == TABLE_UNCORE)
+        return !index->events.count && !index->metrics.count;
+    return !index->entry_count; // the kernel's counter.json has entries that are neither
+}
+
+bool tables_check_filled(struct tables *tables, struct error *error)
+{
+    if (!select_files(tables, error))
+        return false;
+    vec_each (source, &tables->sources) {
+        if (!has_events(source->file.role) && source->file.role != TABLE_STANDARD)
+            continue;
+        if (!index_source(tables, source, error))
+            return false;
+        if (is_empty(source))
+            return fail(error, "%s holds no events", source->file.path);
+    }
     return true;
 }

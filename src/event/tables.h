@@ -19,6 +19,9 @@ const char *tables_user_folder(struct arena *arena);
 // After a look-up: whether no maker's tables for this CPU were found.
 bool tables_lack_makers(const struct tables *tables);
 
+// After a look-up: a line to end a remedy with, if the maker's tables might know that name; else "".
+const char *tables_advice(const struct tables *tables, const char *name);
+
 // After a look-up: a remark on a folder of tables that has none for this CPU, or NULL.
 const char *tables_mismatch(const struct tables *tables);
 
@@ -26,3 +29,6 @@ const char *tables_mismatch(const struct tables *tables);
 bool tables_find_event(struct tables *tables, const char *name, table_event_vec *found, struct error *error);
 bool tables_all_events(struct tables *tables, table_event_vec *all, struct error *error);
 bool tables_all_metrics(struct tables *tables, metric_definition_vec *all, struct error *error);
+
+// Fails if a maker's file of events holds none.
+bool tables_check_filled(struct tables *tables, struct error *error);

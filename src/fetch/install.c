@@ -37,7 +37,8 @@ static bool stage(struct machine *machine, const struct delivery *delivery, cons
     table_event_vec events;
     metric_definition_vec metrics;
     struct tables *tables = tables_new_only(machine, staging);
-    if (!tables_all_events(tables, &events, error) || !tables_all_metrics(tables, &metrics, error))
+    if (!tables_check_filled(tables, error) || !tables_all_events(tables, &events, error) ||
+        !tables_all_metrics(tables, &metrics, error))
         return false;
     return events.count || metrics.count || fail(error, "the source's files hold no event for this CPU");
 }

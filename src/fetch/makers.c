@@ -298,6 +298,10 @@ bool makers_collect(struct machine *machine, struct order order, struct delivery
         return fail(error, "the makers publish no tables for this CPU, whose id is '%s'", id);
     error_set(error, "%s has no tables for this CPU, whose id is '%s'", repository_shown(arena, order.source),
               id);
-    return remedy(error, "a source is a copy of intel/perfmon, of Linux's " PMU_EVENTS
-                         " or of Arm's data, or holds them as perfmon/, linux/ and arm/");
+    const char *telemetry =
+        "\nArm's telemetry is taken only together with Arm's data: put its data/ folder in a copy of that";
+    return remedy(error,
+                  "a source is a copy of intel/perfmon, of Linux's " PMU_EVENTS
+                  " or of Arm's data, or holds them as perfmon/, linux/ and arm/%s",
+                  identity_of(machine)->is_arm ? telemetry : "");
 }

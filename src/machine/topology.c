@@ -98,11 +98,13 @@ const char *topology_id(struct machine *machine, int cpu, enum topology_level le
     }
 }
 
+// Maps each unit's id to the first of these CPUs that it holds.
 static struct map units_of(struct machine *machine, const cpuset *cpus, enum topology_level level)
 {
     struct map ids = {0};
     vec_each (cpu, cpus)
-        map_intern_string(machine->arena, &ids, topology_id(machine, *cpu, level, CACHE_LAST_LEVEL), 0);
+        map_intern_string(machine->arena, &ids, topology_id(machine, *cpu, level, CACHE_LAST_LEVEL),
+                          (size_t)*cpu);
     return ids;
 }
 
@@ -111,15 +113,52 @@ size_t topology_count(struct machine *machine, enum topology_level level)
     return units_of(machine, topology_online(machine), level).count;
 }
 
+static bool lists_caches(struct machine *machine, const struct pmu *device)
+{
+    return device->cpus.count &&
+           machine_read_number(machine, 0, CPUS "/cpu%d/cache/index0/level", device->cpus.items[0]) > 0;
+}
+
 // sysfs does not name a device's level. It is the widest at which no two of its CPUs are in one unit.
 static enum topology_level device_level(struct machine *machine, const struct pmu *device)
 {
     static const enum topology_level levels[] = {TOPOLOGY_SOCKET, TOPOLOGY_DIE, TOPOLOGY_CACHE,
                                                  TOPOLOGY_CLUSTER};
     for (size_t i = 0; i < LENGTH(levels); i++)
-        if (units_of(machine, &device->cpus, levels[i]).count == device->cpus.count)
+        if ((levels[i] != TOPOLOGY_CACHE || lists_caches(machine, device)) &&
+            units_of(machine, &device->cpus, levels[i]).count == device->cpus.count)
             return levels[i];
     return TOPOLOGY_CORE;
+}
+
+// The device's last CPU on the same die that is not above `cpu`, or -1.
+static int preceding_cpu(struct machine *machine, const struct pmu *device, int cpu)
+{
+    const char *die = topology_id(machine, cpu, TOPOLOGY_DIE, CACHE_LAST_LEVEL);
+    int found = -1;
+    vec_each (first, &device->cpus)
+        if (*first <= cpu && text_equal(topology_id(machine, *first, TOPOLOGY_DIE, CACHE_LAST_LEVEL), die))
+            found = *first;
+    return found;
+}
+
+// The kernel puts each instance's first CPU in the mask. A core's later threads are numbered after all the
+// first ones, so they go by their first.
+static cpuset device_cpus_by_number(struct machine *machine, const struct pmu *device, const cpuset *wanted)
+{
+    const struct map cores = units_of(machine, topology_online(machine), TOPOLOGY_CORE);
+    struct map firsts = {0};
+    vec_each (cpu, wanted) {
+        const size_t thread =
+            map_find_string(&cores, topology_id(machine, *cpu, TOPOLOGY_CORE, CACHE_LAST_LEVEL));
+        const int first = preceding_cpu(machine, device, thread == NO_INDEX ? *cpu : (int)thread);
+        map_intern(machine->arena, &firsts, &first, sizeof first, 0);
+    }
+    cpuset chosen = {0};
+    vec_each (cpu, &device->cpus)
+        if (map_find(&firsts, cpu, sizeof *cpu) != NO_INDEX)
+            vec_push(machine->arena, &chosen, *cpu);
+    return chosen;
 }
 
 cpuset topology_device_cpus(struct machine *machine, const struct pmu *device, const cpuset *wanted)
@@ -128,6 +167,10 @@ cpuset topology_device_cpus(struct machine *machine, const struct pmu *device, c
     if (served.count)
         return cpuset_intersect(machine->arena, &served, wanted).count ? device->cpus : (cpuset){0};
     const enum topology_level level = device_level(machine, device);
+    // Too few CPUs for one in each cluster or core: they stand for caches that sysfs does not show.
+    if (level > TOPOLOGY_CACHE && !lists_caches(machine, device) &&
+        device->cpus.count < topology_count(machine, level))
+        return device_cpus_by_number(machine, device, wanted);
     const struct map units = units_of(machine, wanted, level);
     cpuset chosen = {0};
     vec_each (cpu, &device->cpus)

@@ -22,8 +22,9 @@ static const struct count_metric {
     [CPU_FLOPS] = {"gflops", "FLOPS", "GFLOP/s", "/ 1e9 / duration_time", "",
                    "Floating-point operations over wall time; a fused multiply-add is two"},
     [CPU_MEMORY_BYTES] = {"memory_bandwidth", "Bandwidth", "MB/s", "/ 1e6 / duration_time", "",
-                          "Bytes that the whole machine reads from DRAM and writes to it, over wall time"},
-    [CPU_JOULES] = {"watts", "Energy", "W", "/ duration_time", "", "The power that the CPU packages draw"},
+                          "DRAM bytes read and written over wall time, by the machine or the sockets of -C"},
+    [CPU_JOULES] = {"watts", "Energy", "W", "/ duration_time", "",
+                    "The power that the CPU packages draw: all, or those of -C"},
 };
 
 // A share with no alarm is useful work.

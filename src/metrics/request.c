@@ -134,12 +134,30 @@ static void index_new_events(struct requester *requester)
     }
 }
 
+static bool is_latency(const char *operand)
+{
+    return text_ends_with(operand, ":R") || text_ends_with(operand, "/R");
+}
+
+// Intel publishes typical latencies for only some CPUs.
+static bool can_estimate(const struct binder *binder, const struct metric_definition *estimate)
+{
+    struct program program;
+    struct error ignored;
+    if (!estimate || !program_link(binder->arena, estimate, false, &binder->scope, &program, &ignored))
+        return false;
+    vec_each (operand, &program.operands)
+        if (is_latency(*operand))
+            return false;
+    return true;
+}
+
 static void explain_latency(const struct binder *binder, struct error *error)
 {
     const struct metric_definition *definition = binder->definition;
     const char *estimate = arena_printf(binder->arena, "%s_estimated", definition->name);
     error_set(error, "it needs a retirement latency, which only sampling gives");
-    if (library_find(binder->requester->library, estimate, definition->core_type))
+    if (can_estimate(binder, library_find(binder->requester->library, estimate, definition->core_type)))
         error_set(error, "it needs a retirement latency, which only sampling gives; %s assumes a typical one",
                   estimate);
 }
@@ -151,7 +169,7 @@ static bool report_unresolved(const struct binder *binder, const char *name, str
     struct builtin_event builtin;
     const char *formula_text = binder->definition->formula, *place = strstr(formula_text, name);
     if (!binder->definition->from_user) {
-        if (text_ends_with(name, ":R") || text_ends_with(name, "/R"))
+        if (is_latency(name))
             explain_latency(binder, error);
         notes_add(binder->resolver.notes, "%s has no value: %s.", binder->definition->name, error->cause);
         *error = (struct error){0};
@@ -303,7 +321,8 @@ static bool request_item(struct requester *requester, const char *item, struct e
     if (tables_mismatch(requester->resolver->tables))
         return remedy(error, "%s", tables_mismatch(requester->resolver->tables));
     if (nearest)
-        return remedy(error, "did you mean '%s'?", nearest);
+        return remedy(error, "did you mean '%s'?%s", nearest,
+                      tables_advice(requester->resolver->tables, name));
     return remedy(error, "xstat --list metric shows this machine's; xstat --get-tables adds the CPU maker's");
 }
 

@@ -21,7 +21,12 @@ static cpuset uncore_cpus(const struct planner *planner, const struct pmu *pmu)
     const struct target *target = planner->plan->target;
     if (target->kind != TARGET_CPUS || target->cpus.count == topology_online(planner->machine)->count)
         return pmu->cpus;
-    return topology_device_cpus(planner->machine, pmu, &target->cpus);
+    const cpuset chosen = topology_device_cpus(planner->machine, pmu, &target->cpus);
+    if (chosen.count && chosen.count < pmu->cpus.count)
+        notes_add(planner->request->notes,
+                  "Uncore events and their metrics cover only the sockets or other units that serve the "
+                  "chosen CPUs, not the whole machine.");
+    return chosen;
 }
 
 // The CPUs of cpu=, or NULL. A group's members all have the same, but for one that xstat added.
