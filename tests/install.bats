@@ -79,6 +79,7 @@ plain_make() {
     needs_root
     for page in "$TOP"/README.md "$TOP"/docs/*.md; do
         awk '/^```/ { inside = $0 == "```sh"; next } inside' "$page" >example
+        ! grep -e --get-tables example || fail "$page: no test may use the network, so indent that example"
         run bash -eo pipefail example
         assert_success
         cat example >>examples
