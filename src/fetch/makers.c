@@ -237,7 +237,7 @@ static bool collect_all(struct collection *collection)
     const struct maker perfmon = {.folder = "perfmon",
                                   .title = "Intel's perfmon",
                                   .licence = "BSD-3-Clause",
-                                  .home = {GITHUB_FILES "intel/perfmon/main"},
+                                  .home = {.root = GITHUB_FILES "intel/perfmon/main"},
                                   .index = "mapfile.csv",
                                   .collect = collect_perfmon};
     if (text_equal(cpu->vendor, "GenuineIntel") && !collect_from(collection, perfmon))
@@ -247,7 +247,7 @@ static bool collect_all(struct collection *collection)
     const struct maker arm = {.folder = "arm",
                               .title = "Arm's data and telemetry",
                               .licence = "Apache-2.0",
-                              .home = {ARM_DATA},
+                              .home = {.root = ARM_DATA},
                               .index = "cpus.json",
                               .collect = collect_arm};
     if (cpu->is_arm && !collect_from(collection, arm))
