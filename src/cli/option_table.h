@@ -28,7 +28,7 @@ struct option_spec {
     bool shapes_output;     // it changes only how a result is shown, so --report takes it
     bool is_for_whole_call; // so a suite's file may not give it
     bool is_for_job;
-    bool chooses_figures;   // a result stores it, and --baseline repeats it
+    bool chooses_figures; // a result stores it, and --baseline repeats it
 };
 
 // Ends with an entry that has no name.

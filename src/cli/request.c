@@ -135,7 +135,8 @@ static bool choose_events(const struct options *options, const struct engine *le
         return false;
     owner->resolver.scope = (struct symbol_scope){
         request->setup.command.argv ? request->setup.command.argv[0] : NULL, !options->explain};
-    owner->resolver.no_symbols = owner->no_symbols ? owner->no_symbols : refusal_of_symbols(options, request->arena);
+    owner->resolver.no_symbols =
+        owner->no_symbols ? owner->no_symbols : refusal_of_symbols(options, request->arena);
     if (!scope_choose_target(options, machine, &typed, &owner->notes, error))
         return false;
     if (!selection_make(options, lead, &owner->resolver, &typed, &owner->selection, error))

@@ -10,7 +10,7 @@
 // What differs between the benchmarks of one command line.
 struct subject {
     struct job job;
-    struct command command; // its streams; the words are the job's
+    struct command command;         // its streams; the words are the job's
     const struct error *no_symbols; // why no function can be looked up yet; or NULL
     bool repeats;
     bool describes_machine; // its results will be stored, judged, or shown with the machine's facts

@@ -1,5 +1,5 @@
-// A task is one benchmark of a suite, with the options that hold for it: those at the top of the file, then its
-// own, then the command line's, each overriding those before.
+// A task is one benchmark of a suite, with the options that hold for it: those at the top of the file, then
+// its own, then the command line's, each overriding those before.
 #pragma once
 
 #include "cli/options.h"

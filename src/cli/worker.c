@@ -51,10 +51,12 @@ static void add_side(struct arena *arena, struct answer *answer, const struct si
     vec_last(&answer->sides.results)->name = arena_printf(arena, "%zu", answer->sides.results.count);
 }
 
-static bool measure(struct trial *trial, const job_vec *jobs, struct trial_result *result, struct error *error)
+static bool measure(struct trial *trial, const job_vec *jobs, struct trial_result *result,
+                    struct error *error)
 {
     const struct command streams = {.stdout_fd = STDERR_FILENO, .stderr_fd = -1, .program_fd = -1};
-    bool has_run = trial_open(trial, jobs, streams, result, error) && trial_run(trial, trial->options->arena, result, error);
+    bool has_run = trial_open(trial, jobs, streams, result, error) &&
+                   trial_run(trial, trial->options->arena, result, error);
     if (has_run && !result->interrupted_by)
         has_run = fence_run(trial, jobs, streams, result, error);
     if (result->interrupted_by)
@@ -69,7 +71,8 @@ static bool measure(struct trial *trial, const job_vec *jobs, struct trial_resul
 }
 
 // The process ends with it, so nothing is closed.
-static struct answer work(struct options options, const job_vec *jobs, int baseline_fd, const char *baseline_name)
+static struct answer work(struct options options, const job_vec *jobs, int baseline_fd,
+                          const char *baseline_name)
 {
     struct arena *arena = options.arena;
     struct trial trial = {.options = &options};
@@ -85,15 +88,17 @@ static struct answer work(struct options options, const job_vec *jobs, int basel
         is_ready = trial_adopt_baseline(&baseline, &options, &error);
     }
     if (!is_ready || !measure(&trial, jobs, &result, &error))
-        return (struct answer){.failure = arena_printf(arena, "%s%s%s", error.cause, error.remedy[0] ? "\n" : "", error.remedy),
-                               .failed_job = result.failed_job};
+        return (struct answer){
+            .failure = arena_printf(arena, "%s%s%s", error.cause, error.remedy[0] ? "\n" : "", error.remedy),
+            .failed_job = result.failed_job};
     answer.alpha = result.comparison.alpha;
     for (size_t i = trial.baseline != NULL; i < result.comparison.sides.count; i++)
         add_side(arena, &answer, &result.comparison.sides.items[i]);
     return answer;
 }
 
-static _Noreturn void become_worker(const struct options *options, const job_vec *jobs, int baseline_fd, int answer_fd)
+static _Noreturn void become_worker(const struct options *options, const job_vec *jobs, int baseline_fd,
+                                    int answer_fd)
 {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     // No benchmark may take bytes that another would get.

@@ -7,8 +7,8 @@
 enum pfm_answer { PFM_FOUND, PFM_UNKNOWN, PFM_INVALID };
 
 // `privilege` gets the context bits of any u or k inside the name. PFM_INVALID sets the error.
-enum pfm_answer pfm_encode(struct machine *machine, const char *name, struct attr *attr,
-                           unsigned *privilege, struct error *error);
+enum pfm_answer pfm_encode(struct machine *machine, const char *name, struct attr *attr, unsigned *privilege,
+                           struct error *error);
 
 typedef void pfm_visitor(void *context, const char *pmu, const char *name, const char *description);
 

@@ -72,7 +72,8 @@ static string_vec search_paths(const struct tables *tables)
     const char *own = tables_user_folder(arena);
     if (own && file_is_folder(own))
         vec_push(arena, &paths, own);
-    const string_vec data = text_split(arena, environment("XDG_DATA_DIRS", "/usr/local/share:/usr/share"), ":");
+    const string_vec data =
+        text_split(arena, environment("XDG_DATA_DIRS", "/usr/local/share:/usr/share"), ":");
     vec_each (folder, &data) {
         const char *path = arena_printf(arena, "%s" UNDER_DATA_FOLDER, *folder);
         if (file_is_folder(path))

@@ -9,18 +9,12 @@ enum { TEXT_COLUMN = 25 };
 void doctor_write(const struct report *report, const diagnosis_vec *diagnoses)
 {
     static const char *const marks[] = {
-        [HEALTH_FACT] = "",
-        [HEALTH_GOOD] = "ok",
-        [HEALTH_WARNING] = "note",
-        [HEALTH_BLOCKED] = "no",
-        [HEALTH_WRONG] = "BAD",
+        [HEALTH_FACT] = "",      [HEALTH_GOOD] = "ok",   [HEALTH_WARNING] = "note",
+        [HEALTH_BLOCKED] = "no", [HEALTH_WRONG] = "BAD",
     };
     static const enum colour colours[] = {
-        [HEALTH_FACT] = COLOUR_OFF,
-        [HEALTH_GOOD] = COLOUR_GREEN,
-        [HEALTH_WARNING] = COLOUR_YELLOW,
-        [HEALTH_BLOCKED] = COLOUR_RED,
-        [HEALTH_WRONG] = COLOUR_RED,
+        [HEALTH_FACT] = COLOUR_OFF,    [HEALTH_GOOD] = COLOUR_GREEN, [HEALTH_WARNING] = COLOUR_YELLOW,
+        [HEALTH_BLOCKED] = COLOUR_RED, [HEALTH_WRONG] = COLOUR_RED,
     };
     struct arena scratch = {0};
     const char *section = NULL, *off = report_colour(report, COLOUR_OFF);

@@ -1,5 +1,5 @@
-// The progress bar of --compare and --suite. It is drawn over itself on a terminal's last line, and erased before the
-// report is written.
+// The progress bar of --compare and --suite. It is drawn over itself on a terminal's last line, and erased
+// before the report is written.
 #pragma once
 
 #include "report/report.h"
