@@ -56,6 +56,50 @@ check_codes() {
     run -1 standin lunar-lake --max l2_mpki=5 true
 }
 
+@test "a metric of each core type has its own column, and its lines name the type" {
+    rates lunar-lake cpu_core 0x1=1e6 0x10d1=3e3
+    rates lunar-lake cpu_atom 0x1=1e6 0x80d1=7e3
+    for mode in '' -a '-I 1000' '-a --per-socket' --hybrid-merge; do
+        read -ra options <<<"$mode"
+        run -0 standin lunar-lake "${options[@]}" -M l2_mpki --metric-only true
+        assert_output --regexp 'l2_mpki \[cpu_core\] +MPKI  l2_mpki \[cpu_atom\].* 3\.0 +7\.0'
+        run -0 standin lunar-lake "${options[@]}" -M l2_mpki --metric-only -x, true
+        assert_output --regexp 'l2_mpki \[cpu_core\],MPKI  l2_mpki \[cpu_atom\],.*3\.0,7\.0,'
+        run -0 standin lunar-lake "${options[@]}" -M l2_mpki --metric-only -j true
+        assert_output --partial '"MPKI  l2_mpki [cpu_core]" : "3.0", "MPKI  l2_mpki [cpu_atom]" : "7.0"'
+        run -0 standin lunar-lake "${options[@]}" -M l2_mpki -x, true
+        assert_line --regexp 'l2_miss \[cpu_core\],.*,3\.0,MPKI  l2_mpki \[cpu_core\]$'
+        assert_line --regexp 'l2_miss \[cpu_atom\],.*,7\.0,MPKI  l2_mpki \[cpu_atom\]$'
+    done
+    run -0 standin lunar-lake -M l2_mpki:u true
+    assert_line --regexp 'l2_miss:u \[cpu_atom\] +# +7\.0 MPKI  l2_mpki:u \[cpu_atom\]$'
+    run -0 standin lunar-lake -e cpu_core/cycles/,cpu_core/instructions/,cpu_atom/cycles/,cpu_atom/instructions/ --metric-only -x, true
+    assert_output --regexp 'insn per cycle \[cpu_core\],.*insn per cycle \[cpu_atom\],'
+}
+
+@test "the metrics and events of a core type that hardly ran give way to one line in text" {
+    for shares in 0.999:0.001 1:0; do
+        tell lunar-lake "share cpu_core ${shares%:*}" "share cpu_atom ${shares#*:}"
+        run -0 standin lunar-lake -M MPKI true
+        assert_output --partial 'l2_mpki [cpu_core]'
+        assert_output --partial 'cpu_atom had under 1%'
+        assert_equal "$(grep -ciE 'cpu_atom|not counted' <<<"$output")" 1
+        run -0 standin lunar-lake -M MPKI -x, true
+        assert_output --partial 'l2_mpki [cpu_atom]'
+    done
+}
+
+@test "the bottleneck at level 2 is a child of the one at level 1" {
+    # Of 6e6 slots, the frontend loses 10%, the backend 15%, and the other thread takes 40%.
+    rates zen4 cpu 0x76=1e6 0=1e6 0xc1=18e5 0x7aa=21e5 0x1000001a0=6e5 0x100001ea0=9e5 0x1000060a0=24e5 0xa2d6=6e5 0x2d6=1e6 0x1060001a0=8e4
+    run -0 standin zen4 --topdown --td-level 2 true
+    assert_output --partial 'The bottleneck is smt_contention, with 40.0% of the slots.'
+    # The frontend loses 40%, 30% by latency. The backend loses 35%, all of it to memory.
+    rates zen4 cpu 0xc1=9e5 0x7aa=12e5 0x1000001a0=24e5 0x100001ea0=21e5 0x1000060a0=3e5 0xa2d6=1e6 0x1060001a0=3e5
+    run -0 standin zen4 --topdown --td-level 2 true
+    assert_output --partial 'is frontend_bound, with 40.0% of the slots; at level 2 it is fetch_latency, with 30.0%.'
+}
+
 @test "gflops weighs each instruction by its operations" {
     rates gnr cpu 0x3c7=1e9 0x4c7=1e9 0x18c7=1e9 0x60c7=1e9 0x80c7=1e9
     rates turin cpu 0xf03=5e9

@@ -231,7 +231,7 @@ bool table_entry_to_event(struct machine *machine, const json_members *entry, co
 // The kernel's tables put a node of the top-down tree in the group "PARENT_group", and in "tma_L3_group".
 static const char *parent_in(struct arena *arena, const char *groups)
 {
-    if (!groups || !strstr(groups, "TopdownL"))
+    if (!groups || !(strstr(groups, "TopdownL") || strstr(groups, "PipelineL")))
         return NULL;
     const string_vec names = text_split(arena, groups, ";");
     vec_each (name, &names)

@@ -26,30 +26,41 @@ static const struct count_metric {
     [CPU_JOULES] = {"watts", "Energy", "W", "/ duration_time", "", "The power that the CPU packages draw"},
 };
 
+#define NO_PARENT CPU_QUANTITIES
+
 // A share with no alarm is useful work.
 static const struct share_metric {
     char name[20], group[12];
     unsigned alarm;
     char description[72];
+    enum cpu_quantity parent;
 } share_metrics[CPU_QUANTITIES] = {
-    [CPU_RETIRING] = {"retiring", "TopdownL1", 0, "Slots that did useful work"},
-    [CPU_BAD_SPECULATION] = {"bad_speculation", "TopdownL1", 10, "Slots spent on work that was thrown away"},
+    [CPU_RETIRING] = {"retiring", "TopdownL1", 0, "Slots that did useful work", NO_PARENT},
+    [CPU_BAD_SPECULATION] = {"bad_speculation", "TopdownL1", 10, "Slots spent on work that was thrown away",
+                             NO_PARENT},
     [CPU_FRONTEND_BOUND] = {"frontend_bound", "TopdownL1", 20,
-                            "Slots left empty because no instruction had been fetched and decoded"},
+                            "Slots left empty because no instruction had been fetched and decoded",
+                            NO_PARENT},
     [CPU_BACKEND_BOUND] = {"backend_bound", "TopdownL1", 20,
-                           "Slots left empty while waiting for data or execution units"},
-    [CPU_SMT_CONTENTION] = {"smt_contention", "TopdownL1", 20, "Slots given to the core's other thread"},
+                           "Slots left empty while waiting for data or execution units", NO_PARENT},
+    [CPU_SMT_CONTENTION] = {"smt_contention", "TopdownL1", 20, "Slots given to the core's other thread",
+                            NO_PARENT},
     [CPU_HEAVY_OPERATIONS] = {"heavy_operations", "TopdownL2", 10,
-                              "Retiring: instructions of several micro-operations"},
+                              "Retiring: instructions of several micro-operations", CPU_RETIRING},
     [CPU_LIGHT_OPERATIONS] = {"light_operations", "TopdownL2", 0,
-                              "Retiring: instructions of one micro-operation"},
+                              "Retiring: instructions of one micro-operation", CPU_RETIRING},
     [CPU_BRANCH_MISPREDICTS] = {"branch_mispredicts", "TopdownL2", 10,
-                                "Bad speculation: mispredicted branches"},
-    [CPU_MACHINE_CLEARS] = {"machine_clears", "TopdownL2", 10, "Bad speculation: pipeline flushes"},
-    [CPU_FETCH_LATENCY] = {"fetch_latency", "TopdownL2", 10, "Frontend: nothing was delivered"},
-    [CPU_FETCH_BANDWIDTH] = {"fetch_bandwidth", "TopdownL2", 10, "Frontend: too little was delivered"},
-    [CPU_MEMORY_BOUND] = {"memory_bound", "TopdownL2", 20, "Backend: waiting for caches or memory"},
-    [CPU_CORE_BOUND] = {"core_bound", "TopdownL2", 10, "Backend: waiting for execution units"},
+                                "Bad speculation: mispredicted branches", CPU_BAD_SPECULATION},
+    [CPU_MACHINE_CLEARS] = {"machine_clears", "TopdownL2", 10, "Bad speculation: pipeline flushes",
+                            CPU_BAD_SPECULATION},
+    [CPU_FETCH_LATENCY] = {"fetch_latency", "TopdownL2", 10, "Frontend: nothing was delivered",
+                           CPU_FRONTEND_BOUND},
+    [CPU_FETCH_BANDWIDTH] = {"fetch_bandwidth", "TopdownL2", 10, "Frontend: too little was delivered",
+                             CPU_FRONTEND_BOUND},
+    [CPU_MEMORY_BOUND] = {"memory_bound", "TopdownL2", 20, "Backend: waiting for caches or memory",
+                          CPU_BACKEND_BOUND},
+    [CPU_CORE_BOUND] = {"core_bound", "TopdownL2", 10, "Backend: waiting for execution units",
+                        CPU_BACKEND_BOUND},
 };
 
 // `pmu` may be NULL.
@@ -144,14 +155,20 @@ metric_definition_vec common_metrics(struct machine *machine)
     return definitions;
 }
 
+static const char *share_name(struct arena *arena, const struct cpu_formulas *formulas, size_t share)
+{
+    return arena_printf(arena, "%s%s", formulas->share_prefix ? formulas->share_prefix : "",
+                        share_metrics[share].name);
+}
+
 static struct metric_definition define_share(struct arena *arena, const struct cpu_formulas *formulas,
                                              size_t share)
 {
     const struct share_metric *metric = &share_metrics[share];
     const struct cpu_formula *formula = &formulas->of[share];
     return (struct metric_definition){
-        .name =
-            arena_printf(arena, "%s%s", formulas->share_prefix ? formulas->share_prefix : "", metric->name),
+        .name = share_name(arena, formulas, share),
+        .parent = metric->parent == NO_PARENT ? NULL : share_name(arena, formulas, metric->parent),
         .formula = formula->text,
         .description = describe(arena, metric->description, formula),
         .groups = metric->group,

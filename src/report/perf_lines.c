@@ -1,6 +1,7 @@
 #include "report/perf_lines.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/map.h"
@@ -49,12 +50,29 @@ static struct metric_text rate_text(double value)
     return (struct metric_text){value, 3, "", labels[step]};
 }
 
+// What a row's scope adds to its line's prefix: a core type or a device. NULL if nothing.
+static const char *pmu_of(const struct row *row)
+{
+    const char *scope = row->key.scope, *prefix = row->display.perf_id;
+    if (row->display.pmu)
+        return row->display.pmu;
+    if (text_equal(prefix, ROW_ALL))
+        return text_equal(scope, ROW_ALL) ? NULL : scope;
+    return text_starts_with(scope, prefix) && scope[strlen(prefix)] == '/' ? scope + strlen(prefix) + 1
+                                                                           : NULL;
+}
+
+// A part, and a metric that only came with its event, leave the PMU to that event's name.
+static bool names_its_pmu(const struct row *metric)
+{
+    return !metric->display.follows_event || (metric->origin == ROW_REQUESTED && !metric->display.pmu);
+}
+
 const char *perf_metric_name(struct arena *arena, const struct row *metric)
 {
     struct row_key key = metric->key;
     key.cgroup = NULL;
-    if (metric->display.follows_event || !text_equal(metric->display.perf_id, ROW_ALL))
-        key.scope = ROW_ALL;
+    key.scope = names_its_pmu(metric) && pmu_of(metric) ? pmu_of(metric) : ROW_ALL;
     return row_label(arena, &key);
 }
 
@@ -110,16 +128,30 @@ bool perf_has_cgroups(const struct result *result)
     return false;
 }
 
+static bool has_several_pmus(const struct result *result)
+{
+    const char *seen = NULL;
+    vec_each (row, &result->rows) {
+        const char *pmu = pmu_of(row);
+        if (seen && pmu && !text_equal(seen, pmu))
+            return true;
+        seen = pmu ? pmu : seen;
+    }
+    return false;
+}
+
 // Headings tell apart what the event's name would have.
-static const char *heading_of(struct arena *arena, const struct row *metric, const struct row *event)
+static const char *heading_of(struct arena *arena, const struct row *metric, const struct row *event,
+                              bool marks_pmus)
 {
     const char *heading = perf_metric_text(arena, metric).label;
     if (metric->display.notation == NOTATION_PERCENT && event && text_starts_with(heading, "of all"))
         heading = arena_printf(arena, "%s %s", event->display.perf_name, heading);
     else if (metric->display.notation != NOTATION_NAMED && !text_equal(metric->key.context, ROW_ALL))
         heading = arena_printf(arena, "%s (%s)", heading, metric->key.context);
-    if (metric->display.pmu)
-        heading = arena_printf(arena, "%s [%s]", heading, metric->display.pmu);
+    const bool is_marked = metric->display.notation == NOTATION_NAMED && names_its_pmu(metric);
+    if (pmu_of(metric) && !is_marked && (marks_pmus || metric->display.pmu))
+        heading = arena_printf(arena, "%s [%s]", heading, pmu_of(metric));
     return metric->key.cgroup ? arena_printf(arena, "%s %s", heading, metric->key.cgroup) : heading;
 }
 
@@ -140,6 +172,7 @@ struct metric_grid perf_metric_grid(struct arena *arena, const struct result *re
     struct map columns = {0}, units = {0};
     struct perf_lines lines = {result, shows_totals, 0};
     const struct row *event = NULL;
+    const bool marks_pmus = has_several_pmus(result);
     for (struct perf_line line; perf_lines_next(&lines, &line);) {
         if (line.event)
             event = line.event;
@@ -148,7 +181,7 @@ struct metric_grid perf_metric_grid(struct arena *arena, const struct result *re
             vec_push(arena, &grid.units, line.row);
         if (!line.metric || !perf_metric_has_column(line.metric))
             continue;
-        const char *heading = heading_of(arena, line.metric, event);
+        const char *heading = heading_of(arena, line.metric, event, marks_pmus);
         const size_t column = map_intern_string(arena, &columns, heading, grid.headings.count);
         if (column == grid.headings.count)
             vec_push(arena, &grid.headings, heading);

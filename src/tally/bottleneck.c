@@ -46,15 +46,13 @@ static void note_impossible(const struct result *result, struct notes *notes)
                 "share outside 0 to 100%%. If the events took turns, a longer or steadier run may help.");
 }
 
-// A row that names no parent may belong to any.
 static const struct row *largest_child(const struct result *result, const struct row *parent)
 {
     const struct row *largest = NULL;
     vec_each (row, &result->rows)
         if (is_loss(row, parent->traits.topdown_level + 1) &&
-            shares_have_same_whole(&row->key, &parent->key) &&
-            (!row->display.parent || text_equal(row->display.parent, parent->key.name)) &&
-            (!largest || row->value > largest->value))
+            shares_have_same_whole(&row->key, &parent->key) && row->display.parent &&
+            text_equal(row->display.parent, parent->key.name) && (!largest || row->value > largest->value))
             largest = row;
     return largest;
 }

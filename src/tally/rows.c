@@ -31,15 +31,32 @@ static bool is_marginal(const struct builder *builder, const char *core_type)
     return false;
 }
 
-// A metric of a core type that hardly ran may give way only to metrics of one that did.
-static bool gives_way(const struct builder *builder, const struct metric_definition *definition)
+static bool gives_way(const struct builder *builder, const char *core_type)
 {
-    if (!is_marginal(builder, definition->core_type))
-        return false;
-    vec_each (other, builder->plan->metrics)
-        if (other->definition->core_type && !is_marginal(builder, other->definition->core_type))
+    return is_marginal(builder, core_type) && tally_has_metric_of_busy_type(builder->tally);
+}
+
+static bool mixes_core_types(const struct builder *builder, size_t unit)
+{
+    const struct pmu *seen = NULL;
+    for (size_t i = 0; i < builder->plan->counters.count; i++) {
+        const struct encoding *encoding = &builder->plan->counters.items[i].encoding;
+        if (encoding->kind != PMU_CORE || !tally_at(builder->tally, unit, i)->places)
+            continue;
+        if (seen && seen != encoding->pmu)
             return true;
+        seen = encoding->pmu;
+    }
     return false;
+}
+
+// The scope of what is defined for one core type. A CPU or a core has only one, and needs no mark.
+static const char *scope_on_core_type(const struct builder *builder, size_t unit, const char *core_type)
+{
+    const char *unit_id = builder->tally->units->list.items[unit].id;
+    if (builder->aggregation->mode == AGGREGATE_ALL)
+        return core_type;
+    return mixes_core_types(builder, unit) ? row_scope_within(builder->arena, unit_id, core_type) : unit_id;
 }
 
 static const char *scope_of(const struct builder *builder, const char *unit_id, const struct figure *figure,
@@ -119,8 +136,8 @@ static void add_metric(struct builder *builder, size_t unit, size_t index, const
     row.key.kind = ROW_METRIC;
     row.key.name = display->perf_name = metric->name;
     row.key.cgroup = metric->cgroup;
-    if (definition->absence && definition->core_type && builder->aggregation->mode == AGGREGATE_ALL)
-        row.key.scope = definition->core_type;
+    if (definition->core_type && !part)
+        row.key.scope = scope_on_core_type(builder, unit, definition->core_type);
     row.unit = definition->unit;
     row.definition = metric->requested ? definition->formula : NULL;
     row.origin = metric->requested ? ROW_REQUESTED : ROW_IMPLIED;
@@ -128,7 +145,9 @@ static void add_metric(struct builder *builder, size_t unit, size_t index, const
     display->notation = notation_of(definition->style);
     display->caption = definition->label ? definition->label : definition->unit;
     display->alarm = alarm;
-    display->is_marginal = host ? host->display.is_marginal : gives_way(builder, definition);
+    const bool goes_with_host = host && (part || !metric->requested);
+    display->is_marginal =
+        goes_with_host ? host->display.is_marginal : gives_way(builder, definition->core_type);
     display->is_hidden =
         (!metric->requested && !status_has_value(row.status)) || (figure.is_absent && (part || unit));
     if (is_needless_fallback(builder, metric))
@@ -238,6 +257,21 @@ static void add_part(struct builder *builder, size_t unit, size_t index, size_t 
     add_event_row(builder, unit, index, part, encoding->pmu);
 }
 
+// The one core type on which a metric needs the event, or NULL.
+static const struct pmu *operand_core_type(const struct plan *plan, const struct event *event)
+{
+    const struct encoding *first = event->encodings.items;
+    const bool is_on_one = plan->core_types.count && event->encodings.count == 1 && first->kind == PMU_CORE;
+    return is_on_one && event->origin == ORIGIN_METRIC ? first->pmu : NULL;
+}
+
+// A metric adds its context to a name= after the encoding got its label.
+static const char *operand_label(struct arena *arena, const struct event *event)
+{
+    const struct encoding *only = event->encodings.items;
+    return event->unnamed ? arena_printf(arena, "%s [%s]", event->name, only->pmu->name) : only->label;
+}
+
 static void add_event(struct builder *builder, size_t unit, size_t index)
 {
     const struct plan *plan = builder->plan;
@@ -254,6 +288,12 @@ static void add_event(struct builder *builder, size_t unit, size_t index)
     struct row row = row_for(builder, unit, &whole, NULL, builder->event_traits[index]);
     row.display.role = parts.count > 1 ? ROLE_TOTAL : ROLE_WHOLE;
     row.display.perf_name = perf_name_of(builder, event, name, &whole);
+    const struct pmu *core_type = operand_core_type(plan, event);
+    if (core_type) {
+        row.key.scope = scope_on_core_type(builder, unit, core_type->name);
+        row.display.perf_name = perf_name_of(builder, event, operand_label(builder->arena, event), &whole);
+        row.display.is_marginal = gives_way(builder, core_type->name);
+    }
     add_event_row(builder, unit, index, row, NULL);
     if (parts.count > 1)
         vec_each (counter, &parts)

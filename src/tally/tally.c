@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/text.h"
+
 // The clocks of a task's events are read at slightly different moments. A turn off the PMU lasts far longer.
 static const double timing_slack_ns = 50e3, timing_slack_share = 0.002;
 
@@ -254,6 +256,18 @@ bool tally_is_marginal(const struct tally *tally, const struct pmu *core_type)
     return time_on(tally, core_type) < total / 100;
 }
 
+bool tally_has_metric_of_busy_type(const struct tally *tally)
+{
+    vec_each (type, &tally->plan->core_types) {
+        if (tally_is_marginal(tally, *type))
+            continue;
+        vec_each (metric, tally->plan->metrics)
+            if (!metric->definition->absence && text_equal((*type)->name, metric->definition->core_type))
+                return true;
+    }
+    return false;
+}
+
 static const char *why_no_turn(const struct group *group, struct machine *machine)
 {
     if (group->kind == PMU_CORE && machine_has_nmi_watchdog(machine))
@@ -270,11 +284,13 @@ static void explain_group(const struct tally *tally, const struct group *group, 
     const struct plan *plan = tally->plan;
     struct total idle = {0};
     bool is_one_of_several = false, has_row = false;
+    const bool operands_give_way = tally_has_metric_of_busy_type(tally);
     vec_each (counter, &group->counters) {
         const struct event *event = plan_event_of(plan, &plan->counters.items[*counter]);
         struct total member = {0};
         is_one_of_several |= event && event->encodings.count > 1;
-        has_row |= event && origin_has_row(event->origin);
+        has_row |=
+            event && origin_has_row(event->origin) && !(event->origin == ORIGIN_METRIC && operands_give_way);
         for (size_t unit = 0; unit < tally->units->list.count; unit++) {
             member.enabled += tally_at(tally, unit, *counter)->enabled;
             member.running += tally_at(tally, unit, *counter)->running;

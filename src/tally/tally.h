@@ -36,5 +36,8 @@ void tally_add_to_mean(struct arena *arena, struct tally *mean, size_t runs, con
 // Whether a task spent under 1% of its time on this core type, of the types that were counted.
 bool tally_is_marginal(const struct tally *tally, const struct pmu *core_type);
 
+// A metric of a core type that hardly ran, and its events, may give way only to metrics of one that did.
+bool tally_has_metric_of_busy_type(const struct tally *tally);
+
 // Says why groups that were opened counted nothing.
 void tally_explain(const struct tally *tally, struct machine *machine, struct notes *notes);
