@@ -98,6 +98,12 @@ check_codes() {
     rates zen4 cpu 0xc1=9e5 0x7aa=12e5 0x1000001a0=24e5 0x100001ea0=21e5 0x1000060a0=3e5 0xa2d6=1e6 0x1060001a0=3e5
     run -0 standin zen4 --topdown --td-level 2 true
     assert_output --partial 'is frontend_bound, with 40.0% of the slots; at level 2 it is fetch_latency, with 30.0%.'
+    # AMD's tables name a parent as Intel's do.
+    jq -n '[["front", 0.4, "PipelineL1"], ["back", 0.3, "PipelineL1"], ["bad", 0.1, "PipelineL1"],
+            ["decode", 0.25, "PipelineL2;front_group"], ["loads", 0.3, "PipelineL2;back_group"]]
+        | map({MetricName: .[0], MetricExpr: "\(.[1]) * cycles / cycles", MetricGroup: .[2], ScaleUnit: "100%"})' >table.json
+    run -0 standin zen4 --tables table.json --topdown --td-level 2 true
+    assert_output --partial 'is front, with 40.0% of the slots; at level 2 it is decode, with 25.0%.'
 }
 
 @test "gflops weighs each instruction by its operations" {
