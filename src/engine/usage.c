@@ -305,10 +305,9 @@ static void take_one(const struct account *account, struct arena *arena, const s
         break;
     case SOURCE_READ_BYTES:
     case SOURCE_WRITTEN_BYTES:
-        break; // see traffic_take
     case SOURCE_CONSTANT:
     case SOURCE_SENSOR:
-        break; // see engine_readouts
+        break; // see traffic_take and engine_readouts
     case SOURCE_SYSCALLS:
     case SOURCE_ALLOCATIONS:
     case SOURCE_ALLOCATED_BYTES:
