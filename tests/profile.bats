@@ -52,11 +52,12 @@ has_exited() {
     assert_line --regexp 'user +shapes::burn +mangled$'
 }
 
+# A look at its memory can keep a program's file busy for a moment after its exit.
 @test "a deleted, truncated, corrupt or rewritten file costs the names, not the run" {
     for damage in 'rm copy' 'truncate -s 3000 copy' 'printf "%060d" 7 | dd of=copy bs=1 seek=16 conv=notrunc status=none' \
         "sleep 0.02; cp -p $WORKLOADS/named copy"; do
         cp "$WORKLOADS/work" copy
-        run xstat --profile=1 -e faults:u sh -c "./copy faults 3000; $damage"
+        run xstat --profile=1 -e faults:u sh -c "./copy faults 3000; until true 3>>copy; do :; done 2>/dev/null; $damage"
         assert_success
         assert_line --regexp ' 30[0-9][0-9] +user +\[unknown\] +copy$'
     done

@@ -50,14 +50,14 @@ static void weigh(struct arena *arena, struct footprint *footprint, const relati
     for (size_t i = 0; i < holders->count; i++)
         is_known[i] = family_proportional_bytes(arena, &holders->items[i], &parts[i]);
     uint64_t hidden = 0;
-    // Read again, so that what was gained during the weighing is not added to it later.
-    weighing.faults = weighing.sum_bytes = weighing.anonymous_bytes = 0;
+    // Read again, so that what was gained during the weighing is not added to it later. The faults stay those
+    // from before, so that such a gain leads to another weighing.
+    weighing.sum_bytes = weighing.anonymous_bytes = 0;
     for (size_t i = 0; i < holders->count; i++) {
         struct relative now;
         if (!family_read(arena, holders->items[i].pid, &now) || !now.resident_bytes ||
             now.has_own_program != holders->items[i].has_own_program)
             continue;
-        weighing.faults += now.minor_faults + now.major_faults;
         weighing.sum_bytes += now.resident_bytes;
         weighing.anonymous_bytes += family_anonymous_bytes(arena, &now);
         if (!is_known[i] && now.living_thread != holders->items[i].living_thread)
