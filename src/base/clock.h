@@ -1,4 +1,5 @@
-// Monotonic time in nanoseconds. Only the difference between two readings means anything.
+// Time in nanoseconds. clock_now_ns is monotonic, so only the difference between two of its readings means
+// anything.
 #pragma once
 
 #include <stdint.h>
@@ -7,9 +8,19 @@
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_SECOND INT64_C(1000000000)
 
+static inline int64_t clock_ns_of(struct timespec time)
+{
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+static inline int64_t clock_read_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return clock_ns_of(now);
+}
+
 static inline int64_t clock_now_ns(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+    return clock_read_ns(CLOCK_MONOTONIC);
 }

@@ -42,3 +42,8 @@ void error_add_prefix(struct error *error, const char *format, ...)
     const size_t used = strlen(error->cause);
     snprintf(error->cause + used, sizeof error->cause - used, ": %s", cause);
 }
+
+const char *error_text(struct arena *arena, const struct error *error)
+{
+    return arena_printf(arena, "%s%s%s", error->cause, error->remedy[0] ? "\n" : "", error->remedy);
+}

@@ -29,6 +29,9 @@ void error_set_remedy(struct error *error, const char *format, ...) PRINTF_LIKE(
 void error_set_place(struct error *error, const char *input, size_t offset);
 void error_add_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
+// The cause, with any remedy on further lines, for a report to hold.
+const char *error_text(struct arena *arena, const struct error *error);
+
 // Each is false, so that a caller can `return fail(…)`. They are macros so that analysers know it.
 #define fail(error, ...) (error_set(error, __VA_ARGS__), false)
 #define remedy(error, ...) (error_set_remedy(error, __VA_ARGS__), false)

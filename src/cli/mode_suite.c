@@ -116,8 +116,6 @@ static struct site site_in(struct arena *arena, const struct checkout *checkout,
                            const char *name)
 {
     const char *folder = *checkout->prefix ? file_join(arena, tree, checkout->prefix) : tree;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
     // The suite's own folder may be newer than the revision.
     file_tree_copy(file_join(arena, checkout->origin, checkout->prefix), folder);
     const char *other = tree == checkout->old_tree ? checkout->new_tree : checkout->old_tree;
@@ -125,7 +123,7 @@ static struct site site_in(struct arena *arena, const struct checkout *checkout,
                          arena_strdup(arena, folder),
                          arena_strdup(arena, checkout->origin),
                          arena_strdup(arena, tree),
-                         now.tv_sec * NS_PER_SECOND + now.tv_nsec,
+                         clock_read_ns(CLOCK_REALTIME_COARSE),
                          arena_strdup(arena, other)};
 }
 
@@ -166,8 +164,7 @@ static bool measure(struct suite_run *run, struct error *error)
         return suite_run_all(run, error);
     if (run->interrupted_by)
         return false;
-    run->verdict.failure =
-        arena_printf(run->arena, "%s%s%s", failure.cause, failure.remedy[0] ? "\n" : "", failure.remedy);
+    run->verdict.failure = error_text(run->arena, &failure);
     for (size_t i = 0; i < run->benchmarks.count; i++)
         run->verdict.entries.items[i].standing = STANDING_FAILED;
     return true;

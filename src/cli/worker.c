@@ -71,14 +71,13 @@ static bool measure(struct trial *trial, const job_vec *jobs, struct trial_resul
 }
 
 // The process ends with it, so nothing is closed.
-static struct answer work(struct options options, const job_vec *jobs, int baseline_fd,
-                          const char *baseline_name)
+static struct answer work(struct options options, const job_vec *jobs, int baseline_fd)
 {
     struct arena *arena = options.arena;
     struct trial trial = {.options = &options};
     struct trial_result result = {.failed_job = NO_INDEX};
     struct answer given, answer = {0};
-    struct side baseline = {.name = baseline_name};
+    struct side baseline = {.name = options.baseline};
     struct error error = {0};
     bool is_ready = baseline_fd < 0;
     if (!is_ready && read_answer(arena, baseline_fd, &given, &error)) {
@@ -88,9 +87,7 @@ static struct answer work(struct options options, const job_vec *jobs, int basel
         is_ready = trial_adopt_baseline(&baseline, &options, &error);
     }
     if (!is_ready || !measure(&trial, jobs, &result, &error))
-        return (struct answer){
-            .failure = arena_printf(arena, "%s%s%s", error.cause, error.remedy[0] ? "\n" : "", error.remedy),
-            .failed_job = result.failed_job};
+        return (struct answer){.failure = error_text(arena, &error), .failed_job = result.failed_job};
     answer.alpha = result.comparison.alpha;
     for (size_t i = trial.baseline != NULL; i < result.comparison.sides.count; i++)
         add_side(arena, &answer, &result.comparison.sides.items[i]);
@@ -105,7 +102,7 @@ static _Noreturn void become_worker(const struct options *options, const job_vec
     const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (nothing < 0 || dup2(nothing, STDIN_FILENO) < 0)
         _exit(EXIT_XSTAT_FAILED);
-    const struct answer answer = work(*options, jobs, baseline_fd, options->baseline);
+    const struct answer answer = work(*options, jobs, baseline_fd);
     _exit(write_answer(answer_fd, &answer) ? 0 : EXIT_XSTAT_FAILED);
 }
 

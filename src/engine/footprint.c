@@ -24,9 +24,7 @@ struct footprint footprint_begin(int64_t now_ns)
 
 static int64_t own_cpu_ns(void)
 {
-    struct timespec time = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+    return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 // Those with memory of their own.

@@ -128,7 +128,7 @@ static const char *flaw_of_program(const struct site *site, const char *name, co
         return NULL;
     if (!strchr(name, '/') && path_within(site->origin, program, real))
         return "is in your own tree";
-    const bool is_new = status.st_ctim.tv_sec * NS_PER_SECOND + status.st_ctim.tv_nsec >= site->made_ns;
+    const bool is_new = clock_ns_of(status.st_ctim) >= site->made_ns;
     return is_new ? "was built outside of the side's tree" : NULL;
 }
 

@@ -108,9 +108,7 @@ static bool examine_host(struct arena *arena, struct translation *translation, s
 static bool make_files(struct translation *translation, struct error *error)
 {
     struct orders *orders = &translation->orders;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
-    orders->started_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+    orders->started_ns = clock_read_ns(CLOCK_REALTIME_COARSE);
     return ledger_make(translation->sites.function_count, orders->has_profile, &orders->layout, error) &&
            image_make(orders, &translation->sites, translation->decoder, &translation->image_fd, error);
 }

@@ -11,7 +11,7 @@ static bool is_still_there(const struct ledger_file *file)
 {
     struct stat now;
     return stat(file->path, &now) == 0 && now.st_dev == file->device && now.st_ino == file->inode &&
-           (uint64_t)(now.st_ctim.tv_sec * NS_PER_SECOND + now.st_ctim.tv_nsec) == file->changed_ns;
+           (uint64_t)clock_ns_of(now.st_ctim) == file->changed_ns;
 }
 
 static struct mapped_file describe_file(struct arena *arena, const struct ledger_layout *layout,
