@@ -213,6 +213,7 @@ static bool set_budget(struct options *options, const char *text, struct error *
     }
 #define FIGURES .chooses_figures = true
 #define SHOWS .shapes_output = true, CALL
+#define PATTERN .takes_pattern = true
 #define JOB .is_for_job = true
 #define CALL .is_for_whole_call = true
 
@@ -314,8 +315,8 @@ const struct option_spec option_table[] = {
     {"parameter", 0, "NAME=LIST", "with --compare, put each value in place of {NAME}", CUSTOM(add_parameter), CALL},
     {"shell", 0, NULL, "with --compare, run each command through sh", FLAG(shell)},
     {"show-output", 0, NULL, "with --compare or --suite, let the output through", FLAG(show_output), CALL},
-    {"save", 0, "FILE", "store the result, with every sample", TEXT(save), CALL},
-    {"baseline", 0, "FILE", "measure again what FILE holds, and judge the change", TEXT(baseline), CALL},
+    {"save", 0, "FILE", "store the result, with every sample", TEXT(save), CALL, PATTERN},
+    {"baseline", 0, "FILE", "measure again what FILE holds, and judge the change", TEXT(baseline), CALL, PATTERN},
     {"diff", 0, NULL, "judge the change between stored results; show their history", FLAG(diff), CALL},
     {"max", 0, "NAME=LIMIT", "fail above a change (+2%) or a level (1500, 100ms, 50MB, 2G)", CUSTOM(add_max)},
     {"min", 0, "NAME=LIMIT", "fail below a change (-5%) or a level", CUSTOM(add_min)},
@@ -327,7 +328,7 @@ const struct option_spec option_table[] = {
     {"label", 0, "KEY=VALUE", "store this with the result; may be repeated", CUSTOM(add_label)},
     {"field-separator", 'x', "SEP", "perf's CSV layout", TEXT(separator), SHOWS},
     {"json-output", 'j', NULL, "perf's JSON layout", FLAG(json), SHOWS},
-    {"output", 'o', "FILE", "write to FILE", TEXT(output), SHOWS},
+    {"output", 'o', "FILE", "write to FILE; %h, %p, %q{VAR}: host, process id, variable", TEXT(output), SHOWS, PATTERN},
     {"append", 0, NULL, "add to the end of that file", FLAG(append), SHOWS},
     {"log-fd", 0, "N", "write to this file descriptor", NUMBER(log_fd, 0, INT_MAX), SHOWS},
     {"big-num", 'B', NULL, "group digits as the locale does (the default in text)", FLAG(big_num), SHOWS},

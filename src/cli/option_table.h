@@ -28,6 +28,7 @@ struct option_spec {
     bool shapes_output;     // it changes only how a result is shown, so --report takes it
     bool is_for_whole_call; // so a suite's file may not give it
     bool is_for_job;
+    bool takes_pattern;   // its value is a file's name, with %h, %p and %q{VARIABLE}
     bool chooses_figures; // a result stores it, and --baseline repeats it
 };
 

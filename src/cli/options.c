@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "base/file_pattern.h"
 #include "base/text.h"
 #include "cli/option_table.h"
 
@@ -101,6 +102,17 @@ static bool apply(struct options *options, struct given_option given, struct err
     }
 }
 
+// A pattern is expanded only here, so that options can be applied again.
+static bool apply_typed(struct options *options, struct given_option given, struct error *error)
+{
+    if (given.spec->takes_pattern) {
+        given.argument = file_pattern_expand(options->arena, given.argument, error);
+        if (!given.argument)
+            return within_context(error, "--%s", given.spec->name);
+    }
+    return apply(options, given, error);
+}
+
 static bool unknown_long_option(struct arena *arena, const struct getopt_tables *tables, const char *word,
                                 struct error *error)
 {
@@ -170,7 +182,7 @@ static bool parse(struct arena *arena, struct arena *scratch, int argc, char *co
             return explain_rejection(arena, &tables, code, argv[start], error);
         if (code != -1) {
             const bool negated = code >= FIRST_LONG && (code - FIRST_LONG) % 2;
-            if (!apply(options, (struct given_option){spec_of(code), optarg, negated}, error))
+            if (!apply_typed(options, (struct given_option){spec_of(code), optarg, negated}, error))
                 return false;
         } else if (optind == start && options_take_words_anywhere(options)) {
             words[options->word_count++] = argv[optind++];
