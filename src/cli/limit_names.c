@@ -83,8 +83,7 @@ static struct named_figure figure_of_metric(struct arena *arena, const struct me
     };
 }
 
-bool limit_names_check_plan(struct arena *arena, const limit_vec *limits, const struct plan *plan,
-                            struct error *error)
+static named_figure_vec figures_of_plan(struct arena *arena, const struct plan *plan)
 {
     named_figure_vec figures = {0};
     vec_each (event, plan->events)
@@ -92,7 +91,23 @@ bool limit_names_check_plan(struct arena *arena, const limit_vec *limits, const 
             vec_push(arena, &figures, figure_of_event(arena, event));
     vec_each (metric, plan->metrics)
         vec_push(arena, &figures, figure_of_metric(arena, metric));
+    return figures;
+}
+
+bool limit_names_check_plan(struct arena *arena, const limit_vec *limits, const struct plan *plan,
+                            struct error *error)
+{
+    const named_figure_vec figures = figures_of_plan(arena, plan);
     return check_limits(limits, &figures, error);
+}
+
+row_vec limit_names_of_plan(struct arena *arena, const struct plan *plan)
+{
+    const named_figure_vec figures = figures_of_plan(arena, plan);
+    row_vec rows = {0};
+    vec_each (figure, &figures)
+        vec_push(arena, &rows, {.key = figure->key});
+    return rows;
 }
 
 bool limit_names_check_side(struct arena *arena, const limit_vec *limits, const struct side *side,

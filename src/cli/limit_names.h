@@ -10,6 +10,9 @@
 bool limit_names_check_plan(struct arena *arena, const limit_vec *limits, const struct plan *plan,
                             struct error *error);
 
+// A row with only a kind, a name and a context for each figure that is about to be measured.
+row_vec limit_names_of_plan(struct arena *arena, const struct plan *plan);
+
 // Against a stored result, whose figures can be told apart by their kinds, units and definitions.
 bool limit_names_check_side(struct arena *arena, const limit_vec *limits, const struct side *side,
                             struct error *error);

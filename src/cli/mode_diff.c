@@ -87,5 +87,8 @@ bool mode_diff(struct invocation *invocation)
         return diff_suites(invocation, files);
     if (!judge_sides(options, sides_of(options, files, NULL), &comparison, &invocation->error))
         return false;
+    if (!order_check_name(&invocation->output.report.ordering, &vec_last(&comparison.sides)->result->rows,
+                          &invocation->error))
+        return false;
     return verdicts_report(invocation, &comparison);
 }

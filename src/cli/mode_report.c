@@ -132,11 +132,22 @@ static bool replay_suite(struct replay *replay, struct arena *arena, const json_
     return verdicts_write_suite(replay->output, &suite, replay->error);
 }
 
+// Hidden zeros may take a figure out of any result, so only the first is held to the name.
+static bool check_order(const struct replay *replay, const struct result *result)
+{
+    const struct ordering *ordering = &replay->output->report.ordering;
+    vec_each (name, &result->named)
+        if (text_equal(*name, ordering->name))
+            return true;
+    return replay->count || order_check_name(ordering, &result->rows, replay->error);
+}
+
 static bool replay_result(struct replay *replay, const json_t *document)
 {
     struct arena arena = {0};
     struct result result;
-    if (!read_result(replay, &arena, document, &result) || !check_layout(replay, &result)) {
+    if (!read_result(replay, &arena, document, &result) || !check_layout(replay, &result) ||
+        !check_order(replay, &result)) {
         arena_free(&arena);
         return false;
     }

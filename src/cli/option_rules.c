@@ -78,6 +78,7 @@ static bool check_suite(const struct options *o, struct error *error)
          "--suite does not go with --list, --doctor, --compare, --diff, --report or --explain"},
         {o->suite && (o->separator || o->json),
          "-x and -j have no layout for a suite; use --format=csv or --format=json"},
+        {o->suite && (o->sort || o->top), NO_ORDER_IN_SUITES},
         {o->suite && (o->interval_ms || o->repeat == 0), "-I and -r 0 do not go with --suite"},
     };
     return check_rules(rules, LENGTH(rules), error);
@@ -90,6 +91,7 @@ static bool check_modes(const struct options *o, struct error *error)
     const struct rule rules[] = {
         {modes > 1, "choose one of --list, --doctor, --compare, --diff, --report and --baseline"},
         {o->profile && (o->list || o->doctor), "--profile does not go with --list or --doctor"},
+        {(o->sort || o->top) && (o->list || o->doctor), "--sort and --top do not go with --list or --doctor"},
         {o->list && o->word_count > 1, "--list takes one pattern"},
         {o->doctor && o->word_count, "--doctor takes no command"},
         {o->dump && !o->doctor, "--dump goes with --doctor"},

@@ -333,6 +333,8 @@ const struct option_spec option_table[] = {
     {"log-fd", 0, "N", "write to this file descriptor", NUMBER(log_fd, 0, INT_MAX), SHOWS},
     {"big-num", 'B', NULL, "group digits as the locale does (the default in text)", FLAG(big_num), SHOWS},
     {"no-big-num", 0, NULL, "do not group digits", FLAG(no_big_num), SHOWS},
+    {"sort", 0, "EVENT", "show the largest first: scopes by this event or metric", TEXT(sort), SHOWS},
+    {"top", 0, "N", "show only the N largest scopes, or events of each unit", NUMBER(top, 1, INT_MAX), SHOWS},
     {"hide-zero-events", 0, NULL, "leave out events that counted 0", FLAG(hide_zeros), SHOWS},
     {"verbose", 'v', NULL, "show each attempt to open an event, raw counts and notes", COUNTED(verbose), SHOWS},
     {"quiet", 0, NULL, "show nothing but errors", FLAG(quiet), CALL},

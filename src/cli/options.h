@@ -82,6 +82,8 @@ struct options {
     const char *separator, *format, *output;
     bool json, append, big_num, no_big_num, quiet;
     int64_t log_fd, verbose;
+    const char *sort;
+    int64_t top;
 };
 
 bool options_parse(struct arena *arena, int argc, char *const *argv, struct options *options,

@@ -177,6 +177,7 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
     report->is_verbose = output->is_verbose;
     report->group_digits = !options->no_big_num;
     report->top_functions = (size_t)options->profile;
+    report->ordering = (struct ordering){options->sort, (size_t)options->top, options->metric_only};
     report->run_table = options->table;
     report->clear_screen = options->interval_clear;
     report->bare_summary = options->no_csv_summary;
@@ -291,6 +292,7 @@ bool output_close(struct output *output, struct error *error)
 {
     const bool is_complete = !output->report.timeline || write_timeline(output, error);
     json_decref(output->report.earlier);
+    free(output->report.grid_headings);
     if (output->was_created && !output->is_written)
         unlink(output->path);
     if (!output->report.out)

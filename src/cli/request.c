@@ -8,11 +8,13 @@
 #include "base/utf8.h"
 #include "cli/demands.h"
 #include "cli/describe.h"
+#include "cli/limit_names.h"
 #include "cli/scope.h"
 #include "cli/selection.h"
 #include "engine/smi.h"
 #include "engine/trace/engines.h"
 #include "perf/kernel.h"
+#include "report/order.h"
 #include "suite/site.h"
 
 // A request, with all that it points to.
@@ -188,6 +190,14 @@ static bool choose_engines(const struct options *options, const struct engine *l
     return true;
 }
 
+static bool check_order(const struct options *options, const struct request *request, struct error *error)
+{
+    if (!options->sort)
+        return true;
+    const row_vec rows = limit_names_of_plan(request->arena, request->setup.plan);
+    return order_check_name(&(struct ordering){.name = options->sort}, &rows, error);
+}
+
 static bool build(const struct options *options, const struct subject *subject, struct owner *owner,
                   struct error *error)
 {
@@ -223,7 +233,7 @@ static bool build(const struct options *options, const struct subject *subject, 
     request->header.name =
         name && !options->compare && !options->against ? utf8_repair(request->arena, name) : NULL;
     request->name = name ? name : text_join(request->arena, &request->header.command, " ", SIZE_MAX);
-    return choose_engines(options, lead, owner, error);
+    return check_order(options, request, error) && choose_engines(options, lead, owner, error);
 }
 
 // NULL for none.

@@ -12,10 +12,13 @@ bool verdicts_write_comparison(struct output *output, const struct comparison *c
     output->started = last->is_stored ? 0 : last->started;
     if (!output_begin(output, error))
         return false;
+    struct arena scratch = {0};
+    const struct comparison shown = order_comparison(&scratch, comparison, &output->report.ordering);
     if (layout->write_comparison)
-        layout->write_comparison(&output->report, comparison);
+        layout->write_comparison(&output->report, &shown);
     else
         report_write(&output->report, last);
+    arena_free(&scratch);
     return output_flush(output, error);
 }
 
@@ -49,6 +52,8 @@ bool verdicts_report(struct invocation *invocation, const struct comparison *com
 
 bool verdicts_write_suite(struct output *output, const struct suite_verdict *suite, struct error *error)
 {
+    if (ordering_is_wanted(&output->report.ordering))
+        return fail(error, "%s", NO_ORDER_IN_SUITES);
     if (!output_begin(output, error))
         return false;
     output->report.layout->write_suite(&output->report, suite);

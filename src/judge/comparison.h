@@ -66,6 +66,7 @@ struct comparison {
     enum verdict verdict;
     const struct history *history;                   // of three or more results; else NULL
     const struct function_changes *function_changes; // by side; NULL if there are none
+    const char *omission;                            // what --top left out of `figures`; or NULL
 };
 
 void comparison_judge(struct arena *arena, struct comparison *comparison);

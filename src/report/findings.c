@@ -188,6 +188,8 @@ string_vec comparison_notes(struct arena *arena, const struct comparison *compar
     if (held.count)
         notes_add(&notes, "No limit was given, so %s %s held to +2%%; --max and --min set others.",
                   text_join(arena, &held, ", ", 6), held.count > 1 ? "are" : "is");
+    if (comparison->omission)
+        notes_add(&notes, "%s", comparison->omission);
     note_other_command(&notes, comparison);
     history_note_gaps(&notes, comparison);
     vec_each (figure, &comparison->figures) {

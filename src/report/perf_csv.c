@@ -99,7 +99,7 @@ static void write_grid(struct writer *writer)
 {
     const struct result *result = writer->result;
     const struct metric_grid grid = perf_metric_grid(&writer->arena, result, false);
-    if (!writer->report->results) {
+    if (!writer->report->results || writer->report->has_new_columns) {
         if (!isnan(result->time))
             field(writer, "time");
         if (result->division != BY_NOTHING)

@@ -1,8 +1,10 @@
 #include "report/report.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
+#include "report/perf_lines.h"
 #include "report/timeline.h"
 
 static const struct layout *const formats[] = {
@@ -31,15 +33,31 @@ bool report_defers(const struct report *report, const struct result *result)
     return report->layout->is_one_page && (!isnan(result->time) || report->is_endless);
 }
 
+// Columns move when they are sorted, and come and go with cgroups.
+static void compare_columns(struct arena *arena, struct report *report, const struct result *result)
+{
+    const struct metric_grid grid = perf_metric_grid(arena, result, report->layout == &layout_text);
+    const char *headings = text_join(arena, &grid.headings, "\n", SIZE_MAX);
+    report->has_new_columns = report->grid_headings && !text_equal(report->grid_headings, headings);
+    free(report->grid_headings);
+    report->grid_headings = strdup(headings);
+}
+
 void report_write(struct report *report, const struct result *result)
 {
+    struct arena scratch = {0};
+    const struct result shown = order_result(&scratch, result, &report->ordering);
     if (report_defers(report, result)) {
-        report->timeline = timeline_add(report->timeline, result);
-        return;
+        report->timeline = timeline_add(report->timeline, result, &shown.rows);
+    } else {
+        if (report->metric_only && report->layout->is_perf &&
+            (ordering_is_wanted(&report->ordering) || perf_has_cgroups(result)))
+            compare_columns(&scratch, report, &shown);
+        report->layout->write(report, &shown);
+        report_discard(report);
+        report->results++;
     }
-    report->layout->write(report, result);
-    report_discard(report);
-    report->results++;
+    arena_free(&scratch);
 }
 
 void report_discard(struct report *report)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "judge/suite.h"
+#include "report/order.h"
 
 struct report {
     FILE *out;
@@ -28,6 +29,10 @@ struct report {
     size_t top_functions; // the N of --profile, or 0
     bool merges;          // --append, in a layout that is one document
     json_t *earlier;      // the document that it adds to, or NULL
+
+    struct ordering ordering;
+    char *grid_headings;  // of the last grid of --metric-only, from malloc; or NULL
+    bool has_new_columns; // this result's differ from those, so it needs a heading
 
     struct timeline *timeline; // what a layout of one page has gathered, and not yet written; or NULL
 };

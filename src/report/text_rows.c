@@ -298,8 +298,8 @@ void text_write_rows(const struct report *report, const struct result *result)
     if (is_interval && report->clear_screen)
         fputs("\033[H\033[2J", report->out);
     measure_columns(&writer);
-    const bool with_heading =
-        !is_interval || report->clear_screen || report->results % INTERVALS_PER_HEADER == 0;
+    const bool with_heading = !is_interval || report->clear_screen || report->has_new_columns ||
+                              report->results % INTERVALS_PER_HEADER == 0;
     if (shows_tree(report, result))
         write_tree(&writer, with_heading);
     else if (report->metric_only)
@@ -307,5 +307,8 @@ void text_write_rows(const struct report *report, const struct result *result)
     else
         write_lines(&writer, with_heading);
     write_marginal_types(&writer);
+    // A whole result has it among its notes.
+    if (is_interval && result->omission)
+        fprintf(report->out, "# %s\n", result->omission);
     arena_free(&writer.arena);
 }

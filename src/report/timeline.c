@@ -71,7 +71,7 @@ static void add_value(struct timeline_figure *figure, size_t slot, const struct 
     figure->slots[slot] = span_with(figure->slots[slot], row->value);
 }
 
-static void add_rows(struct timeline *timeline, size_t slot, const row_vec *rows)
+static void add_figures(struct timeline *timeline, const row_vec *rows)
 {
     struct arena scratch = {0};
     const struct row_id *ids = row_ids(&scratch, rows);
@@ -79,17 +79,26 @@ static void add_rows(struct timeline *timeline, size_t slot, const row_vec *rows
     for (size_t i = 0; i < rows->count; i++) {
         if (rows->items[i].key.kind == ROW_FUNCTION || row_is_implied_rate(&rows->items[i]))
             continue;
-        struct timeline_figure *figure = figure_of(timeline, &rows->items[i], ids[i]);
-        if (figure)
-            add_value(figure, slot, &rows->items[i]);
-        else
-            left_out++;
+        left_out += !figure_of(timeline, &rows->items[i], ids[i]);
     }
     timeline->left_out = MAX(timeline->left_out, left_out);
     arena_free(&scratch);
 }
 
-struct timeline *timeline_add(struct timeline *timeline, const struct result *result)
+static void add_rows(struct timeline *timeline, size_t slot, const row_vec *rows, const row_vec *shown)
+{
+    add_figures(timeline, shown);
+    struct arena scratch = {0};
+    const struct row_id *ids = row_ids(&scratch, rows);
+    for (size_t i = 0; i < rows->count; i++) {
+        const size_t index = map_find(&timeline->by_id, ids[i].bytes, ids[i].size);
+        if (index != NO_INDEX)
+            add_value(&timeline->figures.items[index], slot, &rows->items[i]);
+    }
+    arena_free(&scratch);
+}
+
+struct timeline *timeline_add(struct timeline *timeline, const struct result *result, const row_vec *shown)
 {
     if (!timeline)
         timeline = timeline_new(result);
@@ -99,7 +108,7 @@ struct timeline *timeline_add(struct timeline *timeline, const struct result *re
     timeline->ends[slot] = timeline->is_of_runs ? (double)timeline->results : result->time;
     // A run that was cut short is not like the others.
     if (!result->failure)
-        add_rows(timeline, slot, &result->rows);
+        add_rows(timeline, slot, &result->rows, shown);
     else if (!timeline->header.failure)
         timeline->header.failure = copy_of(&timeline->arena, result->failure);
     vec_each (note, result->notes)

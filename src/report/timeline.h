@@ -30,7 +30,8 @@ struct timeline {
     struct result header; // what was measured, with the notes and no rows
 };
 
-// `timeline` is NULL for the first result. Nothing of the result need outlast the call.
-struct timeline *timeline_add(struct timeline *timeline, const struct result *result);
+// `timeline` is NULL for the first result. A figure is followed from when it is first among the `shown` rows.
+// Nothing of the result need outlast the call.
+struct timeline *timeline_add(struct timeline *timeline, const struct result *result, const row_vec *shown);
 size_t timeline_slots(const struct timeline *timeline);
 void timeline_free(struct timeline *timeline); // NULL is allowed

@@ -68,6 +68,8 @@ struct result {
 
     const struct function_table *functions; // or NULL
 
+    const char *omission; // what --top left out of this copy, as a sentence; or NULL
+
     // Only a stored result has these.
     bool is_stored;
     bool is_comparison; // its document also held changes and a verdict
