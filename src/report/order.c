@@ -97,7 +97,7 @@ static void gather_scopes(struct ranking *ranking)
         if (row->key.cgroup)
             scope = arena_printf(arena, "%s %s", scope, row->key.cgroup);
         const size_t index = map_intern_string(arena, &scopes, scope, ranking->blocks.count);
-        if (index == ranking->blocks.count)
+        if (index >= ranking->blocks.count)
             vec_push(arena, &ranking->blocks, {.value = -INFINITY});
         struct block *block = &ranking->blocks.items[index];
         vec_push(arena, &block->rows, i);

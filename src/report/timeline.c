@@ -92,7 +92,7 @@ static void add_rows(struct timeline *timeline, size_t slot, const row_vec *rows
     const struct row_id *ids = row_ids(&scratch, rows);
     for (size_t i = 0; i < rows->count; i++) {
         const size_t index = map_find(&timeline->by_id, ids[i].bytes, ids[i].size);
-        if (index != NO_INDEX)
+        if (index < timeline->figures.count)
             add_value(&timeline->figures.items[index], slot, &rows->items[i]);
     }
     arena_free(&scratch);
