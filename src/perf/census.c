@@ -10,28 +10,14 @@
 
 #include "base/clock.h"
 #include "perf/kernel.h"
+#include "perf/ring.h"
 
 // Room for some 80 programs on each CPU. A mapping's record, the longest, holds a path.
-enum { RING_BYTES = 32 << 10, RECORD_BYTES_MAX = PATH_MAX + 64 };
+enum { RING_BYTES = 32 << 10, LARGE_RING_BYTES = 256 << 10, RECORD_BYTES_MAX = PATH_MAX + 64 };
 
 struct ring {
     int fd;
     struct perf_event_mmap_page *page;
-};
-
-// How each kind of record starts. All end with the time.
-struct record {
-    struct perf_event_header header;
-    union {
-        struct {
-            pid_t pid, parent, tid;
-        } task;
-        struct {
-            pid_t pid, tid;
-            char name[16]; // not of a mapping
-        } image;
-    };
-    uint64_t time;
 };
 
 struct census {
@@ -40,11 +26,13 @@ struct census {
     int_vec fds;
     size_t page_bytes, ring_bytes;
     int epoll;
-    VEC(struct record) batch;
-    VEC(struct record) loading; // execs that have mapped no code yet
+    VEC(struct census_record) batch;
+    VEC(struct census_record) loading; // execs that have mapped no code yet
     uint64_t lost_until;        // records from before this time may be missing
     size_t alive;
     struct census_findings findings;
+    census_listener *listener; // or NULL
+    void *context;
 };
 
 // The kernel maps an inherited event's buffer only if it is bound to one CPU. An unbound one can be
@@ -52,17 +40,15 @@ struct census {
 // without a sign.
 static int open_event(const struct census *census, struct place place, bool inherit)
 {
-    const struct attr dummy = {
-        .type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL};
     const struct opening opening = {
         .place = place, .cgroup_fd = NO_FD, .group_fd = NO_FD, .inherit = inherit};
-    union kernel_attr attr = kernel_attr_from(&dummy, &opening);
+    union kernel_attr attr = kernel_attr_from(&kernel_dummy, &opening);
     struct perf_event_attr *fields = &attr.fields;
     fields->disabled = fields->enable_on_exec = false;
     fields->task = fields->comm = fields->comm_exec = fields->mmap = true;
-    fields->sample_id_all = fields->use_clockid = fields->watermark = true;
+    fields->sample_id_all = fields->watermark = true;
     fields->sample_type = PERF_SAMPLE_TIME;
-    fields->clockid = CLOCK_MONOTONIC;
+    kernel_attr_use_clock(&attr);
     fields->wakeup_watermark = (uint32_t)(census->ring_bytes / 4);
     return kernel_open(&attr, &opening);
 }
@@ -91,13 +77,14 @@ static bool add_ring(struct census *census, int cpu, const int_vec *tasks, bool 
     return ring.page != NULL;
 }
 
-struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit)
+struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit, bool is_large)
 {
     struct arena arena = {0};
     struct census *census = arena_new(&arena, struct census);
     const size_t page_bytes = (size_t)getpagesize();
+    const size_t ring_bytes = is_large ? LARGE_RING_BYTES : RING_BYTES;
     *census = (struct census){
-        .arena = arena, .page_bytes = page_bytes, .ring_bytes = MAX(RING_BYTES, page_bytes), .epoll = NO_FD};
+        .arena = arena, .page_bytes = page_bytes, .ring_bytes = MAX(ring_bytes, page_bytes), .epoll = NO_FD};
     size_t done = 0;
     while (done < cpus->count && add_ring(census, cpus->items[done], tasks, inherit))
         done++;
@@ -126,6 +113,12 @@ void census_begin(struct census *census)
     census->findings = (struct census_findings){.is_complete = true, .escaped = census->findings.escaped};
 }
 
+void census_listen(struct census *census, census_listener *listener, void *context)
+{
+    census->listener = listener;
+    census->context = context;
+}
+
 // If this fails, the buffers fill up, and the findings say so.
 void census_watch(struct census *census)
 {
@@ -141,25 +134,12 @@ int census_fd(const struct census *census)
     return census->epoll;
 }
 
-static void copy_out(const struct perf_event_mmap_page *page, uint64_t position, void *to, size_t size)
+static struct census_record record_at(const struct perf_event_mmap_page *page, uint64_t position)
 {
-    const char *data = (const char *)page + page->data_offset;
-    const size_t start = position % page->data_size, before_wrap = MIN(size, page->data_size - start);
-    memcpy(to, data + start, before_wrap);
-    memcpy((char *)to + before_wrap, data, size - before_wrap);
-}
-
-static uint64_t head_of(const struct perf_event_mmap_page *page)
-{
-    return __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
-}
-
-static struct record record_at(const struct perf_event_mmap_page *page, uint64_t position)
-{
-    struct record record = {0};
-    copy_out(page, position, &record.header, sizeof record.header);
-    copy_out(page, position, &record, MIN(record.header.size, offsetof(struct record, time)));
-    copy_out(page, position + record.header.size - sizeof record.time, &record.time, sizeof record.time);
+    struct census_record record = {0};
+    ring_copy(page, position, &record.header, sizeof record.header);
+    ring_copy(page, position, &record, MIN(record.header.size, offsetof(struct census_record, time)));
+    ring_copy(page, position + record.header.size - sizeof record.time, &record.time, sizeof record.time);
     return record;
 }
 
@@ -168,10 +148,10 @@ static uint64_t newest_time(const struct census *census)
 {
     uint64_t newest = 0;
     vec_each (ring, &census->rings) {
-        const uint64_t head = head_of(ring->page);
+        const uint64_t head = ring_head(ring->page);
         uint64_t time = 0;
         if (head != ring->page->data_tail)
-            copy_out(ring->page, head - sizeof time, &time, sizeof time);
+            ring_copy(ring->page, head - sizeof time, &time, sizeof time);
         newest = MAX(newest, time);
     }
     return newest;
@@ -183,27 +163,29 @@ static void note_loss(struct census *census)
     census->findings.is_complete = false;
     census->loading.count = 0;
     census->lost_until = (uint64_t)clock_now_ns();
+    if (census->listener)
+        census->listener(census->context, &(struct census_record){.header.type = PERF_RECORD_LOST});
 }
 
 static void read_ring(struct census *census, struct perf_event_mmap_page *page, uint64_t until)
 {
-    const uint64_t head = head_of(page), first = page->data_tail;
+    const uint64_t head = ring_head(page), first = page->data_tail;
     uint64_t tail = first;
     while (tail < head) {
-        const struct record record = record_at(page, tail);
+        const struct census_record record = record_at(page, tail);
         if (record.time > until)
             break;
         vec_push(&census->arena, &census->batch, record);
         tail += MAX(record.header.size, sizeof record.header);
     }
-    __atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+    ring_release(page, tail);
     // The kernel reports a loss only with the next record that fits, and there may be none.
-    if (head_of(page) - first + RECORD_BYTES_MAX > page->data_size)
+    if (ring_head(page) - first + RECORD_BYTES_MAX > page->data_size)
         note_loss(census);
 }
 
 // Takes the process off the list of those that are loading a program. False if it was not on it.
-static bool end_loading(struct census *census, pid_t pid, struct record *exec)
+static bool end_loading(struct census *census, pid_t pid, struct census_record *exec)
 {
     vec_each (loading, &census->loading) {
         if (loading->image.pid != pid)
@@ -220,7 +202,7 @@ static bool end_loading(struct census *census, pid_t pid, struct record *exec)
 static void note_exit(struct census *census, pid_t pid)
 {
     struct census_findings *findings = &census->findings;
-    struct record exec;
+    struct census_record exec;
     census->alive -= census->alive > 0;
     if (!end_loading(census, pid, &exec))
         return;
@@ -229,9 +211,9 @@ static void note_exit(struct census *census, pid_t pid)
         memcpy(findings->program, exec.image.name, sizeof findings->program - 1);
 }
 
-static void note(struct census *census, const struct record *record)
+static void note(struct census *census, const struct census_record *record)
 {
-    struct record exec;
+    struct census_record exec;
     switch (record->header.type) {
     case PERF_RECORD_FORK:
         census->alive += record->task.pid == record->task.tid;
@@ -255,7 +237,7 @@ static void note(struct census *census, const struct record *record)
 
 static int by_time(const void *left, const void *right)
 {
-    const struct record *a = left, *b = right;
+    const struct census_record *a = left, *b = right;
     return ORDER(a->time, b->time);
 }
 
@@ -269,8 +251,11 @@ const struct census_findings *census_update(struct census *census)
     vec_each (ring, &census->rings)
         read_ring(census, ring->page, until);
     vec_sort(&census->batch, by_time);
-    vec_each (record, &census->batch)
+    vec_each (record, &census->batch) {
         note(census, record);
+        if (census->listener && record->header.type != PERF_RECORD_LOST)
+            census->listener(census->context, record);
+    }
     return &census->findings;
 }
 

@@ -3,9 +3,25 @@
 // privilege or hides the program's memory.
 #pragma once
 
+#include <linux/perf_event.h>
 #include <sys/types.h>
 
 #include "base/cpuset.h"
+
+// How each kind of record starts. All end with the time.
+struct census_record {
+    struct perf_event_header header;
+    union {
+        struct {
+            pid_t pid, parent, tid, parent_thread;
+        } task;
+        struct {
+            pid_t pid, tid;
+            char name[16]; // not of a mapping
+        } image;
+    };
+    uint64_t time;
+};
 
 struct census_findings {
     bool is_complete;      // no record was lost
@@ -16,8 +32,12 @@ struct census_findings {
 
 // Follows the tasks, and with `inherit` all that they start. It takes an fd for each task and CPU. NULL if
 // the kernel refuses, or has no room.
-struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit);
+struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit, bool is_large);
 void census_close(struct census *census);
+
+// Each update tells it of the records in the order of time, and before them of any loss, as PERF_RECORD_LOST.
+typedef void census_listener(void *context, const struct census_record *record);
+void census_listen(struct census *census, census_listener *listener, void *context);
 
 // Call as a run starts.
 void census_begin(struct census *census);

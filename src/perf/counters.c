@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "machine/cgroup.h"
+#include "perf/exits.h"
 #include "perf/fallback.h"
 #include "process/fds.h"
 
@@ -43,6 +44,7 @@ struct counters {
     struct cell *cells;
     struct reading *fresh; // by cell
     int_vec fds;
+    opened_vec opened;
     bool free_running, started, slow_to_close;
 };
 
@@ -62,7 +64,7 @@ static struct place place_at(const struct counters *counters, const struct group
 
 static bool is_in_pass(const struct counters *counters, const struct group *group)
 {
-    return group->pass == counters->request.pass &&
+    return group->pass == counters->request.pass && (group->follows_task || !counters->request.only_on_tasks) &&
            counters->request.plan->counters.items[group->counters.items[0]].source == SOURCE_KERNEL;
 }
 
@@ -72,6 +74,35 @@ static size_t fds_needed(const struct counters *counters)
     vec_each (group, &counters->request.plan->groups)
         total += is_in_pass(counters, group) ? group->counters.count * place_count(counters, group) : 0;
     return total;
+}
+
+// A device's counts, and a core's or a package's, are no task's.
+static bool can_be_divided(const struct plan *plan, const struct open_group *group)
+{
+    const struct group *planned = &plan->groups.items[plan->counters.items[group->counters.items[0]].group];
+    if (planned->follows_task)
+        return true;
+    vec_each (counter, &group->counters) {
+        const struct event *event = plan_event_of(plan, &plan->counters.items[*counter]);
+        if (event && (event->per_package || event->per_core || event->snapshot))
+            return false;
+    }
+    return plan->target->kind == TARGET_CPUS && planned->kind != PMU_UNCORE;
+}
+
+static void list_opened(struct counters *counters, const struct open_group *group, struct place place,
+                        const int *fds)
+{
+    for (size_t i = 0; i < group->counters.count; i++) {
+        const size_t index = group->counters.items[i];
+        vec_push(&counters->arena, &counters->opened,
+                 {.counter = index,
+                  .place = place,
+                  .attr = &counters->negotiator.states[index].attr,
+                  .fd = fds[i],
+                  .leads = i == 0,
+                  .is_core = counters->request.plan->counters.items[index].encoding.kind == PMU_CORE});
+    }
 }
 
 static bool add_slot(struct counters *counters, struct open_group *group, struct place place, const int *fds,
@@ -85,6 +116,8 @@ static bool add_slot(struct counters *counters, struct open_group *group, struct
         if (event && !negotiate_filter(fds[i], event, error))
             return false;
     }
+    if (counters->request.is_divided && can_be_divided(plan, group))
+        list_opened(counters, group, place, fds);
     vec_push(&counters->arena, &group->places, place);
     vec_push(&counters->arena, &counters->slots,
              {fds[0], place.cpu, group->counters, counters->cell_count,
@@ -157,6 +190,8 @@ static bool open_group(struct counters *counters, const struct group *group, int
         .place = place_at(counters, group, 0),
         .cgroup_fd = cgroup_fd,
         .inherit = group->follows_task && counters->request.inherit,
+        .reports_exits = group->follows_task && counters->request.reports_exits,
+        .is_timed = counters->request.is_divided && !group->follows_task,
         .log = counters->request.log,
     };
     // A running task may exit or fork at any moment, which would look like the event's fault.
@@ -210,13 +245,11 @@ static bool prevent_swaps(struct counters *counters, struct error *error)
         const bool is_core = counters->request.plan->counters.items[leader].encoding.kind == PMU_CORE;
         if (anchored[is_core] || group->places.items[0].task != OWN_TASK)
             continue;
-        const struct attr dummy = {
-            .type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL};
         const struct opening opening = {.place = {OWN_TASK, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = NO_FD};
         const int fd =
-            kernel_open_counter(is_core ? &counters->negotiator.states[leader].attr : &dummy, &opening);
+            kernel_open_counter(is_core ? &counters->negotiator.states[leader].attr : &kernel_dummy, &opening);
         if (fd < 0)
-            return negotiate_fatal(&dummy, "a placeholder event", -fd, fds_needed(counters), error);
+            return negotiate_fatal(&kernel_dummy, "a placeholder event", -fd, fds_needed(counters), error);
         vec_push(&counters->arena, &counters->fds, fd);
         anchored[is_core] = true;
     }
@@ -258,7 +291,10 @@ static struct counters *counters_new(const struct counters_request *request)
         .failures.arena = &counters->arena,
         .notes = request->notes,
         .has_rusage = request->has_rusage,
+        .is_divided = request->is_divided,
     };
+    if (request->reports_exits)
+        counters->request.reports_exits = exits_have_room(fds_needed(counters));
     for (size_t i = 0; i < plan->counters.count; i++) {
         const struct event *event = plan_event_of(plan, &plan->counters.items[i]);
         counters->negotiator.states[i] =
@@ -422,4 +458,14 @@ bool counters_are_whole(struct counters *counters)
 bool counters_any_open(const struct counters *counters)
 {
     return counters->slots.count > 0;
+}
+
+const opened_vec *counters_opened(const struct counters *counters)
+{
+    return &counters->opened;
+}
+
+const struct counters_request *counters_request_of(const struct counters *counters)
+{
+    return &counters->request;
 }

@@ -10,6 +10,9 @@ struct counters_request {
     size_t pass;
     int_vec tasks; // OWN_TASK stands for the command that xstat is about to start
     bool inherit;
+    bool is_divided;         // among tasks, so counters_opened is needed
+    bool reports_exits;      // see exits.h; it is dropped if there is no room for the rings
+    bool only_on_tasks;      // groups that count whole CPUs or devices are left out
     bool attached;           // the tasks are running, and any of them may be gone
     bool already_running;    // else the tasks' next exec starts them
     bool spans_runs;         // they will stay open for further commands
@@ -19,6 +22,17 @@ struct counters_request {
     struct notes *notes;
     FILE *log;
 };
+
+// A counter that is open in a place, and whose counts can be divided among tasks.
+struct opened {
+    size_t counter;
+    struct place place;
+    const struct attr *attr;
+    int fd;
+    bool leads, is_core;
+};
+
+typedef VEC(struct opened) opened_vec;
 
 // NULL on failure.
 struct counters *counters_open(const struct counters_request *request, struct error *error);
@@ -38,3 +52,7 @@ void counters_take(struct counters *counters, struct arena *arena, bool whole_ru
 // False if a child was forked while a group was being opened, and so has only part of it.
 bool counters_are_whole(struct counters *counters);
 bool counters_any_open(const struct counters *counters);
+
+// In each place a group's members follow their leader.
+const opened_vec *counters_opened(const struct counters *counters);
+const struct counters_request *counters_request_of(const struct counters *counters);

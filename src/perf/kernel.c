@@ -5,9 +5,30 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "process/fds.h"
+
+const struct attr kernel_dummy = {
+    .type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}, .exclude = EXCLUDE_KERNEL};
+
+void kernel_attr_use_clock(union kernel_attr *attr)
+{
+    attr->fields.use_clockid = true;
+    attr->fields.clockid = CLOCK_MONOTONIC;
+}
+
+// A member has left its group by the time that it reports, and in the group's format would give the leader's
+// count.
+static void ask_for_exit_reports(union kernel_attr *attr, bool is_leader)
+{
+    kernel_attr_use_clock(attr);
+    attr->fields.inherit_stat = attr->fields.sample_id_all = true;
+    attr->fields.sample_type = PERF_SAMPLE_TIME;
+    if (!is_leader)
+        attr->fields.read_format &= ~(uint64_t)PERF_FORMAT_GROUP;
+}
 
 union kernel_attr kernel_attr_from(const struct attr *attr, const struct opening *opening)
 {
@@ -37,6 +58,10 @@ union kernel_attr kernel_attr_from(const struct attr *attr, const struct opening
         .enable_on_exec = is_leader,
     };
     full.words[ATTR_CONFIG3_WORD] = attr->config[3];
+    if (opening->reports_exits)
+        ask_for_exit_reports(&full, is_leader);
+    if (opening->is_timed)
+        kernel_attr_use_clock(&full);
     return full;
 }
 

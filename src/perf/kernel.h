@@ -19,12 +19,20 @@ struct opening {
     struct place place;
     int cgroup_fd, group_fd; // or NO_FD
     bool inherit;
+    bool reports_exits; // see exits.h
+    bool is_timed;      // it will write to a ring, or share a group with an event that does
     const char *name; // for the log
     FILE *log;        // gets a line for each attempt; or NULL
 };
 
 // Set up for group reads. A leader starts disabled, until an exec or an ioctl.
 union kernel_attr kernel_attr_from(const struct attr *attr, const struct opening *opening);
+
+// Its records' times will be those of clock_now_ns. Events that share a group or a ring must agree on that.
+void kernel_attr_use_clock(union kernel_attr *attr);
+
+// An event that counts nothing, and that any user may open.
+extern const struct attr kernel_dummy;
 
 // The fd, or minus the errno. Raises the limit on open files when it has to.
 int kernel_open(const union kernel_attr *attr, const struct opening *opening);

@@ -195,7 +195,7 @@ static void keep(struct negotiator *negotiator, accepted_group_vec *accepted, si
     if (!event || negotiator->states[index].context == event->modifiers.context)
         return;
     // The counter stays open, as a witness that resource usage has missed no process.
-    if (rusage_has(negotiator, counter)) {
+    if (rusage_has(negotiator, counter) && !negotiator->is_divided) {
         negotiator->states[index].left_to_rusage = true;
         return;
     }

@@ -30,6 +30,7 @@ struct negotiator {
     struct open_failures failures;
     struct notes *notes;
     bool has_rusage; // resource usage will cover just what the counters do
+    bool is_divided; // among tasks, which a counter of user space can be, and resource usage cannot
 };
 
 // A weak group may come back in pieces. On failure the caller still closes what `accepted` holds.

@@ -1,0 +1,397 @@
+#include "perf/lineage.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "machine/process.h"
+#include "perf/exits.h"
+#include "perf/families.h"
+
+struct lineage {
+    struct arena arena;
+    struct lineage_request request;
+    const struct counters_request *opening;
+    struct roster roster;
+    struct exits *exits; // or NULL
+    struct map families; // a root's id in a place, to its family
+    struct notes unread; // what opening a task's own counters would only repeat
+    uint64_t begun_ns;
+    bool has_hardware;
+    bool has_lost;          // the census, since the last update
+    bool has_strangers;     // births may have been missed
+    bool has_dropped;       // some time in this run was not to be counted
+    bool has_grandchildren; // only their counters can be swapped
+};
+
+static size_t width_of(const struct lineage *lineage)
+{
+    return lineage->roster.columns.count;
+}
+
+static size_t family_of(const struct lineage *lineage, struct place place)
+{
+    return map_find(&lineage->families, &place.task, sizeof place.task);
+}
+
+// A birth in no family was recorded on a root that lacks counters, or does not pass them on.
+static void note_birth(struct lineage *lineage, const struct census_record *record)
+{
+    const struct task *parent = roster_find(&lineage->roster, record->task.parent_thread, record->time);
+    if (!lineage->opening->inherit || (parent && parent->family == NO_INDEX))
+        return;
+    struct task *task =
+        roster_add_born(&lineage->roster, parent, record->task.pid, record->task.tid, record->time);
+    task->is_new = true;
+    lineage->has_grandchildren |= !parent || !parent->is_root;
+}
+
+static void hear(void *context, const struct census_record *record)
+{
+    struct lineage *lineage = context;
+    struct task *task = NULL;
+    switch (record->header.type) {
+    case PERF_RECORD_FORK:
+        note_birth(lineage, record);
+        break;
+    case PERF_RECORD_COMM:
+        roster_rename(&lineage->roster, record->image.tid, record->image.name,
+                      record->header.misc & PERF_RECORD_MISC_COMM_EXEC, record->time);
+        break;
+    case PERF_RECORD_EXIT:
+        task = roster_find(&lineage->roster, record->task.tid, record->time);
+        if (task)
+            task->has_exited = true;
+        break;
+    case PERF_RECORD_LOST:
+        lineage->has_lost = lineage->has_strangers = true;
+        break;
+    default:
+        break;
+    }
+}
+
+static bool has_reported(const struct lineage *lineage, const struct task *task)
+{
+    return task->columns_reported == width_of(lineage);
+}
+
+// A task whose birth was lost is new only if this is the run's one period.
+static void note_report(struct lineage *lineage, const struct exit_report *report)
+{
+    struct roster *roster = &lineage->roster;
+    struct task *task = roster_find(roster, report->id, report->time);
+    if (!task || task->is_root || has_reported(lineage, task)) {
+        task = roster_add_born(roster, NULL, report->process, report->id, task ? task->since + 1 : 0);
+        task->is_new = !lineage->request.has_edges;
+    }
+    const struct column column = {report->counter->counter, report->counter->place.cpu};
+    task->family = family_of(lineage, report->counter->place);
+    task->has_exited = true;
+    task->last_words[columns_find(&roster->columns, column)] = report->reading;
+    task->columns_reported++;
+}
+
+// Any task that had not ended before a loss may have executed another program, or exited.
+static void doubt_names(struct lineage *lineage)
+{
+    vec_each (task, &lineage->roster.tasks) {
+        if ((*task)->columns_reported || ((*task)->is_root && (*task)->has_exited))
+            continue;
+        (*task)->has_exited |= !process_is_alive((*task)->id);
+        roster_doubt_name(*task);
+    }
+    lineage->has_lost = false;
+}
+
+// The reports are read first, so that the census has the birth of each task that made one.
+void lineage_update(struct lineage *lineage)
+{
+    const exit_report_vec *reports = lineage->exits ? exits_read(lineage->exits) : &(exit_report_vec){0};
+    if (lineage->request.census)
+        census_update(lineage->request.census);
+    if (lineage->has_lost)
+        doubt_names(lineage);
+    vec_each (report, reports)
+        note_report(lineage, report);
+}
+
+// xstat itself is the root of a command's family, and counts nothing.
+static bool is_followed(const struct task *task)
+{
+    return task->family != NO_INDEX && !(task->is_root && task->id == getpid());
+}
+
+// If this fails, the task's share stays unknown.
+static void give_own_counters(struct lineage *lineage, struct task *task)
+{
+    struct counters_request request = *lineage->opening;
+    struct error error;
+    request.tasks = (int_vec){.items = &task->id, .count = 1};
+    request.inherit = request.reports_exits = request.spans_runs = false;
+    request.attached = request.already_running = request.only_on_tasks = true;
+    request.notes = &lineage->unread;
+    request.log = NULL;
+    task->own = counters_open(&request, &error);
+    if (task->own && counters_opened(task->own)->count == width_of(lineage) &&
+        counters_begin(task->own, &error))
+        return;
+    counters_close(task->own);
+    task->own = NULL;
+}
+
+static void add_roots(struct lineage *lineage)
+{
+    vec_each (opened, counters_opened(lineage->request.counters)) {
+        const size_t family = lineage->families.count;
+        const pid_t task = opened->place.task, id = task == OWN_TASK ? getpid() : task;
+        if (map_intern(&lineage->arena, &lineage->families, &task, sizeof task, family) != family)
+            continue;
+        struct task *root = roster_find(&lineage->roster, id, LATEST);
+        if (!root)
+            root = roster_add_running(&lineage->roster, process_of_thread(id), id);
+        root->family = family;
+        root->is_root = true;
+    }
+}
+
+static column_vec find_columns(struct lineage *lineage)
+{
+    column_vec columns = {0};
+    vec_each (opened, counters_opened(lineage->request.counters)) {
+        const struct column column = {opened->counter, opened->place.cpu};
+        lineage->has_hardware |= opened->is_core || opened->attr->type == PERF_TYPE_BREAKPOINT;
+        if (columns_find(&columns, column) == NO_INDEX)
+            vec_push(&lineage->arena, &columns, column);
+    }
+    return columns;
+}
+
+struct lineage *lineage_open(const struct lineage_request *request)
+{
+    struct arena arena = {0};
+    struct lineage *lineage = arena_new(&arena, struct lineage);
+    *lineage =
+        (struct lineage){.arena = arena, .request = *request, .opening = counters_request_of(request->counters)};
+    lineage->unread.arena = &lineage->arena;
+    lineage->roster = roster_new(&lineage->arena, request->division, find_columns(lineage));
+    lineage->has_strangers = lineage->opening->inherit && !request->census;
+    add_roots(lineage);
+    if (request->census)
+        census_listen(request->census, hear, lineage);
+    if (lineage->opening->reports_exits)
+        lineage->exits = exits_open(&lineage->arena, counters_opened(request->counters));
+    return lineage;
+}
+
+void lineage_close(struct lineage *lineage)
+{
+    if (!lineage)
+        return;
+    vec_each (task, &lineage->roster.tasks)
+        counters_close((*task)->own);
+    exits_close(lineage->exits);
+    struct arena arena = lineage->arena;
+    arena_free(&arena);
+}
+
+// A second set of hardware counters may have to take turns with the first. So a task gets none while it is the
+// only owner in its family, whose total then tells its part.
+static void give_counters_to_living(struct lineage *lineage)
+{
+    struct arena scratch = {0};
+    struct roster *roster = &lineage->roster;
+    struct task **first_owners = arena_array(&scratch, struct task *, lineage->families.count);
+    bool *is_shared = arena_array(&scratch, bool, lineage->families.count);
+    vec_each (task, &roster->tasks) {
+        if (!is_followed(*task) || (*task)->has_exited)
+            continue;
+        struct task **first = &first_owners[(*task)->family];
+        is_shared[(*task)->family] |= *first && *first != roster_owner(roster, *task);
+        *first = roster_owner(roster, *task);
+    }
+    vec_each (task, &roster->tasks)
+        if (is_followed(*task) && !(*task)->has_exited && !(*task)->own && lineage->opening->inherit &&
+            (is_shared[(*task)->family] || !lineage->has_hardware || lineage->has_strangers))
+            give_own_counters(lineage, *task);
+    arena_free(&scratch);
+}
+
+// Adds each place's reading to its family's row of `cells`, or with `is_one_task` to the only row.
+static void add_readings(const struct lineage *lineage, const struct counter_readings *readings,
+                         bool is_one_task, struct reading *cells)
+{
+    const column_vec *columns = &lineage->roster.columns;
+    for (size_t column = 0; column < columns->count; column++) {
+        const struct counter_readings *counter = &readings[columns->items[column].counter];
+        for (size_t i = 0; i < counter->count; i++) {
+            const size_t row = is_one_task ? 0 : family_of(lineage, counter->places[i]);
+            if (counter->places[i].cpu == columns->items[column].cpu)
+                cells_add(&cells[row * columns->count + column], &counter->values[i], 1);
+        }
+    }
+}
+
+// What the task's own counters have counted since they were last read, or NULL.
+static const struct reading *read_own(const struct lineage *lineage, struct arena *arena, const struct task *task)
+{
+    struct error error;
+    if (!counters_collect(task->own, true, &error))
+        return NULL;
+    struct counter_readings *readings =
+        arena_array(arena, struct counter_readings, lineage->opening->plan->counters.count);
+    struct reading *cells = arena_array(arena, struct reading, width_of(lineage));
+    counters_take(task->own, arena, false, readings);
+    add_readings(lineage, readings, true, cells);
+    return cells;
+}
+
+// `cells` is NULL if they are not known.
+static void add_to_sums(const struct lineage *lineage, struct task *task, const struct reading *cells)
+{
+    for (struct task_sum *sum = task->sums; sum < task->sums + PERIODS; sum++) {
+        sum->is_present = true;
+        sum->has_gap |= !cells;
+        sum->is_read_apart |= cells && task->had_own;
+        if (cells)
+            cells_add(sum->cells, cells, width_of(lineage));
+    }
+}
+
+// Ends the time since the last edge for a task that lived in it.
+static void settle(const struct lineage *lineage, struct arena *arena, struct task *task, bool keep)
+{
+    const struct reading *cells = NULL;
+    if (task->own)
+        cells = read_own(lineage, arena, task);
+    if (!task->had_own)
+        cells = task->is_new && has_reported(lineage, task) ? task->last_words : NULL;
+    if (keep)
+        add_to_sums(lineage, task, cells);
+    task->is_new = false;
+    task->had_own = task->own != NULL;
+    task->is_settled = task->has_exited;
+    if (!task->is_settled)
+        return;
+    counters_close(task->own);
+    task->own = NULL;
+}
+
+// A root that has exited keeps its row, with zeros.
+static void settle_all(struct lineage *lineage, bool keep)
+{
+    struct arena scratch = {0};
+    const struct reading *zeros = arena_array(&scratch, struct reading, width_of(lineage));
+    vec_each (task, &lineage->roster.tasks) {
+        if (!is_followed(*task))
+            continue;
+        if (!(*task)->is_settled)
+            settle(lineage, &scratch, *task, keep);
+        else if ((*task)->is_root && keep)
+            add_to_sums(lineage, *task, zeros);
+    }
+    arena_free(&scratch);
+}
+
+static bool is_still_needed(const struct task *task)
+{
+    return task->is_root || (task->family != NO_INDEX && !task->is_settled);
+}
+
+void lineage_begin(struct lineage *lineage)
+{
+    lineage_update(lineage);
+    give_counters_to_living(lineage);
+    settle_all(lineage, false);
+    roster_forget_exited(&lineage->roster, is_still_needed);
+    lineage->has_dropped = false;
+    lineage->begun_ns = (uint64_t)clock_now_ns();
+}
+
+// Counters are given out first, so that they cover all the time after the edge. The second update finds those that were born just before the totals were read.
+bool lineage_collect(struct lineage *lineage, bool keep, struct error *error)
+{
+    lineage_update(lineage);
+    if (lineage->request.has_edges)
+        give_counters_to_living(lineage);
+    if (!counters_collect(lineage->request.counters, keep, error))
+        return false;
+    lineage_update(lineage);
+    settle_all(lineage, keep);
+    lineage->has_dropped |= !keep;
+    return true;
+}
+
+// A task that was born in the run has reported all of its part, however the intervals cut it up.
+static void prefer_reports(const struct lineage *lineage)
+{
+    vec_each (task, &lineage->roster.tasks) {
+        struct task_sum *sum = &(*task)->sums[PERIOD_WHOLE];
+        if (!sum->is_present || !has_reported(lineage, *task) || (*task)->since < lineage->begun_ns)
+            continue;
+        memcpy(sum->cells, (*task)->last_words, width_of(lineage) * sizeof *sum->cells);
+        sum->has_gap = sum->is_read_apart = false;
+    }
+}
+
+// Whether groups took turns on a PMU: it has several, and those that ran longest did not cover the time.
+static bool was_multiplexed(const struct plan *plan, const struct counter_readings *readings)
+{
+    struct arena scratch = {0};
+    struct map longest = {0}; // a PMU, to its place in `running`
+    double_vec running = {0};
+    double enabled = 0, covered = 0;
+    size_t groups = 0;
+    vec_each (group, &plan->groups) {
+        struct reading sum = {0};
+        readings_add_up(&readings[group->counters.items[0]], &sum);
+        if (group->kind != PMU_CORE || !sum.enabled)
+            continue;
+        const size_t index = map_intern_string(&scratch, &longest, group->pmu->name, running.count);
+        if (index >= running.count)
+            vec_push(&scratch, &running, 0);
+        running.items[index] = MAX(running.items[index], (double)sum.running);
+        enabled = MAX(enabled, (double)sum.enabled);
+        groups++;
+    }
+    vec_each (time, &running)
+        covered += *time;
+    const bool is_crowded = groups > running.count;
+    arena_free(&scratch);
+    return is_crowded && covered < 0.999 * enabled;
+}
+
+static void withdraw_mixed(const struct lineage *lineage, struct counter_readings *readings)
+{
+    const struct plan *plan = lineage->opening->plan;
+    if (!lineage->exits || !exits_may_mix_counters(lineage->exits) || !lineage->has_grandchildren ||
+        !was_multiplexed(plan, readings))
+        return;
+    vec_each (column, &lineage->roster.columns)
+        if (plan->groups.items[plan->counters.items[column->counter].group].kind == PMU_CORE)
+            readings[column->counter].status = STATUS_NOT_COUNTED;
+    notes_add(lineage->opening->notes,
+              "Not counted: the hardware events. Before Linux 6.12 the kernel mixes up the counts of each task "
+              "if they take turns on the PMU; count fewer at once.");
+}
+
+const struct breakdown *lineage_take(struct lineage *lineage, struct arena *arena, bool whole_run,
+                                     struct counter_readings *readings)
+{
+    const size_t count = lineage->families.count;
+    struct family *families = arena_array(arena, struct family, count);
+    struct reading *totals = arena_array(arena, struct reading, count * width_of(lineage));
+    add_readings(lineage, readings, false, totals);
+    for (size_t i = 0; i < count; i++)
+        families[i] =
+            (struct family){.left = totals + i * width_of(lineage), .has_strangers = lineage->has_strangers};
+    if (whole_run && !lineage->has_dropped)
+        prefer_reports(lineage);
+    withdraw_mixed(lineage, readings);
+    const struct breakdown *breakdown =
+        families_divide(arena, &lineage->roster, whole_run ? PERIOD_WHOLE : PERIOD_RECENT, families, count);
+    if (lineage->request.forgets_exited)
+        roster_forget_exited(&lineage->roster, is_still_needed);
+    return breakdown;
+}

@@ -1,0 +1,77 @@
+// The tasks that a breakdown is about: who they are, and what each has counted. An id may be used again, so a
+// task is found by its id and a time. A process is known by its first thread.
+#pragma once
+
+#include "perf/breakdown.h"
+
+enum { TASK_NAME_BYTES = 16 };
+
+#define LATEST UINT64_MAX
+
+// The time that a sum covers: since the last take, or the whole run.
+enum period { PERIOD_RECENT, PERIOD_WHOLE, PERIODS };
+
+struct task_sum {
+    struct reading *cells; // by column
+    bool is_present;       // the task lived at some time in the period
+    bool has_gap;          // `cells` lacks some of what it counted
+    bool is_read_apart;    // from counters of its own, a moment before or after the others
+};
+
+struct task {
+    pid_t id;
+    uint64_t since;                // when it got the id
+    char name[TASK_NAME_BYTES];    // the thread's own
+    char program[TASK_NAME_BYTES]; // of a process: its name after its last exec
+    struct task *process;
+    struct task *next; // in its bucket, or among the spare ones
+    bool has_exited, is_needed;
+    struct task_sum sums[PERIODS];
+    size_t share; // in the breakdown that is being made; NO_INDEX at other times
+
+    // For perf/lineage.c.
+    size_t family;
+    bool is_root;
+    bool is_new;     // it was born since the last edge
+    bool is_settled; // it had exited by then
+    bool had_own;    // it had its own counters by then
+    struct reading *last_words; // by column: what it reported as it exited
+    size_t columns_reported;
+    struct counters *own; // or NULL
+};
+
+struct roster {
+    struct arena *arena;
+    enum task_division division;
+    column_vec columns;
+    VEC(struct task *) tasks; // in the order in which they became known
+    struct task **buckets;
+    struct task *spare;
+};
+
+struct roster roster_new(struct arena *arena, enum task_division division, column_vec columns);
+
+// The task that had the id at that time, or NULL.
+struct task *roster_find(const struct roster *roster, pid_t id, uint64_t time);
+
+// Adds a task that is running, with the names that /proc has for it. `process` is 0 if it is not known.
+struct task *roster_add_running(struct roster *roster, pid_t process, pid_t id);
+
+// Adds a task that was born at that time; its parent may be NULL.
+struct task *roster_add_born(struct roster *roster, const struct task *parent, pid_t process, pid_t id,
+                             uint64_t time);
+void roster_rename(struct roster *roster, pid_t id, const char *name, bool is_exec, uint64_t time);
+
+// After a loss of records: takes the task's names from /proc, or forgets them.
+void roster_doubt_name(struct task *task);
+
+// The thread itself, or its process.
+struct task *roster_owner(const struct roster *roster, struct task *task);
+
+// A breakdown with a share of zeros for each owner that is present in the period. Until the period is ended,
+// an owner's `share` is its index.
+struct breakdown *roster_begin_breakdown(struct roster *roster, struct arena *arena, enum period period);
+void roster_end_period(struct roster *roster, enum period period);
+
+// Drops the tasks that have exited, but for those that `is_needed` picks.
+void roster_forget_exited(struct roster *roster, bool (*is_needed)(const struct task *task));
