@@ -40,7 +40,7 @@ OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
 MODULES := $(filter-out %/main.o,$(OBJECTS))
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(FUZZ_SOURCES))
-WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed family stacks storm touchy named libplugin.so mangled)
+WORKLOADS := $(addprefix $(BUILD)/tests/,work brood work-fixed family stacks storm touchy named libplugin.so mangled)
 TESTED := xstat tests/xstat-standin tests/unit-tests
 
 .PHONY: all demo check test lint bench fuzz install uninstall deb clean

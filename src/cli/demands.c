@@ -23,6 +23,8 @@ demand_vec demands_of(struct arena *arena, const struct options *options, bool i
         {options->repeat != UNSET && options->repeat != 1, {ENGINE_REPEATS, "-r"}},
         {options->warmup > 0, {ENGINE_REPEATS, "--warmup"}},
         {options->no_multiplex, {ENGINE_REPEATS, "--no-multiplex"}},
+        {options->per_process, {ENGINE_BY_PROCESS, "--per-process"}},
+        {options->per_thread, {ENGINE_BY_THREAD, "--per-thread"}},
         {options->within, {ENGINE_WITHIN, "--within"}},
         {options->profile, {ENGINE_PROFILE, "--profile"}},
         {options->deterministic, {ENGINE_DETERMINISTIC, "--deterministic"}},

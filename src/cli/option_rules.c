@@ -121,6 +121,28 @@ static bool check_modes(const struct options *o, struct error *error)
     return check_rules(rules, LENGTH(rules), error);
 }
 
+static bool check_tasks(const struct options *o, struct error *error)
+{
+    const bool divides_cpus = o->no_aggregation || o->per_core || o->cache_level != UNSET || o->per_cluster ||
+                              o->per_die || o->per_socket || o->per_node;
+    const struct rule rules[] = {
+        {o->per_process && (o->per_thread || divides_cpus),
+         "choose one of --per-process, -A and the other --per- options"},
+        {o->per_process && (o->cgroups.count || o->each_cgroup),
+         "--per-process does not go with -G or --for-each-cgroup; use it with -a, or with -p and a service's processes"},
+        {options_total_tasks(o) && (options_want_verdict(o) || o->suite),
+         "processes and threads differ from run to run, so --per-process and --per-thread do not go with limits, "
+         "--baseline, --compare or --suite; judge the total without them"},
+        {options_total_tasks(o) && o->no_multiplex && !o->simulate,
+         "--no-multiplex reruns the command with other processes, so it does not go with --per-process or "
+         "--per-thread; count fewer events at once"},
+        {options_total_tasks(o) && o->simulate && o->profile,
+         "a simulator divides its counts by function or by task, so choose one of --profile and --per-process or "
+         "--per-thread"},
+    };
+    return check_rules(rules, LENGTH(rules), error);
+}
+
 static bool check_counting(const struct options *o, struct error *error)
 {
     const bool has_command = options_have_command(o), is_attached = o->pids || o->tids;
@@ -136,7 +158,8 @@ static bool check_counting(const struct options *o, struct error *error)
         {o->cgroups.count && o->each_cgroup, "choose one of -G and --for-each-cgroup"},
         {has_cgroups && (is_attached || o->per_thread),
          "cgroups are counted on CPUs, so they do not go with -p, -t or --per-thread"},
-        {o->per_thread && !is_attached && !o->all_cpus, "--per-thread needs -p, -t or -a"},
+        {o->per_thread && !is_attached && !o->all_cpus && !options_total_tasks(o),
+         "--per-thread needs a command, -p, -t or -a"},
         {o->no_events && (o->events.count || o->metrics.count || o->metric_definitions.count),
          "-n counts nothing, so it does not go with -e, -M or --metric"},
         {options_repeat(o) && !has_command, "-r and --warmup need a command"},
@@ -148,7 +171,7 @@ static bool check_counting(const struct options *o, struct error *error)
         {o->no_multiplex && (!has_command || is_attached || o->interval_ms),
          "--no-multiplex reruns a command, so it needs one, and does not go with -p, -t or -I"},
     };
-    return check_rules(rules, LENGTH(rules), error);
+    return check_rules(rules, LENGTH(rules), error) && check_tasks(o, error);
 }
 
 static bool overwrites_a_result(const struct options *o)

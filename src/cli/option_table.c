@@ -266,6 +266,7 @@ const struct option_spec option_table[] = {
 
     HEADING("Aggregation"),
     {"no-aggr", 'A', NULL, "a row for each CPU", FLAG(no_aggregation)},
+    {"per-process", 0, NULL, "a row for each process; text sums them by program", FLAG(per_process)},
     {"per-thread", 0, NULL, "a row for each thread", FLAG(per_thread)},
     {"per-core", 0, NULL, "a row for each core", FLAG(per_core)},
     {"per-cluster", 0, NULL, "a row for each cluster", FLAG(per_cluster)},

@@ -334,6 +334,12 @@ bool options_name_target(const struct options *options)
            options->each_cgroup;
 }
 
+bool options_total_tasks(const struct options *options)
+{
+    return options->per_process ||
+           (options->per_thread && options_have_command(options) && !options_name_target(options));
+}
+
 bool options_have_windows(const struct options *options)
 {
     return options->interval_ms || options->delay_ms || options->control;

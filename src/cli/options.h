@@ -54,7 +54,7 @@ struct options {
     const char *cpus, *pids, *tids, *each_cgroup;
     VEC(struct cgroup_option) cgroups;
 
-    bool no_aggregation, no_merge, per_thread, per_core, per_cluster, per_die, per_socket, per_node;
+    bool no_aggregation, no_merge, per_process, per_thread, per_core, per_cluster, per_die, per_socket, per_node;
     bool show_each_thread, hybrid_merge, no_scale, hide_zeros;
     int64_t cache_level;
 
@@ -116,5 +116,6 @@ bool options_take_words_anywhere(const struct options *options); // its words ar
 
 bool options_have_command(const struct options *options); // or stand for one
 bool options_name_target(const struct options *options);  // -a, -C, -p, -t or a cgroup
+bool options_total_tasks(const struct options *options); // --per-process, or --per-thread of a command
 bool options_have_windows(const struct options *options); // -I, -D or --control
 bool options_repeat(const struct options *options);       // -r or --warmup asks for more than one run

@@ -215,7 +215,10 @@ static bool build(const struct options *options, const struct subject *subject, 
         return false;
     describe_surprises(&owner->selection.events, options->profile ? setup->profiling.event : NULL,
                        setup->notes);
-    setup->profiling.keeps_table = subject->describes_machine;
+    setup->profiling.keeps_table = subject->describes_machine && !request->aggregation.has_total;
+    setup->division = request->aggregation.tasks;
+    setup->has_edges = options_have_windows(options);
+    setup->shows_only_intervals = options->interval_ms && !options->summary;
     setup->plan = make_plan(options, lead, owner);
     setup->within = owner->selection.within;
     setup->repeats = subject->repeats || setup->plan->pass_count > 1;

@@ -93,8 +93,9 @@ bool scope_choose_aggregation(const struct options *options, const struct target
         enum aggregation_mode mode;
         enum topology_level level;
     } choices[] = {
+        {options->per_process, AGGREGATE_TASK, 0},
         {options->no_aggregation || (options->no_merge && on_cpus), AGGREGATE_CPU, 0},
-        {options->per_thread, AGGREGATE_THREAD, 0},
+        {options->per_thread, AGGREGATE_TASK, 0},
         {options->per_core, AGGREGATE_TOPOLOGY, TOPOLOGY_CORE},
         {options->cache_level != UNSET, AGGREGATE_TOPOLOGY, TOPOLOGY_CACHE},
         {options->per_cluster, AGGREGATE_TOPOLOGY, TOPOLOGY_CLUSTER},
@@ -107,10 +108,14 @@ bool scope_choose_aggregation(const struct options *options, const struct target
     while (!choices[chosen].is_given)
         chosen++;
     const enum aggregation_mode mode = choices[chosen].mode;
+    const enum task_division division = options->per_process ? TASKS_BY_PROCESS : TASKS_BY_THREAD;
     *aggregation = (struct aggregation){
         .mode = mode,
         .level = choices[chosen].level,
         .cache_level = options->cache_level == UNSET ? CACHE_LAST_LEVEL : (unsigned)options->cache_level,
+        .tasks = mode == AGGREGATE_TASK ? division : TASKS_TOGETHER,
+        .has_total = options_total_tasks(options),
+        .only_programs = options_total_tasks(options) && options->repeat > 1,
         .split_devices = options->no_merge || options->no_aggregation,
         .merge_core_types = options->hybrid_merge,
         .no_scale = options->no_scale,

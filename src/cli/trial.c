@@ -164,11 +164,19 @@ static bool blame_command(const struct trial *trial, const struct loop_end *end,
     return false;
 }
 
+// 0 to run until the figures are steady. Only a single run has a row for each task.
+static size_t fixed_rounds_of(const struct options *options)
+{
+    if (options->repeat != UNSET)
+        return (size_t)options->repeat;
+    return options_total_tasks(options) ? 1 : 0;
+}
+
 static size_t warmups_of(const struct options *options, bool is_exact)
 {
     if (options->warmup != UNSET)
         return (size_t)options->warmup;
-    return !is_exact && (options->compare || options->against || options->repeat == UNSET);
+    return !is_exact && !options_total_tasks(options) && (options->compare || options->against || options->repeat == UNSET);
 }
 
 // NAN if it was not measured.
@@ -247,7 +255,7 @@ bool trial_run(const struct trial *trial, struct arena *arena, struct trial_resu
     const struct options *options = trial->options;
     const bool is_exact = engine_has(request_lead(trial->benchmarks->request), ENGINE_SIMULATES);
     const bool has_limits = options->limits.count || trial->baseline || options->against;
-    const size_t fixed_rounds = options->repeat == UNSET ? 0 : (size_t)options->repeat;
+    const size_t fixed_rounds = fixed_rounds_of(options);
     struct state state = {
         .trial = trial,
         .complainer = NO_INDEX,

@@ -6,18 +6,29 @@
 #include "machine/topology.h"
 #include "perf/attach.h"
 #include "perf/census.h"
+#include "perf/lineage.h"
+#include "perf/switches.h"
 
 #define SHORT_RUN_NS (4 * NS_PER_MS)
+
+// The rings of exits are not polled, since every exit would wake xstat. The census wakes it before they fill,
+// except where its records are spread over many CPUs.
+#define EXITS_READ_NS (50 * NS_PER_MS)
 
 // A census takes an event for each thread and CPU. A few threads get one whatever that comes to.
 enum { CENSUS_FDS_MAX = 2048, FEW_THREADS = 16 };
 
 struct state {
+    const struct setup *setup;
     const struct launch *launch;
     struct counters *counters; // or NULL
     pid_t task;                // that they were opened on
     struct census *census;     // or NULL
     int64_t watch_at;          // when the run is no longer a short one; 0 after that
+
+    // At most one of these divides the counts among tasks.
+    struct lineage *lineage;
+    struct switches *switches;
 };
 
 struct counters_request counters_request_for(const struct setup *setup, size_t pass)
@@ -28,6 +39,7 @@ struct counters_request counters_request_for(const struct setup *setup, size_t p
         .plan = setup->plan,
         .pass = pass,
         .inherit = !target->no_inherit,
+        .is_divided = setup->division != TASKS_TOGETHER,
         .attached = target_is_attached(target),
         .already_running = target_is_attached(target),
         .spans_runs = setup->repeats,
@@ -61,39 +73,82 @@ static bool covers(const struct plan *plan, const struct counter *counter)
     return counter->source == SOURCE_KERNEL;
 }
 
-static bool attach(void *context, const struct setup *setup, int_vec *threads, struct error *error)
+static struct census *open_census(const struct setup *setup, const int_vec *tasks)
 {
-    struct state *state = context;
-    struct counters_request request = counters_request_for(setup, 0);
-    state->counters = attach_open(setup->machine->arena, &request, error);
-    *threads = request.tasks;
-    return state->counters != NULL;
-}
-
-static struct census *open_census(struct state *state)
-{
-    const struct setup *setup = state->launch->setup;
     const struct target *target = setup->plan->target;
     const bool is_command = target->kind == TARGET_COMMAND;
     if ((!is_command && !target->ids.count) || !machine_is_host(setup->machine))
         return NULL;
     const cpuset *cpus = topology_online(setup->machine);
-    if (!is_command) {
-        const int_vec *threads = state->launch->threads;
-        if (threads->count > FEW_THREADS && threads->count * cpus->count > CENSUS_FDS_MAX)
-            return NULL;
-        return census_open(cpus, threads, !target->no_inherit);
+    if (tasks->count > FEW_THREADS && tasks->count * cpus->count > CENSUS_FDS_MAX)
+        return NULL;
+    return census_open(cpus, tasks, !target->no_inherit, setup->division != TASKS_TOGETHER);
+}
+
+static void ensure_census(struct state *state)
+{
+    const int_vec command = {.items = &state->task, .count = 1};
+    if (!state->census && !state->lineage)
+        state->census = open_census(state->setup, state->setup->plan->target->kind == TARGET_COMMAND
+                                                      ? &command
+                                                      : state->launch->threads);
+}
+
+// Before the counters, so that it has the birth of every task that inherits them.
+static void open_census_first(void *context, const int_vec *tasks)
+{
+    struct state *state = context;
+    census_close(state->census);
+    state->census = open_census(state->setup, tasks);
+}
+
+static struct counters_request request_for(struct state *state, size_t pass)
+{
+    struct counters_request request = counters_request_for(state->setup, pass);
+    if (!request.is_divided || request.plan->target->kind == TARGET_CPUS)
+        return request;
+    request.reports_exits = request.inherit && machine_is_host(request.machine) &&
+                            request.plan->target->kind != TARGET_EVERY_THREAD;
+    request.before_open = open_census_first;
+    request.context = state;
+    return request;
+}
+
+// Once the counters are open. False if they are not.
+static bool divide(struct state *state, struct error *error)
+{
+    const struct setup *setup = state->setup;
+    if (!state->counters || setup->division == TASKS_TOGETHER)
+        return state->counters != NULL;
+    if (setup->plan->target->kind == TARGET_CPUS) {
+        state->switches = switches_open(state->counters, setup->division, setup->shows_only_intervals, error);
+        return state->switches != NULL;
     }
-    return census_open(cpus, &(int_vec){.items = &state->task, .count = 1}, !target->no_inherit);
+    state->lineage = lineage_open(&(struct lineage_request){.counters = state->counters,
+                                                            .census = state->census,
+                                                            .division = setup->division,
+                                                            .has_edges = setup->has_edges,
+                                                            .forgets_exited = setup->shows_only_intervals});
+    return true;
+}
+
+static bool attach(void *context, const struct setup *setup, int_vec *threads, struct error *error)
+{
+    struct state *state = context;
+    state->setup = setup;
+    struct counters_request request = request_for(state, 0);
+    state->counters = attach_open(setup->machine->arena, &request, error);
+    *threads = request.tasks;
+    return divide(state, error);
 }
 
 static bool open_on(struct state *state, pid_t task, struct error *error)
 {
-    struct counters_request request = counters_request_for(state->launch->setup, state->launch->pass);
+    struct counters_request request = request_for(state, state->launch->pass);
     request.tasks = (int_vec){.items = &task, .count = 1};
     state->counters = counters_open(&request, error);
     state->task = task;
-    return state->counters != NULL;
+    return divide(state, error);
 }
 
 static bool has_symbols(const struct plan *plan)
@@ -108,6 +163,7 @@ static bool prepare(void *context, struct launch *launch, struct error *error)
 {
     struct state *state = context;
     const struct plan *plan = launch->setup->plan;
+    state->setup = launch->setup;
     state->launch = launch;
     if (setup_opens_on_child(launch->setup)) {
         launch->is_held = true;
@@ -116,8 +172,8 @@ static bool prepare(void *context, struct launch *launch, struct error *error)
     if (!state->counters && !open_on(state, OWN_TASK, error))
         return false;
     // A child that is to be traced is forked before `begin`, and would not inherit it from there.
-    if (!state->census && has_symbols(plan))
-        state->census = open_census(state);
+    if (has_symbols(plan))
+        ensure_census(state);
     launch->counts_nothing = !counters_any_open(state->counters) && covers(plan, plan->counters.items);
     return true;
 }
@@ -132,24 +188,36 @@ static bool begin(void *context, int64_t now_ns, struct error *error)
 {
     struct state *state = context;
     // Only now, so that a sampler has had the first call on the memory that a user may lock.
-    if (!state->census)
-        state->census = open_census(state);
+    ensure_census(state);
     state->watch_at = state->census ? now_ns + SHORT_RUN_NS : 0;
     if (state->census)
         census_begin(state->census);
-    return counters_begin(state->counters, error);
+    if (state->lineage)
+        lineage_begin(state->lineage);
+    if (!counters_begin(state->counters, error))
+        return false;
+    if (state->switches)
+        switches_collect(state->switches, false);
+    return true;
 }
 
 static int ready_fd(const void *context)
 {
     const struct state *state = context;
+    if (state->switches)
+        return switches_fd(state->switches);
     return state->census ? census_fd(state->census) : NO_FD;
 }
 
 static void drain(void *context)
 {
     const struct state *state = context;
-    census_update(state->census);
+    if (state->switches)
+        switches_update(state->switches);
+    else if (state->lineage)
+        lineage_update(state->lineage);
+    else
+        census_update(state->census);
 }
 
 static int64_t wake_at(const void *context)
@@ -161,15 +229,19 @@ static int64_t wake_at(const void *context)
 static void wake(void *context)
 {
     struct state *state = context;
-    state->watch_at = 0;
+    state->watch_at = state->lineage ? clock_now_ns() + EXITS_READ_NS : 0;
     census_watch(state->census);
-    census_update(state->census);
+    drain(state);
 }
 
 static bool collect(void *context, int64_t now_ns, bool keep, struct error *error)
 {
     (void)now_ns;
     const struct state *state = context;
+    if (state->lineage)
+        return lineage_collect(state->lineage, keep, error);
+    if (state->switches)
+        switches_collect(state->switches, keep);
     return counters_collect(state->counters, keep, error);
 }
 
@@ -210,6 +282,10 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
     (void)error;
     const struct state *state = context;
     counters_take(state->counters, arena, whole_run, measurement->readings);
+    if (state->lineage)
+        measurement->breakdown = lineage_take(state->lineage, arena, whole_run, measurement->readings);
+    if (state->switches)
+        measurement->breakdown = switches_take(state->switches, arena, whole_run);
     witness_time(state->launch, measurement->readings, &measurement->witness);
     if (state->census)
         witness_processes(state, whole_run, &measurement->witness);
@@ -219,8 +295,12 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
 static void release(void *context)
 {
     struct state *state = context;
+    lineage_close(state->lineage);
+    switches_close(state->switches);
     counters_close(state->counters);
     census_close(state->census);
+    state->lineage = NULL;
+    state->switches = NULL;
     state->counters = NULL;
     state->census = NULL;
 }
@@ -237,7 +317,7 @@ const struct engine engine_counters = {
     .name = "counters",
     .abilities = ENGINE_LEADS | ENGINE_TAKES_HELPERS | ENGINE_KEEPS_TIME | ENGINE_WHOLE_CPUS |
                  ENGINE_ATTACHES | ENGINE_CGROUPS | ENGINE_INTERVALS | ENGINE_NO_INHERIT | ENGINE_REPEATS |
-                 ENGINE_PROFILE,
+                 ENGINE_PROFILE | ENGINE_BY_TASK,
     .restriction = "the kernel's counters know nothing of functions",
     .state_size = sizeof(struct state),
     .covers = covers,

@@ -20,6 +20,10 @@ enum ability {
     ENGINE_PROFILE = 1 << 7,       // --profile
     ENGINE_DETERMINISTIC = 1 << 8, // --deterministic
 
+    ENGINE_BY_PROCESS = 1 << 20, // --per-process
+    ENGINE_BY_THREAD = 1 << 21, // --per-thread
+    ENGINE_BY_TASK = ENGINE_BY_PROCESS | ENGINE_BY_THREAD,
+
     // What it is.
     ENGINE_LEADS = 1 << 9,
     ENGINE_TAKES_HELPERS = 1 << 10,
@@ -42,6 +46,7 @@ struct witness {
 struct measurement {
     struct counter_readings *readings; // by counter
     const struct profile *profile;     // or NULL
+    const struct breakdown *breakdown; // of the readings, among tasks; or NULL
     bool ignored_clock;                // the command is known to have read no clock
     const char *simulator;             // all that simulated counts depend on, or NULL
     struct witness witness;

@@ -154,7 +154,7 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
 const struct engine engine_readouts = {
     .name = "readouts",
     .abilities = ENGINE_WHOLE_CPUS | ENGINE_ATTACHES | ENGINE_CGROUPS | ENGINE_INTERVALS | ENGINE_NO_INHERIT |
-                 ENGINE_REPEATS | ENGINE_PROFILE,
+                 ENGINE_REPEATS | ENGINE_PROFILE | ENGINE_BY_TASK,
     .restriction = "a sensor or a fact about the machine knows nothing of functions",
     .state_size = sizeof(struct state),
     .covers = covers,

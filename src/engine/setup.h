@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "perf/breakdown.h"
 #include "process/surroundings.h"
 #include "process/workload.h"
 #include "sched/plan.h"
@@ -44,6 +45,9 @@ struct setup {
     struct profiling profiling;
     bool repeats;            // the command may be started more than once
     bool is_whole_command;   // counting covers the command's whole life, with its children, and nothing else
+    enum task_division division;
+    bool has_edges;          // -I, -D or --control
+    bool shows_only_intervals; // nobody will look at the whole run
     bool is_deterministic;   // --deterministic
     bool no_affinity;        // xstat must not move to a CPU to read its counters
     const char *no_pmu_hint; // a command line that needs no PMU, or NULL

@@ -82,7 +82,7 @@ static void finish(void *context)
 
 const struct engine engine_smi = {
     .name = "smi",
-    .abilities = ENGINE_WHOLE_CPUS | ENGINE_ATTACHES | ENGINE_CGROUPS | ENGINE_INTERVALS | ENGINE_NO_INHERIT |
+    .abilities = ENGINE_BY_TASK | ENGINE_WHOLE_CPUS | ENGINE_ATTACHES | ENGINE_CGROUPS | ENGINE_INTERVALS | ENGINE_NO_INHERIT |
                  ENGINE_REPEATS | ENGINE_PROFILE,
     .restriction = "--smi-cost is for a whole command or machine",
     .state_size = sizeof(struct state),

@@ -17,7 +17,7 @@
 const struct engine engine_builtin = {
     .name = "builtin",
     .signature = "builtin",
-    .abilities = ENGINE_LEADS | ENGINE_SIMULATES | ENGINE_PROFILE | ENGINE_DETERMINISTIC,
+    .abilities = ENGINE_LEADS | ENGINE_SIMULATES | ENGINE_PROFILE | ENGINE_DETERMINISTIC | ENGINE_BY_TASK,
     .absence = "it translates x86-64 code only",
 };
 #endif

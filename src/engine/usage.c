@@ -349,7 +349,7 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
 const struct engine engine_usage = {
     .name = "usage",
     .abilities = ENGINE_WHOLE_CPUS | ENGINE_ATTACHES | ENGINE_CGROUPS | ENGINE_INTERVALS | ENGINE_NO_INHERIT |
-                 ENGINE_REPEATS | ENGINE_PROFILE,
+                 ENGINE_REPEATS | ENGINE_PROFILE | ENGINE_BY_TASK,
     .restriction = "resource usage knows nothing of functions",
     .state_size = sizeof(struct state),
     .covers = covers,

@@ -21,6 +21,7 @@ struct slot {
     index_vec members;
     size_t first;     // its members' cells follow each other from here
     bool runs_freely; // no exec will start it
+    bool is_tapped;   // it has one more member; see switches.h
 };
 
 struct cell {
@@ -116,12 +117,14 @@ static bool add_slot(struct counters *counters, struct open_group *group, struct
         if (event && !negotiate_filter(fds[i], event, error))
             return false;
     }
-    if (counters->request.is_divided && can_be_divided(plan, group))
+    const bool is_divided = counters->request.is_divided && can_be_divided(plan, group);
+    if (is_divided)
         list_opened(counters, group, place, fds);
     vec_push(&counters->arena, &group->places, place);
     vec_push(&counters->arena, &counters->slots,
              {fds[0], place.cpu, group->counters, counters->cell_count,
-              place.task == ANY_TASK || counters->request.already_running});
+              place.task == ANY_TASK || counters->request.already_running,
+              is_divided && place.task == ANY_TASK});
     counters->cell_count += group->counters.count;
     counters->free_running |= vec_last(&counters->slots)->runs_freely;
     return true;
@@ -320,6 +323,8 @@ static bool open_groups(struct counters *counters, struct error *error)
 
 struct counters *counters_open(const struct counters_request *request, struct error *error)
 {
+    if (request->before_open)
+        request->before_open(request->context, &request->tasks);
     struct counters *counters = counters_new(request);
     if (!open_groups(counters, error)) {
         counters_close(counters);
@@ -369,9 +374,20 @@ static void add_difference(struct reading *sum, const struct cell *cell, struct 
     sum->running += now.running - cell->last.running;
 }
 
+static bool read_members(const struct slot *slot, struct reading *values)
+{
+    if (!slot->is_tapped)
+        return kernel_read_group(slot->leader, slot->members.count, values);
+    struct reading with_tap[slot->members.count + 1];
+    if (!kernel_read_group(slot->leader, LENGTH(with_tap), with_tap))
+        return false;
+    memcpy(values, with_tap, slot->members.count * sizeof *values);
+    return true;
+}
+
 static bool read_slot(struct counters *counters, const struct slot *slot, struct error *error)
 {
-    if (kernel_read_group(slot->leader, slot->members.count, counters->fresh + slot->first))
+    if (read_members(slot, counters->fresh + slot->first))
         return true;
     if (errno != ENODATA)
         return fail(error, "cannot read a counter: %s", strerror(errno));

@@ -20,6 +20,10 @@ struct counters_request {
     bool has_rusage;         // resource usage will cover just what the counters do
     const char *no_pmu_hint; // a command line that needs no PMU, or NULL
     struct notes *notes;
+
+    // Called with the tasks just before they are opened; or NULL.
+    void (*before_open)(void *context, const int_vec *tasks);
+    void *context;
     FILE *log;
 };
 

@@ -35,41 +35,20 @@ static size_t family_of(const struct lineage *lineage, struct place place)
     return map_find(&lineage->families, &place.task, sizeof place.task);
 }
 
-// A birth in no family was recorded on a root that lacks counters, or does not pass them on.
-static void note_birth(struct lineage *lineage, const struct census_record *record)
-{
-    const struct task *parent = roster_find(&lineage->roster, record->task.parent_thread, record->time);
-    if (!lineage->opening->inherit || (parent && parent->family == NO_INDEX))
-        return;
-    struct task *task =
-        roster_add_born(&lineage->roster, parent, record->task.pid, record->task.tid, record->time);
-    task->is_new = true;
-    lineage->has_grandchildren |= !parent || !parent->is_root;
-}
-
+// A task that is in no family has not inherited the counters, or its parent's birth was lost.
 static void hear(void *context, const struct census_record *record)
 {
     struct lineage *lineage = context;
-    struct task *task = NULL;
-    switch (record->header.type) {
-    case PERF_RECORD_FORK:
-        note_birth(lineage, record);
-        break;
-    case PERF_RECORD_COMM:
-        roster_rename(&lineage->roster, record->image.tid, record->image.name,
-                      record->header.misc & PERF_RECORD_MISC_COMM_EXEC, record->time);
-        break;
-    case PERF_RECORD_EXIT:
-        task = roster_find(&lineage->roster, record->task.tid, record->time);
-        if (task)
-            task->has_exited = true;
-        break;
-    case PERF_RECORD_LOST:
+    if (record->header.type == PERF_RECORD_LOST)
         lineage->has_lost = lineage->has_strangers = true;
-        break;
-    default:
-        break;
-    }
+    if (record->header.type == PERF_RECORD_FORK && !lineage->opening->inherit)
+        return;
+    struct task *born = roster_hear(&lineage->roster, record);
+    if (!born)
+        return;
+    const struct task *parent = roster_find(&lineage->roster, record->task.parent_thread, record->time);
+    born->is_new = true;
+    lineage->has_grandchildren |= !parent || !parent->is_root;
 }
 
 static bool has_reported(const struct lineage *lineage, const struct task *task)
@@ -89,19 +68,16 @@ static void note_report(struct lineage *lineage, const struct exit_report *repor
     const struct column column = {report->counter->counter, report->counter->place.cpu};
     task->family = family_of(lineage, report->counter->place);
     task->has_exited = true;
-    task->last_words[columns_find(&roster->columns, column)] = report->reading;
+    task->pending[columns_find(&roster->columns, column)] = report->reading;
     task->columns_reported++;
 }
 
 // Any task that had not ended before a loss may have executed another program, or exited.
 static void doubt_names(struct lineage *lineage)
 {
-    vec_each (task, &lineage->roster.tasks) {
-        if ((*task)->columns_reported || ((*task)->is_root && (*task)->has_exited))
-            continue;
-        (*task)->has_exited |= !process_is_alive((*task)->id);
-        roster_doubt_name(*task);
-    }
+    vec_each (task, &lineage->roster.tasks)
+        if (!(*task)->columns_reported && !(*task)->is_root)
+            roster_doubt(*task);
     lineage->has_lost = false;
 }
 
@@ -133,6 +109,7 @@ static void give_own_counters(struct lineage *lineage, struct task *task)
     request.attached = request.already_running = request.only_on_tasks = true;
     request.notes = &lineage->unread;
     request.log = NULL;
+    request.before_open = NULL;
     task->own = counters_open(&request, &error);
     if (task->own && counters_opened(task->own)->count == width_of(lineage) &&
         counters_begin(task->own, &error))
@@ -266,7 +243,7 @@ static void settle(const struct lineage *lineage, struct arena *arena, struct ta
     if (task->own)
         cells = read_own(lineage, arena, task);
     if (!task->had_own)
-        cells = task->is_new && has_reported(lineage, task) ? task->last_words : NULL;
+        cells = task->is_new && has_reported(lineage, task) ? task->pending : NULL;
     if (keep)
         add_to_sums(lineage, task, cells);
     task->is_new = false;
@@ -330,7 +307,7 @@ static void prefer_reports(const struct lineage *lineage)
         struct task_sum *sum = &(*task)->sums[PERIOD_WHOLE];
         if (!sum->is_present || !has_reported(lineage, *task) || (*task)->since < lineage->begun_ns)
             continue;
-        memcpy(sum->cells, (*task)->last_words, width_of(lineage) * sizeof *sum->cells);
+        memcpy(sum->cells, (*task)->pending, width_of(lineage) * sizeof *sum->cells);
         sum->has_gap = sum->is_read_apart = false;
     }
 }

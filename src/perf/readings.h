@@ -23,6 +23,7 @@ struct counter_readings {
     unsigned context;    // what it really counts
     bool left_to_rusage; // the command's resource usage holds the figure, which the counter lacks or has part
                          // of
+    bool is_divided; // its places are the shares of a breakdown
     size_t count;
     const struct place *places;
     struct reading *values;

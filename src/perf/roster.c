@@ -50,7 +50,7 @@ static void copy_name(char to[static TASK_NAME_BYTES], const char *name)
     to[length] = '\0';
 }
 
-// A task's cells lie behind it: those of each period, then its last words.
+// A task's cells lie behind it: those of each period, then the pending ones.
 static struct task *add_task(struct roster *roster, pid_t id, uint64_t since)
 {
     const size_t width = roster->columns.count;
@@ -64,7 +64,7 @@ static struct task *add_task(struct roster *roster, pid_t id, uint64_t since)
     }
     struct reading *cells = (struct reading *)(task + 1);
     *task = (struct task){
-        .id = id, .since = since, .process = task, .share = NO_INDEX, .last_words = cells + PERIODS * width};
+        .id = id, .since = since, .process = task, .share = NO_INDEX, .pending = cells + PERIODS * width};
     for (size_t period = 0; period < PERIODS; period++)
         task->sums[period].cells = cells + period * width;
     file_task(roster, task);
@@ -72,13 +72,19 @@ static struct task *add_task(struct roster *roster, pid_t id, uint64_t since)
     return task;
 }
 
-void roster_doubt_name(struct task *task)
+static void look_up_name(struct task *task)
 {
     struct arena scratch = {0};
     const char *name = task->has_exited ? "" : process_name(&scratch, task->id);
     copy_name(task->name, *name ? name : NAMELESS_TASK);
     copy_name(task->program, task->name);
     arena_free(&scratch);
+}
+
+void roster_doubt(struct task *task)
+{
+    task->has_exited |= !process_is_alive(task->id);
+    look_up_name(task);
 }
 
 // A first thread that is not followed itself is listed only to stand for its process.
@@ -94,7 +100,7 @@ struct task *roster_add_running(struct roster *roster, pid_t process, pid_t id)
 {
     struct task *task = add_task(roster, id, 0);
     task->family = NO_INDEX;
-    roster_doubt_name(task);
+    look_up_name(task);
     join_process(roster, task, process);
     return task;
 }
@@ -137,6 +143,22 @@ void roster_rename(struct roster *roster, pid_t id, const char *name, bool is_ex
     copy_name(task->name, name);
     if (is_exec)
         copy_name(task->process->program, name);
+}
+
+struct task *roster_hear(struct roster *roster, const struct census_record *record)
+{
+    const uint64_t time = record->time;
+    if (record->header.type == PERF_RECORD_FORK)
+        return roster_add_born(roster, roster_find(roster, record->task.parent_thread, time), record->task.pid,
+                               record->task.tid, time);
+    if (record->header.type == PERF_RECORD_COMM)
+        roster_rename(roster, record->image.tid, record->image.name,
+                      record->header.misc & PERF_RECORD_MISC_COMM_EXEC, time);
+    struct task *leaving =
+        record->header.type == PERF_RECORD_EXIT ? roster_find(roster, record->task.tid, time) : NULL;
+    if (leaving)
+        leaving->has_exited = true;
+    return NULL;
 }
 
 struct task *roster_owner(const struct roster *roster, struct task *task)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "perf/breakdown.h"
+#include "perf/census.h"
 
 enum { TASK_NAME_BYTES = 16 };
 
@@ -29,13 +30,17 @@ struct task {
     struct task_sum sums[PERIODS];
     size_t share; // in the breakdown that is being made; NO_INDEX at other times
 
-    // For perf/lineage.c.
+    struct reading *pending; // by column: what it has counted, and no sum holds yet
+    bool is_settled;         // it had exited by the last edge
+
+    // For perf/slices.c.
+    bool has_run; // since the last edge
+
+    // For perf/lineage.c, where `pending` is what it reported as it exited.
     size_t family;
     bool is_root;
     bool is_new;     // it was born since the last edge
-    bool is_settled; // it had exited by then
     bool had_own;    // it had its own counters by then
-    struct reading *last_words; // by column: what it reported as it exited
     size_t columns_reported;
     struct counters *own; // or NULL
 };
@@ -62,8 +67,11 @@ struct task *roster_add_born(struct roster *roster, const struct task *parent, p
                              uint64_t time);
 void roster_rename(struct roster *roster, pid_t id, const char *name, bool is_exec, uint64_t time);
 
-// After a loss of records: takes the task's names from /proc, or forgets them.
-void roster_doubt_name(struct task *task);
+// Follows a birth, a new name or an exit. Returns the task that was born, or NULL.
+struct task *roster_hear(struct roster *roster, const struct census_record *record);
+
+// After a loss of records: asks /proc whether the task lives, and by which name. If not, that is unknown.
+void roster_doubt(struct task *task);
 
 // The thread itself, or its process.
 struct task *roster_owner(const struct roster *roster, struct task *task);

@@ -9,6 +9,7 @@ struct tap {
     index_vec columns;    // by member of its group
     struct reading *last; // likewise: as they stood at its last sample
     uint64_t last_slice;  // the number of the slice that ended there
+    uint64_t credited_slice; // the last whose time is in its counts
     bool has_lost;        // samples since then
 };
 

@@ -12,6 +12,7 @@
 #include "perf/census.h"
 #include "perf/ring.h"
 #include "perf/slices.h"
+#include "result/row.h"
 
 // The largest ring holds some 7,000 switches with the default events.
 enum { RING_BYTES_MAX = 2 << 20, RING_BYTES_MIN = 64 << 10, IDLE = 0, REAPED = -1, EDGE = -2 };
@@ -273,6 +274,14 @@ static void read_ring(struct switches *switches, struct cpu *cpu)
     ring_release(cpu->page, position);
 }
 
+static void doubt_names(struct switches *switches)
+{
+    vec_each (task, &switches->roster.tasks)
+        if ((*task)->id != IDLE && !(*task)->is_settled)
+            roster_doubt(*task);
+    switches->has_lost_names = false;
+}
+
 // The heads are read first, so that the census has the birth of every task before them.
 void switches_update(struct switches *switches)
 {
@@ -282,13 +291,8 @@ void switches_update(struct switches *switches)
         cpu->head = ring_head(cpu->page);
     if (switches->census)
         census_update(switches->census);
-    vec_each (task, &switches->roster.tasks) {
-        if (!switches->has_lost_names)
-            break;
-        if ((*task)->id != IDLE && !(*task)->is_settled)
-            roster_doubt(*task);
-    }
-    switches->has_lost_names = false;
+    if (switches->has_lost_names)
+        doubt_names(switches);
     vec_each (cpu, &switches->cpus)
         read_ring(switches, cpu);
 }
@@ -365,7 +369,7 @@ void switches_collect(struct switches *switches, bool keep)
     if (keep && switches->has_lost_counts)
         notes_add(switches->opening->notes,
                   "The kernel dropped records of context switches, so some of the tasks' counts are in the row "
-                  "%s.", UNATTRIBUTED);
+                  ROW_UNATTRIBUTED ".");
     switches->has_lost_counts = false;
 }
 

@@ -44,7 +44,8 @@ static bool has_scopes(const struct result *result)
 // The wall time, for one, is that of no CPU or cgroup.
 static bool is_in_a_scope(const struct result *result, const struct row *row)
 {
-    return row->key.cgroup || (result->division != BY_NOTHING && !text_equal(row->key.scope, ROW_ALL));
+    return row->key.cgroup || (result->division != BY_NOTHING && !text_equal(row->key.scope, ROW_ALL) &&
+ !text_equal(row->display.perf_id, ROW_ALL) && !text_equal(row->display.perf_id, ROW_UNATTRIBUTED));
 }
 
 static bool takes_part(const struct result *result, const struct row *row, bool by_scope)
@@ -188,6 +189,8 @@ static const char *block_noun(const struct result *result)
         return perf_has_cgroups(result) ? "cgroup" : "row";
     if (perf_has_cgroups(result))
         return "scope";
+    if (result->is_by_program)
+        return result->division == BY_PROCESS ? "program" : "name";
     return result->division == BY_CPU ? "CPU" : division_names[result->division];
 }
 

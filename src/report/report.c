@@ -46,7 +46,8 @@ static void compare_columns(struct arena *arena, struct report *report, const st
 void report_write(struct report *report, const struct result *result)
 {
     struct arena scratch = {0};
-    const struct result shown = order_result(&scratch, result, &report->ordering);
+    const bool orders_itself = report->layout == &layout_text && result->has_total;
+    const struct result shown = orders_itself ? *result : order_result(&scratch, result, &report->ordering);
     if (report_defers(report, result)) {
         report->timeline = timeline_add(report->timeline, result, &shown.rows);
     } else {

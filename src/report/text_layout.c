@@ -8,6 +8,7 @@
 #include "report/text_footer.h"
 #include "report/text_rows.h"
 #include "report/text_suite.h"
+#include "report/text_tasks.h"
 
 static void write_title(const struct report *report, const struct result *result)
 {
@@ -30,10 +31,18 @@ static void write_labels(const struct report *report, const struct result *resul
     arena_free(&scratch);
 }
 
+static void write_counts(const struct report *report, const struct result *result)
+{
+    if (result->has_total)
+        text_write_tasks(report, result);
+    else
+        text_write_rows(report, result);
+}
+
 static void write_whole(const struct report *report, const struct result *result)
 {
     write_title(report, result);
-    text_write_rows(report, result);
+    write_counts(report, result);
     text_write_footer(report, result);
     if (result->profile)
         text_write_profile(report, result);
@@ -53,7 +62,7 @@ static void write_text(const struct report *report, const struct result *result)
     if (isnan(result->time))
         write_whole(report, result);
     else
-        text_write_rows(report, result);
+        write_counts(report, result);
     uselocale(before);
     if (numeric)
         freelocale(numeric);

@@ -89,7 +89,7 @@ static const char *heading_of(enum division division)
 {
     if (division == BY_CPU)
         return "CPU";
-    return division == BY_THREAD ? "comm-pid" : division_names[division];
+    return division_is_task(division) ? "comm-pid" : division_names[division];
 }
 
 static void write_prefix_heading(const struct writer *writer)

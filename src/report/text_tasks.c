@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/map.h"
+#include "base/real.h"
 #include "base/text.h"
 #include "report/escape.h"
 #include "report/perf_lines.h"
@@ -40,17 +41,6 @@ struct table {
 static bool is_total(const struct row *row)
 {
     return text_equal(row->display.perf_id, ROW_ALL);
-}
-
-bool text_has_task_table(const struct report *report, const struct result *result)
-{
-    (void)report;
-    if (!division_is_task(result->division))
-        return false;
-    vec_each (row, &result->rows)
-        if (is_total(row) && row->display.tasks > 0)
-            return true;
-    return false;
 }
 
 // Core types are summed, and a rate would only repeat its event.

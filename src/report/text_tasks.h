@@ -4,6 +4,5 @@
 
 #include "report/report.h"
 
-// Whether the result is one for this table.
-bool text_has_task_table(const struct report *report, const struct result *result);
+// For a result that `has_total`. It does the work of --sort and --top itself.
 void text_write_tasks(const struct report *report, const struct result *result);

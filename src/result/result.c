@@ -7,12 +7,17 @@
 const enum_name division_names[] = {
     [BY_NOTHING] = "nothing", [BY_CPU] = "cpu",         [BY_THREAD] = "thread",   [BY_NODE] = "node",
     [BY_SOCKET] = "socket",   [BY_DIE] = "die",         [BY_CLUSTER] = "cluster", [BY_CACHE] = "cache",
-    [BY_CORE] = "core",       [BY_COMMAND] = "command",
+    [BY_CORE] = "core",       [BY_COMMAND] = "command", [BY_PROCESS] = "process",
 };
 
 bool division_is_topology(enum division division)
 {
-    return division != BY_NOTHING && division != BY_CPU && division != BY_THREAD && division != BY_COMMAND;
+    return division != BY_NOTHING && division != BY_CPU && !division_is_task(division) && division != BY_COMMAND;
+}
+
+bool division_is_task(enum division division)
+{
+    return division == BY_THREAD || division == BY_PROCESS;
 }
 
 const struct row *result_find(const struct result *result, enum identity identity)

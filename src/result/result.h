@@ -32,6 +32,7 @@ enum division {
     BY_NOTHING,
     BY_CPU,
     BY_THREAD,
+    BY_PROCESS,
     BY_NODE,
     BY_SOCKET,
     BY_DIE,
@@ -61,6 +62,9 @@ struct result {
     enum division division;
     const string_vec *notes;
     row_vec rows;
+    row_vec programs;   // rows by process, summed by name, with the total; else empty
+    bool has_total;     // rows by process or thread come with their total, whose scope is ROW_ALL
+    bool is_by_program; // the rows themselves are summed by name, since ids differ from run to run
     size_t runs;
     double time;                         // the end of an interval in seconds; NAN for a whole run
     bool is_summary;                     // it follows intervals
@@ -81,6 +85,8 @@ typedef VEC(struct result) result_vec;
 
 // Whether it is a part of the machine that holds several CPUs.
 bool division_is_topology(enum division division);
+
+bool division_is_task(enum division division);
 
 // The first row of that figure, or NULL.
 const struct row *result_find(const struct result *result, enum identity identity);

@@ -12,6 +12,9 @@ enum row_kind { ROW_EVENT, ROW_METRIC, ROW_FUNCTION };
 // The scope of a row that covers the whole target, and the context of one that has no filter.
 #define ROW_ALL "all"
 
+// The scope of the counts that belong to no process or thread that has a value.
+#define ROW_UNATTRIBUTED "[unattributed]"
+
 // Rows of one result may have equal keys (-e cs,cs); row_ids tells those apart by their occurrence.
 struct row_key {
     enum row_kind kind;
@@ -99,6 +102,7 @@ struct display {
     bool is_hidden;       // it has a place in the series, and is dropped before a result is made
     bool is_impossible;   // a top-down share that lost its value, because its counts contradict each other
     double places;        // how many counters were summed
+    double tasks;         // how many processes or threads, where the rows are divided among them
     double run_time;      // nanoseconds on the PMU
     double share_percent; // of a part in its total
 };

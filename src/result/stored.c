@@ -95,6 +95,7 @@ static void code_row_display(const struct codec *row_codec, struct row *row)
     codec_optional_flag(&codec, "marginal", &display->is_marginal, false);
     codec_optional_number(&codec, "share", &display->share_percent, NAN);
     codec_optional_number(&codec, "places", &display->places, 1);
+    codec_optional_number(&codec, "tasks", &display->tasks, 0);
     codec_optional_number(&codec, "run_time", &display->run_time, 0);
     codec_optional_flag(&codec, "fractional", &display->is_fractional, false);
     if (row->key.kind == ROW_METRIC) {
@@ -137,7 +138,7 @@ static void write_row(const struct codec *codec, const struct result *result, co
     code_row(codec, &copy, &time);
 }
 
-static void read_row(const struct codec *codec, struct result *result)
+static void read_row(const struct codec *codec, struct result *result, row_vec *rows)
 {
     struct row row = {0};
     double time = NAN;
@@ -150,19 +151,19 @@ static void read_row(const struct codec *codec, struct result *result)
     // Where there are rows, their samples say how many runs there were.
     if (!result->rows.count || row.samples.count > result->runs)
         result->runs = row.samples.count;
-    vec_push(codec->arena, &result->rows, row);
+    vec_push(codec->arena, rows, row);
 }
 
-static void code_rows(const struct codec *codec, struct result *result)
+static void code_rows(const struct codec *codec, struct result *result, const char *key, row_vec *rows)
 {
-    size_t count = result->rows.count;
-    codec_begin_array(codec, "rows", &count);
+    size_t count = rows->count;
+    codec_begin_array(codec, key, &count);
     for (size_t i = 0; i < count; i++) {
-        const struct codec item = codec_enter_item(codec, "rows", i);
+        const struct codec item = codec_enter_item(codec, key, i);
         if (codec->writer)
-            write_row(&item, result, &result->rows.items[i]);
+            write_row(&item, result, &rows->items[i]);
         else if (!*codec->damaged)
-            read_row(&item, result);
+            read_row(&item, result, rows);
         codec_leave(&item);
     }
     codec_end_array(codec);
@@ -227,6 +228,8 @@ static void code_display(const struct codec *document, struct result *result)
     codec_string(&codec, "title", &result->title);
     codec_count(&codec, "runs", &runs);
     codec_optional_enum(&codec, "by", &result->division, division_names);
+    codec_optional_flag(&codec, "total", &result->has_total, false);
+    codec_optional_flag(&codec, "by_program", &result->is_by_program, false);
     codec_optional_number(&codec, "time", &result->time, NAN);
     codec_optional_flag(&codec, "summary", &result->is_summary, false);
     codec_optional_flag(&codec, "endless", &result->is_endless, false);
@@ -249,7 +252,9 @@ static void code_result(const struct codec *codec, struct result *result)
     code_profile(codec, result);
     if (codec->writer || codec_has(codec, "display"))
         code_display(codec, result);
-    code_rows(codec, result);
+    code_rows(codec, result, "rows", &result->rows);
+    if (result->programs.count || codec_has(codec, "programs"))
+        code_rows(codec, result, "programs", &result->programs);
     function_table_code(codec, &result->functions);
 }
 

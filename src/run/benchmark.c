@@ -25,7 +25,7 @@ bool benchmark_open(struct benchmark *benchmark, const struct request *request, 
     if (target_is_attached(setup->plan->target) &&
         !engines_attach(&benchmark->engines, setup, &benchmark->threads, error))
         return false;
-    benchmark->units = units_make(setup->machine, setup->plan, &benchmark->threads, request->aggregation);
+    benchmark->units = units_make(setup->machine, setup->plan, request->aggregation);
     return true;
 }
 
@@ -195,7 +195,7 @@ bool benchmark_run(struct benchmark *benchmark, const struct listener *listener,
         return false;
     if (setup->log)
         log_readings(setup, run->measurement.readings);
-    run->tally = tally_make(arena, setup->plan, &benchmark->units, run->measurement.readings, true);
+    run->tally = wait_tally(arena, setup->plan, &benchmark->units, &run->measurement, true);
     tally_explain(&run->tally, setup->machine, setup->notes);
     return true;
 }

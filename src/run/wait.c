@@ -12,6 +12,7 @@
 #include "process/exit_watch.h"
 #include "run/coverage.h"
 #include "tally/rows.h"
+#include "tally/tasks.h"
 
 #define GRACE_NS (1000 * NS_PER_MS)
 #define STRAGGLERS_NS (100 * NS_PER_MS)
@@ -59,6 +60,14 @@ bool wait_take(struct waiter *waiter, struct arena *arena, bool whole_run, struc
     return true;
 }
 
+struct tally wait_tally(struct arena *arena, const struct plan *plan, const struct units *units,
+                        const struct measurement *measurement, bool whole_run)
+{
+    if (units->aggregation.mode == AGGREGATE_TASK)
+        return tasks_tally(arena, plan, units->aggregation, measurement->readings, measurement->breakdown, whole_run);
+    return tally_make(arena, plan, units, measurement->readings, whole_run);
+}
+
 static void announce(const struct waiter *waiter)
 {
     const struct listener *listener = waiter->listener;
@@ -93,7 +102,7 @@ static bool tell_interval(struct waiter *waiter, struct arena *arena, struct err
     if (seconds <= 0 || !listener->interval)
         return true;
     const struct tally tally =
-        tally_make(arena, request->setup.plan, waiter->units, measurement.readings, false);
+        wait_tally(arena, request->setup.plan, waiter->units, &measurement, false);
     const struct result result = rows_interval_result(arena, &tally, &request->header, seconds);
     return listener->interval(listener->context, &result, &tally, error);
 }

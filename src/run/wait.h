@@ -52,3 +52,7 @@ void wait_abort(struct waiter *waiter);
 // Stores what the engines kept in the whole pass, or in the last interval.
 bool wait_take(struct waiter *waiter, struct arena *arena, bool whole_run, struct measurement *measurement,
                struct error *error);
+
+// The tally of what wait_take gave.
+struct tally wait_tally(struct arena *arena, const struct plan *plan, const struct units *units,
+                        const struct measurement *measurement, bool whole_run);

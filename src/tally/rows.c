@@ -97,6 +97,7 @@ static struct row row_for(const struct builder *builder, size_t unit, const stru
                     .pmu = part ? part->name : NULL,
                     .role = part ? ROLE_PART : ROLE_WHOLE,
                     .places = figure->places,
+                    .tasks = builder->tally->units->list.items[unit].tasks,
                     .run_time = figure->running,
                     .share_percent = NAN},
     };
@@ -191,6 +192,13 @@ static bool shares_name(const event_vec *events, const struct event *event)
     return false;
 }
 
+// A tool's figure is the whole target's, unless a simulator gave it to each task.
+static bool is_whole_only(const struct builder *builder, size_t index)
+{
+    const struct event *event = &builder->plan->events->items[index];
+    return event_is_tool(event) && (!builder->aggregation->has_total || source_is_shared(event->source));
+}
+
 static void add_event_row(struct builder *builder, size_t unit, size_t index, struct row row,
                           const struct pmu *part)
 {
@@ -205,7 +213,7 @@ static void add_event_row(struct builder *builder, size_t unit, size_t index, st
     row.origin = origin_of(event);
     row.display.is_fractional = !real_is_whole(event->scale);
     row.display.is_core_type = row.display.role != ROLE_WHOLE && event->encodings.items[0].kind == PMU_CORE;
-    if (event_is_tool(event))
+    if (is_whole_only(builder, index))
         row.key.scope = ROW_ALL;
     if (event->per_core && place->core && !builder->aggregation->show_each_thread)
         row.key.scope = row.display.perf_id = place->core;
@@ -214,12 +222,13 @@ static void add_event_row(struct builder *builder, size_t unit, size_t index, st
         add_metric(builder, unit, *metric, &row, part);
 }
 
-static bool has_row_in(const struct builder *builder, const struct event *event, size_t unit)
+static bool has_row_in(const struct builder *builder, size_t index, size_t unit)
 {
+    const struct event *event = &builder->plan->events->items[index];
     const struct unit *place = &builder->tally->units->list.items[unit];
     if (event->origin == ORIGIN_HIDDEN || (event->origin == ORIGIN_FOOTER && builder->is_interval))
         return false;
-    if (event_is_tool(event))
+    if (is_whole_only(builder, index))
         return unit == 0;
     return !event->per_core || !place->core || builder->aggregation->show_each_thread ||
            place->next_sibling >= unit;
@@ -276,7 +285,7 @@ static void add_event(struct builder *builder, size_t unit, size_t index)
 {
     const struct plan *plan = builder->plan;
     const struct event *event = &plan->events->items[index];
-    if (!has_row_in(builder, event, unit))
+    if (!has_row_in(builder, index, unit))
         return;
     const struct figure whole = figure_of_counters(builder->tally, unit, &plan->event_counters[index], NULL);
     if (whole.is_absent && builder->aggregation->mode != AGGREGATE_ALL)
@@ -355,11 +364,23 @@ void rows_prune(row_vec *rows, bool hide_zeros)
     rows->count = kept;
 }
 
+void rows_describe_division(struct arena *arena, const struct tally *tally, bool is_interval, struct result *result)
+{
+    const struct aggregation *aggregation = &tally->units->aggregation;
+    result->division = aggregation_division(aggregation);
+    result->has_total = aggregation->has_total;
+    result->is_by_program = aggregation->only_programs;
+    if (!tally->programs)
+        return;
+    result->programs = rows_make(arena, tally->programs, is_interval);
+    rows_prune(&result->programs, aggregation->hide_zeros);
+}
+
 struct result rows_interval_result(struct arena *arena, const struct tally *tally,
                                    const struct result *header, double seconds)
 {
     struct result result = *header;
-    result.division = aggregation_division(&tally->units->aggregation);
+    rows_describe_division(arena, tally, true, &result);
     result.time = seconds;
     result.rows = rows_make(arena, tally, true);
     rows_prune(&result.rows, tally->units->aggregation.hide_zeros);

@@ -8,6 +8,9 @@
 // Rows that are not to be shown are included, so that a figure has a sample in every run.
 row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interval);
 
+// Sets what the result's rows are divided by, and any sums by program.
+void rows_describe_division(struct arena *arena, const struct tally *tally, bool is_interval, struct result *result);
+
 // One interval, which ended `seconds` after the start. Everything but the rows is taken from `header`.
 struct result rows_interval_result(struct arena *arena, const struct tally *tally,
                                    const struct result *header, double seconds);

@@ -2,12 +2,30 @@
 
 #include <math.h>
 
+#include "tally/tasks.h"
+
 static void add_samples(struct series *series, const struct tally *run)
 {
     struct arena scratch = {0};
     const row_vec rows = rows_make(&scratch, run, false);
     samples_add_run(series->arena, &series->samples, &rows, NAN);
     arena_free(&scratch);
+}
+
+// Each run has tasks of its own.
+static void add_to_mean(struct series *series, const struct tally *run)
+{
+    if (run->units->aggregation.mode != AGGREGATE_TASK) {
+        tally_add_to_mean(series->arena, &series->mean, series->runs, run);
+    } else if (!series->runs) {
+        tasks_copy(series->arena, &series->mean, run);
+    } else {
+        struct arena scratch = {0};
+        const struct tally aligned = tasks_align(series->arena, &scratch, &series->mean, series->runs, run);
+        tally_add_to_mean(series->arena, &series->mean, series->runs, &aligned);
+        series->mean.programs = NULL;
+        arena_free(&scratch);
+    }
 }
 
 void series_add(struct series *series, const struct tally *run, const struct profile *profile)
@@ -17,7 +35,8 @@ void series_add(struct series *series, const struct tally *run, const struct pro
         add_samples(series, &series->mean);
     if (series->runs > 0)
         add_samples(series, run);
-    tally_add_to_mean(series->arena, &series->mean, series->runs++, run);
+    add_to_mean(series, run);
+    series->runs++;
     profile_add_run(series->arena, &series->profile, profile);
     function_sums_add_run(series->arena, &series->functions, profile);
 }
@@ -26,7 +45,7 @@ struct result series_result(struct arena *arena, const struct series *series, co
 {
     const struct aggregation *aggregation = &series->mean.units->aggregation;
     struct result result = *header;
-    result.division = aggregation_division(aggregation);
+    rows_describe_division(arena, &series->mean, false, &result);
     result.runs = series->runs;
     result.rows = rows_make(arena, &series->mean, false);
     if (series->runs > 1)

@@ -19,6 +19,7 @@ struct clocks {
     struct residency_times resident;
     bool cover_one_span; // all were read after the command had ended
     double longest_enabled;
+    double_vec longest_by_task; // in place of that, for the shares of a breakdown
 };
 
 static double *times_of_task(struct arena *arena, struct residency_times *resident, pid_t task, size_t types)
@@ -61,10 +62,12 @@ static double snap_to(double time, double known)
 // event's stops when it loses its counter. So where other counters covered just the same span, their time
 // stands.
 static uint64_t true_enabled_time(const struct plan *plan, const struct clocks *clocks,
-                                  const struct group *group, const double *by_type, struct reading reading)
+                                  const struct group *group, pid_t task, const double *by_type, struct reading reading)
 {
     const bool is_pinned = plan->counters.items[group->counters.items[0]].encoding.attr.pinned;
     double longest = clocks->longest_enabled;
+    if ((size_t)task < clocks->longest_by_task.count)
+        longest = clocks->longest_by_task.items[task];
     if (by_type && (is_pinned || clocks->cover_one_span))
         longest = by_type[plan->core_types.count];
     if (reading.enabled)
@@ -81,7 +84,7 @@ static double eligible_time(const struct plan *plan, const struct clocks *clocks
     const size_t index = map_find(&clocks->resident.tasks, &task, sizeof task),
                  types = plan->core_types.count;
     const double *by_type = index == NO_INDEX ? NULL : clocks->resident.times.items[index];
-    reading->enabled = true_enabled_time(plan, clocks, group, by_type, *reading);
+    reading->enabled = true_enabled_time(plan, clocks, group, task, by_type, *reading);
     const double whole = (double)reading->enabled, running = (double)reading->running;
     for (size_t type = 0; by_type && by_type[types] > 0 && type < types; type++) {
         if (plan->core_types.items[type] != group->pmu)
@@ -96,6 +99,16 @@ static double eligible_time(const struct plan *plan, const struct clocks *clocks
     return whole;
 }
 
+static void note_times_of_tasks(struct arena *arena, const struct counter_readings *readings, double_vec *longest)
+{
+    for (size_t i = 0; i < readings->count; i++) {
+        const size_t task = (size_t)readings->places[i].task;
+        while (longest->count <= task)
+            vec_push(arena, longest, 0);
+        longest->items[task] = MAX(longest->items[task], (double)readings->values[i].enabled);
+    }
+}
+
 static struct clocks clocks_make(struct arena *arena, const struct plan *plan, size_t pass, bool is_whole_run,
                                  const struct counter_readings *readings)
 {
@@ -104,7 +117,9 @@ static struct clocks clocks_make(struct arena *arena, const struct plan *plan, s
         clocks.resident = residency_times_make(arena, &plan->residency[pass], readings);
     for (size_t i = 0; clocks.cover_one_span && i < plan->counters.count; i++) {
         const struct group *group = &plan->groups.items[plan->counters.items[i].group];
-        if (group->kind == PMU_CORE && group->pass == pass && readings[i].count)
+        if (readings[i].is_divided)
+            note_times_of_tasks(arena, &readings[i], &clocks.longest_by_task);
+        else if (group->kind == PMU_CORE && group->pass == pass && readings[i].count)
             clocks.longest_enabled = MAX(clocks.longest_enabled, (double)readings[i].values[0].enabled);
     }
     return clocks;
@@ -136,19 +151,42 @@ static void finish_total(struct total *total, enum status opened, bool scale)
 
 // An event with cpu= is enabled wherever its task runs, but could count only while that was on this CPU.
 static struct reading on_its_cpu(const struct counter_readings *all, const struct group *group,
-                                 struct place place, struct reading reading)
+                                 struct place place, size_t likely, struct reading reading)
 {
     if (group->kind == PMU_SOFTWARE) {
         reading.enabled = reading.running;
         return reading;
     }
     const struct counter_readings *timer = &all[group->cpu_timer];
-    for (size_t i = 0; i < timer->count; i++)
-        if (timer->places[i].task == place.task && timer->places[i].cpu == place.cpu)
+    for (size_t step = 0; step < timer->count; step++) {
+        const size_t i = (likely + step) % timer->count;
+        if (timer->places[i].task == place.task && timer->places[i].cpu == place.cpu) {
             reading.enabled = timer->values[i].running;
+            break;
+        }
+    }
     if (reading.running)
         reading.enabled = (uint64_t)snap_to((double)reading.enabled, (double)reading.running);
     return reading;
+}
+
+// By task, what could not be divided is the total's alone.
+static size_t unit_of(const struct units *units, const struct counter *counter,
+                      const struct counter_readings *readings, size_t place)
+{
+    const bool has_places =
+        units->aggregation.mode == AGGREGATE_TASK ? readings->is_divided : counter->source == SOURCE_KERNEL;
+    if (has_places)
+        return units_find(units, readings->places[place]);
+    return counter->source != SOURCE_KERNEL || units->aggregation.has_total ? 0 : NO_INDEX;
+}
+
+// Where there is a total, it alone tells of a counter that has no value at all.
+static enum status status_in(const struct units *units, size_t unit, const struct counter_readings *readings)
+{
+    if (readings->is_divided)
+        return units->list.items[unit].is_unknown ? STATUS_NOT_COUNTED : readings->status;
+    return units->aggregation.has_total && unit ? STATUS_COUNTED : readings->status;
 }
 
 static void tally_counter(struct tally *tally, size_t index, const struct counter_readings *all,
@@ -165,9 +203,11 @@ static void tally_counter(struct tally *tally, size_t index, const struct counte
         const struct group *group = &plan->groups.items[counter->group];
         struct reading reading = readings->values[i];
         if (group->is_confined)
-            reading = on_its_cpu(all, group, readings->places[i], reading);
+            reading = on_its_cpu(all, group, readings->places[i], i, reading);
         const double eligible = eligible_time(plan, clocks, group, readings->places[i].task, &reading);
-        const size_t first = counter->source == SOURCE_KERNEL ? units_find(units, readings->places[i]) : 0;
+        const size_t first = unit_of(units, counter, readings, i);
+        if (first && readings->is_divided && units->aggregation.has_total)
+            add_reading(tally_at(tally, 0, index), reading, eligible, scale);
         for (size_t unit = first; unit < units->list.count;) {
             add_reading(tally_at(tally, unit, index), reading, eligible, scale);
             if (source_is_shared(counter->source))
@@ -179,16 +219,16 @@ static void tally_counter(struct tally *tally, size_t index, const struct counte
         }
     }
     for (size_t unit = 0; unit < units->list.count; unit++)
-        finish_total(tally_at(tally, unit, index), readings->status, scale);
+        finish_total(tally_at(tally, unit, index), status_in(units, unit, readings), scale);
     tally->contexts[index] = readings->context;
 }
 
 struct tally tally_make(struct arena *arena, const struct plan *plan, const struct units *units,
                         const struct counter_readings *readings, bool is_whole_run)
 {
-    struct tally tally = {plan, units,
-                          arena_array(arena, struct total, units->list.count * plan->counters.count),
-                          arena_array(arena, unsigned, plan->counters.count)};
+    struct tally tally = {.plan = plan, .units = units,
+                          .totals = arena_array(arena, struct total, units->list.count * plan->counters.count),
+                          .contexts = arena_array(arena, unsigned, plan->counters.count)};
     struct clocks *clocks = arena_array(arena, struct clocks, plan->pass_count);
     for (size_t pass = 0; pass < plan->pass_count; pass++)
         clocks[pass] = clocks_make(arena, plan, pass, is_whole_run, readings);
@@ -202,8 +242,8 @@ void tally_add_to_mean(struct arena *arena, struct tally *mean, size_t runs, con
     const size_t count = run->units->list.count * run->plan->counters.count;
     if (!runs) {
         *mean = (struct tally){
-            run->plan, run->units, arena_copy(arena, run->totals, count, sizeof *run->totals),
-            arena_copy(arena, run->contexts, run->plan->counters.count, sizeof *run->contexts)};
+            .plan = run->plan, .units = run->units, .totals = arena_copy(arena, run->totals, count, sizeof *run->totals),
+            .contexts = arena_copy(arena, run->contexts, run->plan->counters.count, sizeof *run->contexts)};
         return;
     }
     // One run's count of user space alone makes the mean no count of everything.

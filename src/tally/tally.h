@@ -20,6 +20,7 @@ struct tally {
     const struct units *units;
     struct total *totals; // by unit, then counter
     unsigned *contexts;   // by counter
+    const struct tally *programs; // of a tally by process: the same, summed by name; else NULL
 };
 
 struct tally tally_make(struct arena *arena, const struct plan *plan, const struct units *units,

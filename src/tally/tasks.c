@@ -50,7 +50,7 @@ static struct units *units_new(struct arena *arena, struct aggregation aggregati
     return units;
 }
 
-// Without a total, something must still hold the times.
+// Even without tasks or a total, some unit must hold the times.
 static const struct units *finish_units(struct arena *arena, struct units *units,
                                         const struct breakdown *breakdown)
 {

@@ -9,6 +9,10 @@ struct tally tasks_tally(struct arena *arena, const struct plan *plan, struct ag
                          const struct counter_readings *readings, const struct breakdown *breakdown,
                          bool is_whole_run);
 
-// Gives `mean` and a copy of `run` the same units: those of either. Where one lacked a unit, that has zeros.
+// A copy that needs nothing of the run's but its plan.
+void tasks_copy(struct arena *arena, struct tally *copy, const struct tally *run);
+
+// Gives `mean`, a copy that covers `runs` runs, the units of `run` too, and returns `run` in those units. Where
+// either lacked a unit, that has zeros.
 struct tally tasks_align(struct arena *arena, struct arena *scratch, struct tally *mean, size_t runs,
                          const struct tally *run);

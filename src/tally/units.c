@@ -1,17 +1,18 @@
 #include "tally/units.h"
 
 #include "base/text.h"
-#include "machine/process.h"
 
 enum division aggregation_division(const struct aggregation *aggregation)
 {
     static const enum division by_mode[] = {
-        [AGGREGATE_ALL] = BY_NOTHING, [AGGREGATE_CPU] = BY_CPU, [AGGREGATE_THREAD] = BY_THREAD};
+        [AGGREGATE_ALL] = BY_NOTHING, [AGGREGATE_CPU] = BY_CPU};
     static const enum division by_level[] = {
         [TOPOLOGY_NODE] = BY_NODE,       [TOPOLOGY_SOCKET] = BY_SOCKET, [TOPOLOGY_DIE] = BY_DIE,
         [TOPOLOGY_CLUSTER] = BY_CLUSTER, [TOPOLOGY_CACHE] = BY_CACHE,   [TOPOLOGY_CORE] = BY_CORE,
     };
     assert(aggregation->level < LENGTH(by_level));
+    if (aggregation->mode == AGGREGATE_TASK)
+        return aggregation->tasks == TASKS_BY_PROCESS ? BY_PROCESS : BY_THREAD;
     return aggregation->mode == AGGREGATE_TOPOLOGY ? by_level[aggregation->level]
                                                    : by_mode[aggregation->mode];
 }
@@ -79,8 +80,7 @@ static void add_topology(struct machine *machine, const struct plan *plan, struc
                    map_find_string(&by_id, ids.items[i]));
 }
 
-struct units units_make(struct machine *machine, const struct plan *plan, const int_vec *threads,
-                        struct aggregation aggregation)
+struct units units_make(struct machine *machine, const struct plan *plan,                         struct aggregation aggregation)
 {
     struct arena *arena = machine->arena;
     struct units units = {.aggregation = aggregation};
@@ -90,10 +90,6 @@ struct units units_make(struct machine *machine, const struct plan *plan, const 
         add_cpus(machine, plan, &units);
     else if (aggregation.mode == AGGREGATE_TOPOLOGY)
         add_topology(machine, plan, &units);
-    else
-        vec_each (thread, threads)
-            add_unit(arena, &units, *thread,
-                     arena_printf(arena, "%s-%d", process_name(arena, *thread), *thread));
     return units;
 }
 
@@ -101,6 +97,7 @@ size_t units_find(const struct units *units, struct place place)
 {
     if (units->aggregation.mode == AGGREGATE_ALL)
         return 0;
-    const int number = units->aggregation.mode == AGGREGATE_THREAD ? place.task : place.cpu;
-    return map_find(&units->index, &number, sizeof number);
+    if (units->aggregation.mode == AGGREGATE_TASK)
+        return units->of_task[place.task];
+    return map_find(&units->index, &place.cpu, sizeof place.cpu);
 }

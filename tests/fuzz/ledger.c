@@ -55,6 +55,7 @@ static void fuzz(struct arena *arena, const char *text, size_t size, struct erro
     if (ledger_read_summary(arena, &layout, size % 2, &summary) && summary.fault == FAULT_NONE) {
         if (strlen(summary.untranslated_text) > LEDGER_TEXT)
             abort();
+        ledger_read_tasks(arena, &layout, &summary);
         span_profile_make(arena, &setup, &layout, &summary.spans, size % TOTAL_FIRST_CALLS, "event");
     }
     close(layout.fd);

@@ -402,7 +402,7 @@ static void finish(void *context)
 
 const struct engine engine_sampler = {
     .name = "sampler",
-    .abilities = ENGINE_GIVES_FUNCTIONS | ENGINE_PROFILE | ENGINE_WHOLE_CPUS | ENGINE_ATTACHES |
+    .abilities = ENGINE_BY_TASK | ENGINE_GIVES_FUNCTIONS | ENGINE_PROFILE | ENGINE_WHOLE_CPUS | ENGINE_ATTACHES |
                  ENGINE_NO_INHERIT | ENGINE_REPEATS,
     .restriction = "--profile samples one whole run",
     .state_size = sizeof(struct sampler),

@@ -14,6 +14,7 @@
 #include "engine/translate/image_make.h"
 #include "engine/translate/ledger_make.h"
 #include "engine/translate/span_profile.h"
+#include "engine/translate/task_shares.h"
 #include "symbols/symbol.h"
 
 // The total of an event that is not a function's calls, or NO_INDEX.
@@ -154,6 +155,7 @@ static bool make_orders(struct translation *translation, const struct setup *set
     translation->totals = arena_array(arena, size_t, setup->plan->events->count);
     translation->orders.has_window = setup->within != NO_INDEX;
     translation->orders.can_drop_profile = !setup->profiling.top;
+    translation->orders.divides_tasks = setup->division != TASKS_TOGETHER;
     translation->orders.is_deterministic = setup->is_deterministic;
     if (setup->fence.origin)
         order_fence(arena, &setup->fence, &translation->orders.fence);
@@ -228,7 +230,7 @@ static void store_counts(const struct translation *translation, const struct led
         if (!covers(plan, counter))
             continue;
         const size_t total = translation->totals[counter->event];
-        const bool is_whole = setup->within == NO_INDEX || setup->within == counter->event;
+        const bool is_whole = translation_counts_whole(setup, counter->event);
         const bool is_counted = is_valid && checks_see_event(translation, summary, counter->event);
         simulated_store(arena, &readings[i], is_whole ? summary->whole[total] : summary->within[total],
                         is_counted);
@@ -291,6 +293,11 @@ static bool take(void *state, struct arena *arena, bool whole_run, struct measur
                               "The builtin engine counts user-space instructions, branches, system calls, "
                               "calls, allocations, and bytes read and written.",
                               measurement->readings);
+    if (is_valid && translation->orders.divides_tasks) {
+        if (!ledger_read_tasks(arena, &translation->orders.layout, &summary))
+            return fail(error, "the command has written over the builtin engine's list of its threads");
+        measurement->breakdown = task_shares_make(arena, translation, &summary, measurement->readings);
+    }
     measurement->ignored_clock = !summary.read_clock;
     measurement->simulator = describe_model(arena, &translation->orders);
     return true;
@@ -300,7 +307,7 @@ const struct engine engine_builtin = {
     .name = "builtin",
     .signature = "builtin",
     .abilities = ENGINE_LEADS | ENGINE_SIMULATES | ENGINE_WITHIN | ENGINE_REPEATS | ENGINE_PROFILE |
-                 ENGINE_DETERMINISTIC | ENGINE_FENCES,
+                 ENGINE_DETERMINISTIC | ENGINE_FENCES | ENGINE_BY_TASK,
     .restriction = SIMULATOR_RESTRICTION,
     .default_events = "instructions",
     .state_size = sizeof(struct translation),

@@ -48,6 +48,7 @@ struct ordered_fence {
 // The sites follow the orders; then the names, in the order of their text; then that text.
 struct orders {
     bool counts_branches, counts_allocations, has_profile, is_deterministic;
+    bool divides_tasks;    // see struct ledger_task
     bool can_drop_profile; // nobody asked for it, so it must not make a run fail
     bool has_window;       // --within: of one function only outermost calls count, and each opens the window
     uint32_t window_function, site_count, name_count;

@@ -109,6 +109,16 @@ struct ledger_total {
     uint64_t window[2];           // see ledger_within
 };
 
+enum { LEDGER_NAME = 16 };
+
+// Whose a record is, where counts are divided among tasks. Such a record has one owner only.
+struct ledger_task {
+    int32_t id;       // 0 until it runs
+    uint32_t process; // the record of its process's first thread
+    uint32_t execs;   // that led to its program
+    char name[LEDGER_NAME], program[LEDGER_NAME];
+};
+
 // One thread's counts. For a profile, LEDGER_SPANS counters follow the totals. With a window they count only
 // while it is open. Without one, the totals leave out the instructions and branches that a span has counted,
 // so that a block still makes one addition.
@@ -116,6 +126,7 @@ struct ledger_record {
     uint64_t is_within;  // 1 while the window is open, else 0
     uint64_t elsewhere;  // instructions that the process's other threads were seen to run while it was open
     uint64_t left_early; // calls of the window's function that never returned; one more if it is still open
+    struct ledger_task task;
     struct ledger_total totals[];
 };
 

@@ -67,6 +67,15 @@ static void add_spans(const counted_span_vec *spans, uint64_t *totals)
     }
 }
 
+static void add_totals(const struct ledger_layout *layout, const struct ledger_record *record, uint64_t *whole,
+                       uint64_t *within)
+{
+    for (size_t i = 0; i < layout->total_count; i++) {
+        whole[i] += ledger_sum(&record->totals[i]);
+        within[i] += ledger_within(record, &record->totals[i]);
+    }
+}
+
 static bool sum_records(struct arena *arena, const struct ledger_layout *layout, bool has_window,
                         struct ledger_summary *summary)
 {
@@ -83,10 +92,7 @@ static bool sum_records(struct arena *arena, const struct ledger_layout *layout,
             return false;
         summary->elsewhere += record->elsewhere;
         summary->never_returned += record->left_early + record->is_within;
-        for (size_t i = 0; i < layout->total_count; i++) {
-            whole[i] += ledger_sum(&record->totals[i]);
-            within[i] += ledger_within(record, &record->totals[i]);
-        }
+        add_totals(layout, record, whole, within);
     }
     return true;
 }
@@ -159,6 +165,24 @@ bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout
         !has_spans || read_spans(arena, &scratch, layout, summary->records_used, &summary->spans);
     arena_free(&scratch);
     return is_sound && sum_records(arena, layout, has_window, summary);
+}
+
+bool ledger_read_tasks(struct arena *arena, const struct ledger_layout *layout, struct ledger_summary *summary)
+{
+    const size_t size = ledger_span_counters_at(layout->total_count);
+    struct ledger_record *record = arena_alloc(arena, 1, size);
+    const struct ledger_task *task = &record->task;
+    for (uint32_t index = 0; index < summary->records_used; index++) {
+        if (!read_at(layout, record, size, record_at(layout, index)) || task->process > index)
+            return false;
+        uint64_t *whole = arena_array(arena, uint64_t, layout->total_count);
+        uint64_t *within = arena_array(arena, uint64_t, layout->total_count);
+        add_totals(layout, record, whole, within);
+        vec_push(arena, &summary->tasks,
+                 {task->id, task->process, task->execs, arena_strndup(arena, task->name, LEDGER_NAME),
+                  arena_strndup(arena, task->program, LEDGER_NAME), whole, within});
+    }
+    return true;
 }
 
 bool ledger_read_file(const struct ledger_layout *layout, uint16_t number, struct ledger_file *file)

@@ -15,6 +15,15 @@ struct counted_span {
 
 typedef VEC(struct counted_span) counted_span_vec;
 
+struct counted_task {
+    int32_t id;
+    uint32_t process, execs; // as in struct ledger_task; `process` is an index of these
+    const char *name, *program;
+    const uint64_t *whole, *within; // as in a summary
+};
+
+typedef VEC(struct counted_task) counted_task_vec;
+
 // What the runners had to say, and the sums over all records.
 struct ledger_summary {
     int start_error;
@@ -31,10 +40,13 @@ struct ledger_summary {
     const uint64_t *within;  // by total: the part that fell inside the window
     enum profile_gap profile_gap;
     counted_span_vec spans; // of a profile
+    counted_task_vec tasks; // by record, once ledger_read_tasks has read them
 };
 
 bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout, bool has_window,
                          struct ledger_summary *summary);
+
+bool ledger_read_tasks(struct arena *arena, const struct ledger_layout *layout, struct ledger_summary *summary);
 
 // Its path ends with a NUL.
 bool ledger_read_file(const struct ledger_layout *layout, uint16_t number, struct ledger_file *file);

@@ -13,3 +13,9 @@ struct translation {
     const struct launch *launch;
     int image_fd;
 };
+
+// Whether the event is counted outside the window too.
+static inline bool translation_counts_whole(const struct setup *setup, size_t event)
+{
+    return setup->within == NO_INDEX || setup->within == event;
+}

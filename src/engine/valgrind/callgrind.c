@@ -1,6 +1,7 @@
 #include "engine/valgrind/callgrind.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -108,6 +109,13 @@ static void read_description(const char *text, struct dump_range *range)
     }
 }
 
+static void read_program(const char *command, struct callgrind_sums *sums)
+{
+    const char *path = command + strspn(command, " "), *end = path + strcspn(path, " \n");
+    const char *slash = memrchr(path, '/', (size_t)(end - path)), *name = slash ? slash + 1 : path;
+    snprintf(sums->last_program, sizeof sums->last_program, "%.*s", (int)(end - name), name);
+}
+
 // A callee is in the caller's file, unless a line before it names another.
 bool callgrind_add(struct arena *arena, const char *text, struct callgrind_sums *sums)
 {
@@ -130,6 +138,10 @@ bool callgrind_add(struct arena *arena, const char *text, struct callgrind_sums 
             names = value;
         } else if ((value = after(line, "creator: "))) {
             snprintf(sums->creator, sizeof sums->creator, "%.*s", (int)strcspn(value, "\n"), value);
+        } else if ((value = after(line, "pid: "))) {
+            sums->last_pid = (int)(strtoul(value, NULL, 10) & INT_MAX);
+        } else if ((value = after(line, "cmd: "))) {
+            read_program(value, sums);
         } else if ((value = after(line, "totals: "))) {
             vec_push(arena, &sums->ranges, range);
             return callgrind_add_costs(names, value, sums->costs);

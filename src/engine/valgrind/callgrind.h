@@ -45,6 +45,10 @@ struct callgrind_sums {
     string_vec objects; // the files whose code ran
     struct map object_index;
     char creator[64];
+
+    // Who wrote the last dump. The name is cut as the kernel cuts a process's.
+    int last_pid;
+    char last_program[16];
 };
 
 // Adds a dump written with --compress-strings=no. False if it is cut short or malformed.

@@ -108,6 +108,16 @@ static bool check_reentries(const struct setup *setup, const struct event *event
     return !site;
 }
 
+uint64_t calls_sum(const struct setup *setup, const struct callgrind_sums *sums, const struct event *event)
+{
+    uint64_t sum = 0;
+    for (const struct symbol_site *entry = event->symbol; entry && !entry->is_reentry; entry = entry->next) {
+        const struct function_calls *calls = calls_of(sums, entry->linker_name);
+        sum += calls->outermost + (event == window_of(setup) ? 0 : calls->recursive);
+    }
+    return sum;
+}
+
 bool calls_count(const struct setup *setup, const struct callgrind_sums *sums, const struct event *event,
                  uint64_t *count)
 {
@@ -115,10 +125,7 @@ bool calls_count(const struct setup *setup, const struct callgrind_sums *sums, c
     if (!check_rivals(setup, sums, event) || !check_copies(setup, sums, event) ||
         !check_reentries(setup, event))
         return false;
-    for (const struct symbol_site *entry = event->symbol; entry && !entry->is_reentry; entry = entry->next) {
-        const struct function_calls *calls = calls_of(sums, entry->linker_name);
-        *count += calls->outermost + (event == window_of(setup) ? 0 : calls->recursive);
-    }
+    *count = calls_sum(setup, sums, event);
     if (!*count)
         notes_add(setup->notes,
                   "Not counted: %s. Valgrind saw no call; it was not called, was inlined, or goes by "

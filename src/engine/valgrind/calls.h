@@ -15,3 +15,6 @@ bool calls_check_window(const struct setup *setup, const struct callgrind_sums *
 // For a calls: event. False if there is no count.
 bool calls_count(const struct setup *setup, const struct callgrind_sums *sums, const struct event *event,
                  uint64_t *count);
+
+// The same count, unchecked.
+uint64_t calls_sum(const struct setup *setup, const struct callgrind_sums *sums, const struct event *event);

@@ -34,3 +34,12 @@ unsigned costs_of(const struct event *event)
             return simulated_events[i].costs;
     return 0;
 }
+
+uint64_t costs_sum(const struct event *event, const uint64_t *costs)
+{
+    const unsigned kinds = costs_of(event);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < COST_KINDS; i++)
+        sum += kinds & 1U << i ? costs[i] : 0;
+    return sum;
+}

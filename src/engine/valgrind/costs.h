@@ -10,3 +10,6 @@
 
 // A set of COST bits; empty if the event cannot be simulated, or is a calls: event.
 unsigned costs_of(const struct event *event);
+
+// The event's count, from costs by kind.
+uint64_t costs_sum(const struct event *event, const uint64_t *costs);

@@ -146,7 +146,8 @@ uint32_t shared_span(struct ledger_span span)
 
 uint32_t shared_claim_record(void)
 {
-    for (uint32_t i = 0; i < orders->layout.record_capacity; i++) {
+    const uint32_t first = orders->divides_tasks ? LOAD(ledger->records_used) : 0;
+    for (uint32_t i = first; i < orders->layout.record_capacity; i++) {
         if (ledger->is_owned[i] || !REPLACE(ledger->is_owned[i], 0, 1))
             continue;
         for (uint32_t used; (used = LOAD(ledger->records_used)) <= i;)
@@ -158,5 +159,6 @@ uint32_t shared_claim_record(void)
 
 void shared_release_record(uint32_t record)
 {
-    STORE(ledger->is_owned[record], 0);
+    if (!orders->divides_tasks)
+        STORE(ledger->is_owned[record], 0);
 }

@@ -15,6 +15,7 @@
 #include "engine/translate/runner/filters.h"
 #include "engine/translate/runner/frames.h"
 #include "engine/translate/runner/guest.h"
+#include "engine/translate/runner/identity.h"
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/memory.h"
 #include "engine/translate/runner/pages.h"
@@ -94,7 +95,12 @@ static int64_t run_prctl(struct thread *thread, struct call *call)
 {
     if ((int)call->arguments[0] == PR_SET_SECCOMP)
         return filters_install(thread, call);
-    return (int)call->arguments[0] == PR_SET_SYSCALL_USER_DISPATCH ? -EINVAL : pass_on(thread, call);
+    if ((int)call->arguments[0] == PR_SET_SYSCALL_USER_DISPATCH)
+        return -EINVAL;
+    const int64_t result = pass_on(thread, call);
+    if ((int)call->arguments[0] == PR_SET_NAME)
+        identity_note_name(thread);
+    return result;
 }
 
 static int64_t run_ptrace(struct thread *thread, struct call *call)

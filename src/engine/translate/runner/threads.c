@@ -9,6 +9,7 @@
 #include "engine/translate/runner/failure.h"
 #include "engine/translate/runner/filters.h"
 #include "engine/translate/runner/guest.h"
+#include "engine/translate/runner/identity.h"
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/repeatable.h"
 #include "engine/translate/runner/shared.h"
@@ -170,6 +171,7 @@ struct thread *threads_start(const int fds[OWN_COUNT], uint32_t record)
     thread->process = &process;
     memcpy(process.fds, fds, sizeof process.fds);
     map_record(thread, record);
+    identity_note_exec(thread);
     become(thread);
     SYSTEM(rt_sigprocmask, SIG_BLOCK, NULL, &thread->mask, sizeof thread->mask);
     actions_start(&process);
@@ -184,6 +186,7 @@ void threads_begin(struct thread *thread)
     if (thread->process == &thread->own_process)
         filters_note_child(thread->process);
     become(thread);
+    identity_note_id(thread);
     if (thread->clone_flags & CLONE_CLEAR_SIGHAND)
         actions_start(thread->process);
     signals_set_real_mask(signals_real_mask(thread));
@@ -222,6 +225,7 @@ static int64_t share_memory(struct thread *parent, struct cloning *cloning)
     else
         child->own_process = *parent->process;
     map_record(child, NEW_RECORD);
+    identity_inherit(child, thread_record(parent)->task, cloning->flags & CLONE_THREAD);
     lock_release();
     child->clone_flags = cloning->flags;
     child->mask = parent->mask;
@@ -265,6 +269,7 @@ static void forget_other_threads(struct thread *thread)
 static int64_t copy_memory(struct thread *thread, struct cloning *cloning)
 {
     const uint64_t *arguments = cloning->call.arguments, child_seed = repeatable_seed();
+    const struct ledger_task parent = thread_record(thread)->task;
     set_stack(cloning, 0, 0);
     lock_take();
     const int64_t result = system_call(cloning->call.number, arguments[0], arguments[1], arguments[2],
@@ -273,6 +278,8 @@ static int64_t copy_memory(struct thread *thread, struct cloning *cloning)
         filters_note_child(thread->process);
         forget_other_threads(thread);
         map_record(thread, NEW_RECORD);
+        identity_inherit(thread, parent, false);
+        identity_note_id(thread);
         repeatable_start(child_seed);
         thread->task = (int32_t)SYSTEM(gettid);
         thread->clone_flags = 0;
@@ -332,6 +339,7 @@ int64_t threads_exit(struct thread *thread, struct call *call)
     window_abandon(thread);
     if (orders->has_window)
         note_end(thread);
+    identity_note_name(thread);
     shared_release_record(thread->record);
     if (call->number == SYS_exit_group || !(thread->clone_flags & CLONE_THREAD))
         filters_note_exit(thread->process);

@@ -1,0 +1,116 @@
+// Usage: brood fork|exec|thread LINES COUNT
+// Starts LINES tasks at once, each of which starts COUNT more, one after another. The Nth of those is named nN
+// and makes N % 97 calls of getppid, yielding between them, and as many calls of `marked`; no other task makes
+// any. With `exec` it is a program, by a link of that name in the current folder.
+//        brood heir 0 COUNT
+// A second thread makes COUNT calls and executes ./n5, which makes 5 more.
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "known.h"
+
+enum { MODULUS = 97, LINES_MAX = 64 };
+
+static const char *way;
+static long count;
+
+STAYS_A_FUNCTION static void marked(void)
+{
+    syscall(SYS_getppid);
+}
+
+static void make_calls(long calls)
+{
+    for (long i = 0; i < calls; i++) {
+        marked();
+        if (i % 32 == 0)
+            sched_yield();
+    }
+}
+
+static void execute(long number)
+{
+    char path[32];
+    snprintf(path, sizeof path, "./n%ld", number);
+    if (link("brood", path) < 0 && access(path, X_OK) < 0)
+        abort();
+    execl(path, path, NULL);
+    abort();
+}
+
+static void *child(void *number)
+{
+    char name[32];
+    snprintf(name, sizeof name, "n%ld", *(const long *)number);
+    if (strcmp(way, "exec") == 0)
+        execute(*(const long *)number);
+    prctl(PR_SET_NAME, name);
+    make_calls(*(const long *)number % MODULUS);
+    return NULL;
+}
+
+static void start(pthread_t *thread, void *(*body)(void *), long *argument)
+{
+    if (strcmp(way, "thread") == 0) {
+        if (pthread_create(thread, NULL, body, argument) != 0)
+            abort();
+        return;
+    }
+    const pid_t pid = fork();
+    if (pid < 0)
+        abort();
+    if (pid == 0)
+        _exit(body(argument) != NULL);
+}
+
+static void await(const pthread_t *thread)
+{
+    if (strcmp(way, "thread") == 0)
+        pthread_join(*thread, NULL);
+    else
+        wait(NULL);
+}
+
+static void *line(void *first)
+{
+    pthread_t thread;
+    for (long number = *(const long *)first; number < *(const long *)first + count; number++) {
+        start(&thread, child, &number);
+        await(&thread);
+    }
+    return NULL;
+}
+
+static void *heir(void *unused)
+{
+    make_calls(count);
+    execute(5);
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    pthread_t threads[LINES_MAX];
+    long firsts[LINES_MAX];
+    if (argc < 4) {
+        make_calls(strtol(argv[0] + strlen("./n"), NULL, 10) % MODULUS);
+        return 0;
+    }
+    way = argv[1];
+    count = strtol(argv[3], NULL, 10);
+    if (strcmp(way, "heir") == 0 && pthread_create(threads, NULL, heir, NULL) == 0)
+        pause();
+    const long lines = strtol(argv[2], NULL, 10) % LINES_MAX;
+    for (long i = 0; i < lines; i++) {
+        firsts[i] = i * count;
+        start(&threads[i], line, &firsts[i]);
+    }
+    for (long i = 0; i < lines; i++)
+        await(&threads[i]);
+    return 0;
+}
