@@ -81,13 +81,33 @@ static string_vec stat_fields(struct arena *arena, pid_t pid, bool one_thread)
     return name_end && name_end[1] ? text_split(arena, name_end + 2, " ") : (string_vec){0};
 }
 
-bool process_is_alive(pid_t tid)
+// The letter that ps shows; X if the task is gone.
+static char state_of(pid_t tid)
 {
     struct arena scratch = {0};
     const string_vec fields = stat_fields(&scratch, tid, true);
-    const bool alive = fields.count && !strpbrk(fields.items[0], "ZX");
+    const char state = *(fields.count ? fields.items[0] : "X");
     arena_free(&scratch);
-    return alive;
+    return state;
+}
+
+bool process_is_alive(pid_t tid)
+{
+    return !strchr("ZX", state_of(tid));
+}
+
+bool process_is_at_rest(pid_t tid)
+{
+    return !strchr("RD", state_of(tid));
+}
+
+bool process_others_are_runnable(void)
+{
+    struct arena scratch = {0};
+    const char *load = file_read_value(&scratch, "/proc/loadavg");
+    const bool is_alone = load && strstr(load, " 1/");
+    arena_free(&scratch);
+    return !is_alone;
 }
 
 static int64_t ticks_ns(const string_vec *fields, size_t index)

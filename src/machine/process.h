@@ -22,11 +22,15 @@ typedef VEC(struct mapping) mapping_vec;
 bool process_list_all(struct arena *arena, int_vec *pids);
 bool process_threads(struct arena *arena, pid_t pid, int_vec *tids);
 
+// Whether any task but the caller is running, or waits for a CPU.
+bool process_others_are_runnable(void);
+
 size_t process_thread_count(pid_t pid); // 0 if it is gone
 const char *process_name(struct arena *arena, pid_t tid);
 pid_t process_of_thread(pid_t tid); // 0 if it is gone
 pid_t process_parent(pid_t tid);    // likewise
 bool process_is_alive(pid_t tid);   // a zombie is not
+bool process_is_at_rest(pid_t tid); // in an interruptible sleep, stopped or gone
 int_vec process_own_children(struct arena *arena);
 mapping_vec process_mappings(struct arena *arena, pid_t tid); // those of files
 

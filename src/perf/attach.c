@@ -2,12 +2,18 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "machine/process.h"
 
-enum { ROUNDS_UNAIDED = 2, ROUNDS_MAX = 200 };
+enum { ROUNDS_UNAIDED = 2, ROUNDS_MAX = 200, GLANCE_US = 50 };
+
+#define CLONE_CPU_NS (NS_PER_MS / 2)        // many times what the kernel needs to make a thread
+#define CLONE_PATIENCE_NS (200 * NS_PER_MS) // for a thread that gets no CPU
 
 static bool no_such_task(const struct target *target, pid_t id, struct error *error)
 {
@@ -48,7 +54,7 @@ struct attempt {
     struct counters *counters;
     struct error *error;
     unsigned rounds;
-    bool hold_births;
+    pid_t tracer; // xstat's thread that holds births back, or 0
     bool settled;
 };
 
@@ -68,6 +74,20 @@ static bool covers_every_thread(struct arena *arena, const struct target *target
     return true;
 }
 
+// A clone copies its parent's counters early, and the new thread shows only at its end. So each thread must
+// be seen outside any clone that it began before the counters did: at rest, or after more work than one
+// takes.
+static void outlast_clones(struct counters *counters, const int_vec *threads)
+{
+    if (!counters_any_open(counters) || !process_others_are_runnable())
+        return;
+    const int64_t deadline = clock_now_ns() + CLONE_PATIENCE_NS;
+    vec_each (thread, threads)
+        while (clock_now_ns() < deadline && !process_is_at_rest(*thread) &&
+               counters_task_time(counters, *thread) < CLONE_CPU_NS)
+            usleep(GLANCE_US);
+}
+
 static void try_once(struct attempt *attempt)
 {
     const struct target *target = attempt->request->plan->target;
@@ -79,7 +99,7 @@ static void try_once(struct attempt *attempt)
         return;
     // A traced thread runs on, but stops at its next clone until its tracer goes.
     vec_each (thread, threads)
-        if (attempt->hold_births)
+        if (attempt->tracer)
             ptrace(PTRACE_SEIZE, *thread, NULL,
                    PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK);
     *attempt->error = (struct error){0};
@@ -89,6 +109,8 @@ static void try_once(struct attempt *attempt)
         counters_close(attempt->counters);
         attempt->counters = NULL;
     }
+    if (attempt->counters && target->kind == TARGET_PROCESSES)
+        outlast_clones(attempt->counters, threads);
     const bool is_whole = attempt->counters && counters_are_whole(attempt->counters);
     attempt->settled =
         target->kind != TARGET_PROCESSES || ((is_whole || attempt->rounds >= 2 * ROUNDS_UNAIDED) &&
@@ -100,10 +122,22 @@ static void try_once(struct attempt *attempt)
 static void *try_holding_births(void *argument)
 {
     struct attempt *attempt = argument;
-    attempt->hold_births = true;
+    attempt->tracer = gettid();
     while (!attempt->settled && attempt->rounds < ROUNDS_MAX)
         try_once(attempt);
     return NULL;
+}
+
+static void try_from_tracer(struct attempt *attempt)
+{
+    pthread_t tracer;
+    if (pthread_create(&tracer, NULL, try_holding_births, attempt) != 0)
+        return;
+    pthread_join(tracer, NULL);
+    // The join returns before the kernel has let go of the tracees. Until then, a wait for xstat's own
+    // children would take a signal from one of them.
+    while (tgkill(getpid(), attempt->tracer, 0) == 0)
+        usleep(GLANCE_US);
 }
 
 struct counters *attach_open(struct arena *arena, struct counters_request *request, struct error *error)
@@ -118,9 +152,8 @@ struct counters *attach_open(struct arena *arena, struct counters_request *reque
     struct attempt attempt = {.arena = arena, .request = request, .error = error};
     while (!attempt.settled && attempt.rounds < ROUNDS_UNAIDED)
         try_once(&attempt);
-    pthread_t helper;
-    if (!attempt.settled && pthread_create(&helper, NULL, try_holding_births, &attempt) == 0)
-        pthread_join(helper, NULL);
+    if (!attempt.settled)
+        try_from_tracer(&attempt);
     if (!attempt.settled)
         notes_add(request->notes,
                   "Threads kept starting while xstat attached, so one of those may be missed. "

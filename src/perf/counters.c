@@ -16,7 +16,7 @@ enum { GROUPS_WORTH_A_MOVE = 16 };
 // A group in one place.
 struct slot {
     int leader;
-    int cpu;
+    int task, cpu;
     index_vec members;
     size_t first;     // its members' cells follow each other from here
     bool runs_freely; // no exec will start it
@@ -87,7 +87,7 @@ static bool add_slot(struct counters *counters, struct open_group *group, struct
     }
     vec_push(&counters->arena, &group->places, place);
     vec_push(&counters->arena, &counters->slots,
-             {fds[0], place.cpu, group->counters, counters->cell_count,
+             {fds[0], place.task, place.cpu, group->counters, counters->cell_count,
               place.task == ANY_TASK || counters->request.already_running});
     counters->cell_count += group->counters.count;
     counters->free_running |= vec_last(&counters->slots)->runs_freely;
@@ -417,6 +417,15 @@ bool counters_are_whole(struct counters *counters)
             !kernel_read_group(slot->leader, slot->members.count, counters->fresh + slot->first))
             return false;
     return true;
+}
+
+int64_t counters_task_time(struct counters *counters, pid_t task)
+{
+    vec_each (slot, &counters->slots)
+        if (slot->task == task &&
+            kernel_read_group(slot->leader, slot->members.count, counters->fresh + slot->first))
+            return (int64_t)counters->fresh[slot->first].enabled;
+    return 0;
 }
 
 bool counters_any_open(const struct counters *counters)

@@ -37,4 +37,8 @@ void counters_take(struct counters *counters, struct arena *arena, bool whole_ru
 
 // False if a child was forked while a group was being opened, and so has only part of it.
 bool counters_are_whole(struct counters *counters);
+
+// The time for which a task and its heirs have been on a CPU since the counters began; 0 if it has none.
+int64_t counters_task_time(struct counters *counters, pid_t task);
+
 bool counters_any_open(const struct counters *counters);
