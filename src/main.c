@@ -32,7 +32,9 @@ static void print_error(struct arena *arena, const struct error *error)
 
 static bool print_about(const struct options *options, struct error *error)
 {
-    if (options->help)
+    if (options->is_help_brief)
+        help_write_brief(stdout);
+    else if (options->help)
         help_write(stdout);
     else if (options->version)
         puts("xstat " VERSION);
@@ -104,7 +106,7 @@ static bool parse_call(struct arena *arena, int argc, char **argv, struct option
 int main(int argc, char **argv)
 {
     if (argc < 2 && !perf_link_is_used(argv)) {
-        fputs(USAGE "xstat --help lists the options.\n", stderr);
+        help_write_brief(stderr);
         return EXIT_XSTAT_FAILED;
     }
     fds_reserve_standard();

@@ -2,6 +2,7 @@
 #include "cli/describe.h"
 #include "cli/jobs.h"
 #include "cli/modes.h"
+#include "cli/run_progress.h"
 #include "cli/yield.h"
 #include "run/loop.h"
 #include "tally/bottleneck.h"
@@ -11,6 +12,7 @@ struct counting {
     struct benchmark benchmark;
     size_t runs;         // that were asked for; 0 for no end, where each has a report of its own
     const char *failure; // of the last run
+    struct run_progress progress;
     bool has_shown_notes, has_yielded_nothing;
 };
 
@@ -67,8 +69,8 @@ static bool report_runs(struct counting *counting, struct error *error)
 
 static enum loop_step after_round(void *context, size_t rounds, int64_t round_ns, struct error *error)
 {
-    (void)round_ns;
     struct counting *counting = context;
+    run_progress_advance(&counting->progress, rounds, round_ns);
     if (counting->runs)
         return rounds == counting->runs ? LOOP_ENOUGH : LOOP_GO_ON;
     if (!report_runs(counting, error))
@@ -118,7 +120,9 @@ static bool count(struct counting *counting)
                               .listener = {report_interval, announce, counting},
                               .after_round = after_round};
     struct loop_end end;
-    if (loop_run(&loop, &end, error)) {
+    const bool ran = loop_run(&loop, &end, error);
+    run_progress_end(&counting->progress);
+    if (ran) {
         review_last_run(counting, &end.outcome, name_run(counting, &loop, &end));
         if (options->word_count)
             counting->failure = describe_unfinished_job(options->arena, &end.outcome);
@@ -148,6 +152,7 @@ bool mode_count(struct invocation *invocation)
     if (!request)
         return false;
     struct counting counting = {.invocation = invocation,
+                                .progress = run_progress_for(options),
                                 .runs = options->repeat == UNSET ? 1 : (size_t)options->repeat};
     const bool counted = benchmark_open(&counting.benchmark, request, &invocation->error) && count(&counting);
     if (!counting.has_shown_notes &&

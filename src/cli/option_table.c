@@ -346,7 +346,7 @@ const struct option_spec option_table[] = {
     {"dump", 0, "DIR", "with --doctor, write this machine as a sysroot, for a bug report", TEXT(dump), CALL},
     {"get-tables", 0, NULL, "install this CPU's tables from their makers, or from SOURCE", FLAG(get_tables), CALL},
     {"completion", 0, "SHELL", "print completions for bash, zsh or fish", TEXT(completion), CALL},
-    {"help", 'h', NULL, "show this", FLAG(help), CALL},
+    {"help", 'h', NULL, "show this; -h shows one screen of examples", FLAG(help), CALL},
     {"version", 'V', NULL, "show the version", FLAG(version), CALL},
 
     REFUSED("bpf-prog", 'b', "ID", "xstat does not count BPF programs"),

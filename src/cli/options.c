@@ -182,6 +182,7 @@ static bool parse(struct arena *arena, struct arena *scratch, int argc, char *co
             return explain_rejection(arena, &tables, code, argv[start], error);
         if (code != -1) {
             const bool negated = code >= FIRST_LONG && (code - FIRST_LONG) % 2;
+            options->is_help_brief |= code == 'h';
             if (!apply_typed(options, (struct given_option){spec_of(code), optarg, negated}, error))
                 return false;
         } else if (optind == start && options_take_words_anywhere(options)) {

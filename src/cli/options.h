@@ -35,6 +35,7 @@ struct options {
     VEC(struct given_option) given;
 
     bool list, explain, doctor, compare, diff, report, help, version;
+    bool is_help_brief; // it was -h
     const char *completion, *dump;
     bool get_tables;
 

@@ -11,8 +11,6 @@
 #include "run/hook.h"
 #include "run/loop.h"
 
-#define REDRAW_NS (100 * NS_PER_MS)
-
 // Cold caches do not make a short command both so many times slower and so slow.
 static const double cold_factor_max = 20, cold_seconds_max = 0.5;
 
@@ -62,7 +60,7 @@ static struct comparison judge(void *context, struct arena *arena, double alpha)
 static void show_progress(struct state *state, struct progress progress)
 {
     const int64_t now = clock_now_ns();
-    if (!state->trial->shows_progress || now - state->drawn_ns < REDRAW_NS)
+    if (!state->trial->shows_progress || now - state->drawn_ns < PROGRESS_REDRAW_NS)
         return;
     const struct report terminal = output_stderr();
     const double total = stopping_expected_seconds(&state->stopping, progress);

@@ -9,24 +9,30 @@
 #include "report/perf_lines.h"
 #include "report/text.h"
 #include "report/topdown_tree.h"
+#include "report/unavailable.h"
 
 enum {
     VALUE_WIDTH = 18,
     UNIT_WIDTH = 4,
     NAME_WIDTH = 32,
     METRIC_WIDTH = 38,
+    METRIC_VALUE_WIDTH = 8,
+    ID_WIDTH = 10,
     COLUMN_WIDTH = 20,
     BAR_WIDTH = 30
 };
 enum { INTERVALS_PER_HEADER = 26 };
+
+// perf's columns need a terminal of this width. On a narrower one, each is only as wide as its cells.
+enum { ROOMY_COLUMNS = 125 };
 
 struct writer {
     FILE *out;
     const struct report *report;
     const struct result *result;
     struct arena arena;
-    bool draws_bars, marks_alarms;
-    int id_width, unit_width, name_width, cgroup_width, bar_width;
+    bool draws_bars, marks_alarms, is_narrow;
+    int time_width, id_width, value_width, unit_width, name_width, cgroup_width, metric_width, bar_width;
 };
 
 static const char *escaped(struct writer *writer, const char *text)
@@ -50,41 +56,6 @@ static int indent_of(const struct row *metric)
     return 2 * (int)(MIN(metric->traits.topdown_level, TOPDOWN_LEVEL_MAX) - 1);
 }
 
-static void measure_columns(struct writer *writer)
-{
-    enum { NAME_WIDTH_MAX = 48, ID_WIDTH = 10 };
-    writer->id_width = ID_WIDTH;
-    writer->unit_width = UNIT_WIDTH;
-    writer->name_width = NAME_WIDTH;
-    vec_each (row, &writer->result->rows) {
-        if (!perf_is_in_table(writer->result, row))
-            continue;
-        writer->id_width = MAX(writer->id_width, (int)strlen(row->display.perf_id));
-        if (row->key.cgroup)
-            writer->cgroup_width = MAX(writer->cgroup_width, (int)strlen(row->key.cgroup) + 1);
-        if (row->key.kind == ROW_EVENT) {
-            writer->unit_width = MAX(writer->unit_width, (int)strlen(row->unit));
-            writer->name_width = MAX(writer->name_width, (int)strlen(row->display.perf_name));
-        } else if (writer->draws_bars && row->traits.topdown_level) {
-            writer->name_width =
-                MAX(writer->name_width, indent_of(row) + (int)strlen(perf_metric_name(&writer->arena, row)));
-        }
-    }
-    writer->name_width = MIN(writer->name_width, NAME_WIDTH_MAX);
-    writer->bar_width = BAR_WIDTH;
-}
-
-static void write_prefix(struct writer *writer, const struct row *row)
-{
-    const enum division division = writer->result->division;
-    if (!isnan(writer->result->time))
-        fprintf(writer->out, "%16s ", number_fixed(writer->result->time, 9).text);
-    if (division != BY_NOTHING)
-        fprintf(writer->out, "%-*s ", writer->id_width, escaped(writer, row->display.perf_id));
-    if (division_is_topology(division))
-        fprintf(writer->out, "%4s ", number_fixed(row->display.places, 0).text);
-}
-
 static const char *heading_of(enum division division)
 {
     if (division == BY_CPU)
@@ -92,11 +63,105 @@ static const char *heading_of(enum division division)
     return division == BY_THREAD ? "comm-pid" : division_names[division];
 }
 
+static const char *value_text(struct writer *writer, const struct row *event)
+{
+    if (!status_has_value(event->status))
+        return event->status == STATUS_DENIED ? "<denied>" : perf_status_text(event->status);
+    return arena_printf(&writer->arena, writer->report->group_digits ? "%'.*f" : "%.*f",
+                        event->display.is_fractional ? 2 : 0, event->value);
+}
+
+static const char *remarks_of(struct writer *writer, const struct row *row)
+{
+    const char *noise = "";
+    if (row->noise_percent > 0)
+        noise = arena_printf(&writer->arena, writer->is_narrow ? " +-%5.2f%%" : "  ( +-%6.2f%% )",
+                             row->noise_percent);
+    if (row->status == STATUS_SIMULATED)
+        return arena_printf(&writer->arena, "%s  (simulated)", noise);
+    if (row->running_percent < 100)
+        return arena_printf(&writer->arena, "%s  (%.2f%%)", noise, MIN(row->running_percent, 99.99));
+    return noise;
+}
+
+static void widen(int *width, const char *text)
+{
+    *width = MAX(*width, (int)escape_width(text));
+}
+
+static int prefix_width(const struct writer *writer)
+{
+    const enum division division = writer->result->division;
+    return (isnan(writer->result->time) ? 0 : writer->time_width + 1) +
+           (division == BY_NOTHING ? 0 : writer->id_width + 1) +
+           (division_is_topology(division) ? (int)strlen("cpus ") : 0);
+}
+
+// The counts give up their margin last, since it lines them up with the times below.
+static void fit_columns(struct writer *writer)
+{
+    int values = (int)strlen("counts"), labels = 0, remarks = 0;
+    struct perf_lines lines = {.result = writer->result, .shows_totals = true};
+    for (struct perf_line line; perf_lines_next(&lines, &line);) {
+        if (line.event)
+            widen(&values, value_text(writer, line.event));
+        if (line.metric)
+            widen(&labels, perf_metric_text(&writer->arena, line.metric).label);
+        widen(&remarks, remarks_of(writer, line.row));
+    }
+    writer->metric_width = labels ? (int)strlen(" # ") + METRIC_VALUE_WIDTH + 1 + labels : 0;
+    const int others = prefix_width(writer) + 1 + writer->unit_width + 1 + writer->name_width +
+                       writer->cgroup_width + writer->metric_width + remarks;
+    writer->value_width = MAX(values, MIN(VALUE_WIDTH, (int)writer->report->columns - others));
+}
+
+static void measure_columns(struct writer *writer)
+{
+    enum { NAME_WIDTH_MAX = 48 };
+    writer->is_narrow = writer->report->columns && writer->report->columns < ROOMY_COLUMNS;
+    writer->time_width = writer->is_narrow ? 9 : 16;
+    writer->id_width = writer->is_narrow ? (int)strlen(heading_of(writer->result->division)) : ID_WIDTH;
+    writer->value_width = VALUE_WIDTH;
+    writer->unit_width = UNIT_WIDTH;
+    writer->name_width = writer->is_narrow ? 0 : NAME_WIDTH;
+    writer->metric_width = METRIC_WIDTH;
+    writer->bar_width = BAR_WIDTH;
+    vec_each (row, &writer->result->rows) {
+        if (!perf_is_in_table(writer->result, row))
+            continue;
+        widen(&writer->id_width, row->display.perf_id);
+        if (row->key.cgroup)
+            writer->cgroup_width = MAX(writer->cgroup_width, (int)strlen(row->key.cgroup) + 1);
+        if (row->key.kind == ROW_EVENT) {
+            widen(&writer->unit_width, row->unit);
+            widen(&writer->name_width, name_of(writer, row));
+        } else if (writer->draws_bars && row->traits.topdown_level) {
+            writer->name_width =
+                MAX(writer->name_width, indent_of(row) + (int)strlen(perf_metric_name(&writer->arena, row)));
+        }
+    }
+    writer->name_width = MIN(writer->name_width, NAME_WIDTH_MAX);
+    if (writer->is_narrow)
+        fit_columns(writer);
+}
+
+static void write_prefix(struct writer *writer, const struct row *row)
+{
+    const enum division division = writer->result->division;
+    if (!isnan(writer->result->time))
+        fprintf(writer->out, "%*s ", writer->time_width,
+                number_fixed(writer->result->time, writer->is_narrow ? 3 : 9).text);
+    if (division != BY_NOTHING)
+        fprintf(writer->out, "%-*s ", writer->id_width, escaped(writer, row->display.perf_id));
+    if (division_is_topology(division))
+        fprintf(writer->out, "%4s ", number_fixed(row->display.places, 0).text);
+}
+
 static void write_prefix_heading(const struct writer *writer)
 {
     const enum division division = writer->result->division;
     if (!isnan(writer->result->time))
-        fprintf(writer->out, "#%15s ", "time");
+        fprintf(writer->out, "#%*s ", writer->time_width - 1, "time");
     if (division != BY_NOTHING)
         fprintf(writer->out, "%-*s ", writer->id_width, heading_of(division));
     if (division_is_topology(division))
@@ -107,16 +172,11 @@ static void write_prefix_heading(const struct writer *writer)
 static int write_event(struct writer *writer, const struct perf_line *line)
 {
     const struct row *event = line->event;
-    int padding = VALUE_WIDTH + writer->unit_width + writer->name_width + 2;
-    if (event && status_has_value(event->status))
-        fprintf(writer->out, writer->report->group_digits ? "%'*.*f" : "%*.*f", VALUE_WIDTH,
-                event->display.is_fractional ? 2 : 0, event->value);
-    else if (event)
-        fprintf(writer->out, "%*s", VALUE_WIDTH,
-                event->status == STATUS_DENIED ? "<denied>" : perf_status_text(event->status));
+    int padding = writer->value_width + writer->unit_width + writer->name_width + 2;
     if (event) {
         const char *name = name_of(writer, event);
-        fprintf(writer->out, " %-*s %s", writer->unit_width, escaped(writer, event->unit), name);
+        fprintf(writer->out, "%*s %-*s %s", writer->value_width, value_text(writer, event),
+                writer->unit_width, escaped(writer, event->unit), name);
         padding = MAX(writer->name_width - (int)escape_width(name), 0);
     }
     if (!line->row->key.cgroup)
@@ -149,25 +209,18 @@ static int write_metric_value(const struct writer *writer, const struct row *met
 static int write_metric(struct writer *writer, const struct row *metric, int padding)
 {
     if (!metric)
-        return padding + METRIC_WIDTH;
+        return padding + writer->metric_width;
     const struct metric_text text = perf_metric_text(&writer->arena, metric);
     fprintf(writer->out, "%*s # ", padding, "");
-    int written = write_metric_value(writer, metric, &text, 8);
+    int written = write_metric_value(writer, metric, &text, METRIC_VALUE_WIDTH);
     written += fprintf(writer->out, " %s", escaped(writer, text.label));
-    return MAX(METRIC_WIDTH - written - (int)strlen(" # "), 0);
+    return MAX(writer->metric_width - written - (int)strlen(" # "), 0);
 }
 
-static void write_remarks(const struct writer *writer, const struct row *row, int padding)
+static void write_remarks(struct writer *writer, const struct row *row, int padding)
 {
-    if (row->noise_percent > 0) {
-        fprintf(writer->out, "%*s  ( +-%6.2f%% )", padding, "", row->noise_percent);
-        padding = 0;
-    }
-    if (row->status == STATUS_SIMULATED)
-        fprintf(writer->out, "%*s  (simulated)", padding, "");
-    else if (row->running_percent < 100)
-        fprintf(writer->out, "%*s  (%.2f%%)", padding, "", MIN(row->running_percent, 99.99));
-    fputc('\n', writer->out);
+    const char *remarks = remarks_of(writer, row);
+    fprintf(writer->out, "%*s%s\n", *remarks ? padding : 0, "", remarks);
 }
 
 static bool is_drawn_as_bar(const struct writer *writer, const struct perf_line *line)
@@ -179,7 +232,7 @@ static void write_bar_line(struct writer *writer, const struct row *metric)
 {
     const struct metric_text text = perf_metric_text(&writer->arena, metric);
     const int indent = indent_of(metric);
-    write_metric_value(writer, metric, &text, VALUE_WIDTH);
+    write_metric_value(writer, metric, &text, writer->value_width);
     const char *name = escaped(writer, perf_metric_name(&writer->arena, metric));
     if (!status_has_value(metric->status)) {
         fprintf(writer->out, " %*s%s\n", writer->unit_width + 1 + indent, "", name);
@@ -204,7 +257,7 @@ static void write_lines(struct writer *writer, bool with_heading)
 {
     if (with_heading && !isnan(writer->result->time)) {
         write_prefix_heading(writer);
-        fprintf(writer->out, "%*s %-*s events\n", VALUE_WIDTH, "counts", writer->unit_width, "unit");
+        fprintf(writer->out, "%*s %-*s events\n", writer->value_width, "counts", writer->unit_width, "unit");
     }
     struct perf_lines lines = {.result = writer->result, .shows_totals = true};
     for (struct perf_line line; perf_lines_next(&lines, &line);) {
@@ -245,7 +298,7 @@ static void fit_bars(struct writer *writer)
 {
     enum { BAR_WIDTH_MIN = 5, SPACES = 3 };
     const int others =
-        VALUE_WIDTH + writer->unit_width + writer->name_width + SPACES + (int)strlen("  (99.99%)");
+        writer->value_width + writer->unit_width + writer->name_width + SPACES + (int)strlen("  (99.99%)");
     writer->bar_width = MIN(MAX((int)writer->report->columns - others, BAR_WIDTH_MIN), BAR_WIDTH);
 }
 
@@ -297,6 +350,12 @@ void text_write_rows(const struct report *report, const struct result *result)
     const bool is_interval = !isnan(result->time);
     if (is_interval && report->clear_screen)
         fputs("\033[H\033[2J", report->out);
+    struct result brief = *result;
+    if (report->is_terminal && !report->metric_only && (is_interval || result->division != BY_NOTHING)) {
+        const bool was_said = is_interval && report->results && !report->clear_screen;
+        brief.rows = unavailable_once(&writer.arena, &result->rows, was_said);
+        writer.result = &brief;
+    }
     measure_columns(&writer);
     const bool with_heading = !is_interval || report->clear_screen || report->has_new_columns ||
                               report->results % INTERVALS_PER_HEADER == 0;
