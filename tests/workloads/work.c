@@ -145,17 +145,19 @@ static void release(int signal_number)
 }
 
 // Each link starts the next and exits. After SIGUSR1 each first makes one call, until none are left.
-static void *chain_link(void *unused)
+// It waits for the link before it, or on a busy CPU they would be born faster than they die.
+static void *chain_link(void *previous)
 {
     pthread_t next;
-    pthread_detach(pthread_self());
+    if (previous)
+        pthread_join((pthread_t)previous, NULL);
     if (released) {
         if (__atomic_fetch_sub(&calls_left, 1, __ATOMIC_RELAXED) <= 0)
-            return unused;
+            return NULL;
         syscalls(1);
     }
-    start_thread(&next, chain_link, NULL);
-    return unused;
+    start_thread(&next, chain_link, (void *)pthread_self());
+    return NULL;
 }
 
 static void churn(long calls)
