@@ -156,7 +156,7 @@ $(BUILD)/tests/lib%.so: tests/workloads/libnamed.c tests/workloads/known.h
 $(BUILD)/tests/named: tests/workloads/named.c $(BUILD)/tests/libnamed.so
 	$(QUIET)$(WORKLOAD) -L$(@D) -lnamed -ldl '-Wl,-rpath,$$ORIGIN'
 
-$(addprefix $(BUILD)/tests/,family stacks storm touchy): $(BUILD)/tests/%: tests/workloads/%.c tests/workloads/known.h
+$(addprefix $(BUILD)/tests/,family brood stacks storm touchy): $(BUILD)/tests/%: tests/workloads/%.c tests/workloads/known.h
 	$(QUIET)$(WORKLOAD) -ldl
 
 $(BUILD)/tests/mangled: tests/workloads/mangled.cc tests/workloads/known.h

@@ -93,7 +93,7 @@ one of -F and -c|--profile -F 99 -c 1
 one of -p and -t|-p 1 -t 1
 one of -G and --for-each-cgroup|-G a --for-each-cgroup b
 cgroups are counted on CPUs|-G a -p 1
---per-thread needs|--per-thread
+--per-thread needs|--per-thread -C 0
 -n counts nothing|-n -e cs
 --table needs|--table
 need -I|--interval-count 2

@@ -4,8 +4,15 @@
 // any. With `exec` it is a program, by a link of that name in the current folder.
 //        brood heir 0 COUNT
 // A second thread makes COUNT calls and executes ./n5, which makes 5 more.
+//        brood many 0 COUNT
+// COUNT threads, one after another, make one call each.
+//        brood again 0 COUNT
+// A child with the pid 100 makes COUNT calls, and then another with that pid twice as many.
+#include <linux/sched.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sched.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -93,6 +100,23 @@ static void *heir(void *unused)
     return unused;
 }
 
+static void *one_call(void *unused)
+{
+    marked();
+    return unused;
+}
+
+static void call_with_fixed_pid(long calls)
+{
+    const pid_t pid = 100;
+    const struct clone_args arguments = {.exit_signal = SIGCHLD, .set_tid = (uintptr_t)&pid, .set_tid_size = 1};
+    if (syscall(SYS_clone3, &arguments, sizeof arguments) == 0) {
+        make_calls(calls);
+        _exit(0);
+    }
+    wait(NULL);
+}
+
 int main(int argc, char **argv)
 {
     pthread_t threads[LINES_MAX];
@@ -105,6 +129,11 @@ int main(int argc, char **argv)
     count = strtol(argv[3], NULL, 10);
     if (strcmp(way, "heir") == 0 && pthread_create(threads, NULL, heir, NULL) == 0)
         pause();
+    for (long i = 0; strcmp(way, "many") == 0 && i < count; i++)
+        if (pthread_create(threads, NULL, one_call, NULL) == 0)
+            pthread_join(threads[0], NULL);
+    for (long i = 1; strcmp(way, "again") == 0 && i <= 2; i++)
+        call_with_fixed_pid(i * count);
     const long lines = strtol(argv[2], NULL, 10) % LINES_MAX;
     for (long i = 0; i < lines; i++) {
         firsts[i] = i * count;
