@@ -13,7 +13,8 @@ static const char *title_of(struct arena *arena, const struct options *options, 
                             const string_vec *command)
 {
     if (target->kind == TARGET_PROCESSES)
-        return arena_printf(arena, "process id '%s'", options->pids);
+        return arena_printf(arena, "process id '%s'%s", options->pids,
+                            options->children ? " and descendants" : "");
     if (target->kind == TARGET_THREADS)
         return arena_printf(arena, "thread id '%s'", options->tids);
     if (target->kind == TARGET_COMMAND)
@@ -33,6 +34,8 @@ static const char *coverage_of(struct arena *arena, const struct options *option
                                const struct target *target)
 {
     const char *coverage = target_in_words(arena, target);
+    if (options->children)
+        coverage = arena_printf(arena, "%s, with descendants", coverage);
     if (options->no_inherit)
         coverage = arena_printf(arena, "%s, without children", coverage);
     if (options->delay_ms || options->control)

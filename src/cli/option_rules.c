@@ -133,6 +133,8 @@ static bool check_counting(const struct options *o, struct error *error)
         {o->profile && o->no_multiplex && !o->simulate,
          "--profile samples one whole run, so it does not go with --no-multiplex"},
         {o->pids && o->tids, "choose one of -p and -t"},
+        {o->children && !o->pids, "--children goes with -p; a command's children are always counted"},
+        {o->children && o->no_inherit, "choose one of --children and -i"},
         {o->cgroups.count && o->each_cgroup, "choose one of -G and --for-each-cgroup"},
         {has_cgroups && (is_attached || o->per_thread),
          "cgroups are counted on CPUs, so they do not go with -p, -t or --per-thread"},

@@ -258,6 +258,7 @@ const struct option_spec option_table[] = {
     {"all-cpus", 'a', NULL, "count everything on every CPU", FLAG(all_cpus)},
     {"cpu", 'C', "LIST", "count everything on these CPUs: 0,2-3", TEXT(cpus)},
     {"pid", 'p', "LIST", "count these running processes", TEXT(pids)},
+    {"children", 0, NULL, "with -p, count their running descendants too", FLAG(children)},
     {"tid", 't', "LIST", "count these running threads", TEXT(tids)},
     {"no-inherit", 'i', NULL, "leave out new children and threads", FLAG(no_inherit), FIGURES},
     {"cgroup", 'G', "LIST", "count each event in its cgroup, or all in one", CUSTOM(add_cgroups)},

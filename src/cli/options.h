@@ -50,7 +50,7 @@ struct options {
     int64_t topdown_level;
     bool smi_cost;
 
-    bool all_cpus, no_inherit, no_affinity;
+    bool all_cpus, children, no_inherit, no_affinity;
     const char *cpus, *pids, *tids, *each_cgroup;
     VEC(struct cgroup_option) cgroups;
 

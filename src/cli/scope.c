@@ -44,16 +44,46 @@ static bool parse_cpus(const struct options *options, struct machine *machine, s
     return true;
 }
 
+// Those that are born later inherit the counters.
+static void note_descendants(const struct target *target, struct notes *notes)
+{
+    struct arena scratch = {0};
+    const relative_vec family = family_of(&scratch, &target->ids);
+    size_t count = 0;
+    // A zombie has no memory.
+    vec_each (one, &family)
+        count += one->parent != NO_INDEX && one->virtual_bytes;
+    arena_free(&scratch);
+    if (count == 1)
+        notes_add(notes, "1 running descendant is not counted; --children adds it.");
+    else if (count)
+        notes_add(notes, "%zu running descendants are not counted; --children adds them.", count);
+}
+
+static bool choose_processes(const struct options *options, struct arena *arena, struct target *target,
+                             struct notes *notes, struct error *error)
+{
+    target->kind = TARGET_PROCESSES;
+    target->with_descendants = options->children;
+    if (!parse_ids(arena, target, "pid", options->pids, error))
+        return false;
+    if (options->children && !family_can_be_listed()) {
+        error_set(error, "--children: this kernel's /proc does not list children (CONFIG_PROC_CHILDREN)");
+        return remedy(error, "name them all with -p, or count their cgroup with -G");
+    }
+    if (!options->children && !options->no_inherit)
+        note_descendants(target, notes);
+    return true;
+}
+
 bool scope_choose_target(const struct options *options, struct machine *machine, struct target *target,
                          struct notes *notes, struct error *error)
 {
     *target = (struct target){.kind = TARGET_COMMAND, .no_inherit = options->no_inherit};
     if ((options->pids || options->tids) && (options->all_cpus || options->cpus))
         notes_add(notes, "-p and -t choose the tasks, so -a and -C were ignored.");
-    if (options->pids) {
-        target->kind = TARGET_PROCESSES;
-        return parse_ids(machine->arena, target, "pid", options->pids, error);
-    }
+    if (options->pids)
+        return choose_processes(options, machine->arena, target, notes, error);
     if (options->tids) {
         target->kind = TARGET_THREADS;
         return parse_ids(machine->arena, target, "tid", options->tids, error);

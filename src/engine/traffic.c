@@ -13,27 +13,12 @@ static const char lost_children[] =
 
 static const char unlisted[] = "This kernel's /proc does not list a process's children";
 
-static bool can_list_children(void)
-{
-    return access("/proc/thread-self/children", R_OK) == 0;
-}
-
 bool traffic_is_wanted(const struct launch *launch)
 {
     vec_each (counter, &launch->setup->plan->counters)
         if (source_is_io(counter->source) && launch_has_counter(launch, counter))
             return true;
     return false;
-}
-
-static bool has_same_members(const relative_vec *a, const relative_vec *b)
-{
-    if (a->count != b->count)
-        return false;
-    for (size_t i = 0; i < a->count; i++)
-        if (a->items[i].pid != b->items[i].pid)
-            return false;
-    return true;
 }
 
 // A child that is reaped meanwhile could be counted twice or not at all, so the family must stay the same.
@@ -52,7 +37,7 @@ static struct traffic_sum add_up_living(struct arena *arena, const int_vec *stra
         sum.bytes = io_bytes_plus(sum.bytes, bytes);
     }
     const relative_vec again = family_list(arena, strangers);
-    if (!has_same_members(&family, &again))
+    if (!family_is_same(&family, &again))
         sum.obstacle = "Processes came and went too fast to be added up while they ran";
     return sum;
 }
@@ -62,7 +47,7 @@ static struct traffic_sum look_at_living(const struct workload *workload)
     struct traffic_sum sum = {0};
     if (workload->exited && !workload->has_survivors)
         return sum;
-    if (!can_list_children())
+    if (!family_can_be_listed())
         return (struct traffic_sum){.obstacle = unlisted};
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         struct arena scratch = {0};
@@ -94,7 +79,7 @@ static struct traffic_sum look_at_command(const struct traffic *traffic, const s
 // A child's whole life joins its parent's account when it is reaped, so none may lie across an edge.
 static struct traffic_sum look_at_processes(struct arena *arena, const int_vec *pids)
 {
-    if (!can_list_children())
+    if (!family_can_be_listed())
         return (struct traffic_sum){.obstacle = unlisted};
     struct traffic_sum sum = {0};
     vec_each (pid, pids) {

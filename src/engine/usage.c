@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "engine/family_times.h"
 #include "engine/footprint.h"
 #include "engine/simulated.h"
 #include "engine/traffic.h"
@@ -23,6 +24,7 @@ struct state {
     struct clocks recent, total; // what was kept since the last take, and in the whole pass
     struct footprint footprint;
     struct traffic traffic;
+    struct family_times family;
     struct usage usage; // of the command at the last edge, with its living processes
     bool any_living;
 };
@@ -94,6 +96,8 @@ static bool read_times(struct state *state, struct cpu_times *times)
     }
     if (target->kind == TARGET_CPUS || target->kind == TARGET_EVERY_THREAD)
         return process_add_cpu_times(&target->cpus, times);
+    if (target->with_descendants)
+        return family_times_add(&state->family, &target->ids, times);
     bool found = true;
     vec_each (id, &target->ids)
         found &= process_add_times(*id, target->kind == TARGET_THREADS, times);
@@ -115,8 +119,11 @@ static bool collect(void *context, int64_t now_ns, bool keep, struct error *erro
     struct clocks now = {.elapsed_ns = now_ns};
     if (needs_times(state->launch->setup->plan))
         now.times_missing = !read_times(state, &now.times);
-    now.times.user_ns = MAX(now.times.user_ns, state->last.times.user_ns);
-    now.times.system_ns = MAX(now.times.system_ns, state->last.times.system_ns);
+    // A family's sum may truly fall, and the next span starts from there.
+    if (!now.times_missing || !state->launch->setup->plan->target->with_descendants) {
+        now.times.user_ns = MAX(now.times.user_ns, state->last.times.user_ns);
+        now.times.system_ns = MAX(now.times.system_ns, state->last.times.system_ns);
+    }
     if (keep) {
         add_difference(&state->recent, &now, &state->last);
         add_difference(&state->total, &now, &state->last);
@@ -346,6 +353,12 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
     return true;
 }
 
+static void finish(void *context)
+{
+    struct state *state = context;
+    family_times_free(&state->family);
+}
+
 const struct engine engine_usage = {
     .name = "usage",
     .abilities = ENGINE_WHOLE_CPUS | ENGINE_ATTACHES | ENGINE_CGROUPS | ENGINE_INTERVALS | ENGINE_NO_INHERIT |
@@ -359,4 +372,5 @@ const struct engine engine_usage = {
     .wake = wake,
     .collect = collect,
     .take = take,
+    .finish = finish,
 };

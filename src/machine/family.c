@@ -125,6 +125,57 @@ relative_vec family_list(struct arena *arena, const int_vec *strangers)
     return family;
 }
 
+relative_vec family_of(struct arena *arena, const int_vec *roots)
+{
+    relative_vec family = {0};
+    struct map seen = {0};
+    const pid_t own = getpid();
+    map_intern(arena, &seen, &own, sizeof own, 0);
+    vec_each (root, roots)
+        add(arena, &family, &seen, *root, NO_INDEX);
+    for (size_t i = 0; i < family.count; i++)
+        add_children(arena, &family, &seen, i);
+    return family;
+}
+
+bool family_is_same(const relative_vec *a, const relative_vec *b)
+{
+    if (a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (a->items[i].pid != b->items[i].pid)
+            return false;
+    return true;
+}
+
+// A list of children can skip one while its elder sibling exits, and an orphan can move to a parent whose
+// list has been read.
+int_vec family_pids(struct arena *arena, const int_vec *roots)
+{
+    enum { MOST_LOOKS = 4 };
+    struct arena scratch = {0};
+    struct map seen = {0};
+    int_vec pids = {0};
+    relative_vec last = {0};
+    for (int looks = 0; looks < MOST_LOOKS; looks++) {
+        const relative_vec family = family_of(&scratch, roots);
+        if (family_is_same(&family, &last))
+            break;
+        vec_each (one, &family)
+            if (map_intern(&scratch, &seen, &one->pid, sizeof one->pid, pids.count) == pids.count)
+                vec_push(arena, &pids, one->pid);
+        last = family;
+    }
+    arena_free(&scratch);
+    vec_sort(&pids, int_compare);
+    return pids;
+}
+
+bool family_can_be_listed(void)
+{
+    return access("/proc/thread-self/children", R_OK) == 0;
+}
+
 bool family_has_children(struct arena *arena, const struct relative *process)
 {
     relative_vec family = {0};

@@ -1,5 +1,5 @@
-// The processes that descend from xstat, as /proc shows them to any user. They are read one after another
-// while they run, so one that is born or dies meanwhile may be missing.
+// The processes that descend from xstat or from a target, as /proc shows them to any user. They are read one
+// after another while they run, so one that is born or dies meanwhile may be missing.
 #pragma once
 
 #include "machine/process.h"
@@ -7,7 +7,7 @@
 struct relative {
     pid_t pid;
     pid_t living_thread; // the main one, unless that has exited
-    size_t parent;       // its place in the list; NO_INDEX for a child of xstat
+    size_t parent;       // its place in the list; NO_INDEX for a child of xstat, or a root
     size_t threads;
     uint64_t virtual_bytes, resident_bytes;
     bool has_own_program;  // it has called exec since its birth
@@ -22,6 +22,15 @@ typedef VEC(struct relative) relative_vec;
 
 // Parents come first. The children in `strangers` are left out, with their descendants.
 relative_vec family_list(struct arena *arena, const int_vec *strangers);
+
+// The roots, then their descendants, less xstat and its own.
+relative_vec family_of(struct arena *arena, const int_vec *roots);
+
+// Their pids, sorted. It looks again while they change, so that no lasting one is missed.
+int_vec family_pids(struct arena *arena, const int_vec *roots);
+
+bool family_is_same(const relative_vec *a, const relative_vec *b);
+bool family_can_be_listed(void); // the kernel has CONFIG_PROC_CHILDREN
 
 // False if the process is gone.
 bool family_read(struct arena *arena, pid_t pid, struct relative *relative);

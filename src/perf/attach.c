@@ -19,7 +19,7 @@ static bool no_such_task(const struct target *target, pid_t id, struct error *er
 static bool list_threads(struct arena *arena, const struct target *target, int_vec *threads,
                          struct error *error)
 {
-    int_vec ids = target->ids, found = {0};
+    int_vec ids = target_ids_now(arena, target), found = {0};
     if (target->kind == TARGET_EVERY_THREAD && !process_list_all(arena, &ids))
         return fail(error, "cannot list processes: %s", strerror(errno));
     vec_each (id, &ids) {
@@ -56,7 +56,11 @@ struct attempt {
 // listed both before and after it was read were alive then, so if there are as many, there was no other.
 static bool covers_every_thread(struct arena *arena, const struct target *target, const int_vec *attached)
 {
-    vec_each (id, &target->ids) {
+    const int_vec ids = target_ids_now(arena, target);
+    vec_each (id, &ids) {
+        // A newcomer that is gone already may have left children.
+        if (target->with_descendants && !ints_have(attached, *id))
+            return false;
         size_t unmatched = process_thread_count(*id);
         int_vec now = {0};
         process_threads(arena, *id, &now);

@@ -108,7 +108,13 @@ static bool handle_failed_copy(const struct counters *counters, const struct att
         return negotiate_fatal(attr, opening->name, -result, fds_needed(counters), error);
     if (result == -ESRCH || counters->request.plan->target->kind == TARGET_EVERY_THREAD)
         return true;
+    const bool with_descendants = counters->request.plan->target->with_descendants;
+    if (with_descendants && !process_is_alive(opening->place.task))
+        return true;
     error_set(error, "you may not count task %d: it is another user's, or privileged", opening->place.task);
+    if (with_descendants)
+        return remedy(error,
+                      "run xstat as root; or leave out --children, and name your own processes with -p");
     return remedy(error, "run xstat as root");
 }
 

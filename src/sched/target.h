@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/cpuset.h"
+#include "machine/family.h"
 
 enum target_kind {
     TARGET_COMMAND,
@@ -17,7 +18,14 @@ struct target {
     cpuset cpus; // for TARGET_CPUS
     int_vec ids; // for TARGET_PROCESSES and TARGET_THREADS
     bool no_inherit;
+    bool with_descendants; // of the processes, those that run already too
 };
+
+// Its ids, with any descendants that it has now.
+static inline int_vec target_ids_now(struct arena *arena, const struct target *target)
+{
+    return target->with_descendants ? family_pids(arena, &target->ids) : target->ids;
+}
 
 static inline bool target_is_attached(const struct target *target)
 {

@@ -306,7 +306,8 @@ static bool open_on(struct sampler *sampler, const int_vec *tasks, struct error 
     sampler->can_read_losses = kernel_counts_losses();
     if (!open_event_or_substitute(sampler, error))
         return false;
-    vec_each (id, &sampler->target->ids)
+    const int_vec ids = target_ids_now(sampler->arena, sampler->target);
+    vec_each (id, &ids)
         sample_table_meet(sampler->rings.table, process_of_thread(*id));
     return true;
 }
