@@ -97,6 +97,16 @@ static void add(struct arena *arena, relative_vec *family, struct map *seen, pid
     vec_push(arena, family, relative);
 }
 
+// Eldest first.
+static int_vec children_of_thread(struct arena *arena, pid_t pid, pid_t thread)
+{
+    int_vec children = {0};
+    char *at = file_read(arena, arena_printf(arena, "/proc/%d/task/%d/children", pid, thread), SIZE_MAX, NULL);
+    for (long child = 0; at && (child = strtol(at, &at, 10)) > 0;)
+        vec_push(arena, &children, (int)child);
+    return children;
+}
+
 // Each thread has children of its own.
 static void add_children(struct arena *arena, relative_vec *family, struct map *seen, size_t parent)
 {
@@ -105,10 +115,9 @@ static void add_children(struct arena *arena, relative_vec *family, struct map *
     if (family->items[parent].threads > 1 && !process_threads(arena, pid, &threads))
         return;
     vec_each (thread, &threads) {
-        const char *path = arena_printf(arena, "/proc/%d/task/%d/children", pid, *thread);
-        char *at = file_read(arena, path, SIZE_MAX, NULL);
-        for (long child = 0; at && (child = strtol(at, &at, 10)) > 0;)
-            add(arena, family, seen, (pid_t)child, parent);
+        const int_vec children = children_of_thread(arena, pid, *thread);
+        vec_each (child, &children)
+            add(arena, family, seen, *child, parent);
     }
 }
 
@@ -169,6 +178,58 @@ int_vec family_pids(struct arena *arena, const int_vec *roots)
     arena_free(&scratch);
     vec_sort(&pids, int_compare);
     return pids;
+}
+
+struct chase {
+    struct arena arena;
+    struct map seen;
+    int_vec caught;
+    bool (*seize)(pid_t thread);
+};
+
+// True if it is new, and could be seized.
+static bool meet(struct chase *chase, pid_t thread)
+{
+    const size_t count = chase->seen.count;
+    return map_intern(&chase->arena, &chase->seen, &thread, sizeof thread, count) == count &&
+           chase->seize(thread);
+}
+
+static void catch_process(struct chase *chase, pid_t pid)
+{
+    if (meet(chase, pid))
+        vec_push(&chase->arena, &chase->caught, pid);
+}
+
+// The youngest first, as they are the likeliest to be gone soon.
+static void catch_children(struct chase *chase, pid_t pid)
+{
+    struct arena scratch = {0};
+    int_vec threads = {0};
+    process_threads(&scratch, pid, &threads);
+    vec_each (thread, &threads) {
+        meet(chase, *thread);
+        const int_vec children = children_of_thread(&scratch, pid, *thread);
+        for (size_t i = children.count; i > 0; i--)
+            catch_process(chase, children.items[i - 1]);
+    }
+    arena_free(&scratch);
+}
+
+void family_chase(const int_vec *roots, bool (*seize)(pid_t thread))
+{
+    enum { MOST_LOOKS = 1000 };
+    struct chase chase = {.seize = seize};
+    const pid_t own = getpid();
+    map_intern(&chase.arena, &chase.seen, &own, sizeof own, 0);
+    vec_each (root, roots)
+        catch_process(&chase, *root);
+    for (size_t looks = 0, known = 0; looks < MOST_LOOKS && known != chase.seen.count; looks++) {
+        known = chase.seen.count;
+        for (size_t i = 0; i < chase.caught.count; i++)
+            catch_children(&chase, chase.caught.items[i]);
+    }
+    arena_free(&chase.arena);
 }
 
 bool family_can_be_listed(void)
