@@ -101,7 +101,8 @@ static void add(struct arena *arena, relative_vec *family, struct map *seen, pid
 static int_vec children_of_thread(struct arena *arena, pid_t pid, pid_t thread)
 {
     int_vec children = {0};
-    char *at = file_read(arena, arena_printf(arena, "/proc/%d/task/%d/children", pid, thread), SIZE_MAX, NULL);
+    char *at =
+        file_read(arena, arena_printf(arena, "/proc/%d/task/%d/children", pid, thread), SIZE_MAX, NULL);
     for (long child = 0; at && (child = strtol(at, &at, 10)) > 0;)
         vec_push(arena, &children, (int)child);
     return children;
