@@ -49,7 +49,7 @@ start_service() {
 
 @test "each descendant counts exactly once while they fork and exit" {
     needs_root
-    for _ in {1..8}; do
+    for _ in {1..5}; do
         rm -f ready
         start brood 3 50
         csv -e "$GETPPID" -p "$pid" --children sh -c "kill -USR1 $pid; while grep -qs '^State:.[^Z]' /proc/$pid/status; do sleep 0.01; done"

@@ -184,26 +184,22 @@ int_vec family_pids(struct arena *arena, const int_vec *roots)
 struct chase {
     struct arena arena;
     struct map seen;
-    int_vec caught;
-    bool (*seize)(pid_t thread);
+    int_vec processes; // that were alive when they were met
+    void (*seize)(pid_t thread);
 };
 
-// True if it is new, and could be seized.
+// False if it has been met before.
 static bool meet(struct chase *chase, pid_t thread)
 {
     const size_t count = chase->seen.count;
-    return map_intern(&chase->arena, &chase->seen, &thread, sizeof thread, count) == count &&
-           chase->seize(thread);
+    if (map_intern(&chase->arena, &chase->seen, &thread, sizeof thread, count) != count)
+        return false;
+    chase->seize(thread);
+    return true;
 }
 
-static void catch_process(struct chase *chase, pid_t pid)
-{
-    if (meet(chase, pid))
-        vec_push(&chase->arena, &chase->caught, pid);
-}
-
-// The youngest first, as they are the likeliest to be gone soon.
-static void catch_children(struct chase *chase, pid_t pid)
+// The youngest children first, as they are the likeliest to be gone soon.
+static void meet_children(struct chase *chase, pid_t pid)
 {
     struct arena scratch = {0};
     int_vec threads = {0};
@@ -211,24 +207,29 @@ static void catch_children(struct chase *chase, pid_t pid)
     vec_each (thread, &threads) {
         meet(chase, *thread);
         const int_vec children = children_of_thread(&scratch, pid, *thread);
-        for (size_t i = children.count; i > 0; i--)
-            catch_process(chase, children.items[i - 1]);
+        for (size_t i = children.count; i-- > 0;)
+            if (meet(chase, children.items[i]) && process_is_alive(children.items[i]))
+                vec_push(&chase->arena, &chase->processes, children.items[i]);
     }
     arena_free(&scratch);
 }
 
-void family_chase(const int_vec *roots, bool (*seize)(pid_t thread))
+void family_chase(const int_vec *roots, void (*seize)(pid_t thread))
 {
-    enum { MOST_LOOKS = 1000 };
+    enum { MOST_LOOKS = 64, QUIET_LOOKS = 3, FORK_US = 500 };
     struct chase chase = {.seize = seize};
     const pid_t own = getpid();
     map_intern(&chase.arena, &chase.seen, &own, sizeof own, 0);
     vec_each (root, roots)
-        catch_process(&chase, *root);
-    for (size_t looks = 0, known = 0; looks < MOST_LOOKS && known != chase.seen.count; looks++) {
-        known = chase.seen.count;
-        for (size_t i = 0; i < chase.caught.count; i++)
-            catch_children(&chase, chase.caught.items[i]);
+        vec_push(&chase.arena, &chase.processes, *root);
+    for (unsigned looks = 0, quiet = 0; looks < MOST_LOOKS && quiet < QUIET_LOOKS; looks++) {
+        // A fork that had begun before the seizure still brings a child.
+        if (quiet)
+            usleep(FORK_US);
+        const size_t known = chase.seen.count;
+        for (size_t i = 0; i < chase.processes.count; i++)
+            meet_children(&chase, chase.processes.items[i]);
+        quiet = chase.seen.count == known ? quiet + 1 : 0;
     }
     arena_free(&chase.arena);
 }

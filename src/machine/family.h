@@ -29,9 +29,9 @@ relative_vec family_of(struct arena *arena, const int_vec *roots);
 // Their pids, sorted. It looks again while they change, so that no lasting one is missed.
 int_vec family_pids(struct arena *arena, const int_vec *roots);
 
-// Calls `seize` on each thread the moment that it is found, and looks among the children of those for which
-// that succeeds until there are no new ones. A whole listing takes longer than some processes live.
-void family_chase(const int_vec *roots, bool (*seize)(pid_t thread));
+// Calls `seize` on each thread the moment that it is found, until no new ones turn up. A whole listing takes
+// longer than some processes live.
+void family_chase(const int_vec *roots, void (*seize)(pid_t thread));
 
 bool family_is_same(const relative_vec *a, const relative_vec *b);
 bool family_can_be_listed(void); // the kernel has CONFIG_PROC_CHILDREN

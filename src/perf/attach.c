@@ -92,20 +92,26 @@ static void outlast_clones(struct counters *counters, const int_vec *threads)
             usleep(GLANCE_US);
 }
 
+// A traced thread runs on, but stops at its next clone until its tracer goes.
+static void hold_births_of(pid_t thread)
+{
+    ptrace(PTRACE_SEIZE, thread, NULL, PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK);
+}
+
 static void try_once(struct attempt *attempt)
 {
     const struct target *target = attempt->request->plan->target;
     int_vec *threads = &attempt->request->tasks;
     counters_close(attempt->counters);
     attempt->counters = NULL;
+    if (attempt->tracer && target->with_descendants)
+        family_chase(&target->ids, hold_births_of);
     attempt->settled = !list_threads(attempt->arena, target, threads, attempt->error);
     if (attempt->settled)
         return;
-    // A traced thread runs on, but stops at its next clone until its tracer goes.
     vec_each (thread, threads)
         if (attempt->tracer)
-            ptrace(PTRACE_SEIZE, *thread, NULL,
-                   PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK);
+            hold_births_of(*thread);
     *attempt->error = (struct error){0};
     attempt->counters = counters_open(attempt->request, attempt->error);
     // Starting them is part of the attempt: a thread born meanwhile could inherit them still stopped.
