@@ -1,13 +1,13 @@
 #!/usr/bin/env bats
-# --per-process and --per-thread. The truth is in tests/workloads/brood.c and work.c.
+# --per-process and --per-thread. The truth is in tests/workloads/litter.c and work.c.
 # shellcheck disable=SC2016
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
-# assert_brood CHILDREN EVENT: in the CSV of $output each task has its known count, and they add up.
-assert_brood() {
+# assert_litter CHILDREN EVENT: in the CSV of $output each task has its known count, and they add up.
+assert_litter() {
     assert_success
-    assert_equal "$(awk -v "event=$2" -f "$TOP/tests/checks/brood.awk" <<<"$output")" "$1"
+    assert_equal "$(awk -v "event=$2" -f "$TOP/tests/checks/litter.awk" <<<"$output")" "$1"
 }
 
 # counts EVENT: "name=value" for each scope, without its id.
@@ -52,26 +52,26 @@ END
 
 @test "in a storm of short processes, each has exactly its own count" {
     needs_root
-    cp "$WORKLOADS/brood" .
-    csv --per-process -e "$GETPPID,faults" ./brood exec 4 30
-    assert_brood 120 "$GETPPID"
-    csv --per-thread -e "{faults,$GETPPID,task-clock}" ./brood fork 4 30
-    assert_brood 120 "$GETPPID"
-    csv --per-thread -e "$GETPPID" ./brood thread 4 30
-    assert_brood 120 "$GETPPID"
+    cp "$WORKLOADS/litter" .
+    csv --per-process -e "$GETPPID,faults" ./litter exec 4 30
+    assert_litter 120 "$GETPPID"
+    csv --per-thread -e "{faults,$GETPPID,task-clock}" ./litter fork 4 30
+    assert_litter 120 "$GETPPID"
+    csv --per-thread -e "$GETPPID" ./litter thread 4 30
+    assert_litter 120 "$GETPPID"
 }
 
 @test "a process sums its threads, and is named by its last exec, even a second thread's" {
     needs_root
-    cp "$WORKLOADS/brood" .
-    csv --per-process -e "$GETPPID" ./brood thread 2 5
-    assert_equal "$(counts "$GETPPID")" "all=45 brood=45"
-    csv --per-process -e "$GETPPID" ./brood heir 0 10
+    cp "$WORKLOADS/litter" .
+    csv --per-process -e "$GETPPID" ./litter thread 2 5
+    assert_equal "$(counts "$GETPPID")" "all=45 litter=45"
+    csv --per-process -e "$GETPPID" ./litter heir 0 10
     assert_equal "$(counts "$GETPPID")" "all=15 n5=15"
-    csv --per-thread -e "$GETPPID" ./brood heir 0 10
-    assert_equal "$(counts "$GETPPID")" "all=15 brood=0 n5=15"
-    csv --per-process -i -e "$GETPPID" ./brood fork 2 5
-    assert_equal "$(counts "$GETPPID")" "all=0 brood=0"
+    csv --per-thread -e "$GETPPID" ./litter heir 0 10
+    assert_equal "$(counts "$GETPPID")" "all=15 litter=0 n5=15"
+    csv --per-process -i -e "$GETPPID" ./litter fork 2 5
+    assert_equal "$(counts "$GETPPID")" "all=0 litter=0"
 }
 
 @test "without privilege each process has its faults, and switches are the whole run's" {
@@ -90,9 +90,9 @@ END
 @test "a pid that is used again gets a row of its own" {
     needs_root
     unshare -pf --mount-proc true || skip "needs a pid namespace"
-    run --separate-stderr unshare -pf --mount-proc xstat --format=csv --per-process -e "$GETPPID" brood again 0 3
-    assert_value 3 "$GETPPID" scope=brood-100
-    assert_value 6 "$GETPPID" scope=brood-100#2
+    run --separate-stderr unshare -pf --mount-proc xstat --format=csv --per-process -e "$GETPPID" litter again 0 3
+    assert_value 3 "$GETPPID" scope=litter-100
+    assert_value 6 "$GETPPID" scope=litter-100#2
 }
 
 @test "one survivor has what the others leave; several are unattributed" {
@@ -109,9 +109,9 @@ END
 
 @test "counts whose records were lost are unattributed, and never another's" {
     needs_root
-    cp "$WORKLOADS/brood" .
+    cp "$WORKLOADS/litter" .
     # xstat is stopped while more threads exit than its rings hold.
-    csv --per-process -e "$GETPPID" sh -c 'kill -STOP $PPID; ./brood many 0 6000; kill -CONT $PPID'
+    csv --per-process -e "$GETPPID" sh -c 'kill -STOP $PPID; ./litter many 0 6000; kill -CONT $PPID'
     assert_success
     assert_equal "$(value "$GETPPID" | awk 'NR > 1 { sum += $1 } END { print sum }')" "$(value "$GETPPID" scope=all)"
     assert_between 6000 "$(value "$GETPPID" "scope=[unattributed]")" 6001
@@ -146,10 +146,10 @@ END
 @test "-a: each process on the machine has exactly its own count, in intervals too" {
     needs_root
     [[ $(readlink /proc/self/ns/pid) == *4026531836* ]] || skip "needs the first pid namespace"
-    cp "$WORKLOADS/brood" .
-    csv -a --per-process -e "$GETPPID" ./brood exec 2 20
+    cp "$WORKLOADS/litter" .
+    csv -a --per-process -e "$GETPPID" ./litter exec 2 20
     output=$(grep -E ',n[0-9]+-' <<<"$output")
-    assert_regex "$(awk -v "event=$GETPPID" -f "$TOP/tests/checks/brood.awk" <<<"$output")" '^40 sum 780 of'
+    assert_regex "$(awk -v "event=$GETPPID" -f "$TOP/tests/checks/litter.awk" <<<"$output")" '^40 sum 780 of'
     cp "$WORKLOADS/work" later
     csv -a --per-process -I 10 -e "$GETPPID" ./later syscalls 1000 sleep 30 threads 500
     assert_equal "$(sum_of "$GETPPID" ^later-)" 3000
@@ -157,22 +157,22 @@ END
 
 @test "the builtin engine divides its counts among processes and threads" {
     [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
-    cp "$WORKLOADS/brood" .
+    cp "$WORKLOADS/litter" .
     for way in fork thread; do
-        csv --simulate=builtin --per-thread -e calls:marked ./brood $way 3 10
-        assert_brood 30 calls:marked
+        csv --simulate=builtin --per-thread -e calls:marked ./litter $way 3 10
+        assert_litter 30 calls:marked
     done
-    csv --simulate=builtin --per-process -e calls:marked ./brood exec 2 5
-    assert_brood 10 calls:marked
-    csv --simulate=builtin --per-process -e calls:marked ./brood heir 0 10
+    csv --simulate=builtin --per-process -e calls:marked ./litter exec 2 5
+    assert_litter 10 calls:marked
+    csv --simulate=builtin --per-process -e calls:marked ./litter heir 0 10
     assert_equal "$(counts calls:marked)" "all=15 n5=15"
-    csv --simulate=builtin --per-process --within marked -e syscalls ./brood fork 1 3
+    csv --simulate=builtin --per-process --within marked -e syscalls ./litter fork 1 3
     assert_value "3 0 0 0 1 2" syscalls
 }
 
 @test "Valgrind divides its counts among processes" {
     command -v valgrind >/dev/null || skip "needs Valgrind"
-    csv --simulate=valgrind --per-process -e calls:marked brood fork 1 3
+    csv --simulate=valgrind --per-process -e calls:marked litter fork 1 3
     assert_equal "$(value calls:marked | sort | xargs)" "0 0 0 1 2 3"
     csv --simulate=valgrind --per-process -e instructions sh -c 'work loop 50000000; :'
     assert_near 50e6 "$(counts instructions | grep -oP 'work=\K[0-9]+')" 1
@@ -207,11 +207,15 @@ END
 
 @test "each thread's hardware counts are scaled, and core types kept apart" {
     start work idle 1 ready 0 sleep 20000
-    tell hybrid "rate cpu_core 0x1 1000" "rate cpu_atom 0x1 1000" "share cpu_core 0.75" "share cpu_atom 0.25"
-    standin_csv hybrid --per-process -p "$pid" -e instructions true
+    tell hybrid "rate cpu_core 0x1 1000" "rate cpu_atom 0x1 1000"
+    standin_csv hybrid --per-process -i -p "$pid" -e instructions true
     assert_value 2000 instructions "scope=work-$pid"
-    assert_value 1500 instructions "scope=work-$pid/cpu_core"
-    assert_value 500 instructions scope=all/cpu_atom
+    assert_value 500 instructions "scope=work-$pid/cpu_core"
+    assert_value 1500 instructions scope=all/cpu_atom
+    # Two threads' events make eight for the stand-in's four counters.
+    tell zen4 "counters cpu 4" "rate cpu 0x1 1000"
+    standin_csv zen4 --per-process -i -p "$pid" -e instructions,r2,r3,r4 true
+    assert_value "2000 2000" instructions status=scaled running_percent=50
 }
 
 @test "what cannot be divided is refused" {

@@ -129,15 +129,18 @@ static bool check_tasks(const struct options *o, struct error *error)
         {o->per_process && (o->per_thread || divides_cpus),
          "choose one of --per-process, -A and the other --per- options"},
         {o->per_process && (o->cgroups.count || o->each_cgroup),
-         "--per-process does not go with -G or --for-each-cgroup; use it with -a, or with -p and a service's processes"},
+         "--per-process does not go with -G or --for-each-cgroup; use it with -a, or with -p and a service's "
+         "processes"},
         {options_total_tasks(o) && (options_want_verdict(o) || o->suite),
-         "processes and threads differ from run to run, so --per-process and --per-thread do not go with limits, "
+         "processes and threads differ from run to run, so --per-process and --per-thread do not go with "
+         "limits, "
          "--baseline, --compare or --suite; judge the total without them"},
         {options_total_tasks(o) && o->no_multiplex && !o->simulate,
          "--no-multiplex reruns the command with other processes, so it does not go with --per-process or "
          "--per-thread; count fewer events at once"},
         {options_total_tasks(o) && o->simulate && o->profile,
-         "a simulator divides its counts by function or by task, so choose one of --profile and --per-process or "
+         "a simulator divides its counts by function or by task, so choose one of --profile and "
+         "--per-process or "
          "--per-thread"},
     };
     return check_rules(rules, LENGTH(rules), error);
@@ -155,6 +158,8 @@ static bool check_counting(const struct options *o, struct error *error)
         {o->profile && o->no_multiplex && !o->simulate,
          "--profile samples one whole run, so it does not go with --no-multiplex"},
         {o->pids && o->tids, "choose one of -p and -t"},
+        {o->children && !o->pids, "--children goes with -p; a command's children are always counted"},
+        {o->children && o->no_inherit, "choose one of --children and -i"},
         {o->cgroups.count && o->each_cgroup, "choose one of -G and --for-each-cgroup"},
         {has_cgroups && (is_attached || o->per_thread),
          "cgroups are counted on CPUs, so they do not go with -p, -t or --per-thread"},

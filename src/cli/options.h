@@ -51,11 +51,12 @@ struct options {
     int64_t topdown_level;
     bool smi_cost;
 
-    bool all_cpus, no_inherit, no_affinity;
+    bool all_cpus, children, no_inherit, no_affinity;
     const char *cpus, *pids, *tids, *each_cgroup;
     VEC(struct cgroup_option) cgroups;
 
-    bool no_aggregation, no_merge, per_process, per_thread, per_core, per_cluster, per_die, per_socket, per_node;
+    bool no_aggregation, no_merge, per_process, per_thread, per_core, per_cluster, per_die, per_socket,
+        per_node;
     bool show_each_thread, hybrid_merge, no_scale, hide_zeros;
     int64_t cache_level;
 
@@ -117,6 +118,6 @@ bool options_take_words_anywhere(const struct options *options); // its words ar
 
 bool options_have_command(const struct options *options); // or stand for one
 bool options_name_target(const struct options *options);  // -a, -C, -p, -t or a cgroup
-bool options_total_tasks(const struct options *options); // --per-process, or --per-thread of a command
+bool options_total_tasks(const struct options *options);  // --per-process, or --per-thread of a command
 bool options_have_windows(const struct options *options); // -I, -D or --control
 bool options_repeat(const struct options *options);       // -r or --warmup asks for more than one run

@@ -174,7 +174,8 @@ static size_t warmups_of(const struct options *options, bool is_exact)
 {
     if (options->warmup != UNSET)
         return (size_t)options->warmup;
-    return !is_exact && !options_total_tasks(options) && (options->compare || options->against || options->repeat == UNSET);
+    return !is_exact && !options_total_tasks(options) &&
+           (options->compare || options->against || options->repeat == UNSET);
 }
 
 // NAN if it was not measured.

@@ -21,7 +21,7 @@ enum ability {
     ENGINE_DETERMINISTIC = 1 << 8, // --deterministic
 
     ENGINE_BY_PROCESS = 1 << 20, // --per-process
-    ENGINE_BY_THREAD = 1 << 21, // --per-thread
+    ENGINE_BY_THREAD = 1 << 21,  // --per-thread
     ENGINE_BY_TASK = ENGINE_BY_PROCESS | ENGINE_BY_THREAD,
 
     // What it is.

@@ -28,7 +28,7 @@ struct census {
     int epoll;
     VEC(struct census_record) batch;
     VEC(struct census_record) loading; // execs that have mapped no code yet
-    uint64_t lost_until;        // records from before this time may be missing
+    uint64_t lost_until;               // records from before this time may be missing
     size_t alive;
     struct census_findings findings;
     census_listener *listener; // or NULL

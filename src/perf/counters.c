@@ -65,7 +65,8 @@ static struct place place_at(const struct counters *counters, const struct group
 
 static bool is_in_pass(const struct counters *counters, const struct group *group)
 {
-    return group->pass == counters->request.pass && (group->follows_task || !counters->request.only_on_tasks) &&
+    return group->pass == counters->request.pass &&
+           (group->follows_task || !counters->request.only_on_tasks) &&
            counters->request.plan->counters.items[group->counters.items[0]].source == SOURCE_KERNEL;
 }
 
@@ -144,7 +145,13 @@ static bool handle_failed_copy(const struct counters *counters, const struct att
         return negotiate_fatal(attr, opening->name, -result, fds_needed(counters), error);
     if (result == -ESRCH || counters->request.plan->target->kind == TARGET_EVERY_THREAD)
         return true;
+    const bool with_descendants = counters->request.plan->target->with_descendants;
+    if (with_descendants && !process_is_alive(opening->place.task))
+        return true;
     error_set(error, "you may not count task %d: it is another user's, or privileged", opening->place.task);
+    if (with_descendants)
+        return remedy(error,
+                      "run xstat as root; or leave out --children, and name your own processes with -p");
     return remedy(error, "run xstat as root");
 }
 
@@ -249,8 +256,8 @@ static bool prevent_swaps(struct counters *counters, struct error *error)
         if (anchored[is_core] || group->places.items[0].task != OWN_TASK)
             continue;
         const struct opening opening = {.place = {OWN_TASK, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = NO_FD};
-        const int fd =
-            kernel_open_counter(is_core ? &counters->negotiator.states[leader].attr : &kernel_dummy, &opening);
+        const int fd = kernel_open_counter(
+            is_core ? &counters->negotiator.states[leader].attr : &kernel_dummy, &opening);
         if (fd < 0)
             return negotiate_fatal(&kernel_dummy, "a placeholder event", -fd, fds_needed(counters), error);
         vec_push(&counters->arena, &counters->fds, fd);

@@ -21,8 +21,8 @@ struct opening {
     bool inherit;
     bool reports_exits; // see exits.h
     bool is_timed;      // it will write to a ring, or share a group with an event that does
-    const char *name; // for the log
-    FILE *log;        // gets a line for each attempt; or NULL
+    const char *name;   // for the log
+    FILE *log;          // gets a line for each attempt; or NULL
 };
 
 // Set up for group reads. A leader starts disabled, until an exec or an ioctl.

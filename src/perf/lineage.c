@@ -149,8 +149,8 @@ struct lineage *lineage_open(const struct lineage_request *request)
 {
     struct arena arena = {0};
     struct lineage *lineage = arena_new(&arena, struct lineage);
-    *lineage =
-        (struct lineage){.arena = arena, .request = *request, .opening = counters_request_of(request->counters)};
+    *lineage = (struct lineage){
+        .arena = arena, .request = *request, .opening = counters_request_of(request->counters)};
     lineage->unread.arena = &lineage->arena;
     lineage->roster = roster_new(&lineage->arena, request->division, find_columns(lineage));
     lineage->has_strangers = lineage->opening->inherit && !request->census;
@@ -173,8 +173,8 @@ void lineage_close(struct lineage *lineage)
     arena_free(&arena);
 }
 
-// A second set of hardware counters may have to take turns with the first. So a task gets none while it is the
-// only owner in its family, whose total then tells its part.
+// A second set of hardware counters may have to take turns with the first. So a task gets none while it is
+// the only owner in its family, whose total then tells its part.
 static void give_counters_to_living(struct lineage *lineage)
 {
     struct arena scratch = {0};
@@ -211,7 +211,8 @@ static void add_readings(const struct lineage *lineage, const struct counter_rea
 }
 
 // What the task's own counters have counted since they were last read, or NULL.
-static const struct reading *read_own(const struct lineage *lineage, struct arena *arena, const struct task *task)
+static const struct reading *read_own(const struct lineage *lineage, struct arena *arena,
+                                      const struct task *task)
 {
     struct error error;
     if (!counters_collect(task->own, true, &error))
@@ -286,7 +287,8 @@ void lineage_begin(struct lineage *lineage)
     lineage->begun_ns = (uint64_t)clock_now_ns();
 }
 
-// Counters are given out first, so that they cover all the time after the edge. The second update finds those that were born just before the totals were read.
+// Counters are given out first, so that they cover all the time after the edge. The second update finds those
+// that were born just before the totals were read.
 bool lineage_collect(struct lineage *lineage, bool keep, struct error *error)
 {
     lineage_update(lineage);
@@ -348,9 +350,10 @@ static void withdraw_mixed(const struct lineage *lineage, struct counter_reading
     vec_each (column, &lineage->roster.columns)
         if (plan->groups.items[plan->counters.items[column->counter].group].kind == PMU_CORE)
             readings[column->counter].status = STATUS_NOT_COUNTED;
-    notes_add(lineage->opening->notes,
-              "Not counted: the hardware events. Before Linux 6.12 the kernel mixes up the counts of each task "
-              "if they take turns on the PMU; count fewer at once.");
+    notes_add(
+        lineage->opening->notes,
+        "Not counted: the hardware events. Before Linux 6.12 the kernel mixes up the counts of each task "
+        "if they take turns on the PMU; count fewer at once.");
 }
 
 const struct breakdown *lineage_take(struct lineage *lineage, struct arena *arena, bool whole_run,

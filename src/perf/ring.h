@@ -11,7 +11,8 @@ static inline uint64_t ring_head(const struct perf_event_mmap_page *page)
     return __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 }
 
-static inline void ring_copy(const struct perf_event_mmap_page *page, uint64_t position, void *to, size_t size)
+static inline void ring_copy(const struct perf_event_mmap_page *page, uint64_t position, void *to,
+                             size_t size)
 {
     const char *data = (const char *)page + page->data_offset;
     const size_t start = position % page->data_size, before_wrap = MIN(size, page->data_size - start);

@@ -149,8 +149,8 @@ struct task *roster_hear(struct roster *roster, const struct census_record *reco
 {
     const uint64_t time = record->time;
     if (record->header.type == PERF_RECORD_FORK)
-        return roster_add_born(roster, roster_find(roster, record->task.parent_thread, time), record->task.pid,
-                               record->task.tid, time);
+        return roster_add_born(roster, roster_find(roster, record->task.parent_thread, time),
+                               record->task.pid, record->task.tid, time);
     if (record->header.type == PERF_RECORD_COMM)
         roster_rename(roster, record->image.tid, record->image.name,
                       record->header.misc & PERF_RECORD_MISC_COMM_EXEC, time);
@@ -170,8 +170,9 @@ struct breakdown *roster_begin_breakdown(struct roster *roster, struct arena *ar
 {
     struct breakdown *breakdown = arena_new(arena, struct breakdown);
     const column_vec *columns = &roster->columns;
-    breakdown->columns = (column_vec){
-        .items = arena_copy(arena, columns->items, columns->count, sizeof *columns->items), .count = columns->count};
+    breakdown->columns =
+        (column_vec){.items = arena_copy(arena, columns->items, columns->count, sizeof *columns->items),
+                     .count = columns->count};
     vec_each (task, &roster->tasks) {
         struct task *owner = roster_owner(roster, *task);
         if (!(*task)->sums[period].is_present || owner->share != NO_INDEX)

@@ -39,8 +39,8 @@ struct task {
     // For perf/lineage.c, where `pending` is what it reported as it exited.
     size_t family;
     bool is_root;
-    bool is_new;     // it was born since the last edge
-    bool had_own;    // it had its own counters by then
+    bool is_new;  // it was born since the last edge
+    bool had_own; // it had its own counters by then
     size_t columns_reported;
     struct counters *own; // or NULL
 };

@@ -252,7 +252,8 @@ static void read_sample(struct switches *switches, struct cpu *cpu, const struct
             continue;
         struct reading values[tap->columns.count];
         for (size_t i = 0; i < tap->columns.count; i++)
-            values[i] = (struct reading){record->sample.values[i], record->sample.enabled, record->sample.running};
+            values[i] =
+                (struct reading){record->sample.values[i], record->sample.enabled, record->sample.running};
         slices_add(slices, tap, values);
     }
 }
@@ -309,8 +310,8 @@ static bool read_taps(struct arena *arena, const struct cpu *cpu, struct reading
     return ring_head(cpu->page) == cpu->page->data_tail;
 }
 
-// What has been counted since the last switch is xstat's own if it is on that CPU, and else nobody's. On a CPU
-// that switches too often for a reading, it is too little to matter that it comes with the next sample.
+// What has been counted since the last switch is xstat's own if it is on that CPU, and else nobody's. On a
+// CPU that switches too often for a reading, it is too little to matter that it comes with the next sample.
 static void end_slice(struct switches *switches, struct cpu *cpu)
 {
     enum { TRIES = 3 };
@@ -367,9 +368,8 @@ void switches_collect(struct switches *switches, bool keep)
         cells_add(switches->rests[period], switches->pending_rest, width);
     memset(switches->pending_rest, 0, width * sizeof *switches->pending_rest);
     if (keep && switches->has_lost_counts)
-        notes_add(switches->opening->notes,
-                  "The kernel dropped records of context switches, so some of the tasks' counts are in the row "
-                  ROW_UNATTRIBUTED ".");
+        notes_add(switches->opening->notes, "The kernel dropped records of context switches, so some of the "
+                                            "tasks' counts are in the row " ROW_UNATTRIBUTED ".");
     switches->has_lost_counts = false;
 }
 

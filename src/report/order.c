@@ -45,7 +45,8 @@ static bool has_scopes(const struct result *result)
 static bool is_in_a_scope(const struct result *result, const struct row *row)
 {
     return row->key.cgroup || (result->division != BY_NOTHING && !text_equal(row->key.scope, ROW_ALL) &&
- !text_equal(row->display.perf_id, ROW_ALL) && !text_equal(row->display.perf_id, ROW_UNATTRIBUTED));
+                               !text_equal(row->display.perf_id, ROW_ALL) &&
+                               !text_equal(row->display.perf_id, ROW_UNATTRIBUTED));
 }
 
 static bool takes_part(const struct result *result, const struct row *row, bool by_scope)

@@ -70,7 +70,8 @@ static const char *column_key(struct arena *arena, const struct row *row)
 static const char *heading_of(struct arena *arena, const struct row *row)
 {
     const struct row_key key = key_in_line(row);
-    return escape_terminal(arena, row->key.kind == ROW_EVENT ? row->display.perf_name : row_label(arena, &key));
+    return escape_terminal(arena,
+                           row->key.kind == ROW_EVENT ? row->display.perf_name : row_label(arena, &key));
 }
 
 // A figure has a column if some task has it.
@@ -290,8 +291,8 @@ static void write_legend(const struct table *table)
         if (column->total && column->total->status == STATUS_SCALED)
             least = MIN(least, column->total->running_percent);
     if (least < 100 && isnan(table->result->time))
-        fprintf(table->report->out, "\n ~ marks an estimate: the events took turns, down to %.0f%% of the time.\n",
-                least);
+        fprintf(table->report->out,
+                "\n ~ marks an estimate: the events took turns, down to %.0f%% of the time.\n", least);
     if (table->omission)
         fprintf(table->report->out, "\n %s\n", table->omission);
 }

@@ -12,7 +12,8 @@ const enum_name division_names[] = {
 
 bool division_is_topology(enum division division)
 {
-    return division != BY_NOTHING && division != BY_CPU && !division_is_task(division) && division != BY_COMMAND;
+    return division != BY_NOTHING && division != BY_CPU && !division_is_task(division) &&
+           division != BY_COMMAND;
 }
 
 bool division_is_task(enum division division)

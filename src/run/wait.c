@@ -64,7 +64,8 @@ struct tally wait_tally(struct arena *arena, const struct plan *plan, const stru
                         const struct measurement *measurement, bool whole_run)
 {
     if (units->aggregation.mode == AGGREGATE_TASK)
-        return tasks_tally(arena, plan, units->aggregation, measurement->readings, measurement->breakdown, whole_run);
+        return tasks_tally(arena, plan, units->aggregation, measurement->readings, measurement->breakdown,
+                           whole_run);
     return tally_make(arena, plan, units, measurement->readings, whole_run);
 }
 
@@ -101,8 +102,7 @@ static bool tell_interval(struct waiter *waiter, struct arena *arena, struct err
     const double seconds = (double)(waiter->collected_ns - waiter->origin_ns) / NS_PER_SECOND;
     if (seconds <= 0 || !listener->interval)
         return true;
-    const struct tally tally =
-        wait_tally(arena, request->setup.plan, waiter->units, &measurement, false);
+    const struct tally tally = wait_tally(arena, request->setup.plan, waiter->units, &measurement, false);
     const struct result result = rows_interval_result(arena, &tally, &request->header, seconds);
     return listener->interval(listener->context, &result, &tally, error);
 }

@@ -364,7 +364,8 @@ void rows_prune(row_vec *rows, bool hide_zeros)
     rows->count = kept;
 }
 
-void rows_describe_division(struct arena *arena, const struct tally *tally, bool is_interval, struct result *result)
+void rows_describe_division(struct arena *arena, const struct tally *tally, bool is_interval,
+                            struct result *result)
 {
     const struct aggregation *aggregation = &tally->units->aggregation;
     result->division = aggregation_division(aggregation);

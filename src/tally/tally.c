@@ -62,7 +62,8 @@ static double snap_to(double time, double known)
 // event's stops when it loses its counter. So where other counters covered just the same span, their time
 // stands.
 static uint64_t true_enabled_time(const struct plan *plan, const struct clocks *clocks,
-                                  const struct group *group, pid_t task, const double *by_type, struct reading reading)
+                                  const struct group *group, pid_t task, const double *by_type,
+                                  struct reading reading)
 {
     const bool is_pinned = plan->counters.items[group->counters.items[0]].encoding.attr.pinned;
     double longest = clocks->longest_enabled;
@@ -99,7 +100,8 @@ static double eligible_time(const struct plan *plan, const struct clocks *clocks
     return whole;
 }
 
-static void note_times_of_tasks(struct arena *arena, const struct counter_readings *readings, double_vec *longest)
+static void note_times_of_tasks(struct arena *arena, const struct counter_readings *readings,
+                                double_vec *longest)
 {
     for (size_t i = 0; i < readings->count; i++) {
         const size_t task = (size_t)readings->places[i].task;
@@ -226,8 +228,10 @@ static void tally_counter(struct tally *tally, size_t index, const struct counte
 struct tally tally_make(struct arena *arena, const struct plan *plan, const struct units *units,
                         const struct counter_readings *readings, bool is_whole_run)
 {
-    struct tally tally = {.plan = plan, .units = units,
-                          .totals = arena_array(arena, struct total, units->list.count * plan->counters.count),
+    struct tally tally = {.plan = plan,
+                          .units = units,
+                          .totals =
+                              arena_array(arena, struct total, units->list.count * plan->counters.count),
                           .contexts = arena_array(arena, unsigned, plan->counters.count)};
     struct clocks *clocks = arena_array(arena, struct clocks, plan->pass_count);
     for (size_t pass = 0; pass < plan->pass_count; pass++)
@@ -242,7 +246,9 @@ void tally_add_to_mean(struct arena *arena, struct tally *mean, size_t runs, con
     const size_t count = run->units->list.count * run->plan->counters.count;
     if (!runs) {
         *mean = (struct tally){
-            .plan = run->plan, .units = run->units, .totals = arena_copy(arena, run->totals, count, sizeof *run->totals),
+            .plan = run->plan,
+            .units = run->units,
+            .totals = arena_copy(arena, run->totals, count, sizeof *run->totals),
             .contexts = arena_copy(arena, run->contexts, run->plan->counters.count, sizeof *run->contexts)};
         return;
     }

@@ -18,8 +18,8 @@ struct total {
 struct tally {
     const struct plan *plan;
     const struct units *units;
-    struct total *totals; // by unit, then counter
-    unsigned *contexts;   // by counter
+    struct total *totals;         // by unit, then counter
+    unsigned *contexts;           // by counter
     const struct tally *programs; // of a tally by process: the same, summed by name; else NULL
 };
 

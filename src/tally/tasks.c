@@ -33,7 +33,8 @@ static void divide_counter(struct arena *arena, const struct breakdown *breakdow
     for (size_t task = 1; task < place_count(breakdown); task++) {
         const struct reading *cells = cells_at(breakdown, task);
         for (size_t i = 0; cells && i < columns.count; i++) {
-            places[readings->count] = (struct place){(pid_t)task, breakdown->columns.items[columns.items[i]].cpu};
+            places[readings->count] =
+                (struct place){(pid_t)task, breakdown->columns.items[columns.items[i]].cpu};
             readings->values[readings->count++] = cells[columns.items[i]];
         }
     }
@@ -126,7 +127,8 @@ struct tally tasks_tally(struct arena *arena, const struct plan *plan, struct ag
     for (size_t i = 0; i < plan->counters.count; i++)
         divide_counter(arena, breakdown, i, &divided[i]);
     if (aggregation.only_programs)
-        return tally_make(arena, plan, units_of_programs(arena, aggregation, breakdown), divided, is_whole_run);
+        return tally_make(arena, plan, units_of_programs(arena, aggregation, breakdown), divided,
+                          is_whole_run);
     struct tally tally =
         tally_make(arena, plan, units_of_shares(arena, aggregation, breakdown), divided, is_whole_run);
     if (aggregation.tasks == TASKS_BY_PROCESS) {

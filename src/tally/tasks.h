@@ -12,7 +12,7 @@ struct tally tasks_tally(struct arena *arena, const struct plan *plan, struct ag
 // A copy that needs nothing of the run's but its plan.
 void tasks_copy(struct arena *arena, struct tally *copy, const struct tally *run);
 
-// Gives `mean`, a copy that covers `runs` runs, the units of `run` too, and returns `run` in those units. Where
-// either lacked a unit, that has zeros.
+// Gives `mean`, a copy that covers `runs` runs, the units of `run` too, and returns `run` in those units.
+// Where either lacked a unit, that has zeros.
 struct tally tasks_align(struct arena *arena, struct arena *scratch, struct tally *mean, size_t runs,
                          const struct tally *run);

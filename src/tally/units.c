@@ -4,8 +4,7 @@
 
 enum division aggregation_division(const struct aggregation *aggregation)
 {
-    static const enum division by_mode[] = {
-        [AGGREGATE_ALL] = BY_NOTHING, [AGGREGATE_CPU] = BY_CPU};
+    static const enum division by_mode[] = {[AGGREGATE_ALL] = BY_NOTHING, [AGGREGATE_CPU] = BY_CPU};
     static const enum division by_level[] = {
         [TOPOLOGY_NODE] = BY_NODE,       [TOPOLOGY_SOCKET] = BY_SOCKET, [TOPOLOGY_DIE] = BY_DIE,
         [TOPOLOGY_CLUSTER] = BY_CLUSTER, [TOPOLOGY_CACHE] = BY_CACHE,   [TOPOLOGY_CORE] = BY_CORE,
@@ -80,7 +79,7 @@ static void add_topology(struct machine *machine, const struct plan *plan, struc
                    map_find_string(&by_id, ids.items[i]));
 }
 
-struct units units_make(struct machine *machine, const struct plan *plan,                         struct aggregation aggregation)
+struct units units_make(struct machine *machine, const struct plan *plan, struct aggregation aggregation)
 {
     struct arena *arena = machine->arena;
     struct units units = {.aggregation = aggregation};

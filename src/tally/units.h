@@ -14,8 +14,8 @@ struct aggregation {
     enum topology_level level;
     unsigned cache_level;
     enum task_division tasks;
-    bool has_total;     // by task only: the first unit is the sum of the others
-    bool only_programs; // by task only: those of one name are one unit
+    bool has_total;        // by task only: the first unit is the sum of the others
+    bool only_programs;    // by task only: those of one name are one unit
     bool split_devices;    // a row for each instance of an uncore PMU
     bool merge_core_types; // no row for each core type
     bool no_scale;
@@ -37,7 +37,7 @@ struct units {
     struct aggregation aggregation;
     VEC(struct unit) list;
     struct map index; // a CPU number, to its unit
-    size_t *of_task; // by task only: the unit of each task of a place; see tasks.c
+    size_t *of_task;  // by task only: the unit of each task of a place; see tasks.c
 };
 
 // By task there are none yet; see tasks.h.

@@ -67,8 +67,8 @@ static void add_spans(const counted_span_vec *spans, uint64_t *totals)
     }
 }
 
-static void add_totals(const struct ledger_layout *layout, const struct ledger_record *record, uint64_t *whole,
-                       uint64_t *within)
+static void add_totals(const struct ledger_layout *layout, const struct ledger_record *record,
+                       uint64_t *whole, uint64_t *within)
 {
     for (size_t i = 0; i < layout->total_count; i++) {
         whole[i] += ledger_sum(&record->totals[i]);
@@ -167,7 +167,8 @@ bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout
     return is_sound && sum_records(arena, layout, has_window, summary);
 }
 
-bool ledger_read_tasks(struct arena *arena, const struct ledger_layout *layout, struct ledger_summary *summary)
+bool ledger_read_tasks(struct arena *arena, const struct ledger_layout *layout,
+                       struct ledger_summary *summary)
 {
     const size_t size = ledger_span_counters_at(layout->total_count);
     struct ledger_record *record = arena_alloc(arena, 1, size);

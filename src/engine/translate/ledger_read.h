@@ -46,7 +46,8 @@ struct ledger_summary {
 bool ledger_read_summary(struct arena *arena, const struct ledger_layout *layout, bool has_window,
                          struct ledger_summary *summary);
 
-bool ledger_read_tasks(struct arena *arena, const struct ledger_layout *layout, struct ledger_summary *summary);
+bool ledger_read_tasks(struct arena *arena, const struct ledger_layout *layout,
+                       struct ledger_summary *summary);
 
 // Its path ends with a NUL.
 bool ledger_read_file(const struct ledger_layout *layout, uint16_t number, struct ledger_file *file);

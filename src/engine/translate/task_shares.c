@@ -42,7 +42,8 @@ const struct breakdown *task_shares_make(struct arena *arena, const struct trans
         if (!task->id)
             continue;
         if (!cells[owner]) {
-            breakdown_add(arena, breakdown, by_process ? programs[owner] : task->name, tasks->items[owner].id);
+            breakdown_add(arena, breakdown, by_process ? programs[owner] : task->name,
+                          tasks->items[owner].id);
             cells[owner] = vec_last(&breakdown->shares)->cells;
         }
         add_counts(translation, task, &breakdown->columns, cells[owner]);

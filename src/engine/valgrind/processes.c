@@ -29,7 +29,8 @@ void processes_add_dump(struct arena *arena, const struct setup *setup, const st
     process->has_ended = vec_last(&sums->ranges)->trigger == TRIGGER_EXIT;
     for (size_t i = 0; i < events->count; i++) {
         const struct event *event = &events->items[i];
-        const uint64_t sum = event_counts_calls(event) ? calls_sum(setup, sums, event) : costs_sum(event, sums->costs);
+        const uint64_t sum =
+            event_counts_calls(event) ? calls_sum(setup, sums, event) : costs_sum(event, sums->costs);
         process->counts[i] += sum - processes->charged[i];
         processes->charged[i] = sum;
     }

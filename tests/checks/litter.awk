@@ -1,4 +1,4 @@
-# Reads xstat's CSV of tests/workloads/brood, for the event in the variable `event`, and prints how many tasks
+# Reads xstat's CSV of tests/workloads/litter, for the event in the variable `event`, and prints how many tasks
 # are named nN. It says more unless each has N % 97, every other has 0, and they add up to the total.
 BEGIN { FS = "," }
 $5 != event { next }
