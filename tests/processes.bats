@@ -114,7 +114,8 @@ END
     csv --per-process -e "$GETPPID" sh -c 'kill -STOP $PPID; ./litter many 0 6000; kill -CONT $PPID'
     assert_success
     assert_equal "$(value "$GETPPID" | awk 'NR > 1 { sum += $1 } END { print sum }')" "$(value "$GETPPID" scope=all)"
-    assert_between 6000 "$(value "$GETPPID" "scope=[unattributed]")" 6001
+    # Where the list of births is whole, all that is left over is known to be the one process's.
+    assert_regex "$(counts "$GETPPID")" ' (litter=6000|\[unattributed\]=600[01])$'
 }
 
 @test "-p: a thread born later is not charged to its parent" {

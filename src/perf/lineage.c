@@ -30,7 +30,7 @@ static size_t width_of(const struct lineage *lineage)
     return lineage->roster.columns.count;
 }
 
-static size_t family_of(const struct lineage *lineage, struct place place)
+static size_t family_at(const struct lineage *lineage, struct place place)
 {
     return map_find(&lineage->families, &place.task, sizeof place.task);
 }
@@ -66,7 +66,7 @@ static void note_report(struct lineage *lineage, const struct exit_report *repor
         task->is_new = !lineage->request.has_edges;
     }
     const struct column column = {report->counter->counter, report->counter->place.cpu};
-    task->family = family_of(lineage, report->counter->place);
+    task->family = family_at(lineage, report->counter->place);
     task->has_exited = true;
     task->pending[columns_find(&roster->columns, column)] = report->reading;
     task->columns_reported++;
@@ -203,7 +203,7 @@ static void add_readings(const struct lineage *lineage, const struct counter_rea
     for (size_t column = 0; column < columns->count; column++) {
         const struct counter_readings *counter = &readings[columns->items[column].counter];
         for (size_t i = 0; i < counter->count; i++) {
-            const size_t row = is_one_task ? 0 : family_of(lineage, counter->places[i]);
+            const size_t row = is_one_task ? 0 : family_at(lineage, counter->places[i]);
             if (counter->places[i].cpu == columns->items[column].cpu)
                 cells_add(&cells[row * columns->count + column], &counter->values[i], 1);
         }
