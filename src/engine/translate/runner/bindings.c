@@ -1,5 +1,6 @@
 #include "engine/translate/runner/bindings.h"
 
+#include "base/search.h"
 #include "engine/translate/runner/formats.h"
 #include "engine/translate/runner/shared.h"
 #include "engine/translate/runner/sites.h"
@@ -52,14 +53,7 @@ static void offer(void *context, const struct elf_function *function)
 {
     const struct mapping *mapping = context;
     saw_a_name = true;
-    size_t first = 0;
-    for (size_t end = orders->name_count; first < end;) {
-        const size_t middle = first + (end - first) / 2;
-        if (compare_name(middle, function->name) < 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
+    size_t first = COUNT_BEFORE(i, orders->name_count, compare_name(i, function->name) < 0);
     for (; first < orders->name_count && compare_name(first, function->name) == 0; first++) {
         const uint32_t number = ordered_names()[first].function;
         if (BOUND_TO[number] && BOUND_TO[number] != mapping->inode)

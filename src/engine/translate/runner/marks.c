@@ -1,4 +1,5 @@
 #include "engine/translate/runner/marks.h"
+#include "base/search.h"
 
 struct block {
     uint64_t pc, starts;
@@ -43,14 +44,7 @@ bool marks_find(uint64_t address, struct mark *mark, struct span *span)
     // In this order, any mark below the count belongs to a block below the other.
     const uint32_t marks_known = LOAD(mark_count), blocks_known = LOAD(block_count);
     const uint64_t offset = address - CACHE_AT;
-    size_t after = 0;
-    for (size_t high = blocks_known; after < high;) {
-        const size_t middle = after + (high - after) / 2;
-        if (block_numbered(middle)->code <= offset)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    const size_t after = COUNT_BEFORE(i, blocks_known, block_numbered(i)->code <= offset);
     if (!after)
         return false;
     const struct block *block = block_numbered(after - 1);

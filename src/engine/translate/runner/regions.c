@@ -1,5 +1,6 @@
 #include "engine/translate/runner/regions.h"
 
+#include "base/search.h"
 #include "engine/translate/runner/area.h"
 
 static struct area area = DATA_AREA(DATA_REGIONS);    // sorted
@@ -17,15 +18,8 @@ static struct region *end_of_regions(void)
 
 static struct region *first_ending_after(uint64_t address)
 {
-    struct region *low = first_region();
-    for (struct region *high = end_of_regions(); low < high;) {
-        struct region *middle = low + (high - low) / 2;
-        if (middle->end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    struct region *regions = first_region();
+    return regions + COUNT_BEFORE(i, (size_t)(end_of_regions() - regions), regions[i].end <= address);
 }
 
 const struct region *regions_from(uint64_t address)

@@ -1,5 +1,6 @@
 #include "engine/translate/runner/sites.h"
 
+#include "base/search.h"
 #include "engine/translate/runner/allocations.h"
 #include "engine/translate/runner/lock.h"
 #include "engine/translate/runner/pages.h"
@@ -14,15 +15,8 @@ static struct site *end_of_sites(void)
 
 static struct site *first_from(uint64_t address)
 {
-    struct site *low = (struct site *)area.start;
-    for (struct site *high = end_of_sites(); low < high;) {
-        struct site *middle = low + (high - low) / 2;
-        if (middle->address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    struct site *sites = (struct site *)area.start;
+    return sites + COUNT_BEFORE(i, (size_t)(end_of_sites() - sites), sites[i].address < address);
 }
 
 const struct site *sites_at(uint64_t address)
