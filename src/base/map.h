@@ -7,7 +7,8 @@
 
 struct map_entry {
     const void *key; // NULL in a free slot
-    size_t key_size;
+    uint32_t key_size;
+    uint32_t hash; // so that neither growing nor a collision has to read the key
     size_t value;
 };
 
