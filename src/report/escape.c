@@ -112,6 +112,9 @@ void escape_markdown(FILE *out, const char *text)
         if (strchr("\\`*[]<>|~&$#!", *at) || (*at == '_' && !is_inside_word))
             fputc('\\', out);
         fputc(*at, out);
+        // A forge would notify the user of that name, whatever the escapes.
+        if (*at == '@' && isalnum((unsigned char)at[1]) && (at == safe || !isalnum((unsigned char)at[-1])))
+            fputs("<!---->", out);
     }
     arena_free(&scratch);
 }

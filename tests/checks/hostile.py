@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 
-NAMES = [b'a,b"c', b"new\nline\ttab", b"\xff\xfebad", b"=cmd()", b"\x1b[31mred|*x*", b'"quoted"', "ünï".encode()]
+NAMES = [b'a,b"c', b"new\nline\ttab", b"\xff\xfebad", b"=cmd()", b"\x1b[31mred|*x*", b'"quoted"', b"@everyone", "ünï".encode()]
 EVENT = "software/config=1,period=1000/"
 ENVIRONMENT = os.environ | {"LC_ALL": "de_DE.UTF-8"}
 
@@ -39,7 +39,7 @@ for name in NAMES:
                     assert rows[0]["scope"] == exact, rows
 
             for line in xstat(target.pid, "--format=markdown").splitlines():
-                assert len(re.findall(r"(?<!\\)\|", line)) == 12 and "*x*" not in line, line
+                assert len(re.findall(r"(?<!\\)\|", line)) == 12 and "*x*" not in line and "@everyone" not in line, line
             xstat(target.pid)
         finally:
             target.kill()
