@@ -25,7 +25,7 @@ static bool no_such_task(const struct target *target, pid_t id, struct error *er
 static bool list_threads(struct arena *arena, const struct target *target, int_vec *threads,
                          struct error *error)
 {
-    int_vec ids = target->ids, found = {0};
+    int_vec ids = target_ids_now(arena, target), found = {0};
     if (target->kind == TARGET_EVERY_THREAD && !process_list_all(arena, &ids))
         return fail(error, "cannot list processes: %s", strerror(errno));
     vec_each (id, &ids) {
@@ -62,7 +62,11 @@ struct attempt {
 // listed both before and after it was read were alive then, so if there are as many, there was no other.
 static bool covers_every_thread(struct arena *arena, const struct target *target, const int_vec *attached)
 {
-    vec_each (id, &target->ids) {
+    const int_vec ids = target_ids_now(arena, target);
+    vec_each (id, &ids) {
+        // A newcomer that is gone already may have left children.
+        if (target->with_descendants && !ints_have(attached, *id))
+            return false;
         size_t unmatched = process_thread_count(*id);
         int_vec now = {0};
         process_threads(arena, *id, &now);
@@ -88,20 +92,26 @@ static void outlast_clones(struct counters *counters, const int_vec *threads)
             usleep(GLANCE_US);
 }
 
+// A traced thread runs on, but stops at its next clone until its tracer goes.
+static void hold_births_of(pid_t thread)
+{
+    ptrace(PTRACE_SEIZE, thread, NULL, PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK);
+}
+
 static void try_once(struct attempt *attempt)
 {
     const struct target *target = attempt->request->plan->target;
     int_vec *threads = &attempt->request->tasks;
     counters_close(attempt->counters);
     attempt->counters = NULL;
+    if (attempt->tracer && target->with_descendants)
+        family_chase(&target->ids, hold_births_of);
     attempt->settled = !list_threads(attempt->arena, target, threads, attempt->error);
     if (attempt->settled)
         return;
-    // A traced thread runs on, but stops at its next clone until its tracer goes.
     vec_each (thread, threads)
         if (attempt->tracer)
-            ptrace(PTRACE_SEIZE, *thread, NULL,
-                   PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK);
+            hold_births_of(*thread);
     *attempt->error = (struct error){0};
     attempt->counters = counters_open(attempt->request, attempt->error);
     // Starting them is part of the attempt: a thread born meanwhile could inherit them still stopped.
