@@ -37,7 +37,7 @@ start_service() {
     child=$(xargs <"/proc/$pid/task/$pid/children")
     csv -p "$pid,$child" --children --per-thread -e "$GETPPID" --sort "$GETPPID" "${work_once[@]}"
     echo >&7
-    assert_value "500 0 0" "$GETPPID"
+    assert_value "500 0 0 0" "$GETPPID"
 }
 
 @test "user_time and system_time take in the descendants" {
