@@ -16,7 +16,7 @@ demand_vec demands_of(struct arena *arena, const struct options *options, bool i
         {is_machine_wide && !names_target,
          {ENGINE_WHOLE_CPUS,
           options_have_command(options) ? "a device's events" : "a call that has no command"}},
-        {options->interval_ms, {ENGINE_INTERVALS, "-I"}},
+        {options->interval_ms, {ENGINE_INTERVALS, options->live ? "--live" : "-I"}},
         {options->delay_ms, {ENGINE_INTERVALS, "-D"}},
         {options->control, {ENGINE_INTERVALS, "--control"}},
         {options->no_inherit, {ENGINE_NO_INHERIT, "-i"}},

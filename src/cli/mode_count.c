@@ -2,6 +2,7 @@
 #include "cli/describe.h"
 #include "cli/jobs.h"
 #include "cli/modes.h"
+#include "cli/watch.h"
 #include "cli/yield.h"
 #include "run/loop.h"
 #include "tally/bottleneck.h"
@@ -9,6 +10,7 @@
 struct counting {
     struct invocation *invocation;
     struct benchmark benchmark;
+    struct live *live;   // or NULL
     size_t runs;         // that were asked for; 0 for no end, where each has a report of its own
     const char *failure; // of the last run
     bool has_shown_notes, has_yielded_nothing;
@@ -28,6 +30,29 @@ static bool report_interval(void *context, const struct result *result, const st
     *error = emptiness;
     counting->has_yielded_nothing = true;
     return false;
+}
+
+static bool watch_interval(void *context, const struct result *result, const struct tally *tally,
+                           struct error *error)
+{
+    struct counting *counting = context;
+    const bool has_command = counting->benchmark.request->setup.command.argv;
+    if (!has_command && !yield_check(&counting->invocation->output.report, result, tally, error)) {
+        counting->has_yielded_nothing = true;
+        return remedy(error, "without privilege, --live can watch a command, or -p with your own process");
+    }
+    if (watch_has_log(counting->invocation) && !report_interval(context, result, tally, error)) {
+        live_leave(counting->live, "the log cannot be written, so the screen has closed; ");
+        return false;
+    }
+    live_add(counting->live, result, tally);
+    return true;
+}
+
+static bool attend(void *context)
+{
+    const struct counting *counting = context;
+    return live_attend(counting->live);
 }
 
 static void announce(void *context, bool enabled)
@@ -50,6 +75,10 @@ static bool report_result(struct counting *counting, struct result *result, stru
             return false;
         }
         counting->has_shown_notes = invocation->output.report.layout->has_notes && !options->quiet;
+    }
+    if (counting->live && (!options->summary || watch_has_log(invocation))) {
+        watch_write_totals(invocation, result);
+        counting->has_shown_notes = true;
     }
     if (!result_counted_anything(result))
         return fail(error, "%s", describe_nothing_counted(options->arena, result));
@@ -107,18 +136,30 @@ static void review_last_run(const struct counting *counting, const struct outcom
         notes_add(notes, "The command %s.", describe_failure(request->arena, outcome));
 }
 
+static struct listener listener_of(struct counting *counting)
+{
+    if (!counting->live)
+        return (struct listener){.interval = report_interval, .switched = announce, .context = counting};
+    return (struct listener){
+        .interval = watch_interval, .context = counting, .attend = attend, .fd = live_fd(counting->live)};
+}
+
 static bool count(struct counting *counting)
 {
     const struct options *options = counting->invocation->options;
     struct error *error = &counting->invocation->error;
+    if (counting->live && !live_begin(counting->live, counting->benchmark.request, error))
+        return false;
     const struct loop loop = {.benchmarks = &counting->benchmark,
                               .count = 1,
                               .warmups = options->warmup == UNSET ? 0 : (size_t)options->warmup,
                               .keeps_unclean_run = true,
-                              .listener = {report_interval, announce, counting},
+                              .listener = listener_of(counting),
                               .after_round = after_round};
     struct loop_end end;
-    if (loop_run(&loop, &end, error)) {
+    const bool has_run = loop_run(&loop, &end, error);
+    live_close(counting->live);
+    if (has_run) {
         review_last_run(counting, &end.outcome, name_run(counting, &loop, &end));
         if (options->word_count)
             counting->failure = describe_unfinished_job(options->arena, &end.outcome);
@@ -137,7 +178,7 @@ static bool count(struct counting *counting)
     return false;
 }
 
-bool mode_count(struct invocation *invocation)
+static bool count_subject(struct invocation *invocation, struct live *live)
 {
     const struct options *options = invocation->options;
     const struct subject subject = mode_subject(invocation);
@@ -148,6 +189,7 @@ bool mode_count(struct invocation *invocation)
     if (!request)
         return false;
     struct counting counting = {.invocation = invocation,
+                                .live = live,
                                 .runs = options->repeat == UNSET ? 1 : (size_t)options->repeat};
     const bool counted = benchmark_open(&counting.benchmark, request, &invocation->error) && count(&counting);
     if (!counting.has_shown_notes &&
@@ -155,5 +197,15 @@ bool mode_count(struct invocation *invocation)
         mode_write_remarks(invocation, request->header.notes);
     benchmark_close(&counting.benchmark);
     request_free(request);
+    return counted;
+}
+
+bool mode_count(struct invocation *invocation)
+{
+    if (!invocation->options->live)
+        return count_subject(invocation, NULL);
+    struct live *live = watch_open(invocation);
+    const bool counted = live && count_subject(invocation, live);
+    live_close(live);
     return counted;
 }

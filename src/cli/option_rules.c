@@ -143,12 +143,25 @@ static bool check_counting(const struct options *o, struct error *error)
         {o->table && o->repeat < 2, "--table needs -r 2 or more"},
         {(o->interval_count || o->interval_clear) && !o->interval_ms,
          "--interval-count and --interval-clear need -I"},
-        {o->timeout_ms && o->interval_ms,
+        {o->timeout_ms && o->interval_ms && !o->live,
          "choose one of --timeout and -I; --interval-count limits intervals"},
         {o->no_multiplex && (!has_command || is_attached || o->interval_ms),
          "--no-multiplex reruns a command, so it needs one, and does not go with -p, -t or -I"},
     };
     return check_rules(rules, LENGTH(rules), error);
+}
+
+static bool check_live(const struct options *o, struct error *error)
+{
+    const struct rule rules[] = {
+        {o->list || o->doctor || o->explain || o->report || o->suite || o->save || options_want_verdict(o),
+         "--live watches one count, so it does not go with another mode, --save or limits"},
+        {options_repeat(o) || o->no_multiplex || o->pre.count || o->post.count,
+         "--live watches one run, so it does not go with -r, --warmup, --no-multiplex, --pre or --post"},
+        {o->quiet || o->interval_clear || o->no_events,
+         "--live does not go with --quiet, --interval-clear or -n"},
+    };
+    return !o->live || check_rules(rules, LENGTH(rules), error);
 }
 
 static bool overwrites_a_result(const struct options *o)
@@ -218,6 +231,8 @@ bool options_check_call(const struct options *options, struct error *error)
 {
     if (options->get_tables)
         return check_get_tables(options, error);
+    if (!check_live(options, error))
+        return false;
     return check_suite(options, error) && check_jobs(options, error) && check_output(options, error);
 }
 
@@ -225,6 +240,8 @@ bool options_check(const struct options *options, struct error *error)
 {
     if (options->get_tables)
         return check_get_tables(options, error);
+    if (!check_live(options, error))
+        return false;
     if (!check_suite(options, error) || !check_modes(options, error) || !check_jobs(options, error))
         return false;
     if (!(options->report ? check_report(options, error) : check_counting(options, error)))

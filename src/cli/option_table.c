@@ -289,6 +289,7 @@ const struct option_spec option_table[] = {
     {"interval-print", 'I', "TIME", "show the counts of every TIME (ms, or 2s)", MILLISECONDS(interval_ms, 0)},
     {"interval-count", 0, "N", "stop after N intervals", NUMBER(interval_count, 0, INT_MAX)},
     {"interval-clear", 0, NULL, "clear the screen before each interval", FLAG(interval_clear), SHOWS},
+    {"live", 0, NULL, "watch the intervals (1 s, or -I) in a full-screen view", FLAG(live), CALL},
     {"summary", 0, NULL, "show the totals after the intervals", FLAG(summary)},
     {"no-csv-summary", 0, NULL, "leave the word summary out of -x rows", FLAG(no_csv_summary), SHOWS},
 

@@ -168,6 +168,21 @@ static struct options no_options(struct arena *arena, char *const *argv, char *c
                             .log_fd = UNSET};
 }
 
+// With nothing named to watch, the machine is shown CPU by CPU.
+static void imply_live(struct options *options)
+{
+    enum { INTERVAL_MS = 1000 };
+    const bool is_divided = options->per_thread || options->per_core || options->per_cluster ||
+                            options->per_die || options->per_socket || options->per_node ||
+                            options->cache_level != UNSET;
+    if (!options->interval_ms)
+        options->interval_ms = INTERVAL_MS;
+    if (options->word_count || options_name_target(options))
+        return;
+    options->all_cpus = true;
+    options->no_aggregation |= !is_divided;
+}
+
 static bool parse(struct arena *arena, struct arena *scratch, int argc, char *const *argv,
                   struct options *options, struct error *error)
 {
@@ -194,6 +209,8 @@ static bool parse(struct arena *arena, struct arena *scratch, int argc, char *co
     // Where nothing runs, the answer is all that there is to show.
     if (options->list || options->doctor || options->explain)
         options->quiet = false;
+    if (options->live)
+        imply_live(options);
     return true;
 }
 

@@ -60,6 +60,7 @@ struct options {
 
     int64_t repeat, warmup, delay_ms, interval_ms, interval_count, timeout_ms;
     bool sync, table, interval_clear, summary, no_csv_summary;
+    bool live;
     const char *control;
 
     // One for all commands, or one for each.

@@ -47,9 +47,14 @@ static struct report report_on(FILE *out, const struct layout *layout)
     };
 }
 
+struct report output_text_on(FILE *out)
+{
+    return report_on(out, &layout_text);
+}
+
 struct report output_stderr(void)
 {
-    return report_on(stderr, &layout_text);
+    return output_text_on(stderr);
 }
 
 static bool cannot_write(const struct output *output, struct error *error)

@@ -43,3 +43,4 @@ bool output_allows_remarks(const struct output *output, bool has_failed);
 
 // A report on stderr, for remarks and progress.
 struct report output_stderr(void);
+struct report output_text_on(FILE *out);

@@ -117,7 +117,7 @@ static bool add_footer(const struct selector *selector)
     const struct options *options = selector->options;
     if (!engine_has(selector->lead, ENGINE_KEEPS_TIME))
         return true;
-    const bool shows_totals = !options->interval_ms || options->summary;
+    const bool shows_totals = !options->interval_ms || options->summary || options->live;
     const size_t count = selector->target->kind == TARGET_COMMAND && shows_totals ? LENGTH(names) : 1;
     for (size_t i = 0; i < count; i++)
         if (!has_tool_event(selector, names[i]) && !add(selector, names[i], ORIGIN_FOOTER))

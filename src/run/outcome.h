@@ -37,4 +37,8 @@ struct listener {
                      struct error *error);
     void (*switched)(void *context, bool enabled);
     void *context;
+
+    // Unless it is NULL, called when `fd` is readable. False ends a run that has no command.
+    bool (*attend)(void *context);
+    int fd;
 };

@@ -17,7 +17,7 @@
 #define STRAGGLERS_NS (100 * NS_PER_MS)
 #define POLLING_NS (20 * NS_PER_MS)
 
-enum { SIGNALS, CONTROL, INPUT, TARGET, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
+enum { SIGNALS, CONTROL, INPUT, LISTENER, TARGET, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
 
 // Counters never stop: while counting is off, what they count is read and thrown away.
 static bool collect(struct waiter *waiter, struct error *error)
@@ -225,6 +225,7 @@ static bool meet_deadlines(struct waiter *waiter, struct error *error)
 static bool sleep_until_needed(const struct waiter *waiter, const struct exit_watch *watch,
                                struct pollfd *fds, struct error *error)
 {
+    const struct listener *listener = waiter->listener;
     const int64_t now = clock_now_ns();
     const int64_t deadlines[] = {waiter->enable_at,
                                  waiter->interval_at,
@@ -241,6 +242,7 @@ static bool sleep_until_needed(const struct waiter *waiter, const struct exit_wa
     fds[SIGNALS] = (struct pollfd){waiter->signal_fd, POLLIN, 0};
     fds[CONTROL] = (struct pollfd){waiter->control ? waiter->control->fd : -1, POLLIN, 0};
     fds[INPUT] = waiter->input ? input_awaited(waiter->input) : (struct pollfd){-1, 0, 0};
+    fds[LISTENER] = (struct pollfd){listener && listener->attend ? listener->fd : -1, POLLIN, 0};
     fds[TARGET] = (struct pollfd){watch->fd, POLLIN, 0};
     for (size_t i = 0; i < ENGINES_MAX; i++)
         fds[FIRST_ENGINE + i] = (struct pollfd){engines_fd(waiter->engines, i), POLLIN, 0};
@@ -253,7 +255,7 @@ static bool sleep_until_needed(const struct waiter *waiter, const struct exit_wa
 static bool is_over(const struct waiter *waiter)
 {
     if (!waiter->workload)
-        return waiter->outcome->interrupted_by || waiter->is_out_of_time ||
+        return waiter->outcome->interrupted_by || waiter->is_out_of_time || waiter->is_called_off ||
                (waiter->request->timing.interval_count && !waiter->interval_at);
     // A command that xstat is ending is over only when its orphans are gone too.
     const struct workload *workload = waiter->workload;
@@ -274,6 +276,8 @@ static bool wait_for_end(struct waiter *waiter, struct exit_watch *watch, struct
             return false;
         if (fds[INPUT].revents && !input_feed(waiter->input, error))
             return false;
+        if (fds[LISTENER].revents)
+            waiter->is_called_off = !waiter->listener->attend(waiter->listener->context);
         for (size_t i = 0; i < ENGINES_MAX; i++)
             if (fds[FIRST_ENGINE + i].revents)
                 engines_drain(waiter->engines, i);

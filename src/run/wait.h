@@ -33,7 +33,8 @@ struct waiter {
     uint64_t intervals;
     int64_t enable_at, interval_at, timeout_at, kill_at, stragglers_until; // 0 for never
     bool is_out_of_time;
-    int ending_signal; // what xstat is ending the command with, or 0
+    bool is_called_off; // by the listener
+    int ending_signal;  // what xstat is ending the command with, or 0
 };
 
 // Starts the clocks, just before the command starts.

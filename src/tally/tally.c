@@ -188,7 +188,7 @@ struct tally tally_make(struct arena *arena, const struct plan *plan, const stru
 {
     struct tally tally = {plan, units,
                           arena_array(arena, struct total, units->list.count * plan->counters.count),
-                          arena_array(arena, unsigned, plan->counters.count)};
+                          arena_array(arena, unsigned, plan->counters.count), readings};
     struct clocks *clocks = arena_array(arena, struct clocks, plan->pass_count);
     for (size_t pass = 0; pass < plan->pass_count; pass++)
         clocks[pass] = clocks_make(arena, plan, pass, is_whole_run, readings);
@@ -203,7 +203,7 @@ void tally_add_to_mean(struct arena *arena, struct tally *mean, size_t runs, con
     if (!runs) {
         *mean = (struct tally){
             run->plan, run->units, arena_copy(arena, run->totals, count, sizeof *run->totals),
-            arena_copy(arena, run->contexts, run->plan->counters.count, sizeof *run->contexts)};
+            arena_copy(arena, run->contexts, run->plan->counters.count, sizeof *run->contexts), NULL};
         return;
     }
     // One run's count of user space alone makes the mean no count of everything.

@@ -20,6 +20,8 @@ struct tally {
     const struct units *units;
     struct total *totals; // by unit, then counter
     unsigned *contexts;   // by counter
+
+    const struct counter_readings *readings; // that it was made from; NULL in a mean
 };
 
 struct tally tally_make(struct arena *arena, const struct plan *plan, const struct units *units,

@@ -1,0 +1,17 @@
+// --live as a part of counting. The screen takes the place of text on a terminal. Any other output is a log,
+// and gets the intervals as it would without the screen.
+#pragma once
+
+#include "cli/modes.h"
+#include "live/live.h"
+
+// NULL on failure.
+struct live *watch_open(struct invocation *invocation);
+
+static inline bool watch_has_log(const struct invocation *invocation)
+{
+    return !invocation->output.report.is_terminal;
+}
+
+// In the text layout, where the screen was.
+void watch_write_totals(const struct invocation *invocation, const struct result *result);

@@ -1,0 +1,33 @@
+#include "live/interval.h"
+
+#include "machine/hwmon.h"
+#include "tally/rows.h"
+
+static bool is_level(const struct event *event)
+{
+    if (event->sensor)
+        return !event->sensor->accumulates;
+    return event->snapshot || event->source == SOURCE_CONSTANT || source_is_memory(event->source);
+}
+
+static row_vec totals_of(struct arena *arena, const struct tally *tally)
+{
+    struct units whole = {.aggregation = tally->units->aggregation};
+    whole.aggregation.mode = AGGREGATE_ALL;
+    vec_push(arena, &whole.list, {.id = ROW_ALL});
+    const struct tally total = tally_make(arena, tally->plan, &whole, tally->readings, false);
+    return rows_make(arena, &total, true);
+}
+
+struct interval interval_of(struct arena *arena, const struct result *result, const struct tally *tally)
+{
+    struct interval interval = {.time = result->time,
+                                .division = result->division,
+                                .rows = rows_make(arena, tally, true),
+                                .hides_zeros = tally->units->aggregation.hide_zeros};
+    interval.totals = result->division == BY_NOTHING ? interval.rows : totals_of(arena, tally);
+    vec_each (event, tally->plan->events)
+        if (is_level(event))
+            map_intern_string(arena, &interval.levels, event->name, 0);
+    return interval;
+}
