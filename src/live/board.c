@@ -262,6 +262,8 @@ struct board board_next(const struct board *last, const struct interval *interva
     struct board board = {
         .time = interval->time, .division = interval->division, .hides_zeros = interval->hides_zeros};
     struct builder builder = {.board = &board, .interval = interval, .seconds = interval->time - last->time};
+    board.starts[0] = last->time;
+    memcpy(board.starts + 1, last->starts, sizeof board.starts - sizeof *board.starts);
     keep_columns(&board, last);
     const size_t *total_columns = columns_of(&builder, &interval->totals);
     const size_t *columns = columns_of(&builder, &interval->rows);

@@ -52,6 +52,7 @@ struct board_line {
 struct board {
     struct arena arena;
     double time;
+    double starts[TOTAL_HISTORY]; // of the intervals, newest first
     enum division division;
     bool has_cgroups, hides_zeros;
     VEC(struct board_column) columns; // each keeps its index from one board to the next

@@ -58,11 +58,6 @@ static size_t width_of(const struct fitted_column *all, size_t first, size_t end
     return width;
 }
 
-static size_t less(size_t from, size_t taken)
-{
-    return from - MIN(from, taken);
-}
-
 // All names count, so that the columns stay where they are as lines change places.
 static void measure_names(struct arena *arena, const struct table *table, bool unicode, struct fit *fit)
 {
@@ -92,33 +87,44 @@ static size_t first_column_of(const struct table *table, const struct fitted_col
     return first;
 }
 
+// As many as fit in `room`, and at least one. Returns their width.
+static size_t choose_columns(struct arena *arena, const struct table *table, const struct fitted_column *all,
+                             size_t room, struct fit *fit)
+{
+    size_t used = 0;
+    for (size_t i = fit->first_column; i < table->columns.count; i++) {
+        struct fitted_column column = all[i];
+        if (used && used + FIT_GAP + column.width > room)
+            break;
+        column.x = used + FIT_GAP;
+        column.width = MIN(column.width, room - column.x);
+        used = column.x + column.width;
+        vec_push(arena, &fit->columns, column);
+    }
+    return used;
+}
+
+// Names are sure of a fifth of the width, and history of a little. Columns come next, then the rest of the
+// names, and history takes what is left.
 static void fit_across(struct arena *arena, const struct table *table, const struct view *view,
                        struct window window, struct fit *fit)
 {
-    const size_t count = table->columns.count;
     measure_names(arena, table, window.unicode, fit);
     fit->unit_width = MIN(fit->unit_width, window.width / 4);
     const size_t units = fit->unit_width ? 1 + fit->unit_width : 0;
     const struct fitted_column *all = measure_columns(arena, table, false, window.unicode);
-    if (window.height >= HEIGHT_FOR_WRAPPING &&
-        fit->name_width + units + width_of(all, 0, count) + FIT_GAP + HISTORY_WIDTH_GOOD > window.width)
+    const size_t unwrapped = fit->name_width + units + width_of(all, 0, table->columns.count);
+    if (window.height >= HEIGHT_FOR_WRAPPING && unwrapped + FIT_GAP + HISTORY_WIDTH_GOOD > window.width)
         all = measure_columns(arena, table, true, window.unicode);
     const size_t history = window.width >= WIDTH_FOR_HISTORY ? FIT_GAP + HISTORY_WIDTH_MIN : 0;
-    const size_t spare = less(window.width, units + width_of(all, 0, count) + history);
-    fit->name_width = MIN(fit->name_width, MAX(spare, window.width / (table->total ? 4 : 3)));
-    size_t x = fit->name_width + units;
-    const size_t end = window.width - history;
-    fit->first_column = first_column_of(table, all, view->first_column, end - x);
-    for (size_t i = fit->first_column; i < count; i++) {
-        struct fitted_column column = all[i];
-        if (i > fit->first_column && x + FIT_GAP + column.width > end)
-            break;
-        column.x = x + FIT_GAP;
-        column.width = MIN(column.width, end - column.x);
-        x = column.x + column.width;
-        vec_push(arena, &fit->columns, column);
-    }
-    fit->history_x = x + FIT_GAP;
+    const size_t shared = window.width - units - history;
+    const size_t room = shared - MIN(fit->name_width, MAX(window.width / 5, NAME_WIDTH_MIN));
+    fit->first_column = first_column_of(table, all, view->first_column, room);
+    const size_t used = choose_columns(arena, table, all, room, fit);
+    fit->name_width = MIN(fit->name_width, shared - used);
+    vec_each (column, &fit->columns)
+        column->x += fit->name_width + units;
+    fit->history_x = fit->name_width + units + used + FIT_GAP;
     fit->history_width = history ? MIN(window.width - fit->history_x, table->depth) : 0;
 }
 

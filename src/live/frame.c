@@ -47,9 +47,11 @@ static void fill(struct painter *painter, size_t x, size_t y, size_t width, enum
 
 static const char *duration_text(struct arena *arena, double seconds)
 {
-    if (seconds < 1)
+    if (seconds < 0.99)
         return arena_printf(arena, "%.0f ms", seconds * 1000);
-    return seconds < 600 ? arena_printf(arena, "%.3g s", seconds)
+    if (seconds < 10)
+        return arena_printf(arena, "%.2g s", seconds);
+    return seconds < 600 ? arena_printf(arena, "%.0f s", seconds)
                          : arena_printf(arena, "%.0f min", seconds / 60);
 }
 
@@ -95,7 +97,7 @@ static size_t history_span(const struct painter *painter)
     return MIN(painter->fit.history_width, painter->table.age);
 }
 
-static void paint_headings(struct painter *painter)
+static void paint_headings(struct painter *painter, const struct board *board)
 {
     const struct table *table = &painter->table;
     const struct fit *fit = &painter->fit;
@@ -108,7 +110,9 @@ static void paint_headings(struct painter *painter)
     put(painter, x, name_y, is_by_name ? arrow(painter, table->is_reversed) : "", ink);
     for (size_t i = 0; i < fit->columns.count; i++)
         paint_column_heading(painter, &fit->columns.items[i], name_y, fit->first_column + i == table->sorted);
-    const double seconds = (double)history_span(painter) * painter->captions->interval_seconds;
+    if (!history_span(painter))
+        return;
+    const double seconds = board->time - board->starts[history_span(painter) - 1];
     const char *span = arena_printf(painter->arena, "last %s", duration_text(painter->arena, seconds));
     put(painter, fit->history_x, fit->heading_rows, fitted(painter, span, fit->history_width), INK_HEADING);
     if (table->traced)
@@ -247,7 +251,7 @@ static void paint_table(struct painter *painter, const struct board *board, stru
     view->first_line = painter->fit.first_line;
     view->first_column = painter->fit.first_column;
     view->page = painter->fit.page;
-    paint_headings(painter);
+    paint_headings(painter, board);
     paint_lines(painter);
     paint_notes(painter);
     if (painter->fit.has_status)

@@ -134,7 +134,6 @@ static bool start_curses(struct screen *screen)
     NCURSES(curs_set)(0);
     NCURSES(typeahead)(-1);
     NCURSES(set_escdelay)(ESCAPE_DELAY_MS);
-    NCURSES(keypad)(whole_window(), true);
     NCURSES(nodelay)(whole_window(), true);
     screen->colour = screen->colour && NCURSES(has_colors)() && NCURSES(start_color)() == OK &&
                      NCURSES(use_default_colors)() == OK;
@@ -153,6 +152,7 @@ bool screen_show(struct screen *screen)
         return false;
     NCURSES(erase)();
     NCURSES(refresh)();
+    NCURSES(keypad)(whole_window(), true);
     tcgetattr(screen->fd, &screen->undoing.during);
     return true;
 }

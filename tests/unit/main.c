@@ -46,6 +46,7 @@ int main(void)
     add_statistics_tests(suite);
     add_page_tests(suite);
     add_step_tests(suite);
+    add_live_tests(suite);
     add_text_tests(suite);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);

@@ -26,4 +26,5 @@ void add_result_tests(Suite *suite);
 void add_statistics_tests(Suite *suite);
 void add_page_tests(Suite *suite);
 void add_step_tests(Suite *suite);
+void add_live_tests(Suite *suite);
 void add_text_tests(Suite *suite);
