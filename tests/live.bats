@@ -119,7 +119,7 @@ gated() {
     sees '^square +100 +100 +100 +#+ *$'
     press q
     ends_with 0
-    sees "Performance counter stats for 'system wide'"
+    sees "Performance counter stats for 'CPU"
 }
 
 @test "many rows scroll, and the screen follows the window down to nothing and back" {
@@ -164,7 +164,7 @@ gated() {
     tell cpus51 'paranoid 2'
     enter "STANDIN=cpus51 $(dirname "$XSTAT")/tests/xstat-standin --sysroot cpus51 --live"
     ends_with 125
-    sees 'perf_event_paranoid'
+    sees 'Denied: '
     sees 'can watch a command, or -p'
 }
 

@@ -39,7 +39,8 @@ static bool watch_interval(void *context, const struct result *result, const str
     const bool has_command = counting->benchmark.request->setup.command.argv;
     if (!has_command && !yield_check(&counting->invocation->output.report, result, tally, error)) {
         counting->has_yielded_nothing = true;
-        return remedy(error, "without privilege, --live can watch a command, or -p with your own process");
+        watch_suggest_target(result, error);
+        return false;
     }
     if (watch_has_log(counting->invocation) && !report_interval(context, result, tally, error)) {
         live_leave(counting->live, "the log cannot be written, so the screen has closed; ");

@@ -21,6 +21,14 @@ struct live *watch_open(struct invocation *invocation)
                      error);
 }
 
+void watch_suggest_target(const struct result *result, struct error *error)
+{
+    vec_each (row, &result->rows)
+        if (row->status == STATUS_DENIED)
+            error_set_remedy(error,
+                             "without privilege, --live can watch a command, or -p with your own process");
+}
+
 void watch_write_totals(const struct invocation *invocation, const struct result *result)
 {
     const struct options *options = invocation->options;
