@@ -2,6 +2,7 @@
 #include "cli/describe.h"
 #include "cli/jobs.h"
 #include "cli/modes.h"
+#include "cli/run_progress.h"
 #include "cli/watch.h"
 #include "cli/yield.h"
 #include "run/loop.h"
@@ -13,6 +14,7 @@ struct counting {
     struct live *live;   // or NULL
     size_t runs;         // that were asked for; 0 for no end, where each has a report of its own
     const char *failure; // of the last run
+    struct run_progress progress;
     bool has_shown_notes, has_yielded_nothing;
 };
 
@@ -97,8 +99,8 @@ static bool report_runs(struct counting *counting, struct error *error)
 
 static enum loop_step after_round(void *context, size_t rounds, int64_t round_ns, struct error *error)
 {
-    (void)round_ns;
     struct counting *counting = context;
+    run_progress_advance(&counting->progress, rounds, round_ns);
     if (counting->runs)
         return rounds == counting->runs ? LOOP_ENOUGH : LOOP_GO_ON;
     if (!report_runs(counting, error))
@@ -158,9 +160,10 @@ static bool count(struct counting *counting)
                               .listener = listener_of(counting),
                               .after_round = after_round};
     struct loop_end end;
-    const bool has_run = loop_run(&loop, &end, error);
+    const bool ran = loop_run(&loop, &end, error);
+    run_progress_end(&counting->progress);
     live_close(counting->live);
-    if (has_run) {
+    if (ran) {
         review_last_run(counting, &end.outcome, name_run(counting, &loop, &end));
         if (options->word_count)
             counting->failure = describe_unfinished_job(options->arena, &end.outcome);
@@ -191,6 +194,7 @@ static bool count_subject(struct invocation *invocation, struct live *live)
         return false;
     struct counting counting = {.invocation = invocation,
                                 .live = live,
+                                .progress = run_progress_for(options),
                                 .runs = options->repeat == UNSET ? 1 : (size_t)options->repeat};
     const bool counted = benchmark_open(&counting.benchmark, request, &invocation->error) && count(&counting);
     if (!counting.has_shown_notes &&

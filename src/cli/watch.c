@@ -17,8 +17,11 @@ struct live *watch_open(struct invocation *invocation)
         return NULL;
     }
     const struct report text = text_on_terminal();
-    return live_open(options->arena, (struct live_settings){.colour = text.colour, .unicode = text.unicode},
-                     error);
+    const struct live_settings settings = {.colour = text.colour,
+                                           .unicode = text.unicode,
+                                           .metric_only = options->metric_only,
+                                           .ordering = invocation->output.report.ordering};
+    return live_open(options->arena, settings, error);
 }
 
 void watch_suggest_target(const struct result *result, struct error *error)
@@ -35,6 +38,7 @@ void watch_write_totals(const struct invocation *invocation, const struct result
     struct report text = text_on_terminal();
     text.group_digits = !options->no_big_num;
     text.metric_only = options->metric_only;
+    text.ordering = invocation->output.report.ordering;
     text.is_topdown = invocation->output.report.is_topdown;
     text.is_verbose = options->verbose > 0;
     report_write(&text, result);

@@ -8,7 +8,7 @@
 
 struct builder {
     struct board *board;
-    const struct interval *interval;
+    const struct board_interval *interval;
     struct arena scratch;
     double seconds;
     VEC(char) key;
@@ -22,8 +22,10 @@ bool board_is_divided(const struct board *board)
 }
 
 // An implied rate is for each second on a CPU, and would stand beside one for each second on the clock.
-static bool has_column(const struct row *row)
+static bool has_column(const struct builder *builder, const struct row *row)
 {
+    if (builder->interval->metric_only && row->key.kind != ROW_METRIC)
+        return false;
     const bool is_own_clock = row->traits.identity == IDENTITY_WALL_TIME && row->origin != ROW_REQUESTED;
     return row->display.role != ROLE_PART && !row_is_implied_rate(row) && !is_own_clock;
 }
@@ -97,7 +99,7 @@ static const size_t *columns_of(struct builder *builder, const row_vec *rows)
 {
     size_t *columns = arena_array(&builder->scratch, size_t, rows->count);
     for (size_t i = 0; i < rows->count; i++) {
-        columns[i] = has_column(&rows->items[i]) ? column_of(builder, &rows->items[i]) : NO_INDEX;
+        columns[i] = has_column(builder, &rows->items[i]) ? column_of(builder, &rows->items[i]) : NO_INDEX;
         builder->board->has_cgroups |= rows->items[i].key.cgroup != NULL;
     }
     return columns;
@@ -257,7 +259,7 @@ static void inherit_lines(struct board *board, const struct board *last)
     }
 }
 
-struct board board_next(const struct board *last, const struct interval *interval)
+struct board board_next(const struct board *last, const struct board_interval *interval)
 {
     struct board board = {
         .time = interval->time, .division = interval->division, .hides_zeros = interval->hides_zeros};

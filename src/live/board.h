@@ -12,14 +12,14 @@ enum {
     LINE_LINGERS = 3, // for this many intervals after it has gone
 };
 
-// One interval. Its rows are unpruned, so that a zero and an absence differ.
-struct interval {
+// One interval. Its rows include the zeros that a result hides, since a zero is not an absence.
+struct board_interval {
     double time; // of its end, in seconds
     enum division division;
     row_vec totals;    // over all units; with cgroups, one for each
-    row_vec rows;      // by unit; the same as `totals` if there is no division
+    row_vec rows;      // by unit
     struct map levels; // the names of the events that are readings, not counts, such as a temperature
-    bool hides_zeros;
+    bool hides_zeros, metric_only;
 };
 
 struct board_column {
@@ -62,7 +62,7 @@ struct board {
 };
 
 // A zeroed board is the one before the first interval. Free each with arena_free.
-struct board board_next(const struct board *last, const struct interval *interval);
+struct board board_next(const struct board *last, const struct board_interval *interval);
 
 bool board_is_divided(const struct board *board);
 

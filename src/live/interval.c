@@ -19,13 +19,16 @@ static row_vec totals_of(struct arena *arena, const struct tally *tally)
     return rows_make(arena, &total, true);
 }
 
-struct interval interval_of(struct arena *arena, const struct result *result, const struct tally *tally)
+struct board_interval interval_of(struct arena *arena, const struct result *result, const struct tally *tally,
+                                  bool metric_only)
 {
-    struct interval interval = {.time = result->time,
-                                .division = result->division,
-                                .rows = rows_make(arena, tally, true),
-                                .hides_zeros = tally->units->aggregation.hide_zeros};
-    interval.totals = result->division == BY_NOTHING ? interval.rows : totals_of(arena, tally);
+    const bool hides_zeros = tally->units->aggregation.hide_zeros;
+    struct board_interval interval = {.time = result->time,
+                                      .division = result->division,
+                                      .totals = totals_of(arena, tally),
+                                      .rows = hides_zeros ? rows_make(arena, tally, true) : result->rows,
+                                      .hides_zeros = hides_zeros,
+                                      .metric_only = metric_only};
     vec_each (event, tally->plan->events)
         if (is_level(event))
             map_intern_string(arena, &interval.levels, event->name, 0);

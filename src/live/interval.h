@@ -5,4 +5,5 @@
 #include "live/board.h"
 #include "tally/tally.h"
 
-struct interval interval_of(struct arena *arena, const struct result *result, const struct tally *tally);
+struct board_interval interval_of(struct arena *arena, const struct result *result, const struct tally *tally,
+                                  bool metric_only);

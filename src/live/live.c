@@ -132,15 +132,28 @@ bool live_begin(struct live *live, const struct request *request, struct error *
     return true;
 }
 
+// What --sort names, as a column is named. An event's column is its rate.
+static const char *sort_name(struct arena *arena, const struct ordering *ordering, const row_vec *rows)
+{
+    const struct row *row = ordering->name ? order_find_named(rows, ordering->name) : NULL;
+    if (row && row_is_implied_rate(row))
+        while (row > rows->items && row->key.kind != ROW_EVENT)
+            row--;
+    if (!row)
+        return NULL;
+    return row->key.kind == ROW_METRIC ? row_name_with_context(arena, &row->key) : row->key.name;
+}
+
 static void advance(struct live *live, const struct result *result, const struct tally *tally)
 {
+    const struct ordering *ordering = &live->settings.ordering;
     struct arena scratch = {0};
-    const struct interval interval = interval_of(&scratch, result, tally);
+    const struct board_interval interval = interval_of(&scratch, result, tally, live->settings.metric_only);
     struct board last = live->board;
     live->board = board_next(&last, &interval);
-    arena_free(&scratch);
     if (!last.total.age)
-        live->view = view_first(&live->board, live->settings.sort, live->settings.top);
+        live->view = view_first(&live->board, sort_name(&scratch, ordering, &interval.totals), ordering->top);
+    arena_free(&scratch);
     if (live->view.is_paused && !live->paused.total.age)
         live->paused = last;
     else

@@ -6,13 +6,14 @@
 // standard output and error, and /dev/null on standard input, for xstat and so for the command.
 #pragma once
 
+#include "report/order.h"
 #include "run/request.h"
 #include "tally/tally.h"
 
 struct live_settings {
     bool colour, unicode;
-    const char *sort; // the figure that gives the first order, or NULL
-    size_t top;       // or 0
+    bool metric_only;
+    struct ordering ordering; // the first
 };
 
 // Checks the terminal. Call it before anything is run or opened. NULL on failure.

@@ -24,8 +24,7 @@ struct ranking {
     size_t left_out;
 };
 
-// A name means what it would in a limit.
-static const struct row *find_named(const row_vec *rows, const char *name)
+const struct row *order_find_named(const row_vec *rows, const char *name)
 {
     vec_each (row, rows)
         if (row->key.kind != ROW_FUNCTION && text_equal(row->key.name, name))
@@ -64,7 +63,7 @@ static const struct row *find_first(const struct result *result, enum row_kind k
 static const struct row *find_key(const struct result *result, const struct ordering *ordering, bool by_scope)
 {
     if (ordering->name)
-        return find_named(&result->rows, ordering->name);
+        return order_find_named(&result->rows, ordering->name);
     const struct row *event = find_first(result, ROW_EVENT, by_scope);
     const struct row *metric = find_first(result, ROW_METRIC, by_scope);
     return metric && (ordering->prefers_metrics || !event) ? metric : event;
@@ -269,7 +268,7 @@ struct comparison order_comparison(struct arena *arena, const struct comparison 
 
 bool order_check_name(const struct ordering *ordering, const row_vec *rows, struct error *error)
 {
-    if (!ordering->name || find_named(rows, ordering->name))
+    if (!ordering->name || order_find_named(rows, ordering->name))
         return true;
     struct nearest nearest = {.typed = ordering->name};
     vec_each (row, rows)

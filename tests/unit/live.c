@@ -17,7 +17,7 @@ static struct row event(const char *scope, const char *cgroup, const char *name,
                         .display.perf_id = scope};
 }
 
-static void advance(struct board *board, const struct interval *interval)
+static void advance(struct board *board, const struct board_interval *interval)
 {
     struct board last = *board;
     *board = board_next(&last, interval);
@@ -27,7 +27,7 @@ static void advance(struct board *board, const struct interval *interval)
 // One second more, in which each of the named threads had so many faults.
 static void add_threads(struct board *board, const char *const *names, const double *faults, size_t count)
 {
-    struct interval interval = {.time = board->time + 1, .division = BY_THREAD};
+    struct board_interval interval = {.time = board->time + 1, .division = BY_THREAD};
     double sum = 0;
     for (size_t i = 0; i < count; i++) {
         vec_push(&arena, &interval.rows, event(names[i], NULL, "faults", faults[i]));
@@ -49,7 +49,7 @@ static const char *order_of(const struct view *view, const struct board *board)
 START_TEST(counts_become_rates_and_readings_do_not)
 {
     struct board board = {.time = 1};
-    struct interval interval = {.time = 1.25};
+    struct board_interval interval = {.time = 1.25};
     vec_push(&arena, &interval.totals, event(ROW_ALL, NULL, "faults", 10));
     vec_push(&arena, &interval.totals, event(ROW_ALL, NULL, "temperature", 60));
     map_intern_string(&arena, &interval.levels, "temperature", 0);
@@ -66,7 +66,7 @@ START_TEST(a_total_of_cgroups_counts_nothing_twice)
 {
     static const char *const cgroups[] = {"a/inner", "/a", "ab", "c/d/"};
     struct board board = {.time = 0};
-    struct interval interval = {.time = 1};
+    struct board_interval interval = {.time = 1};
     for (size_t i = 0; i < LENGTH(cgroups); i++) {
         struct row ratio = event(ROW_ALL, cgroups[i], "ipc", 2);
         ratio.key.kind = ROW_METRIC;
@@ -163,7 +163,7 @@ static const char *random_name(void)
 static struct board random_board(void)
 {
     struct board board = {.time = 0};
-    struct interval interval = {.division = random_below(2) ? BY_THREAD : BY_NOTHING};
+    struct board_interval interval = {.division = random_below(2) ? BY_THREAD : BY_NOTHING};
     const char *scope = random_name();
     for (size_t columns = random_below(9); columns--;) {
         struct row row = event(ROW_ALL, NULL, random_name(), (double)random_below(3) * 1e4);
