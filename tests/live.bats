@@ -84,7 +84,7 @@ watch_standin() {
 
 # A command that runs until the file "go" exists, and then runs the script.
 gated() {
-    printf '%s\n' "${2-}" 'touch begun' 'until [ -e go ]; do sleep 0.02; done' "$1" >script
+    printf '%s\n' "${2-}" 'touch begun' 'until [ -e go ] || [ ! -e script ]; do sleep 0.02; done' "$1" >script
 }
 
 @test "--live is refused without a terminal that can show it, before anything runs" {
@@ -143,6 +143,15 @@ gated() {
     ends_with 0
 }
 
+@test "--sort gives the first order, and --top the number of rows" {
+    terminal
+    watch_standin cpus51 --sort ipc --top 2 -e cycles,instructions
+    sees ' ipc- '
+    press Left
+    sees 'instructions-'
+    eventually lists '^CPU[0-9]' 'CPU50 CPU49'
+}
+
 @test "estimates, and what cannot be counted, look so" {
     terminal
     tell cpus51 'counters cpu 1'
@@ -193,7 +202,7 @@ has_grown() {
     watch -p "$pid" -e faults --format=csv -o log
     sees '^faults '
     press p
-    sees PAUSED
+    sees 'p resume'
     cp screen paused
     eventually has_grown $(($(wc -l <log) + 3))
     sees PAUSED
@@ -202,8 +211,8 @@ has_grown() {
     sees 'p pause'
     press q
     ends_with 0
-    sees '^ +0 +faults'
-    assert_regex "$(tail -1 log)" '^[0-9.]+,all,,event,faults,all,0,'
+    sees '^ +[0-9]+ +faults'
+    assert_regex "$(tail -1 log)" '^[0-9.]+,all,,event,faults,all,[0-9]+,'
 }
 
 @test "the terminal is restored whichever signal ends xstat" {

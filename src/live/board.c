@@ -73,6 +73,8 @@ static struct board_column new_column(struct builder *builder, const struct row 
         .is_rate = is_rate,
         .is_cpu_time =
             row->traits.identity == IDENTITY_CPU_CLOCK || row->traits.identity == IDENTITY_CPUS_UTILIZED,
+        .is_requested = row->origin == ROW_REQUESTED,
+        .is_only_of_total = core_type != NULL,
         .explains_itself = is_metric && row->origin != ROW_REQUESTED && strchr(row->unit, ' '),
     };
 }
@@ -161,9 +163,10 @@ static void fill_lines(struct builder *builder, const size_t *columns)
     const row_vec *rows = &builder->interval->rows;
     for (size_t i = 0; i < rows->count; i++) {
         const char *name = columns[i] == NO_INDEX ? NULL : line_name_of(builder, &rows->items[i]);
-        if (name)
-            line_named(builder->board, name)->cells[columns[i]] =
-                cell_of(builder, &rows->items[i], columns[i]);
+        if (!name)
+            continue;
+        line_named(builder->board, name)->cells[columns[i]] = cell_of(builder, &rows->items[i], columns[i]);
+        builder->board->columns.items[columns[i]].is_only_of_total = false;
     }
 }
 

@@ -29,8 +29,10 @@ struct board_column {
     double factor; // from its rows' unit to `unit`, but for the division by time
     bool is_rate;
     bool is_cpu_time;
-    bool explains_itself; // its unit only spells out its name
-    bool is_shown;        // once it has had anything to say
+    bool is_requested;
+    bool is_only_of_total; // a core type's, where the lines have the figure without that mark
+    bool explains_itself;  // its unit only spells out its name
+    bool is_shown;         // once it has had anything to say
     bool was_estimated;
 };
 

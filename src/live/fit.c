@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "live/glyphs.h"
 
 enum {
@@ -27,7 +28,7 @@ static void wrap(struct arena *arena, struct fitted_column *column)
     for (size_t at = 1; at < length && length > GLYPHS_NUMBER_WIDTH; at++)
         if (strchr("-_:./ ", name[at - 1]) && MAX(at, length - at) < MAX(best, length - best))
             best = at;
-    column->above = arena_strndup(arena, name, best);
+    column->above = text_trim(arena, name, best);
     column->name = name + best;
 }
 

@@ -75,7 +75,7 @@ static void paint_title(struct painter *painter, const struct board *board, cons
 
 static const char *arrow(const struct painter *painter, bool is_falling)
 {
-    static const char arrows[][2][4] = {{"^", "v"}, {"▲", "▼"}};
+    static const char arrows[][2][4] = {{"+", "-"}, {"▲", "▼"}};
     return arrows[painter->window.unicode][is_falling];
 }
 
@@ -107,7 +107,8 @@ static void paint_headings(struct painter *painter, const struct board *board)
     const bool is_by_name = table->sorted == NO_INDEX;
     const enum ink ink = is_by_name ? INK_SORTED : INK_HEADING;
     const size_t x = put(painter, 0, name_y, fitted(painter, table->heading, fit->name_width - 1), ink);
-    put(painter, x, name_y, is_by_name ? arrow(painter, table->is_reversed) : "", ink);
+    if (is_by_name && table->total)
+        put(painter, x, name_y, arrow(painter, table->is_reversed), ink);
     for (size_t i = 0; i < fit->columns.count; i++)
         paint_column_heading(painter, &fit->columns.items[i], name_y, fit->first_column + i == table->sorted);
     if (!history_span(painter))

@@ -13,25 +13,26 @@ static bool divides_machine(const struct board *board)
     return !board->has_cgroups && (board->division == BY_CPU || division_is_topology(board->division));
 }
 
-// The first column that tells lines apart: every CPU has the same time.
+// Whether the table of lines has it. Every CPU has the same time, so that would only take room.
+static bool is_tabled(const struct board *board, const struct board_column *column)
+{
+    const bool is_needless = column->is_cpu_time && !column->is_requested && divides_machine(board);
+    return column->is_shown && !column->is_only_of_total && !is_needless;
+}
+
 static size_t leading_column(const struct board *board)
 {
-    size_t first = NO_INDEX;
-    for (size_t i = 0; i < board->columns.count; i++) {
-        const struct board_column *column = &board->columns.items[i];
-        if (column->is_shown && !(column->is_cpu_time && divides_machine(board)))
+    for (size_t i = 0; i < board->columns.count; i++)
+        if (is_tabled(board, &board->columns.items[i]))
             return i;
-        if (column->is_shown && first == NO_INDEX)
-            first = i;
-    }
-    return first;
+    return NO_INDEX;
 }
 
 static size_t column_named(const struct board *board, const char *name)
 {
     for (size_t i = 0; name && i < board->columns.count; i++) {
         const struct board_column *column = &board->columns.items[i];
-        if (column->is_shown && (text_equal(column->figure, name) || text_equal(column->name, name)))
+        if (is_tabled(board, column) && (text_equal(column->figure, name) || text_equal(column->name, name)))
             return i;
     }
     return NO_INDEX;
@@ -88,7 +89,7 @@ static struct table table_of_lines(struct arena *arena, const struct board *boar
         return table;
     table.traced = board->columns.items[traced].name;
     vec_each (column, &board->columns)
-        if (column->is_shown)
+        if (is_tabled(board, column))
             vec_push(arena, &table.columns,
                      {column->name, column->explains_itself ? "" : column->unit,
                       (size_t)(column - board->columns.items)});
@@ -190,7 +191,7 @@ static size_t neighbour(const struct view *view, const struct board *board, size
     size_t place = cell == NO_INDEX ? count : cell;
     do
         place = (place + (to_right ? 1 : count)) % (count + 1);
-    while (place < count && !view->shows_figures && !board->columns.items[place].is_shown);
+    while (place < count && !view->shows_figures && !is_tabled(board, &board->columns.items[place]));
     return place == count ? NO_INDEX : place;
 }
 
