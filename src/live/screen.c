@@ -180,7 +180,7 @@ void screen_paint(const struct screen *screen, const piece_vec *pieces)
     vec_each (piece, pieces) {
         const attr_t attributes =
             screen->colour ? inks[piece->ink].attributes : inks[piece->ink].without_colour;
-        NCURSES(attr_set)(attributes, screen->colour ? (short)piece->ink : 0, NULL);
+        NCURSES(attr_set)(attributes, (short)(screen->colour ? piece->ink : INK_PLAIN), NULL);
         NCURSES(mvaddstr)((int)piece->y, (int)piece->x, piece->text);
     }
     NCURSES(refresh)();
