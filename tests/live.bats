@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --live, in a tmux of its own. The shell there is dash, which leaves the terminal's modes as it finds them.
-# shellcheck disable=SC2016 # the shell in tmux expands these
+# shellcheck disable=SC2016,SC2154 # the shell in tmux expands these, and start sets $pid
 load helper
 
 eval "common_$(declare -f teardown)"
@@ -69,11 +69,11 @@ ends_with() {
     rm status
 }
 
-# Watches ARGUMENTS..., and sets $xstat to its process.
+# Watches ARGUMENTS..., and sets $watcher to its process.
 watch() {
-    enter "sh -c 'echo \$\$ >xstat; exec xstat \"\$@\"' - --live -I 50 $*"
+    enter "sh -c 'echo \$\$ >watcher; exec xstat \"\$@\"' - --live -I 50 $*"
     eventually is_up
-    xstat=$(<xstat)
+    watcher=$(<watcher)
 }
 
 watch_standin() {
@@ -221,12 +221,12 @@ has_grown() {
     for signal in TERM HUP USR1 ABRT SEGV KILL; do
         [[ $XSTAT != */sanitized/* || $signal != @(ABRT|SEGV) ]] || continue
         watch -p "$pid" -e faults
-        kill "-$signal" "$xstat"
+        kill "-$signal" "$watcher"
         ends_with $((128 + $(kill -l "$signal")))
     done
     watch -p "$pid" -e faults
     press C-c
-    eventually is_gone "$xstat"
+    eventually is_gone "$watcher"
     eventually is_restored
 }
 
@@ -284,7 +284,7 @@ has_grown() {
     gated 'echo survived' 'echo held'
     watch -e faults sh script
     eventually test -e begun
-    kill -KILL "$xstat"
+    kill -KILL "$watcher"
     ends_with 137
     sees 'held$'
     touch go
@@ -297,7 +297,7 @@ has_grown() {
     enter "trap '' HUP"
     ends_with 0
     watch -p "$pid" -e faults
-    started+=("$xstat")
+    started+=("$watcher")
     tm kill-server
-    eventually is_gone "$xstat"
+    eventually is_gone "$watcher"
 }
