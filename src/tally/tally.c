@@ -232,7 +232,8 @@ struct tally tally_make(struct arena *arena, const struct plan *plan, const stru
                           .units = units,
                           .totals =
                               arena_array(arena, struct total, units->list.count * plan->counters.count),
-                          .contexts = arena_array(arena, unsigned, plan->counters.count)};
+                          .contexts = arena_array(arena, unsigned, plan->counters.count),
+                          .readings = readings};
     struct clocks *clocks = arena_array(arena, struct clocks, plan->pass_count);
     for (size_t pass = 0; pass < plan->pass_count; pass++)
         clocks[pass] = clocks_make(arena, plan, pass, is_whole_run, readings);

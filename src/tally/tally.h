@@ -21,6 +21,8 @@ struct tally {
     struct total *totals;         // by unit, then counter
     unsigned *contexts;           // by counter
     const struct tally *programs; // of a tally by process: the same, summed by name; else NULL
+
+    const struct counter_readings *readings; // that it was made from; NULL in a mean
 };
 
 struct tally tally_make(struct arena *arena, const struct plan *plan, const struct units *units,
