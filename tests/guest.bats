@@ -173,3 +173,12 @@ check_core_types() {
     assert_success
     assert_output ''
 }
+
+@test "arm64: each process has its own hardware counts" {
+    job="sh -c 'work loop 30000000 & work loop 10000000; wait'"
+    guest_csv arm64 "--per-process -e '{cycles:u,instructions:u}' $job"
+    read -r small large <<<"$(awk -F, '$2 ~ /^work-/ && $5 == "instructions:u" { print $7 }' <<<"$output" | sort -n | xargs)"
+    assert_near 1e7 "$small" 2
+    assert_near 3e7 "$large" 2
+    assert_equal "$(value cycles:u | awk 'NR > 1 { sum += $1 } END { print sum }')" "$(value cycles:u scope=all)"
+}

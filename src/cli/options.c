@@ -172,9 +172,9 @@ static struct options no_options(struct arena *arena, char *const *argv, char *c
 static void imply_live(struct options *options)
 {
     enum { INTERVAL_MS = 1000 };
-    const bool is_divided = options->per_thread || options->per_core || options->per_cluster ||
-                            options->per_die || options->per_socket || options->per_node ||
-                            options->cache_level != UNSET;
+    const bool is_divided = options->per_process || options->per_thread || options->per_core ||
+                            options->per_cluster || options->per_die || options->per_socket ||
+                            options->per_node || options->cache_level != UNSET;
     if (!options->interval_ms)
         options->interval_ms = INTERVAL_MS;
     if (options->word_count || options_name_target(options))

@@ -198,6 +198,15 @@ static bool check_order(const struct options *options, const struct request *req
     return order_check_name(&(struct ordering){.name = options->sort}, &rows, error);
 }
 
+// Only a result of the whole run needs them. --live shows one, but must not grow for ever.
+static size_t tasks_to_keep(const struct options *options)
+{
+    enum { TASKS_KEPT_LIVE = 20000 };
+    if (!options->interval_ms || options->summary)
+        return SIZE_MAX;
+    return options->live ? TASKS_KEPT_LIVE : 0;
+}
+
 static bool build(const struct options *options, const struct subject *subject, struct owner *owner,
                   struct error *error)
 {
@@ -218,7 +227,7 @@ static bool build(const struct options *options, const struct subject *subject, 
     setup->profiling.keeps_table = subject->describes_machine && !request->aggregation.has_total;
     setup->division = request->aggregation.tasks;
     setup->has_edges = options_have_windows(options);
-    setup->shows_only_intervals = options->interval_ms && !options->summary;
+    setup->tasks_kept = tasks_to_keep(options);
     setup->plan = make_plan(options, lead, owner);
     setup->within = owner->selection.within;
     setup->repeats = subject->repeats || setup->plan->pass_count > 1;

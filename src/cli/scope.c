@@ -1,6 +1,7 @@
 #include "cli/scope.h"
 
 #include <limits.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli/option_table.h"
@@ -90,7 +91,9 @@ bool scope_choose_target(const struct options *options, struct machine *machine,
     }
     if (options_have_command(options) && !options_name_target(options))
         return true;
-    target->kind = options->per_thread ? TARGET_EVERY_THREAD : TARGET_CPUS;
+    // Root can divide whole CPUs among threads. Others must attach to those of their own.
+    const bool attaches = options->per_thread && (geteuid() != 0 || !machine_is_host(machine));
+    target->kind = attaches ? TARGET_EVERY_THREAD : TARGET_CPUS;
     return parse_cpus(options, machine, target, error);
 }
 
@@ -124,7 +127,7 @@ bool scope_choose_aggregation(const struct options *options, const struct target
         enum topology_level level;
     } choices[] = {
         {options->per_process, AGGREGATE_TASK, 0},
-        {options->no_aggregation || (options->no_merge && on_cpus), AGGREGATE_CPU, 0},
+        {options->no_aggregation || (options->no_merge && on_cpus && !options->per_thread), AGGREGATE_CPU, 0},
         {options->per_thread, AGGREGATE_TASK, 0},
         {options->per_core, AGGREGATE_TOPOLOGY, TOPOLOGY_CORE},
         {options->cache_level != UNSET, AGGREGATE_TOPOLOGY, TOPOLOGY_CACHE},
@@ -150,7 +153,8 @@ bool scope_choose_aggregation(const struct options *options, const struct target
         .merge_core_types = options->hybrid_merge,
         .no_scale = options->no_scale,
         .show_each_thread = options->show_each_thread,
-        .hide_zeros = options->hide_zeros || target->kind == TARGET_EVERY_THREAD,
+        .hide_zeros =
+            options->hide_zeros || target->kind == TARGET_EVERY_THREAD || (on_cpus && options->per_thread),
     };
     if (!on_cpus && (mode == AGGREGATE_CPU || mode == AGGREGATE_TOPOLOGY))
         return fail(error, "-A and the --per- options of the topology divide up CPUs, so they need -a or -C");

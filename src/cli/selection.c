@@ -78,7 +78,8 @@ static bool add_default_set(const struct selector *selector)
     static const char *const stalls[] = {"stalled-cycles-frontend", "stalled-cycles-backend"};
     if (selector->lead->default_events)
         return add(selector, selector->lead->default_events, ORIGIN_DEFAULT);
-    if (!add(selector, selector->target->kind == TARGET_CPUS ? "cpu-clock" : "task-clock", ORIGIN_DEFAULT))
+    const bool is_of_cpus = selector->target->kind == TARGET_CPUS && !selector->options->per_thread;
+    if (!add(selector, is_of_cpus ? "cpu-clock" : "task-clock", ORIGIN_DEFAULT))
         return false;
     if (!add(selector, "context-switches,cpu-migrations,page-faults,cycles", ORIGIN_DEFAULT))
         return false;
@@ -221,8 +222,9 @@ static bool request_named(const struct selector *selector, struct requester *req
 static bool divides_cores(const struct selector *selector)
 {
     const struct options *options = selector->options;
-    return selector->target->kind != TARGET_CPUS || options->no_aggregation || options->cgroups.count ||
-           options->each_cgroup || selector->resolver->privilege;
+    return selector->target->kind != TARGET_CPUS || options->no_aggregation || options->per_process ||
+           options->per_thread || options->cgroups.count || options->each_cgroup ||
+           selector->resolver->privilege;
 }
 
 static struct requester requester_for(const struct selector *selector, const struct library *library,

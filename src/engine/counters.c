@@ -121,14 +121,14 @@ static bool divide(struct state *state, struct error *error)
     if (!state->counters || setup->division == TASKS_TOGETHER)
         return state->counters != NULL;
     if (setup->plan->target->kind == TARGET_CPUS) {
-        state->switches = switches_open(state->counters, setup->division, setup->shows_only_intervals, error);
+        state->switches = switches_open(state->counters, setup->division, setup->tasks_kept, error);
         return state->switches != NULL;
     }
     state->lineage = lineage_open(&(struct lineage_request){.counters = state->counters,
                                                             .census = state->census,
                                                             .division = setup->division,
                                                             .has_edges = setup->has_edges,
-                                                            .forgets_exited = setup->shows_only_intervals});
+                                                            .tasks_kept = setup->tasks_kept});
     return true;
 }
 
@@ -276,16 +276,28 @@ static void witness_processes(const struct state *state, bool whole_run, struct 
         census_forget_gone(state->census);
 }
 
+static const struct breakdown *take_breakdown(const struct state *state, struct arena *arena, bool whole_run,
+                                              struct counter_readings *readings)
+{
+    const struct setup *setup = state->setup;
+    const struct breakdown *breakdown = state->lineage
+                                            ? lineage_take(state->lineage, arena, whole_run, readings)
+                                            : switches_take(state->switches, arena, whole_run);
+    if (!breakdown && setup->tasks_kept)
+        notes_add(setup->notes,
+                  "More than %zu tasks ran, so only their total was kept; --summary keeps each.",
+                  setup->tasks_kept);
+    return breakdown;
+}
+
 static bool take(void *context, struct arena *arena, bool whole_run, struct measurement *measurement,
                  struct error *error)
 {
     (void)error;
     const struct state *state = context;
     counters_take(state->counters, arena, whole_run, measurement->readings);
-    if (state->lineage)
-        measurement->breakdown = lineage_take(state->lineage, arena, whole_run, measurement->readings);
-    if (state->switches)
-        measurement->breakdown = switches_take(state->switches, arena, whole_run);
+    if (state->lineage || state->switches)
+        measurement->breakdown = take_breakdown(state, arena, whole_run, measurement->readings);
     witness_time(state->launch, measurement->readings, &measurement->witness);
     if (state->census)
         witness_processes(state, whole_run, &measurement->witness);

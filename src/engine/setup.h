@@ -46,11 +46,11 @@ struct setup {
     bool repeats;          // the command may be started more than once
     bool is_whole_command; // counting covers the command's whole life, with its children, and nothing else
     enum task_division division;
-    bool has_edges;            // -I, -D or --control
-    bool shows_only_intervals; // nobody will look at the whole run
-    bool is_deterministic;     // --deterministic
-    bool no_affinity;          // xstat must not move to a CPU to read its counters
-    const char *no_pmu_hint;   // a command line that needs no PMU, or NULL
+    bool has_edges;          // -I, -D or --control
+    size_t tasks_kept;       // past so many, those that have exited are forgotten at the end of each interval
+    bool is_deterministic;   // --deterministic
+    bool no_affinity;        // xstat must not move to a CPU to read its counters
+    const char *no_pmu_hint; // a command line that needs no PMU, or NULL
     struct notes *notes;
     FILE *log; // for -v, or NULL
 };

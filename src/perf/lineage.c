@@ -8,6 +8,7 @@
 #include "machine/process.h"
 #include "perf/exits.h"
 #include "perf/families.h"
+#include "result/row.h"
 
 struct lineage {
     struct arena arena;
@@ -153,6 +154,7 @@ struct lineage *lineage_open(const struct lineage_request *request)
         .arena = arena, .request = *request, .opening = counters_request_of(request->counters)};
     lineage->unread.arena = &lineage->arena;
     lineage->roster = roster_new(&lineage->arena, request->division, find_columns(lineage));
+    lineage->roster.tasks_kept = request->tasks_kept;
     lineage->has_strangers = lineage->opening->inherit && !request->census;
     add_roots(lineage);
     if (request->census)
@@ -356,6 +358,18 @@ static void withdraw_mixed(const struct lineage *lineage, struct counter_reading
         "if they take turns on the PMU; count fewer at once.");
 }
 
+static void explain_rest(const struct lineage *lineage)
+{
+    const char *whose = "tasks that were still alive, whose own the kernel tells only as they exit";
+    if (lineage->has_strangers || !lineage->exits)
+        whose = "tasks that the kernel's records missed: too many came and went, or there was no room for "
+                "records";
+    else if (lineage->request.has_edges)
+        whose = "tasks in their first interval, if they outlived it; the kernel tells their own only as they "
+                "exit";
+    notes_add(lineage->opening->notes, ROW_UNATTRIBUTED " has the counts of %s.", whose);
+}
+
 const struct breakdown *lineage_take(struct lineage *lineage, struct arena *arena, bool whole_run,
                                      struct counter_readings *readings)
 {
@@ -371,7 +385,11 @@ const struct breakdown *lineage_take(struct lineage *lineage, struct arena *aren
     withdraw_mixed(lineage, readings);
     const struct breakdown *breakdown =
         families_divide(arena, &lineage->roster, whole_run ? PERIOD_WHOLE : PERIOD_RECENT, families, count);
-    if (lineage->request.forgets_exited)
-        roster_forget_exited(&lineage->roster, is_still_needed);
+    if (whole_run && lineage->roster.has_forgotten)
+        return NULL;
+    if (!whole_run)
+        roster_trim(&lineage->roster, is_still_needed);
+    if (breakdown->rest)
+        explain_rest(lineage);
     return breakdown;
 }

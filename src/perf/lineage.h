@@ -17,8 +17,8 @@ struct lineage_request {
     struct counters *counters;
     struct census *census; // of the same tasks; or NULL
     enum task_division division;
-    bool has_edges;      // counters are collected before the end too
-    bool forgets_exited; // nobody will look at the breakdown of the whole run
+    bool has_edges;    // counters are collected before the end too
+    size_t tasks_kept; // as in struct roster
 };
 
 struct lineage *lineage_open(const struct lineage_request *request);
@@ -34,5 +34,6 @@ void lineage_update(struct lineage *lineage);
 bool lineage_collect(struct lineage *lineage, bool keep, struct error *error);
 
 // Divides the readings that counters_take has just given. It withdraws any that the kernel may have mixed up.
+// NULL for a whole run of which tasks were forgotten.
 const struct breakdown *lineage_take(struct lineage *lineage, struct arena *arena, bool whole_run,
                                      struct counter_readings *readings);

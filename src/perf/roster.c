@@ -215,3 +215,10 @@ void roster_forget_exited(struct roster *roster, bool (*is_needed)(const struct 
     }
     roster->tasks.count = kept;
 }
+
+void roster_trim(struct roster *roster, bool (*is_needed)(const struct task *task))
+{
+    roster->has_forgotten |= roster->tasks.count > roster->tasks_kept;
+    if (roster->has_forgotten)
+        roster_forget_exited(roster, is_needed);
+}

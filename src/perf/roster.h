@@ -52,6 +52,8 @@ struct roster {
     VEC(struct task *) tasks; // in the order in which they became known
     struct task **buckets;
     struct task *spare;
+    size_t tasks_kept;  // past so many, roster_trim forgets those that have exited
+    bool has_forgotten; // and so the whole run cannot be divided
 };
 
 struct roster roster_new(struct arena *arena, enum task_division division, column_vec columns);
@@ -81,5 +83,7 @@ struct task *roster_owner(const struct roster *roster, struct task *task);
 struct breakdown *roster_begin_breakdown(struct roster *roster, struct arena *arena, enum period period);
 void roster_end_period(struct roster *roster, enum period period);
 
-// Drops the tasks that have exited, but for those that `is_needed` picks.
+// Both drop the tasks that have exited, but for those that `is_needed` picks. The first is for the end of an
+// interval, and the second for between runs.
+void roster_trim(struct roster *roster, bool (*is_needed)(const struct task *task));
 void roster_forget_exited(struct roster *roster, bool (*is_needed)(const struct task *task));

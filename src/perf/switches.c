@@ -35,7 +35,6 @@ struct switches {
     int_vec fds;
     int epoll;
     struct reading *pending_rest, *rests[PERIODS]; // by column
-    bool forgets_exited;
     bool knows_idle;      // in a namespace, every task outside it has the idle task's id
     bool has_lost_names;  // since the last update
     bool has_lost_counts; // since the last edge
@@ -186,17 +185,16 @@ static void make_columns(struct switches *switches, const opened_vec *counters, 
         switches->rests[period] = arena_array(arena, struct reading, columns.count);
 }
 
-struct switches *switches_open(struct counters *counters, enum task_division division, bool forgets_exited,
+struct switches *switches_open(struct counters *counters, enum task_division division, size_t tasks_kept,
                                struct error *error)
 {
     struct arena arena = {0};
     struct switches *switches = arena_new(&arena, struct switches);
-    *switches = (struct switches){.arena = arena,
-                                  .opening = counters_request_of(counters),
-                                  .epoll = epoll_create1(EPOLL_CLOEXEC),
-                                  .forgets_exited = forgets_exited};
+    *switches = (struct switches){
+        .arena = arena, .opening = counters_request_of(counters), .epoll = epoll_create1(EPOLL_CLOEXEC)};
     const opened_vec *opened = counters_opened(counters);
     make_columns(switches, opened, division);
+    switches->roster.tasks_kept = tasks_kept;
     bool is_open = switches->epoll >= 0 && (!opened->count || follow_tasks(switches));
     vec_each (counter, opened)
         is_open = is_open && (!counter->leads || add_tap(switches, counter, opened->items + opened->count));
@@ -357,7 +355,9 @@ void switches_collect(struct switches *switches, bool keep)
     vec_each (task, &switches->roster.tasks) {
         if (!(*task)->has_run)
             continue;
-        for (struct task_sum *sum = (*task)->sums; keep && sum < (*task)->sums + PERIODS; sum++) {
+        // Idling is a part of the machine's total, and no thread.
+        const bool is_kept = keep && ((*task)->id != IDLE || switches->roster.division == TASKS_BY_PROCESS);
+        for (struct task_sum *sum = (*task)->sums; is_kept && sum < (*task)->sums + PERIODS; sum++) {
             sum->is_present = true;
             cells_add(sum->cells, (*task)->pending, width);
         }
@@ -394,9 +394,12 @@ const struct breakdown *switches_take(struct switches *switches, struct arena *a
     for (size_t ended = 0; ended <= period; ended++)
         memset(switches->rests[ended], 0, width * sizeof *switches->rests[ended]);
     roster_end_period(roster, period);
-    if (switches->forgets_exited || whole_run)
+    const bool is_partial = whole_run && roster->has_forgotten;
+    if (whole_run)
         roster_forget_exited(roster, may_still_run);
+    else
+        roster_trim(roster, may_still_run);
     vec_each (task, &roster->tasks)
         (*task)->is_settled = (*task)->has_exited;
-    return breakdown;
+    return is_partial ? NULL : breakdown;
 }

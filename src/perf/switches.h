@@ -7,9 +7,8 @@
 #include "perf/breakdown.h"
 #include "perf/counters.h"
 
-// Call before the counters are started. With `forgets_exited`, nobody will look at the breakdown of the whole
-// run. NULL on failure.
-struct switches *switches_open(struct counters *counters, enum task_division division, bool forgets_exited,
+// Call before the counters are started. `tasks_kept` is as in struct roster. NULL on failure.
+struct switches *switches_open(struct counters *counters, enum task_division division, size_t tasks_kept,
                                struct error *error);
 void switches_close(struct switches *switches);
 
@@ -20,4 +19,5 @@ void switches_update(struct switches *switches);
 // An edge, as for counters_collect. The start of a run is one too, without `keep`.
 void switches_collect(struct switches *switches, bool keep);
 
+// NULL for a whole run of which tasks were forgotten.
 const struct breakdown *switches_take(struct switches *switches, struct arena *arena, bool whole_run);

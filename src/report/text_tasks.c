@@ -116,18 +116,10 @@ static void add_lines(struct table *table, const row_vec *rows, bool of_total)
     }
 }
 
-PRINTF_LIKE(2, 3) static const char *number_text(struct table *table, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = arena_vprintf(&table->arena, format, arguments);
-    va_end(arguments);
-    return text;
-}
-
 static const char *value_text(struct table *table, double value, int decimals, const char *suffix)
 {
-    return number_text(table, table->report->group_digits ? "%'.*f%s" : "%.*f%s", decimals, value, suffix);
+    return arena_printf(&table->arena, table->report->group_digits ? "%'.*f%s" : "%.*f%s", decimals, value,
+                        suffix);
 }
 
 // An estimate is marked as one.
@@ -174,6 +166,17 @@ static void add_shares(struct table *table)
         const struct row *row = table->lines.items[line].cells[0];
         const bool has_value = row && status_has_value(row->status);
         column->texts[line] = has_value ? value_text(table, 100 * row->value / total->value, 1, "%") : "";
+    }
+}
+
+// The noise of the first figure, under -r.
+static void add_noise(struct table *table)
+{
+    const struct column *column = add_column(table, 1, "noise");
+    for (size_t line = 0; line < table->lines.count; line++) {
+        const struct row *row = table->lines.items[line].cells[0];
+        const bool is_known = row && !isnan(row->noise_percent);
+        column->texts[line] = is_known ? value_text(table, row->noise_percent, 2, "%") : "";
     }
 }
 
@@ -349,6 +352,8 @@ void text_write_tasks(const struct report *report, const struct result *result)
         add_lines(&table, &rows, true);
         fill_cells(&table);
         add_shares(&table);
+        if (result->runs > 1)
+            add_noise(&table);
         if (table.counts_tasks)
             add_task_counts(&table);
         measure(&table);

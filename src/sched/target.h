@@ -10,7 +10,7 @@ enum target_kind {
     TARGET_CPUS,
     TARGET_PROCESSES,
     TARGET_THREADS,
-    TARGET_EVERY_THREAD, // -a --per-thread
+    TARGET_EVERY_THREAD, // -a --per-thread, without privilege
 };
 
 struct target {

@@ -180,7 +180,7 @@ static size_t unit_of(const struct units *units, const struct counter *counter,
         units->aggregation.mode == AGGREGATE_TASK ? readings->is_divided : counter->source == SOURCE_KERNEL;
     if (has_places)
         return units_find(units, readings->places[place]);
-    return counter->source != SOURCE_KERNEL || units->aggregation.has_total ? 0 : NO_INDEX;
+    return counter->source != SOURCE_KERNEL || text_equal(units->list.items[0].id, ROW_ALL) ? 0 : NO_INDEX;
 }
 
 // Where there is a total, it alone tells of a counter that has no value at all.
