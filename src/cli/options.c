@@ -105,6 +105,7 @@ static bool apply(struct options *options, struct given_option given, struct err
 // A pattern is expanded only here, so that options can be applied again.
 static bool apply_typed(struct options *options, struct given_option given, struct error *error)
 {
+    assert(given.spec); // getopt returns only the table's codes
     if (given.spec->takes_pattern) {
         given.argument = file_pattern_expand(options->arena, given.argument, error);
         if (!given.argument)
