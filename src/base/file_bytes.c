@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -31,9 +32,26 @@ static bool is_accepted(int fd)
 static void undo(int fd, const char *head, size_t head_size, off_t size)
 {
     const int cause = errno;
-    if (ftruncate(fd, size) == 0)
+    struct stat now;
+    // A log that has been truncated meanwhile must not grow a hole.
+    if (fstat(fd, &now) == 0 && now.st_size >= size && ftruncate(fd, size) == 0)
         file_write_at(fd, head, head_size, 0);
     errno = cause;
+}
+
+bool file_append(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const struct iovec rest = {(char *)bytes + done, size - done};
+        ssize_t written = pwritev2(fd, &rest, 1, -1, RWF_APPEND);
+        // Before Linux 4.16, and in some sandboxes.
+        if (written < 0 && (errno == EOPNOTSUPP || errno == ENOSYS || errno == EPERM) && lseek(fd, 0, SEEK_END) >= 0)
+            written = write(fd, rest.iov_base, rest.iov_len);
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
 }
 
 bool file_append_whole(int fd, const void *bytes, size_t size)
@@ -41,8 +59,7 @@ bool file_append_whole(int fd, const void *bytes, size_t size)
     struct stat before;
     if (fstat(fd, &before) < 0)
         return false;
-    // Under O_APPEND the offset is ignored, so what others append meanwhile is not overwritten.
-    if (file_write_at(fd, bytes, size, before.st_size) && is_accepted(fd))
+    if (file_append(fd, bytes, size) && is_accepted(fd))
         return true;
     undo(fd, NULL, 0, before.st_size);
     return false;

@@ -7,6 +7,9 @@
 
 bool file_write_at(int fd, const void *bytes, size_t size, off_t offset);
 
+// At the end that the file has at that moment, with or without O_APPEND. Others may add to it or truncate it.
+bool file_append(int fd, const void *bytes, size_t size);
+
 // These two leave a regular file as it was if they fail. They work in place, so links, owners and readers
 // such as tail -f are undisturbed. `path` names the same file, which `fd` cannot read.
 bool file_append_whole(int fd, const void *bytes, size_t size);

@@ -47,19 +47,21 @@ static bool read_result(struct replay *replay, struct arena *arena, const json_t
 // A page holds what one call of xstat wrote: intervals and their summary, the runs of -r 0, or one result.
 static bool check_page(struct replay *replay, const struct result *result)
 {
-    const bool is_final = isnan(result->time) && !result->is_endless;
+    const struct layout *layout = replay->output->report.layout;
+    const bool is_final = isnan(result->time) && (!result->is_endless || layout->is_snapshot);
     const bool is_of_another_call = replay->count && !result->continues;
     if (!is_of_another_call && !(is_final && json_stream_has_more(&replay->stream)))
         return true;
     report_discard(&replay->output->report);
-    error_set(replay->error, "a page shows one call of xstat, and %s holds several", replay->stream.name);
+    error_set(replay->error, "%s one call of xstat, and %s holds several",
+              layout->is_snapshot ? "--format=prometheus shows one run of" : "a page shows", replay->stream.name);
     return remedy(replay->error, "pick one with jq; or put each result in a file, and show them with --diff");
 }
 
 static bool check_layout(struct replay *replay, const struct result *result)
 {
     const struct layout *layout = replay->output->report.layout;
-    if (layout->is_one_page)
+    if (layout->is_one_page || layout->is_snapshot)
         return check_page(replay, result);
     if (layout->can_stream || (isnan(result->time) && !json_stream_has_more(&replay->stream)))
         return true;
@@ -114,7 +116,8 @@ static bool replay_suite(struct replay *replay, struct arena *arena, const json_
     if (!stored_suite_from_json(arena, document, &stored, replay->error))
         return within_context(replay->error, "%s", replay->stream.name);
     if (!replay->output->report.layout->write_suite)
-        return fail(replay->error, "-x and -j have no layout for a suite; use --format=csv or --format=json");
+        return fail(replay->error, "%s no layout for a suite; use --format=csv or --format=json",
+                    replay->output->report.layout->is_perf ? "-x and -j have" : "that format has");
     if (replay->count || json_stream_has_more(&replay->stream))
         return fail(replay->error, "%s has a suite among other results; pick one with jq",
                     replay->stream.name);

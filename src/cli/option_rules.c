@@ -159,6 +159,20 @@ static bool overwrites_a_result(const struct options *o)
     return o->baseline && file_is_same(o->output, o->baseline);
 }
 
+static bool check_snapshot(const struct options *o, struct error *error)
+{
+    const struct rule rules[] = {
+        {o->append, "--format=prometheus replaces its file, so it does not go with --append"},
+        {o->sort || o->top, "--format=prometheus does not go with --sort or --top; rank in the query, with topk()"},
+        {o->compare || o->diff || o->suite,
+         "--format=prometheus has no layout for a comparison or a suite; count each command with its own --name"},
+        {o->repeat == 0 || (o->interval_ms && options_repeat(o)),
+         "--format=prometheus keeps the totals of one run, so it does not go with -r 0, nor with -I beside -r or "
+         "--warmup"},
+    };
+    return check_rules(rules, LENGTH(rules), error);
+}
+
 static bool check_output(const struct options *o, struct error *error)
 {
     const struct layout *layout = o->format ? layout_find(o->format) : NULL;
@@ -166,6 +180,8 @@ static bool check_output(const struct options *o, struct error *error)
         error_set(error, "unknown format '%.40s'", o->format);
         return remedy(error, "the formats are %s", layout_names(o->arena, ", "));
     }
+    if (layout && layout->is_snapshot && !check_snapshot(o, error))
+        return false;
     const struct rule rules[] = {
         {(o->separator != NULL) + o->json + (o->format != NULL) > 1, "choose one of -x, -j and --format"},
         {o->separator && !*o->separator, "-x needs a separator that is not empty"},

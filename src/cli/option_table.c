@@ -323,7 +323,7 @@ const struct option_spec option_table[] = {
     {"budget", 0, "TIME", "without -r, repeat for at most TIME (seconds, or 2m; 10)", CUSTOM(set_budget)},
 
     HEADING("Output"),
-    {"format", 0, "FORMAT", "csv, tsv, json, markdown, html, github-benchmark or bencher", TEXT(format), SHOWS},
+    {"format", 0, "FORMAT", "csv, tsv, json, markdown, html, prometheus, github-benchmark or bencher", TEXT(format), SHOWS},
     {"report", 0, NULL, "show the result that FILE stores, in any layout", FLAG(report), SHOWS},
     {"label", 0, "KEY=VALUE", "store this with the result; may be repeated", CUSTOM(add_label)},
     {"field-separator", 'x', "SEP", "perf's CSV layout", TEXT(separator), SHOWS},

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
@@ -12,8 +14,10 @@
 
 #include "base/file.h"
 #include "base/file_bytes.h"
+#include "base/file_swap.h"
 #include "base/json_file.h"
 #include "base/text.h"
+#include "report/text.h"
 #include "report/timeline.h"
 
 enum { BUFFER_BYTES = 64 << 10 };
@@ -101,9 +105,10 @@ static FILE *open_stream(struct output *output, int fd_without_path)
         return NULL;
     output->fd = fd;
     struct stat status;
-    if (output->path && fstat(fd, &status) < 0)
+    if ((output->path || output->is_log) && fstat(fd, &status) < 0)
         return NULL;
-    output->is_gathered = output->path && S_ISREG(status.st_mode);
+    const bool is_writable = output->path || (output->is_log && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY);
+    output->is_gathered = is_writable && S_ISREG(status.st_mode);
     if (output->is_gathered)
         return open_memstream(&output->gathered, &output->gathered_size);
     FILE *out = fdopen(fd, "w");
@@ -152,6 +157,40 @@ static bool prepare_merge(struct output *output, struct error *error)
     return is_mergeable;
 }
 
+// The name that the file is looked for under later, when xstat may be in the command's folder.
+static bool find_real_path(struct arena *arena, struct output *output, struct error *error)
+{
+    char real[PATH_MAX];
+    if (!output->path || !output->is_gathered || file_names_open_fd(output->path))
+        return true;
+    if (!realpath(output->path, real))
+        return cannot_write(output, error);
+    output->real_path = arena_strdup(arena, real);
+    return true;
+}
+
+static bool check_replaceable(const struct output *output, struct error *error)
+{
+    if (output->real_path)
+        return true;
+    error_set(error, "with intervals, --format=prometheus replaces a regular file again and again");
+    return remedy(error, "name one with -o FILE.prom, in the folder of the node exporter's textfile collector");
+}
+
+static bool prepare_snapshot(const struct options *options, struct output *output, struct error *error)
+{
+    if (!output->real_path)
+        return !options->interval_ms || check_replaceable(output, error);
+    if (!file_can_swap(output->real_path)) {
+        error_set(error, "cannot replace %s: %s", output->path, strerror(errno));
+        return remedy(error, "a new file is renamed over it, so its folder must be writable");
+    }
+    const char *name = text_basename(output->path);
+    const size_t length = strlen(name) - (text_ends_with(name, ".prom") ? strlen(".prom") : 0);
+    output->report.file_stem = arena_strndup(options->arena, name, length);
+    return true;
+}
+
 bool output_open(const struct options *options, int text_fd, struct output *output, struct error *error)
 {
     const struct layout *layout = chosen_layout(options);
@@ -160,6 +199,7 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
         .fd = -1,
         .path = text_equal(options->output, "-") ? NULL : options->output,
         .appends = options->append || (options->output && file_names_open_fd(options->output)),
+        .is_log = !layout->is_one_page && !layout->is_snapshot && (options->interval_ms || options->repeat == 0),
         .is_quiet = options->quiet,
         .is_verbose = options->verbose > 0,
     };
@@ -187,6 +227,10 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
         output_suit_topdown(output);
     if (options->interval_clear && !report->is_terminal)
         return fail(error, "--interval-clear needs the text layout on a terminal");
+    if ((output->is_log || layout->is_snapshot) && !find_real_path(options->arena, output, error))
+        return false;
+    if (layout->is_snapshot)
+        return prepare_snapshot(options, output, error);
     return !options->append || !layout->can_merge || prepare_merge(output, error);
 }
 
@@ -209,7 +253,7 @@ static void write_start_time(const struct output *output)
 
 bool output_begin(struct output *output, struct error *error)
 {
-    if (output->is_started || !output->path)
+    if (output->is_started || !output->path || output->report.layout->is_snapshot)
         return true;
     output->is_started = true;
     struct stat status;
@@ -239,8 +283,32 @@ void output_start_over(struct output *output)
         output->report.results = 0;
 }
 
-static bool store_gathered(const struct output *output)
+// Totals lose nothing by an interval that cannot be stored, so only the first and the last must be.
+static bool store_snapshot(struct output *output)
 {
+    const bool is_stored = file_swap(output->real_path, output->gathered, output->gathered_size, false);
+    const int cause = is_stored ? 0 : errno;
+    if (cause && !output->is_written)
+        return false;
+    if (cause && !output->stale_cause) {
+        char text[PATH_MAX + 128];
+        const char *note = text;
+        const struct report remarks = output_stderr();
+        snprintf(text, sizeof text, "Cannot write to %s: %s. Trying again with each interval.", output->path,
+                 strerror(cause));
+        text_write_notes(&remarks, &(string_vec){.items = &note, .count = 1});
+    }
+    output->stale_cause = cause;
+    return true;
+}
+
+static bool store_gathered(struct output *output)
+{
+    // Others, such as the command, may write to an inherited file, so nothing there is ever taken back.
+    if (!output->path)
+        return file_append(output->fd, output->gathered, output->gathered_size);
+    if (output->report.layout->is_snapshot && output->real_path)
+        return store_snapshot(output);
     if (output->appends || output->is_written)
         return file_append_whole(output->fd, output->gathered, output->gathered_size);
     return file_replace_whole(output->fd, output->path, output->gathered, output->gathered_size);
@@ -258,10 +326,60 @@ bool output_flush(struct output *output, struct error *error)
         signal(SIGXFSZ, handler);
         if (!is_stored)
             return cannot_write(output, error);
+        output->stored_size = output->gathered_size;
         rewind(out);
     }
     output->is_written = true;
     return true;
+}
+
+// Rotation has renamed the log, and made a new one. Until there is one, the old one is as good.
+static void follow_new_log(struct output *output)
+{
+    struct stat named, held;
+    if (!output->real_path || lstat(output->real_path, &named) < 0 || fstat(output->fd, &held) < 0)
+        return;
+    if (!S_ISREG(named.st_mode) || (named.st_dev == held.st_dev && named.st_ino == held.st_ino))
+        return;
+    const int fd = open(output->real_path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    close(output->fd);
+    output->fd = fd;
+}
+
+static bool has_size(const struct output *output, size_t size)
+{
+    struct stat status;
+    return fstat(output->fd, &status) == 0 && (size_t)status.st_size == size;
+}
+
+static bool write_result(struct output *output, const struct result *result, struct error *error)
+{
+    report_write(&output->report, result);
+    return output->report.timeline || output_flush(output, error);
+}
+
+// A log that rotation has emptied gets its header again.
+static bool add_to_log(struct output *output, const struct result *result, struct error *error)
+{
+    struct report *report = &output->report;
+    follow_new_log(output);
+    // JSON has none, and its lines go on saying that they continue.
+    if (report->layout == &layout_json)
+        return write_result(output, result, error);
+    if (has_size(output, 0))
+        report->results = 0;
+    const bool has_header = !report->results;
+    if (!write_result(output, result, error))
+        return false;
+    if (has_header || !has_size(output, output->stored_size))
+        return true;
+    // It was emptied between the look and the write.
+    if (ftruncate(output->fd, 0) < 0)
+        return cannot_write(output, error);
+    report->results = 0;
+    return write_result(output, result, error);
 }
 
 bool output_result(struct output *output, const struct result *result, struct error *error)
@@ -270,10 +388,13 @@ bool output_result(struct output *output, const struct result *result, struct er
         return true;
     output->started = result->started;
     output->omits_start = result->is_stored && !result->started;
+    if (output->report.layout->is_snapshot && !isnan(result->time) && !check_replaceable(output, error))
+        return false;
     if (!report_defers(&output->report, result) && !output_begin(output, error))
         return false;
-    report_write(&output->report, result);
-    return output->report.timeline || output_flush(output, error);
+    if (output->is_log && output->is_gathered && output->is_written)
+        return add_to_log(output, result, error);
+    return write_result(output, result, error);
 }
 
 // Intervals with no summary after them, and the runs of -r 0, still wait for their page.
@@ -293,6 +414,7 @@ bool output_close(struct output *output, struct error *error)
     const bool is_complete = !output->report.timeline || write_timeline(output, error);
     json_decref(output->report.earlier);
     free(output->report.grid_headings);
+    arena_free(&output->report.totals.arena);
     if (output->was_created && !output->is_written)
         unlink(output->path);
     if (!output->report.out)
@@ -301,6 +423,10 @@ bool output_close(struct output *output, struct error *error)
     if (output->is_gathered) {
         free(output->gathered);
         is_closed = close(output->fd) == 0;
+    }
+    if (output->stale_cause) {
+        errno = output->stale_cause;
+        is_closed = false;
     }
     // An earlier error is the one to report.
     if (!is_closed && !error->status)

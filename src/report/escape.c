@@ -125,3 +125,15 @@ void escape_cell(FILE *out, const char *text, bool is_tsv)
     else
         escape_csv_text(out, text, ",");
 }
+
+const char *escape_prometheus(struct arena *arena, const char *text)
+{
+    text = escape_unsafe(arena, text, "\n");
+    char *escaped = arena_alloc(arena, strlen(text) + 1, 2), *end = escaped;
+    for (; *text; text++) {
+        if (strchr("\\\"\n", *text))
+            *end++ = '\\';
+        *end++ = (char)(*text == '\n' ? 'n' : *text);
+    }
+    return escaped;
+}

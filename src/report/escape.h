@@ -22,3 +22,6 @@ void escape_csv_text(FILE *out, const char *text, const char *separator);
 // A cell of --format=csv or tsv. NULL is an empty one.
 void escape_cell(FILE *out, const char *text, bool is_tsv);
 void escape_markdown(FILE *out, const char *text);
+
+// A label's value, without its quotes.
+const char *escape_prometheus(struct arena *arena, const char *text);

@@ -9,7 +9,7 @@
 
 static const struct layout *const formats[] = {
     &layout_csv,     &layout_tsv, &layout_json, &layout_markdown, &layout_html, &layout_github_benchmark,
-    &layout_bencher,
+    &layout_bencher, &layout_prometheus,
 };
 
 const struct layout *layout_find(const char *name)
@@ -53,6 +53,8 @@ void report_write(struct report *report, const struct result *result)
         if (report->metric_only && report->layout->is_perf &&
             (ordering_is_wanted(&report->ordering) || perf_has_cgroups(result)))
             compare_columns(&scratch, report, &shown);
+        if (report->layout->is_snapshot)
+            report->totals = totals_add(report->totals, &shown);
         report->layout->write(report, &shown);
         report_discard(report);
         report->results++;

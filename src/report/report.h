@@ -8,6 +8,7 @@
 
 #include "judge/suite.h"
 #include "report/order.h"
+#include "report/totals.h"
 
 struct report {
     FILE *out;
@@ -35,6 +36,8 @@ struct report {
     bool has_new_columns; // this result's differ from those, so it needs a heading
 
     struct timeline *timeline; // what a layout of one page has gathered, and not yet written; or NULL
+    struct totals totals;      // what a snapshot shows
+    const char *file_stem;     // tells a snapshot from those beside it, unless it has a name; or NULL
 };
 
 struct layout {
@@ -47,12 +50,13 @@ struct layout {
     bool can_stream; // it can be written for each interval
     bool needs_machine;
     bool is_one_page; // intervals and the runs of -r 0 wait in a timeline, for the whole result or the end
+    bool is_snapshot; // it shows all intervals so far, and so each write replaces the one before
     bool (*can_merge)(const json_t *earlier); // NULL unless its file is one document, which --append adds to
 };
 
 extern const struct layout layout_text, layout_perf_csv, layout_perf_json;
 extern const struct layout layout_csv, layout_tsv, layout_json, layout_markdown, layout_github_benchmark,
-    layout_bencher, layout_html;
+    layout_bencher, layout_html, layout_prometheus;
 
 // For --format; NULL if there is none of that name.
 const struct layout *layout_find(const char *name);

@@ -1,10 +1,12 @@
 #include "result/codec.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/real.h"
 #include "base/text.h"
@@ -280,6 +282,33 @@ void codec_time(const struct codec *codec, const char *key, int64_t *field)
     *field = 0;
     if (text && !parse_time(text, field))
         codec_reject(codec, key);
+}
+
+// Of a valid time.
+static int64_t microseconds_in(const char *text)
+{
+    const char *point = strchr(text, '.');
+    int64_t microseconds = 0, worth = US_PER_SECOND;
+    for (size_t i = 1; point && isdigit((unsigned char)point[i]); i++) {
+        worth /= 10;
+        microseconds += (point[i] - '0') * worth;
+    }
+    return microseconds;
+}
+
+void codec_optional_exact_time(const struct codec *codec, const char *key, int64_t *microseconds)
+{
+    if (codec->writer && *microseconds > 0) {
+        struct number time = time_text(*microseconds / US_PER_SECOND);
+        snprintf(time.text + strcspn(time.text, "Z"), sizeof ".000000Z", ".%06uZ",
+                 (unsigned)((uint64_t)*microseconds % US_PER_SECOND));
+        json_put_string(codec->writer, key, time.text);
+    } else if (!codec->writer) {
+        int64_t seconds = 0;
+        codec_time(codec, key, &seconds);
+        const char *text = json_string_value(member(codec, key));
+        *microseconds = text && seconds > 0 ? seconds * US_PER_SECOND + microseconds_in(text) : 0;
+    }
 }
 
 void codec_name(const struct codec *codec, const char *key, unsigned *field, const enum_name *names,

@@ -60,6 +60,7 @@ void codec_optional_flag(const struct codec *codec, const char *key, bool *field
 
 // As RFC 3339, with null for 0. It is written in UTC, and read in any zone.
 void codec_time(const struct codec *codec, const char *key, int64_t *field);
+void codec_optional_exact_time(const struct codec *codec, const char *key, int64_t *microseconds);
 
 // An enum, by its name. An optional one's default is its value 0.
 void codec_name(const struct codec *codec, const char *key, unsigned *field, const enum_name *names,

@@ -63,6 +63,8 @@ struct result {
     row_vec rows;
     size_t runs;
     double time;                         // the end of an interval in seconds; NAN for a whole run
+    double duration;                     // of an interval, in seconds; 0 if not known
+    int64_t ended_us;                    // of an interval, since the epoch; likewise
     bool is_summary;                     // it follows intervals
     const struct profile_facts *profile; // or NULL
 

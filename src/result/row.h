@@ -58,6 +58,7 @@ struct traits {
     bool depends_on_cpu;    // another CPU model would give another value for the same work
     bool is_at_once;        // a peak_memory of all processes together; an older one is the largest process's
     bool lacks_kernel;      // the kernel's side was asked for too, and denied
+    bool is_level;          // an event that is read, such as a temperature, and does not add up over time
     bool is_inferred;       // the file had no traits, so these come from its names
 };
 

@@ -76,6 +76,7 @@ static void code_traits(const struct codec *row_codec, struct traits *traits)
     codec_optional_flag(&codec, "depends_on_cpu", &traits->depends_on_cpu, true);
     codec_optional_flag(&codec, "at_once", &traits->is_at_once, false);
     codec_optional_flag(&codec, "lacks_kernel", &traits->lacks_kernel, false);
+    codec_optional_flag(&codec, "level", &traits->is_level, false);
     codec_optional_flag(&codec, "inferred", &traits->is_inferred, false);
     codec_leave(&codec);
 }
@@ -241,6 +242,8 @@ static void code_result(const struct codec *codec, struct result *result)
     codec_strings(codec, "command", &result->command);
     codec_optional_string(codec, "failure", &result->failure, NULL);
     codec_time(codec, "started", &result->started);
+    codec_optional_exact_time(codec, "ended", &result->ended_us);
+    codec_optional_number(codec, "duration", &result->duration, 0);
     codec_string_or_null(codec, "host", &result->host);
     codec_labels(codec, "labels", &result->labels);
     code_request(codec, result);

@@ -87,6 +87,8 @@ static bool tell_interval(struct waiter *waiter, struct arena *arena, struct err
     const struct request *request = waiter->request;
     const struct listener *listener = waiter->listener;
     struct measurement measurement = measurement_new(arena, request->setup.plan);
+    const int64_t began_ns = MAX(waiter->taken_ns, waiter->origin_ns);
+    const int64_t ended_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - waiter->collected_ns);
     if (!wait_take(waiter, arena, false, &measurement, error))
         return false;
     const double seconds = (double)(waiter->collected_ns - waiter->origin_ns) / NS_PER_SECOND;
@@ -94,7 +96,9 @@ static bool tell_interval(struct waiter *waiter, struct arena *arena, struct err
         return true;
     const struct tally tally =
         tally_make(arena, request->setup.plan, waiter->units, measurement.readings, false);
-    const struct result result = rows_interval_result(arena, &tally, &request->header, seconds);
+    struct result result = rows_interval_result(arena, &tally, &request->header, seconds);
+    result.duration = (double)(waiter->collected_ns - began_ns) / NS_PER_SECOND;
+    result.ended_us = ended_ns / NS_PER_US;
     return listener->interval(listener->context, &result, &tally, error);
 }
 

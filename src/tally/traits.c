@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "event/builtin.h"
+#include "machine/hwmon.h"
 #include "metrics/builtin.h"
 
 static enum identity identity_of(const struct event *event)
@@ -39,6 +40,13 @@ static bool depends_on_cpu(const struct event *event)
            attr->type != PERF_TYPE_BREAKPOINT;
 }
 
+static bool is_level(const struct event *event)
+{
+    if (event->source == SOURCE_SENSOR)
+        return !event->sensor->accumulates;
+    return event->snapshot || event->source == SOURCE_CONSTANT || source_is_memory(event->source);
+}
+
 struct traits traits_of_event(const struct event *event)
 {
     return (struct traits){
@@ -47,6 +55,7 @@ struct traits traits_of_event(const struct event *event)
         .better = PREFER_LOWER,
         .depends_on_cpu = depends_on_cpu(event),
         .is_at_once = event->source == SOURCE_PEAK_MEMORY,
+        .is_level = is_level(event),
     };
 }
 

@@ -14,6 +14,11 @@ static void write_every_layout(const struct comparison *comparison, struct repor
         if (layouts[i]->write_comparison)
             layouts[i]->write_comparison(&report, comparison);
     }
+    // Twice, so that an interval has totals to add to.
+    report.layout = &layout_prometheus;
+    report_write(&report, comparison->sides.items[0].result);
+    report_write(&report, comparison->sides.items[0].result);
+    arena_free(&report.totals.arena);
 }
 
 static void fuzz(struct arena *arena, const char *text, size_t size, struct error *error)
