@@ -45,7 +45,8 @@ bool file_append(int fd, const void *bytes, size_t size)
         const struct iovec rest = {(char *)bytes + done, size - done};
         ssize_t written = pwritev2(fd, &rest, 1, -1, RWF_APPEND);
         // Before Linux 4.16, and in some sandboxes.
-        if (written < 0 && (errno == EOPNOTSUPP || errno == ENOSYS || errno == EPERM) && lseek(fd, 0, SEEK_END) >= 0)
+        if (written < 0 && (errno == EOPNOTSUPP || errno == ENOSYS || errno == EPERM) &&
+            lseek(fd, 0, SEEK_END) >= 0)
             written = write(fd, rest.iov_base, rest.iov_len);
         if (written < 0)
             return false;

@@ -54,7 +54,8 @@ static bool check_page(struct replay *replay, const struct result *result)
         return true;
     report_discard(&replay->output->report);
     error_set(replay->error, "%s one call of xstat, and %s holds several",
-              layout->is_snapshot ? "--format=prometheus shows one run of" : "a page shows", replay->stream.name);
+              layout->is_snapshot ? "--format=prometheus shows one run of" : "a page shows",
+              replay->stream.name);
     return remedy(replay->error, "pick one with jq; or put each result in a file, and show them with --diff");
 }
 

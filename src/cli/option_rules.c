@@ -163,11 +163,13 @@ static bool check_snapshot(const struct options *o, struct error *error)
 {
     const struct rule rules[] = {
         {o->append, "--format=prometheus replaces its file, so it does not go with --append"},
-        {o->sort || o->top, "--format=prometheus does not go with --sort or --top; rank in the query, with topk()"},
-        {o->compare || o->diff || o->suite,
-         "--format=prometheus has no layout for a comparison or a suite; count each command with its own --name"},
+        {o->sort || o->top,
+         "--format=prometheus does not go with --sort or --top; rank in the query, with topk()"},
+        {o->compare || o->diff || o->suite, "--format=prometheus has no layout for a comparison or a suite; "
+                                            "count each command with its own --name"},
         {o->repeat == 0 || (o->interval_ms && options_repeat(o)),
-         "--format=prometheus keeps the totals of one run, so it does not go with -r 0, nor with -I beside -r or "
+         "--format=prometheus keeps the totals of one run, so it does not go with -r 0, nor with -I beside "
+         "-r or "
          "--warmup"},
     };
     return check_rules(rules, LENGTH(rules), error);

@@ -174,7 +174,8 @@ static bool check_replaceable(const struct output *output, struct error *error)
     if (output->real_path)
         return true;
     error_set(error, "with intervals, --format=prometheus replaces a regular file again and again");
-    return remedy(error, "name one with -o FILE.prom, in the folder of the node exporter's textfile collector");
+    return remedy(error,
+                  "name one with -o FILE.prom, in the folder of the node exporter's textfile collector");
 }
 
 static bool prepare_snapshot(const struct options *options, struct output *output, struct error *error)
@@ -199,7 +200,8 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
         .fd = -1,
         .path = text_equal(options->output, "-") ? NULL : options->output,
         .appends = options->append || (options->output && file_names_open_fd(options->output)),
-        .is_log = !layout->is_one_page && !layout->is_snapshot && (options->interval_ms || options->repeat == 0),
+        .is_log =
+            !layout->is_one_page && !layout->is_snapshot && (options->interval_ms || options->repeat == 0),
         .is_quiet = options->quiet,
         .is_verbose = options->verbose > 0,
     };

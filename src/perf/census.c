@@ -224,6 +224,9 @@ static void note_exit(struct census *census, pid_t pid)
     census->alive -= census->alive > 0;
     if (!end_loading(census, pid, &exec))
         return;
+    // A service may run such programs without end. This one stands for those that have gone.
+    if (findings->escaped.count == findings->escaped.capacity)
+        census_forget_gone(census);
     vec_push(&census->arena, &findings->escaped, pid);
     if (!*findings->program)
         memcpy(findings->program, exec.image.name, sizeof findings->program - 1);

@@ -48,8 +48,9 @@ static void write_sample(struct writer *writer, struct family family, const char
 static void write_values(struct writer *writer, const struct running_total *total)
 {
     const struct family family = {total->name.family,
-                                  total->name.is_counter ? "The event's total since xstat began to count."
-                                                         : "The figure's value in the last interval, or over the runs."};
+                                  total->name.is_counter
+                                      ? "The event's total since xstat began to count."
+                                      : "The figure's value in the last interval, or over the runs."};
     if (!status_has_value(total->status))
         return;
     for (unsigned status = 0; status < STATUSES_WITH_VALUE; status++)
@@ -89,7 +90,8 @@ static void write_quality(struct writer *writer, const struct totals *totals)
         write_sample(writer, gaps, total->name.labels, NULL, number_exact(total->uncounted_seconds));
     vec_each (total, &totals->list)
         if (total->status == STATUS_SCALED)
-            write_sample(writer, running, total->name.labels, NULL, number_exact(total->running_percent / 100));
+            write_sample(writer, running, total->name.labels, NULL,
+                         number_exact(total->running_percent / 100));
     vec_each (total, &totals->list)
         write_sample(writer, noise, total->name.labels, NULL, number_exact(total->noise_percent / 100));
 }
@@ -115,9 +117,11 @@ static void write_facts(struct writer *writer, const struct totals *totals, cons
     write_fact(writer, FAMILY_UPDATE_TIME, "When the figures were read, since the epoch.",
                number_fixed(update_time(totals, result), 3));
     if (totals->time > 0)
-        write_fact(writer, FAMILY_INTERVAL, "The length of the last interval.", number_exact(totals->duration));
+        write_fact(writer, FAMILY_INTERVAL, "The length of the last interval.",
+                   number_exact(totals->duration));
     if (result->runs > 1)
-        write_fact(writer, FAMILY_RUNS, "How many runs the means are of.", number_exact((double)result->runs));
+        write_fact(writer, FAMILY_RUNS, "How many runs the means are of.",
+                   number_exact((double)result->runs));
     if (isnan(result->time) && result->command.count)
         write_fact(writer, FAMILY_FAILED, "1 if the command did not do its whole job, else 0.",
                    number_exact(result->failure != NULL));

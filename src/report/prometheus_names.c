@@ -82,12 +82,15 @@ static string_vec words_of(struct arena *arena, const char *text)
 // Whether it would be read as a unit that is no base unit, as a type, or as the suffix of one.
 static bool misleads(const char *word, bool ends_name)
 {
-    static const char base_units[] = " amperes bytes celsius grams joules kelvin meters metres seconds volts ";
-    static const char prefixes[][8] = {"pico", "nano", "micro", "milli", "centi", "deci", "deca", "hecto", "kilo",
-                                       "kibi", "mega", "mibi",  "giga",  "gibi",  "tera", "tebi", "peta",  "pebi"};
-    static const char others[] = " s ms us ns sec b kb mb gb tb pb m h d minutes hours days weeks kelvins fahrenheit "
-                                 "rankine inches yards miles bits calories pounds ounces counter gauge histogram "
-                                 "summary ";
+    static const char base_units[] =
+        " amperes bytes celsius grams joules kelvin meters metres seconds volts ";
+    static const char prefixes[][8] = {"pico", "nano",  "micro", "milli", "centi", "deci",
+                                       "deca", "hecto", "kilo",  "kibi",  "mega",  "mibi",
+                                       "giga", "gibi",  "tera",  "tebi",  "peta",  "pebi"};
+    static const char others[] =
+        " s ms us ns sec b kb mb gb tb pb m h d minutes hours days weeks kelvins fahrenheit "
+        "rankine inches yards miles bits calories pounds ounces counter gauge histogram "
+        "summary ";
     for (size_t i = 0; i < LENGTH(prefixes); i++) {
         if (!text_starts_with(word, prefixes[i]))
             continue;
@@ -136,13 +139,13 @@ static void drop_unit_word(string_vec *words)
 
 static bool is_own_family(const char *family)
 {
-    return is_one_of(family, " " FAMILY_UNCOUNTED " " FAMILY_UNCOUNTED_SECONDS " " FAMILY_RUNNING " " FAMILY_NOISE
-                             " " FAMILY_START_TIME " " FAMILY_UPDATE_TIME " " FAMILY_INTERVAL " " FAMILY_RUNS
-                             " " FAMILY_FAILED " ");
+    return is_one_of(family, " " FAMILY_UNCOUNTED " " FAMILY_UNCOUNTED_SECONDS " " FAMILY_RUNNING
+                             " " FAMILY_NOISE " " FAMILY_START_TIME " " FAMILY_UPDATE_TIME " " FAMILY_INTERVAL
+                             " " FAMILY_RUNS " " FAMILY_FAILED " ");
 }
 
-static const char *family_of(struct arena *arena, const struct row *row, const struct unit *unit, bool is_mean,
-                             bool is_counter)
+static const char *family_of(struct arena *arena, const struct row *row, const struct unit *unit,
+                             bool is_mean, bool is_counter)
 {
     const char *kind = row_kind_names[row->key.kind];
     string_vec words = words_of(arena, row->key.kind == ROW_FUNCTION ? kind : stem_of(arena, &row->key));
@@ -236,8 +239,9 @@ static bool is_taken(const char *key, const string_vec *keys)
     for (size_t i = 0; i < LENGTH(division_names); i++)
         if (text_equal(key, division_names[i]))
             return true;
-    return is_one_of(key, " name event metric function file context tid pid pmu cgroup unit occurrence status le "
-                          "quantile ");
+    return is_one_of(key,
+                     " name event metric function file context tid pid pmu cgroup unit occurrence status le "
+                     "quantile ");
 }
 
 const char *prometheus_common_labels(struct arena *arena, const struct result *result, const char *name)

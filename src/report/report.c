@@ -8,8 +8,9 @@
 #include "report/timeline.h"
 
 static const struct layout *const formats[] = {
-    &layout_csv,     &layout_tsv, &layout_json, &layout_markdown, &layout_html, &layout_github_benchmark,
-    &layout_bencher, &layout_prometheus,
+    &layout_csv,      &layout_tsv,        &layout_json,
+    &layout_markdown, &layout_html,       &layout_github_benchmark,
+    &layout_bencher,  &layout_prometheus,
 };
 
 const struct layout *layout_find(const char *name)

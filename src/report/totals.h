@@ -20,9 +20,9 @@ struct totals {
     struct arena arena;
     VEC(struct running_total) list;
     struct map by_labels;
-    size_t most_rows;        // of any result
-    double time, duration;   // of the latest interval, in seconds; 0 if there was none
-    int64_t ended_us;        // likewise
+    size_t most_rows;      // of any result
+    double time, duration; // of the latest interval, in seconds; 0 if there was none
+    int64_t ended_us;      // likewise
 };
 
 // `before` is zeroed for the first result, and is freed. Nothing of the result need outlast the call.

@@ -44,7 +44,7 @@ static bool had_too_little_time(const struct launch *launch, const struct witnes
 static const char *find_escape(const struct launch *launch, bool whole_run, const struct witness *witness)
 {
     if (witness->escaped)
-        return utf8_repair(launch->arena, witness->escaped);
+        return witness->escaped;
     if (witness->most_processes || launch->setup->plan->target->kind != TARGET_COMMAND)
         return NULL;
     struct arena scratch = {0};
@@ -59,9 +59,11 @@ static const char *find_escape(const struct launch *launch, bool whole_run, cons
 void coverage_check(const struct launch *launch, bool whole_run, struct measurement *measurement)
 {
     const char *program = find_escape(launch, whole_run, &measurement->witness);
+    struct arena scratch = {0};
     if (program && spoil(launch, measurement))
         notes_add(launch->setup->notes,
                   "Counting stopped at the exec of %s, which is set-uid or otherwise gains privilege. "
                   "Run xstat with that privilege, or count system-wide with -a.",
-                  program);
+                  utf8_repair(&scratch, program));
+    arena_free(&scratch);
 }
