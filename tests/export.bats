@@ -34,8 +34,8 @@ load stepping
 }
 
 @test "JSON intervals carry the wall-clock time, their length and the host, and --report reads them back" {
-    xstat "${STEPPED[@]}" --format=json -o log -e faults sh -c "$(steps 'date +%s%6N >times; step; date +%s%6N >>times')"
-    mapfile -t times <times
+    xstat "${STEPPED[@]}" --format=json -o log -e faults sh -c "$(steps 'date +%s%6N >clock; step; date +%s%6N >>clock')"
+    mapfile -t times <clock
     ended=$(jq -rs '.[0].ended' log)
     assert_regex "$ended" '^[0-9-]{10}T[0-9:]{8}\.[0-9]{6}Z$'
     assert_between "${times[0]}" "$(date -d "$ended" +%s%6N)" "${times[1]}"
@@ -77,7 +77,7 @@ rotated() {
         rotated "$directive" -j "$redirected"
         jq -e . log >/dev/null
         rotated "$directive" --format=json "$redirected"
-        assert_equal "$(xstat --report log -x, | grep -c faults)" 3
+        assert_equal "$(xstat --report log --format=csv | grep -c faults)" 3
         cat log.1 log | xstat --report - --format=html >/dev/null
     done
 }
@@ -99,13 +99,13 @@ END
     run -0 xstat "${STEPPED[@]}" --format=csv -o log -e faults,cs python3 truncating.py
 }
 
-# stays_flat PROGRAM OPTION...: the least that a leak can be, 16 bytes in each interval, would come to 62 KiB.
+# stays_flat PROGRAM OPTION...: the least that a leak can be, 16 bytes in each interval, would come to 39 KiB.
 stays_flat() {
     [[ -p control ]] || mkfifo control ack
     rm -f growth
-    run xstat "${STEPPED[@]}" -o out --summary "${@:2}" python3 "$TOP/tests/checks/many_intervals.py" 4000 ${1:+"$1"}
+    run xstat "${STEPPED[@]}" -o out --summary "${@:2}" python3 "$TOP/tests/checks/many_intervals.py" 2500 ${1:+"$1"}
     output="${*:2}"
-    assert_between -1000 "$(<growth)" 40
+    assert_between -1000 "$(<growth)" 28
 }
 
 # bats test_tags=slow

@@ -133,7 +133,7 @@ while len(seen) < 100:
         seen.add(text)
         assert [name for name in os.listdir("../folder") if name.endswith(".prom")] == ["m.prom"]'
     assert [ -L link.prom ]
-    assert_equal "$(ls -A folder elsewhere | xargs) $(stat -c %a folder/m.prom)" "elsewhere: folder: m.prom 644"
+    assert_equal "$(find folder elsewhere -type f -printf "%p %m")" "folder/m.prom 644"
     chmod 640 folder/m.prom
     xstat --format=prometheus -o link.prom -e faults true
     assert_equal "$(stat -c %a folder/m.prom)" 640
