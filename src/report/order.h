@@ -29,5 +29,8 @@ struct result order_result(struct arena *arena, const struct result *result, con
 struct comparison order_comparison(struct arena *arena, const struct comparison *comparison,
                                    const struct ordering *ordering);
 
+// The first row of the figure, or NULL. A name means what it would in a limit.
+const struct row *order_find_named(const row_vec *rows, const char *name);
+
 // Fails, with the nearest name, if none of the rows is the figure to sort by. Only their keys matter.
 bool order_check_name(const struct ordering *ordering, const row_vec *rows, struct error *error);
