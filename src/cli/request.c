@@ -11,6 +11,7 @@
 #include "cli/limit_names.h"
 #include "cli/scope.h"
 #include "cli/selection.h"
+#include "engine/missing_names.h"
 #include "engine/smi.h"
 #include "engine/trace/engines.h"
 #include "perf/kernel.h"
@@ -93,7 +94,8 @@ static bool choose_profiling(const struct options *options, struct owner *owner,
     *profiling = (struct profiling){.top = (size_t)options->profile,
                                     .event = owner->selection.events.items,
                                     .frequency = (uint64_t)options->frequency,
-                                    .period = (uint64_t)options->period};
+                                    .period = (uint64_t)options->period,
+                                    .missing_names = missing_names_new(owner->request.arena)};
     if (options->events.count || options->simulate)
         return true;
     event_vec defaults = {0};

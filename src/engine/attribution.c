@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/map.h"
+#include "engine/missing_names.h"
 #include "event/modifiers.h"
 #include "symbols/names.h"
 
@@ -62,6 +63,7 @@ static function_cost_vec sum_by_function(const struct attribution *from, const c
         vec_push(&scratch, &parts,
                  {.name = names[hit - from->hits->items],
                   .file = file_of(from, hit),
+                  .origin = hit->file == NO_INDEX ? NULL : &from->files->items[hit->file],
                   .context = hit->context,
                   .hits = hit->samples,
                   .weight = hit->period,
@@ -85,6 +87,19 @@ static bool kernel_is_among(const function_cost_vec *functions, size_t top)
     return false;
 }
 
+static function_cost_vec name_in_files(const struct attribution *from, const struct batch *by_file,
+                                       bool only_downloaded, const char **names)
+{
+    for (size_t i = 0; i < from->files->count; i++) {
+        struct mapped_file *file = &from->files->items[i];
+        if (!by_file[i].hits.count || file->has_no_names || (only_downloaded && !file->debug_path))
+            continue;
+        names_in_file(from->arena, from->setup->machine, file, &by_file[i].queries);
+        store_names(&by_file[i], names);
+    }
+    return sum_by_function(from, names);
+}
+
 // Kernel names are slow to read, so they are read only if the kernel as a whole would be among the top, or
 // if this run must name them as others do.
 static function_cost_vec name_functions(const struct attribution *from, size_t top)
@@ -94,25 +109,22 @@ static function_cost_vec name_functions(const struct attribution *from, size_t t
     struct batch *by_file = arena_array(arena, struct batch, from->files->count), in_kernel = {0};
     for (size_t i = 0; i < from->hits->count; i++) {
         const struct hit *hit = &from->hits->items[i];
+        names[i] = hit->name;
         if (hit->file == NO_INDEX && hit->context != CONTEXT_KERNEL)
             continue;
         struct batch *batch = hit->file == NO_INDEX ? &in_kernel : &by_file[hit->file];
         vec_push(arena, &batch->hits, i);
         vec_push(arena, &batch->queries, {.place = hit->offset});
     }
-    for (size_t i = 0; i < from->files->count; i++) {
-        const struct mapped_file *file = &from->files->items[i];
-        if (!by_file[i].hits.count || file->has_no_names)
-            continue;
-        names_in_file(arena, from->machine, file->path, file->inode, &by_file[i].queries);
-        store_names(&by_file[i], names);
+    function_cost_vec functions = name_in_files(from, by_file, false, names);
+    if (in_kernel.hits.count && (from->names_all || kernel_is_among(&functions, top))) {
+        names_in_kernel(arena, from->setup->machine, &in_kernel.queries);
+        store_names(&in_kernel, names);
+        functions = sum_by_function(from, names);
     }
-    const function_cost_vec functions = sum_by_function(from, names);
-    if (!in_kernel.hits.count || !(from->names_all || kernel_is_among(&functions, top)))
-        return functions;
-    names_in_kernel(arena, from->machine, &in_kernel.queries);
-    store_names(&in_kernel, names);
-    return sum_by_function(from, names);
+    if (top && missing_names_fetch(from->setup, &functions))
+        return name_in_files(from, by_file, true, names);
+    return functions;
 }
 
 static struct profile *profile_of(struct arena *arena, function_cost_vec functions, size_t top)
@@ -135,29 +147,12 @@ struct profile *attribution_make(const struct attribution *from, size_t top)
     return profile;
 }
 
-const struct profile *attribution_exact(struct arena *arena, const struct setup *setup,
-                                        const function_cost_vec *symbols, const char *event)
+struct profile *attribution_exact(struct arena *arena, const struct setup *setup,
+                                  const function_cost_vec *symbols, const char *event)
 {
     struct profile *profile = profile_of(arena, merge(arena, symbols), setup->profiling.top);
     profile->event = event;
     profile->is_exact = true;
     profile->keeps_table = setup->profiling.keeps_table;
-    attribution_note_missing_names(profile, setup->notes);
     return profile;
-}
-
-void attribution_note_missing_names(const struct profile *profile, struct notes *notes)
-{
-    for (size_t i = 0; i < MIN(profile->top, profile->functions.count); i++) {
-        const struct function_cost *function = &profile->functions.items[i];
-        if (function->name)
-            continue;
-        if (function->context == CONTEXT_KERNEL)
-            notes_add(
-                notes,
-                "Kernel functions have no names: /proc/kallsyms shows you no addresses. Run xstat as root.");
-        else if (function->file[0] == '/' && function->weight >= MAX(profile->weight, 1) / 100)
-            notes_add(notes, "Some %s in %s have no name: it is stripped, damaged or gone.",
-                      profile->is_exact ? "functions" : "samples", function->file);
-    }
 }

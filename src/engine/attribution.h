@@ -6,15 +6,10 @@
 #include "engine/profile.h"
 #include "engine/setup.h"
 
-struct mapped_file {
-    const char *path;
-    uint64_t inode;    // 0 if unknown
-    bool has_no_names; // what is at that path is known not to be what ran
-};
-
 struct hit {
-    size_t file;     // NO_INDEX in the kernel, or outside any known mapping
-    uint64_t offset; // in the file; else the address
+    size_t file;      // NO_INDEX in the kernel, or outside any known mapping
+    uint64_t offset;  // in the file; else the address
+    const char *name; // that a JIT gave it, or NULL
     unsigned context;
     uint64_t samples, period, latency; // sums
 };
@@ -24,7 +19,7 @@ typedef VEC(struct hit) hit_vec;
 
 struct attribution {
     struct arena *arena; // gets the profile
-    struct machine *machine;
+    const struct setup *setup;
     const mapped_file_vec *files;
     const hit_vec *hits;
     bool names_all; // the profile will be summed or compared with others
@@ -33,7 +28,6 @@ struct attribution {
 // With a `top` of 0, only the totals. The caller says what was counted, and how.
 struct profile *attribution_make(const struct attribution *from, size_t top);
 
-const struct profile *attribution_exact(struct arena *arena, const struct setup *setup,
-                                        const function_cost_vec *symbols, const char *event);
-
-void attribution_note_missing_names(const struct profile *profile, struct notes *notes);
+// The caller notes what has no name.
+struct profile *attribution_exact(struct arena *arena, const struct setup *setup,
+                                  const function_cost_vec *symbols, const char *event);

@@ -2,15 +2,16 @@
 // readings when --profile asks for it, or when a simulated result will be stored or judged.
 #pragma once
 
-#include "base/arena.h"
+#include "symbols/mapped_file.h"
 
 // Generated code and the vDSO, in a simulator's profile.
 #define PROFILE_NO_FILE "[anonymous]"
 
 // One symbol's share. A compiler's clones of a function each have their own.
 struct function_cost {
-    const char *name; // the linker's; NULL for all of a file's code that has no name
+    const char *name; // the linker's, or as in symbols/outline.h; NULL for the rest of a file's code
     const char *file; // a path, or a word in brackets such as "[kernel]"
+    struct mapped_file *origin; // or NULL
     unsigned context;
     bool has_calls;   // they are known
     uint64_t calls;   // that entered its function here

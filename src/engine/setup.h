@@ -15,6 +15,7 @@ struct profiling {
     const struct event *substitute; // for when the event cannot be sampled at all; or NULL
     uint64_t frequency, period;     // 0 where not given
     bool keeps_table;               // the result is to hold every function, for a comparison to look into
+    struct missing_names *missing_names;
 };
 
 static inline bool profiling_is_wanted(const struct profiling *profiling)

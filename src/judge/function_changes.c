@@ -33,9 +33,18 @@ struct pair {
 
 typedef VEC(struct pair) pair_vec;
 
+// Which names of a file mean the same on both sides. The others are summed as FUNCTION_UNNAMED.
+enum trust { TRUST_ALL, TRUST_SYMBOLS, TRUST_NONE };
+
+struct paired_file {
+    const struct function_file *first; // that was met
+    enum trust trust;
+    struct map pairs; // by name
+};
+
 struct pairing {
     struct arena *arena;
-    struct map *by_file; // from a name to its pair
+    struct paired_file *files;
     pair_vec pairs;
 };
 
@@ -48,6 +57,30 @@ struct noise {
     double drift;
 };
 
+// Addresses hold within one build. If only one side had that build's symbols, as when a server is down, no
+// function is new or gone for that.
+static void weigh_trust(const struct pairing *pairing, const struct function_table *table,
+                        const size_t *numbers)
+{
+    for (size_t i = 0; i < table->files.count; i++) {
+        const struct function_file *file = &table->files.items[i];
+        struct paired_file *paired = &pairing->files[numbers[i]];
+        if (!paired->first)
+            paired->first = file;
+        else if (!file->build_id || !text_equal(file->build_id, paired->first->build_id))
+            paired->trust = MAX(paired->trust, TRUST_SYMBOLS);
+        else if (file->is_stripped != paired->first->is_stripped)
+            paired->trust = TRUST_NONE;
+    }
+}
+
+static const char *name_to_pair(const struct paired_file *file, const char *name)
+{
+    const bool is_trusted =
+        file->trust == TRUST_ALL || (file->trust == TRUST_SYMBOLS && !function_is_address(name));
+    return is_trusted ? name : FUNCTION_UNNAMED;
+}
+
 // Two versions of a library may both have run, and are summed. The later side's name for the file stands.
 static void add_side(struct pairing *pairing, const struct function_table *table, const size_t *numbers,
                      bool is_after)
@@ -55,16 +88,17 @@ static void add_side(struct pairing *pairing, const struct function_table *table
     pair_vec *pairs = &pairing->pairs;
     for (size_t i = 0; i < table->files.count; i++) {
         const struct function_file *file = &table->files.items[i];
+        struct paired_file *paired = &pairing->files[numbers[i]];
         vec_each (function, &file->functions) {
-            const size_t slot = map_intern_string(pairing->arena, &pairing->by_file[numbers[i]],
-                                                  function->name, pairs->count);
+            const char *name = name_to_pair(paired, function->name);
+            const size_t slot = map_intern_string(pairing->arena, &paired->pairs, name, pairs->count);
             if (slot >= pairs->count)
-                vec_push(pairing->arena, pairs, {.name = function->name});
+                vec_push(pairing->arena, pairs, {.name = name});
             struct pair *pair = &pairs->items[slot];
             struct presence *side = is_after ? &pair->after : &pair->before;
             pair->file = file->name;
             *side = (struct presence){true, side->count + function->count, side->spread + function->spread,
-                                      side->calls + function->calls};
+                                      name == function->name ? side->calls + function->calls : NAN};
         }
     }
 }
@@ -74,7 +108,10 @@ static pair_vec pair_up(struct arena *arena, const struct function_table *before
 {
     const struct file_numbers numbers = function_files_match(arena, before, after);
     struct pairing pairing = {
-        .arena = arena, .by_file = arena_array(arena, struct map, before->files.count + after->files.count)};
+        .arena = arena,
+        .files = arena_array(arena, struct paired_file, before->files.count + after->files.count)};
+    weigh_trust(&pairing, before, numbers.before);
+    weigh_trust(&pairing, after, numbers.after);
     add_side(&pairing, before, numbers.before, false);
     add_side(&pairing, after, numbers.after, true);
     return pairing.pairs;

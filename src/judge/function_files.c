@@ -42,6 +42,12 @@ static struct numbered number_by_name(struct arena *arena, struct map *names,
     return (struct numbered){table, numbers, sides};
 }
 
+// Two builds have addresses in common only by chance.
+static const char *lasting_name(const struct function_count *function)
+{
+    return function_is_address(function->name) ? FUNCTION_UNNAMED : function->name;
+}
+
 static bool seeks_partner(const struct numbered *it, size_t file)
 {
     return it->sides[it->numbers[file]] != (IN_BEFORE | IN_AFTER) &&
@@ -57,7 +63,7 @@ static void find_owners(struct arena *arena, const struct numbered *it, struct m
             continue;
         struct map *of_kind = &owners[library_suffix(file->name) != NULL];
         vec_each (function, &file->functions)
-            map_intern_string(arena, of_kind, function->name, it->numbers[i]);
+            map_intern_string(arena, of_kind, lasting_name(function), it->numbers[i]);
     }
 }
 
@@ -73,7 +79,7 @@ static candidate_vec find_candidates(struct arena *arena, const struct numbered 
             continue;
         const struct map *of_kind = &owners[library_suffix(file->name) != NULL];
         vec_each (function, &file->functions) {
-            const size_t pair[] = {map_find_string(of_kind, function->name), after->numbers[i]};
+            const size_t pair[] = {map_find_string(of_kind, lasting_name(function)), after->numbers[i]};
             if (pair[0] == NO_INDEX)
                 continue;
             const size_t slot = map_intern(arena, &index, pair, sizeof pair, candidates.count);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -136,24 +137,65 @@ int_vec process_own_children(struct arena *arena)
     return numbers_among(arena, &words);
 }
 
-// A line is "start-end permissions offset device inode path".
-mapping_vec process_mappings(struct arena *arena, pid_t tid)
+// A line is "start-end permissions offset major:minor inode path".
+static struct mapping parse_mapping(const char *line)
+{
+    struct mapping mapping = {0};
+    char *at = NULL;
+    mapping.start = strtoull(line, &at, 16);
+    mapping.end = strtoull(at + 1, &at, 16);
+    mapping.executable = at[3] == 'x';
+    mapping.offset = strtoull(at + sizeof "rwxp", &at, 16);
+    const unsigned major = (unsigned)strtoul(at, &at, 16);
+    mapping.device = makedev(major, (unsigned)strtoul(at + 1, &at, 16));
+    mapping.inode = strtoull(at, &at, 10);
+    mapping.path = at + strspn(at, " ");
+    return mapping;
+}
+
+mapping_vec process_all_mappings(struct arena *arena, pid_t tid)
 {
     const char *maps = file_read(arena, arena_printf(arena, "/proc/%d/maps", tid), SIZE_MAX, NULL);
     const string_vec lines = text_split(arena, maps ? maps : "", "\n");
     mapping_vec mappings = {0};
-    vec_each (line, &lines) {
-        struct mapping mapping = {.path = strchr(*line, '/')};
-        if (!mapping.path)
-            continue;
-        char *at = NULL;
-        mapping.start = strtoull(*line, &at, 16);
-        mapping.end = strtoull(at + 1, &at, 16);
-        mapping.executable = at[3] == 'x';
-        mapping.offset = strtoull(at + sizeof "rwxp", NULL, 16);
-        vec_push(arena, &mappings, mapping);
-    }
+    vec_each (line, &lines)
+        if (strchr(*line, ':'))
+            vec_push(arena, &mappings, parse_mapping(*line));
     return mappings;
+}
+
+mapping_vec process_mappings(struct arena *arena, pid_t tid)
+{
+    const mapping_vec all = process_all_mappings(arena, tid);
+    mapping_vec of_files = {0};
+    vec_each (mapping, &all)
+        if (mapping->path[0] == '/')
+            vec_push(arena, &of_files, *mapping);
+    return of_files;
+}
+
+// The last of the numbers on a line of a status file.
+static long last_number(const char *status, const char *heading, long otherwise)
+{
+    const char *line = strstr(status, heading);
+    const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
+    return tab ? strtol(tab, NULL, 10) : otherwise;
+}
+
+bool process_identify(pid_t pid, struct process_identity *identity)
+{
+    enum { START = 19 };
+    struct arena scratch = {0};
+    const char *status = file_read(&scratch, arena_printf(&scratch, "/proc/%d/status", pid), SIZE_MAX, NULL);
+    const string_vec fields = stat_fields(&scratch, pid, false);
+    const bool found = status && fields.count > START;
+    if (found)
+        *identity = (struct process_identity){.owner = (uid_t)last_number(status, "\nUid:", -1),
+                                              .inner_pid = (pid_t)last_number(status, "\nNStgid:", pid),
+                                              .started_ns = ticks_ns(&fields, START) -
+                                                            clock_read_ns(CLOCK_BOOTTIME) + clock_now_ns()};
+    arena_free(&scratch);
+    return found;
 }
 
 string_vec process_search_path(struct arena *arena)

@@ -12,8 +12,16 @@ struct cpu_times {
 
 struct mapping {
     uint64_t start, end, offset;
+    dev_t device;
+    uint64_t inode;
     bool executable;
     const char *path;
+};
+
+struct process_identity {
+    uid_t owner;        // of the files that it makes
+    pid_t inner_pid;    // in its own pid namespace
+    int64_t started_ns; // on the monotonic clock, or earlier if the machine has slept
 };
 
 typedef VEC(struct mapping) mapping_vec;
@@ -29,6 +37,9 @@ pid_t process_parent(pid_t tid);    // likewise
 bool process_is_alive(pid_t tid);   // a zombie is not
 int_vec process_own_children(struct arena *arena);
 mapping_vec process_mappings(struct arena *arena, pid_t tid); // those of files
+mapping_vec process_all_mappings(struct arena *arena,
+                                 pid_t tid); // the others' paths are as "[heap]", or empty
+bool process_identify(pid_t pid, struct process_identity *identity);
 
 // These add to `times`, and are as fine as the kernel's clock tick.
 bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times);

@@ -3,12 +3,24 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "result/codec.h"
 
 struct columns {
     string_vec names;
     double_vec counts, spreads, calls;
 };
+
+bool function_is_address(const char *name)
+{
+    return text_starts_with(name, "0x");
+}
+
+static void code_build(const struct codec *codec, struct function_file *file)
+{
+    codec_optional_string(codec, "build_id", &file->build_id, NULL);
+    codec_optional_flag(codec, "is_stripped", &file->is_stripped, false);
+}
 
 static bool is_all(const double_vec *column, double usual)
 {
@@ -29,6 +41,7 @@ static void write_file(const struct codec *codec, const struct function_file *fi
         vec_push(&scratch, &columns.calls, function->calls);
     }
     json_put_string(codec->writer, "file", file->name);
+    code_build(codec, &(struct function_file){.build_id = file->build_id, .is_stripped = file->is_stripped});
     codec_strings(codec, "names", &columns.names);
     codec_numbers(codec, "counts", &columns.counts);
     if (!is_all(&columns.spreads, 0))
@@ -59,6 +72,7 @@ static struct function_file read_file(const struct codec *codec)
     struct function_file file = {0};
     struct columns columns = {0};
     codec_string(codec, "file", &file.name);
+    code_build(codec, &file);
     codec_strings(codec, "names", &columns.names);
     columns.counts = read_column(codec, "counts", columns.names.count, false);
     columns.spreads = read_column(codec, "spreads", columns.names.count, false);

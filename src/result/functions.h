@@ -7,6 +7,9 @@
 // Stands for all of a file's code that has no name.
 #define FUNCTION_UNNAMED "[unknown]"
 
+// A function that has no symbol is named by its address, as "0x4a20", which holds only for one build.
+bool function_is_address(const char *name);
+
 // A run in which the function did not appear counts as 0.
 struct function_count {
     const char *name; // as symbols/pieces.h gives it
@@ -16,7 +19,9 @@ struct function_count {
 };
 
 struct function_file {
-    const char *name; // without its folder; or in brackets, such as "[kernel]"
+    const char *name;     // without its folder; or in brackets, such as "[kernel]"
+    const char *build_id; // NULL if it has none, or several files of the name ran
+    bool is_stripped;     // it gave only the names that it exports
     VEC(struct function_count) functions;
 };
 

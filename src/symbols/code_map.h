@@ -1,5 +1,5 @@
 // The functions of a file that may have run, in the order of their addresses, for a caller with very many
-// places to look up. For a few places, symbols/names.h is quicker.
+// places to look up. Those of symbols/outline.h are among them. For a few places, symbols/names.h is quicker.
 #pragma once
 
 #include "symbols/symtab.h"

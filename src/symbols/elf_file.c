@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/lazy.h"
+#include "base/text.h"
 
 #define LIBELF "libelf.so.1"
 #define ELF(function) LAZY(LIBELF, function)
@@ -76,23 +77,31 @@ static Elf_Data *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
     return next_section(elf, type, &section, header);
 }
 
-static const char *build_id(const struct elf_file *file)
+struct linked_bytes elf_file_note(const struct elf_file *file, const char *owner, uint32_t type)
 {
     GElf_Shdr header;
     GElf_Nhdr note;
     Elf_Scn *section = NULL;
     for (Elf_Data *data; (data = next_section(file->elf, SHT_NOTE, &section, &header));) {
+        const uint8_t *bytes = data->d_buf;
         for (size_t at = 0, name_at, value_at;
-             (at = ELF(gelf_getnote)(data, at, &note, &name_at, &value_at));) {
-            if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof "GNU" || note.n_descsz < 2)
-                continue;
-            char *hex = arena_alloc(file->machine->arena, (size_t)note.n_descsz + 1, 2);
-            for (size_t i = 0; i < note.n_descsz; i++)
-                snprintf(hex + 2 * i, 3, "%02x", ((const unsigned char *)data->d_buf)[value_at + i]);
-            return hex;
-        }
+             (at = ELF(gelf_getnote)(data, at, &note, &name_at, &value_at));)
+            if (note.n_type == type && note.n_namesz == strlen(owner) + 1 &&
+                memcmp(bytes + name_at, owner, note.n_namesz) == 0)
+                return (struct linked_bytes){bytes + value_at, note.n_descsz, header.sh_addr + value_at};
     }
-    return NULL;
+    return (struct linked_bytes){0};
+}
+
+const char *elf_file_build_id(const struct elf_file *file, struct arena *arena)
+{
+    const struct linked_bytes id = elf_file_note(file, "GNU", NT_GNU_BUILD_ID);
+    if (id.size < 2)
+        return NULL;
+    char *hex = arena_alloc(arena, id.size + 1, 2);
+    for (size_t i = 0; i < id.size; i++)
+        snprintf(hex + 2 * i, 3, "%02x", id.bytes[i]);
+    return hex;
 }
 
 enum { VERSION_INDEX_MASK = 0x7fff, VERSION_HIDDEN = 0x8000, VERSIONS_MAX = 1024 };
@@ -185,13 +194,35 @@ static void add_symbols(Elf *elf, GElf_Word type, elf_symbol_vec *symbols)
     }
 }
 
+bool elf_file_is_stripped(const struct elf_file *file)
+{
+    return !file->debug && !symbol_count(file->elf, SHT_SYMTAB);
+}
+
+void elf_file_use_debug_file(struct elf_file *file, const char *path)
+{
+    struct arena *arena = file->machine->arena;
+    struct elf_file *debug = elf_file_is_stripped(file) ? elf_file_open(file->machine, path) : NULL;
+    if (debug && !elf_file_is_stripped(debug) &&
+        text_equal(elf_file_build_id(debug, arena), elf_file_build_id(file, arena)))
+        file->debug = debug;
+    else
+        elf_file_close(debug);
+}
+
+void elf_file_seek_debug_file(struct elf_file *file, const char *root)
+{
+    struct arena *arena = file->machine->arena;
+    const char *id = elf_file_is_stripped(file) ? elf_file_build_id(file, arena) : NULL;
+    if (id)
+        elf_file_use_debug_file(
+            file, arena_printf(arena, "%s/usr/lib/debug/.build-id/%.2s/%s.debug", root, id, id + 2));
+}
+
 elf_symbol_vec elf_file_symbols(struct elf_file *file, struct arena *arena, bool use_debug_file)
 {
-    const char *id =
-        use_debug_file && !file->debug && !symbol_count(file->elf, SHT_SYMTAB) ? build_id(file) : NULL;
-    if (id)
-        file->debug = elf_file_open(
-            file->machine, machine_path(file->machine, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2));
+    if (use_debug_file)
+        elf_file_seek_debug_file(file, file->machine->root);
     Elf *full = file->debug ? file->debug->elf : file->elf;
     elf_symbol_vec symbols = {.capacity =
                                   symbol_count(file->elf, SHT_DYNSYM) + symbol_count(full, SHT_SYMTAB)};
@@ -199,6 +230,93 @@ elf_symbol_vec elf_file_symbols(struct elf_file *file, struct arena *arena, bool
     add_symbols(file->elf, SHT_DYNSYM, &symbols);
     add_symbols(full, SHT_SYMTAB, &symbols);
     return symbols;
+}
+
+unsigned elf_file_machine(const struct elf_file *file)
+{
+    GElf_Ehdr identity;
+    return ELF(gelf_getehdr)(file->elf, &identity) ? identity.e_machine : EM_NONE;
+}
+
+size_t elf_file_word_size(const struct elf_file *file)
+{
+    return ELF(gelf_fsize)(file->elf, ELF_T_ADDR, 1, EV_CURRENT);
+}
+
+struct linked_bytes elf_file_section(const struct elf_file *file, const char *name)
+{
+    size_t names = 0;
+    GElf_Shdr header;
+    ELF(elf_getshdrstrndx)(file->elf, &names);
+    for (Elf_Scn *section = NULL; (section = ELF(elf_nextscn)(file->elf, section));) {
+        if (!ELF(gelf_getshdr)(section, &header) ||
+            !text_equal(ELF(elf_strptr)(file->elf, names, header.sh_name), name))
+            continue;
+        const Elf_Data *data = ELF(elf_rawdata)(section, NULL);
+        if (data && data->d_buf)
+            return (struct linked_bytes){data->d_buf, data->d_size, header.sh_addr};
+    }
+    return (struct linked_bytes){0};
+}
+
+// From the address to the end of its segment.
+static struct linked_bytes loaded_from(const struct elf_file *file, uint64_t address)
+{
+    size_t size = 0;
+    const uint8_t *bytes = (const uint8_t *)ELF(elf_rawfile)(file->elf, &size);
+    vec_each (segment, &file->segments) {
+        const uint64_t skipped = address - segment->p_vaddr;
+        if (bytes && segment->p_type == PT_LOAD && skipped < segment->p_filesz && segment->p_offset <= size &&
+            segment->p_filesz <= size - segment->p_offset)
+            return (struct linked_bytes){bytes + segment->p_offset + skipped, segment->p_filesz - skipped,
+                                         address};
+    }
+    return (struct linked_bytes){0};
+}
+
+// A static program may have only the section, and one that has lost its sections only the segment.
+struct linked_bytes elf_file_unwind_table(const struct elf_file *file)
+{
+    const struct linked_bytes section = elf_file_section(file, ".eh_frame");
+    vec_each (segment, &file->segments) {
+        if (section.size || segment->p_type != PT_GNU_EH_FRAME)
+            continue;
+        const uint64_t address =
+            unwind_table_address(loaded_from(file, segment->p_vaddr), elf_file_word_size(file));
+        if (address)
+            return loaded_from(file, address);
+    }
+    return section;
+}
+
+static void add_slots(Elf *elf, Elf_Data *relocations, const GElf_Shdr *header, struct arena *arena,
+                      elf_slot_vec *slots)
+{
+    GElf_Shdr table = {0};
+    Elf_Scn *section = ELF(elf_getscn)(elf, header->sh_link);
+    Elf_Data *symbols = ELF(gelf_getshdr)(section, &table) ? ELF(elf_getdata)(section, NULL) : NULL;
+    GElf_Rela entry;
+    GElf_Sym symbol;
+    for (int i = 0; ELF(gelf_getrela)(relocations, i, &entry); i++) {
+        const uint64_t type = GELF_R_TYPE(entry.r_info), index = GELF_R_SYM(entry.r_info);
+        if (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE)
+            vec_push(arena, slots, {.address = entry.r_offset, .resolver = (uint64_t)entry.r_addend});
+        else if (index && ELF(gelf_getsym)(symbols, (int)index, &symbol))
+            vec_push(
+                arena, slots,
+                {.address = entry.r_offset, .name = ELF(elf_strptr)(elf, table.sh_link, symbol.st_name)});
+    }
+}
+
+elf_slot_vec elf_file_slots(const struct elf_file *file, struct arena *arena)
+{
+    elf_slot_vec slots = {0};
+    GElf_Shdr header;
+    Elf_Scn *section = NULL;
+    for (Elf_Data *data; (data = next_section(file->elf, SHT_RELA, &section, &header));)
+        if (header.sh_flags & SHF_ALLOC)
+            add_slots(file->elf, data, &header, arena, &slots);
+    return slots;
 }
 
 const char *elf_file_interpreter(const struct elf_file *file)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "machine/machine.h"
+#include "symbols/unwind_table.h"
 
 enum symbol_kind { SYMBOL_FUNCTION, SYMBOL_IFUNC, SYMBOL_VARIABLE, SYMBOL_THREAD_LOCAL, SYMBOL_IMPORT };
 
@@ -30,6 +31,31 @@ void elf_file_close(struct elf_file *file);
 
 // Those of .dynsym, then of .symtab. With `use_debug_file`, a stripped file's are sought by its build id.
 elf_symbol_vec elf_file_symbols(struct elf_file *file, struct arena *arena, bool use_debug_file);
+
+// For a stripped file, these take a debug file that has its build id: at a path, or under a root's
+// /usr/lib/debug.
+void elf_file_use_debug_file(struct elf_file *file, const char *path);
+void elf_file_seek_debug_file(struct elf_file *file, const char *root);
+bool elf_file_is_stripped(const struct elf_file *file); // and has no debug file yet
+
+const char *elf_file_build_id(const struct elf_file *file, struct arena *arena); // in hexadecimal, or NULL
+unsigned elf_file_machine(const struct elf_file *file);
+size_t elf_file_word_size(const struct elf_file *file);
+
+// Each is empty if the file has none.
+struct linked_bytes elf_file_section(const struct elf_file *file, const char *name);
+struct linked_bytes elf_file_note(const struct elf_file *file, const char *owner, uint32_t type);
+struct linked_bytes elf_file_unwind_table(const struct elf_file *file);
+
+// A word that the loader sets to a symbol's address, or else to what an IFUNC's resolver returns.
+struct elf_slot {
+    uint64_t address, resolver;
+    const char *name;
+};
+
+typedef VEC(struct elf_slot) elf_slot_vec;
+
+elf_slot_vec elf_file_slots(const struct elf_file *file, struct arena *arena);
 
 const char *elf_file_interpreter(const struct elf_file *file); // or NULL
 

@@ -3,9 +3,8 @@
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "symbols/symtab.h"
+#include "symbols/outline.h"
 
 // A query, at its address as linked.
 struct located {
@@ -54,18 +53,43 @@ static void offer(const struct elf_symbol *symbol, const located_vec *sorted)
             sorted->items[i].best = *symbol;
 }
 
-// An overlay file system changes an inode's upper bits.
-static bool has_inode(const char *path, uint64_t inode)
+static void give_names(struct arena *arena, const located_vec *sorted)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && (!inode || (uint32_t)status.st_ino == (uint32_t)inode);
+    const char *last = NULL, *copy = NULL;
+    vec_each (located, sorted) {
+        if (!located->best.name)
+            continue;
+        if (located->best.name != last)
+            copy = arena_strdup(arena, located->best.name);
+        last = located->best.name;
+        located->query->name = copy;
+    }
 }
 
-void names_in_file(struct arena *arena, struct machine *machine, const char *path, uint64_t inode,
+static void name_by_outline(struct arena *arena, struct symtab *symtab, const located_vec *sorted)
+{
+    located_vec rest = {0};
+    vec_each (located, sorted)
+        if (!located->best.name)
+            vec_push(&symtab->scratch, &rest, *located);
+    if (!rest.count)
+        return;
+    const code_range_vec ranges = outline_of(symtab);
+    vec_each (range, &ranges) {
+        const size_t first = first_at_or_after(&rest, range->address);
+        if (first == rest.count || rest.items[first].address - range->address >= range->size)
+            continue;
+        const struct elf_symbol symbol = outline_symbol(symtab, range);
+        offer(&symbol, &rest);
+    }
+    give_names(arena, &rest);
+}
+
+void names_in_file(struct arena *arena, struct machine *machine, struct mapped_file *file,
                    const name_query_vec *queries)
 {
     struct symtab symtab;
-    if (!has_inode(path, inode) || !symtab_open(&symtab, machine, path, true))
+    if (!mapped_file_open(file, arena, machine, &symtab))
         return;
     located_vec sorted = {0};
     uint64_t address = 0;
@@ -76,15 +100,8 @@ void names_in_file(struct arena *arena, struct machine *machine, const char *pat
     vec_each (symbol, &symtab.symbols)
         if (elf_symbol_is_code(symbol))
             offer(symbol, &sorted);
-    const char *last = NULL, *copy = NULL;
-    vec_each (located, &sorted) {
-        if (!located->best.name)
-            continue;
-        if (located->best.name != last)
-            copy = arena_strdup(arena, located->best.name);
-        last = located->best.name;
-        located->query->name = copy;
-    }
+    give_names(arena, &sorted);
+    name_by_outline(arena, &symtab, &sorted);
     symtab_close(&symtab);
 }
 

@@ -2,7 +2,7 @@
 // file's symbols costs far more than any one look-up.
 #pragma once
 
-#include "symbols/elf_file.h"
+#include "symbols/mapped_file.h"
 
 struct name_query {
     uint64_t place;   // an offset in a file, or an address in the kernel
@@ -11,8 +11,8 @@ struct name_query {
 
 typedef VEC(struct name_query) name_query_vec;
 
-// A nonzero `inode` is that of the file that was mapped; one that has replaced it gives no names.
-void names_in_file(struct arena *arena, struct machine *machine, const char *path, uint64_t inode,
+// A place that no symbol holds gets its name from symbols/outline.h.
+void names_in_file(struct arena *arena, struct machine *machine, struct mapped_file *file,
                    const name_query_vec *queries);
 void names_in_kernel(struct arena *arena, struct machine *machine, const name_query_vec *queries);
 

@@ -6,28 +6,37 @@
 #include "base/real.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "symbols/outline.h"
 #include "symbols/pieces.h"
 
 // Names are made valid UTF-8 here, so that they equal their stored form.
-static size_t file_of(struct arena *arena, struct function_sums *sums, const char *path)
+static size_t file_of(struct arena *arena, struct function_sums *sums, const struct function_cost *function)
 {
-    const char *name = text_basename(path);
-    const size_t file = map_intern_string(arena, &sums->by_file, name, sums->files.count);
-    if (file == sums->files.count)
-        vec_push(arena, &sums->files, utf8_repair(arena, name));
-    return file;
+    const char *name = text_basename(function->file);
+    const char *build_id = function->origin ? function->origin->build_id : NULL;
+    const size_t slot = map_intern_string(arena, &sums->by_file, name, sums->files.count);
+    if (slot == sums->files.count)
+        vec_push(
+            arena, &sums->files,
+            {.name = utf8_repair(arena, name), .build_id = build_id ? arena_strdup(arena, build_id) : NULL});
+    struct function_file *file = &sums->files.items[slot];
+    if (!text_equal(file->build_id, build_id))
+        file->build_id = NULL;
+    file->is_stripped |= function->origin && function->origin->is_stripped;
+    return slot;
 }
 
 static struct function_sum *sum_of(struct arena *arena, struct arena *scratch, struct function_sums *sums,
                                    const struct function_cost *function)
 {
-    const size_t file = file_of(arena, sums, function->file);
+    const size_t file = file_of(arena, sums, function);
     const char *symbol = arena_printf(scratch, "%zx %s", file, function->name ? function->name : "");
     size_t slot = map_find_string(&sums->by_symbol, symbol);
     if (slot != NO_INDEX)
         return &sums->functions.items[slot];
     const char *name = FUNCTION_UNNAMED;
-    if (function->name)
+    // Not every engine, nor an older baseline, tells the stubs apart.
+    if (function->name && !outline_names_stub(function->name))
         name = utf8_repair(scratch, pieces_function_name(scratch, function->name));
     slot = map_intern_string(arena, &sums->by_name, arena_printf(scratch, "%zx %s", file, name),
                              sums->functions.count);
@@ -83,7 +92,7 @@ const struct function_table *function_sums_table(struct arena *arena, const stru
     const double runs = (double)table->runs;
     table->sample_weight = MAX(sums->weight / MAX(sums->hits, 1), 1);
     vec_each (file, &sums->files)
-        vec_push(arena, &table->files, {.name = *file});
+        vec_push(arena, &table->files, *file);
     vec_each (function, &sums->functions)
         vec_push(arena, &table->files.items[function->file].functions,
                  {function->name, function->mean, spread_of(function, runs), function->calls / runs});

@@ -19,7 +19,7 @@ struct function_sums {
     struct function_table facts; // without its files
     bool has_gap;                // some run had no functions, so there is no table
     double hits, weight;
-    string_vec files;
+    VEC(struct function_file) files; // without their functions
     VEC(struct function_sum) functions;
     struct map by_file, by_name, by_symbol; // the last saves demangling a name again
 };

@@ -6,7 +6,9 @@
 
 #include "base/text.h"
 #include "event/modifiers.h"
+#include "result/functions.h"
 #include "symbols/demangle.h"
+#include "symbols/outline.h"
 #include "tally/samples.h"
 
 static struct function_shares *shares_of(struct arena *arena, struct arena *scratch, struct profile_sum *sum,
@@ -85,12 +87,23 @@ static double known_count(const double_vec *samples)
     return count;
 }
 
+static const char *row_name(struct arena *arena, const struct function_cost *function)
+{
+    if (!function->name)
+        return arena_printf(arena, "[unknown] in %s", text_basename(function->file));
+    if (function_is_address(function->name))
+        return arena_printf(arena, "%s+%s", text_basename(function->file), function->name);
+    // A demangler would stop at a stub's suffix.
+    const char *suffix = outline_names_stub(function->name) ? strrchr(function->name, '@') : "";
+    const char *stem = arena_strndup(arena, function->name, strlen(function->name) - strlen(suffix));
+    return arena_printf(arena, "%s%s", demangle(arena, stem, false), suffix);
+}
+
 static struct row function_row(struct arena *arena, const struct profile_sum *sum,
                                const struct function_shares *shares)
 {
     const struct function_cost *function = &shares->sum;
-    const char *name = function->name ? demangle(arena, function->name, false)
-                                      : arena_printf(arena, "[unknown] in %s", text_basename(function->file));
+    const char *name = row_name(arena, function);
     const double_vec samples = share_in_each_run(arena, sum, shares);
     return (struct row){
         .key = {.kind = ROW_FUNCTION,

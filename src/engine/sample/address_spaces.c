@@ -3,8 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
-// An ended process's last records are read by the next drain, and held back until the one after.
-enum { DRAINS_TO_FLUSH = 2, UNTIDY_BYTES = 128 << 10 };
+enum { UNTIDY_BYTES = 128 << 10 };
 
 struct address_space *address_spaces_get(struct address_spaces *spaces, pid_t pid, bool *is_new)
 {
@@ -48,7 +47,8 @@ static void drop_ended(struct address_spaces *spaces)
         if (space->has_ended)
             continue;
         const struct region *newest = copy_regions(&kept.arena, space->newest);
-        address_spaces_get(&kept, space->pid, &is_new)->newest = newest;
+        *address_spaces_get(&kept, space->pid, &is_new) =
+            (struct address_space){.pid = space->pid, .started_ns = space->started_ns, .newest = newest};
     }
     kept.tidy_bytes = kept.arena.size;
     address_spaces_free(spaces);
@@ -56,6 +56,11 @@ static void drop_ended(struct address_spaces *spaces)
 }
 
 // The kernel is asked, because records of exits may be lost, and a process may outlive its first thread.
+bool address_spaces_has_ended(pid_t pid)
+{
+    return pid > 0 && kill(pid, 0) < 0 && errno == ESRCH;
+}
+
 void address_spaces_tidy(struct address_spaces *spaces)
 {
     if (spaces->drains_left) {
@@ -66,7 +71,7 @@ void address_spaces_tidy(struct address_spaces *spaces)
     if (spaces->arena.size < 2 * spaces->tidy_bytes + UNTIDY_BYTES)
         return;
     vec_each (space, &spaces->all)
-        space->has_ended = space->pid > 0 && kill(space->pid, 0) < 0 && errno == ESRCH;
+        space->has_ended = address_spaces_has_ended(space->pid);
     spaces->drains_left = DRAINS_TO_FLUSH;
 }
 

@@ -6,6 +6,9 @@
 
 #include "base/map.h"
 
+// An ended process's last records are read by the next drain, and held back until the one after.
+enum { DRAINS_TO_FLUSH = 2 };
+
 // A process's mappings are a list with the newest first, so a fork shares its parent's and a newer one hides
 // an older.
 struct region {
@@ -17,6 +20,7 @@ struct region {
 struct address_space {
     pid_t pid;
     bool has_ended;
+    int64_t started_ns; // its fork or exec; 0 if that was not seen
     const struct region *newest;
 };
 
@@ -33,6 +37,8 @@ struct address_spaces {
 struct address_space *address_spaces_get(struct address_spaces *spaces, pid_t pid, bool *is_new);
 
 void address_spaces_map(struct address_spaces *spaces, struct address_space *space, struct region region);
+
+bool address_spaces_has_ended(pid_t pid);
 
 // Call after each drain of the rings.
 void address_spaces_tidy(struct address_spaces *spaces);

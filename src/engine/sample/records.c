@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <linux/perf_event.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 
 #include "event/modifiers.h"
 
@@ -72,7 +73,9 @@ static bool parse_mapping(struct cursor *cursor, struct record *record)
     record->address = take_word(cursor);
     record->length = take_word(cursor);
     record->offset = take_word(cursor);
-    take_word(cursor); // the device
+    uint32_t device[2] = {0};
+    take(cursor, device, sizeof device);
+    record->device = makedev(device[0], device[1]);
     record->inode = take_word(cursor);
     take(cursor, NULL, 2 * sizeof(uint64_t)); // the inode's generation; protection and flags
     record->path = (const char *)cursor->at;

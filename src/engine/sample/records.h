@@ -14,6 +14,7 @@ struct record {
     pid_t pid, parent;
     uint64_t address;               // of a sample, or where a mapping starts
     uint64_t length, offset, inode; // of a mapping
+    dev_t device;                   // likewise
     const char *path;               // points into the record's bytes
     unsigned context;               // of a sample
     bool is_exact;                  // a sample's address is that of the instruction that caused it

@@ -99,8 +99,10 @@ void rings_drain(struct rings *rings, bool is_last)
     epoll_wait(rings->fd, ready, LENGTH(ready), 0);
     vec_each (ring, &rings->all)
         read_ring(rings, ring);
-    if (!rings->queue.count)
+    if (!rings->queue.count) {
+        sample_table_tidy(rings->table);
         return;
+    }
     vec_sort(&rings->queue, by_time);
     // Records up to the newest of the previous drain are safe to pass on: every ring has been read since, so
     // no older one can still arrive.
@@ -111,7 +113,7 @@ void rings_drain(struct rings *rings, bool is_last)
         sample_table_add(rings->table, &rings->queue.items[done].record);
     rings->queue.count -= done;
     memmove(rings->queue.items, rings->queue.items + done, rings->queue.count * sizeof *rings->queue.items);
-    address_spaces_tidy(&rings->table->spaces);
+    sample_table_tidy(rings->table);
 }
 
 bool rings_ended_full(const struct rings *rings)

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "engine/missing_names.h"
+
 // A throttled event is off until the next timer tick. If it goes evenly with time, that bounds what was
 // missed, and less than this part of the samples is lost in their noise. Any other may have missed a burst.
 enum { NEGLIGIBLE_PART = 200 };
@@ -59,14 +61,15 @@ const struct profile *sample_profile_make(const struct setup *setup, const struc
     struct notes *notes = setup->notes;
     const size_t top = setup->profiling.top;
     const bool names_all = setup->repeats || setup->profiling.keeps_table;
-    struct profile *profile = attribution_make(
-        &(struct attribution){table->arena, setup->machine, &table->files, &table->hits, names_all},
-        table->may_have_lost_more || is_skewed(table) ? 0 : top);
+    struct profile *profile =
+        attribution_make(&(struct attribution){table->arena, setup, &table->files, &table->hits, names_all},
+                         table->may_have_lost_more || is_skewed(table) ? 0 : top);
     profile->event = table->event;
     profile->precision = precision_shown(table);
     profile->is_time = table->is_time;
     profile->has_latency = table->has_latency;
-    attribution_note_missing_names(profile, notes);
+    missing_names_note(setup, profile);
+    jits_note(&table->jits, profile, notes);
     note_gaps(table, notes);
     return profile;
 }

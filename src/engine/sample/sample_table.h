@@ -5,12 +5,18 @@
 #include "base/map.h"
 #include "engine/attribution.h"
 #include "engine/sample/address_spaces.h"
-#include "engine/sample/records.h"
+#include "engine/sample/jits.h"
+
+struct file_history {
+    int64_t first_mapped_ns; // on the monotonic clock; INT64_MAX if not known
+    bool is_located;         // its root is settled
+    bool is_generated;       // it is no file, but memory that a JIT may write
+};
 
 struct sample_table {
     struct arena *arena;
     mapped_file_vec files;
-    VEC(int64_t) first_mapped_ns; // by file, on the monotonic clock; INT64_MAX if not known
+    VEC(struct file_history) histories; // by file
     hit_vec hits;
     uint64_t samples, exact_samples; // without the lost ones
     uint64_t lost, throttles;
@@ -30,7 +36,11 @@ struct sample_table {
 
     struct map file_index, hit_index;
     struct address_spaces spaces;
+    struct roots roots;
+    struct jits jits;
 };
+
+struct sample_table *sample_table_new(struct arena *arena);
 
 // Takes records in the order of their times.
 void sample_table_add(struct sample_table *table, const struct record *record);
@@ -40,6 +50,12 @@ void sample_table_meet(struct sample_table *table, pid_t pid);
 
 // A copy of the mapping's path that lasts as long as the table; all mappings of a file share one.
 const char *sample_table_keep_path(struct sample_table *table, const struct record *mapping);
+
+// Call after each drain of the rings.
+void sample_table_tidy(struct sample_table *table);
+
+// At the end: makes hits of the samples in generated code.
+void sample_table_add_jits(struct sample_table *table);
 
 // At the end: makes the lost samples a hit of their own, so that no function is given their share.
 void sample_table_add_lost(struct sample_table *table);

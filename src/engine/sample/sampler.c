@@ -1,14 +1,17 @@
 #include "engine/sample/sampler.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "arch/vendor.h"
 #include "base/clock.h"
 #include "engine/sample/rings.h"
 #include "engine/sample/sample_profile.h"
+#include "engine/sample/sampled_cgroups.h"
 #include "event/builtin.h"
 #include "machine/process.h"
 #include "machine/topology.h"
@@ -22,11 +25,16 @@ enum { USUAL_FREQUENCY = 1999 };
 // PERF_FORMAT_LOST, which came with Linux 6.0.
 enum { FORMAT_LOST = 1 << 4 };
 
+// A process can tell its mappings, root and owner only while it lives, so its records are read this soon.
+#define DRAINING_NS (100 * NS_PER_MS)
+
 struct sampler {
     struct arena *arena;
     const struct setup *setup;
     const struct target *target;
     int_vec tasks;
+    string_vec cgroups; // their folders
+    int64_t drained_ns;
     struct rings rings;
     int_vec fds;
     bool slow_to_close;
@@ -208,27 +216,53 @@ static bool negotiate(struct sampler *sampler, const struct event *event, const 
     return true;
 }
 
-// All tasks share one ring on each CPU.
+// A task may have ended. All that is sampled on a CPU shares one ring, which the first event gets.
+static bool open_into_ring(struct sampler *sampler, const struct event *event, const union kernel_attr *attr,
+                           const struct opening *opening, int *ring, struct error *error)
+{
+    const int fd = kernel_open(attr, opening);
+    if (fd == -ESRCH)
+        return true;
+    if (fd < 0)
+        return fail(error, "cannot sample %s on CPU %d: %s", event->name, opening->place.cpu, strerror(-fd));
+    vec_push(sampler->arena, &sampler->fds, fd);
+    if (!negotiate_filter(fd, event, error))
+        return false;
+    if (*ring == NO_FD) {
+        *ring = fd;
+        return rings_add(&sampler->rings, fd, error);
+    }
+    if (sys_perf_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)*ring) < 0)
+        return fail(error, "cannot share a buffer for samples: %s", strerror(errno));
+    return true;
+}
+
+static bool open_in_cgroups(struct sampler *sampler, const struct event *event, const union kernel_attr *attr,
+                            struct opening opening, struct error *error)
+{
+    int ring = NO_FD;
+    vec_each (folder, &sampler->cgroups) {
+        opening.cgroup_fd = open(*folder, O_RDONLY | O_CLOEXEC);
+        if (opening.cgroup_fd < 0)
+            return fail(error, "cannot open the cgroup %s: %s", *folder, strerror(errno));
+        const bool opened = open_into_ring(sampler, event, attr, &opening, &ring, error);
+        close(opening.cgroup_fd);
+        if (!opened)
+            return false;
+    }
+    return true;
+}
+
 static bool open_on_cpu(struct sampler *sampler, const struct event *event, const union kernel_attr *attr,
                         struct opening opening, struct error *error)
 {
     int ring = NO_FD;
+    if (sampler->cgroups.count)
+        return open_in_cgroups(sampler, event, attr, opening, error);
     vec_each (task, &sampler->tasks) {
         opening.place.task = *task;
-        const int fd = kernel_open(attr, &opening);
-        if (fd == -ESRCH)
-            continue;
-        if (fd < 0)
-            return fail(error, "cannot sample %s on CPU %d: %s", event->name, opening.place.cpu,
-                        strerror(-fd));
-        vec_push(sampler->arena, &sampler->fds, fd);
-        if (!negotiate_filter(fd, event, error))
+        if (!open_into_ring(sampler, event, attr, &opening, &ring, error))
             return false;
-        if (ring != NO_FD && sys_perf_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)ring) < 0)
-            return fail(error, "cannot share a buffer for samples: %s", strerror(errno));
-        if (ring == NO_FD && !rings_add(&sampler->rings, fd, error))
-            return false;
-        ring = ring == NO_FD ? fd : ring;
     }
     return true;
 }
@@ -303,6 +337,9 @@ static bool open_on(struct sampler *sampler, const int_vec *tasks, struct error 
 {
     vec_each (task, tasks)
         vec_push(sampler->arena, &sampler->tasks, *task);
+    if (!sampled_cgroups_find(sampler->arena, sampler->setup, &sampler->cgroups, error))
+        return false;
+    sampler->drained_ns = clock_now_ns();
     sampler->can_read_losses = kernel_counts_losses();
     if (!open_event_or_substitute(sampler, error))
         return false;
@@ -316,9 +353,8 @@ static bool prepare(void *context, struct launch *launch, struct error *error)
     struct sampler *sampler = context;
     struct arena *arena = launch->arena;
     const struct target *target = launch->setup->plan->target;
-    struct sample_table *table = arena_new(arena, struct sample_table);
-    *table = (struct sample_table){
-        .arena = arena, .precision = PRECISE_MAX, .knows_live_processes = target->kind != TARGET_COMMAND};
+    struct sample_table *table = sample_table_new(arena);
+    table->knows_live_processes = target->kind != TARGET_COMMAND;
     *sampler = (struct sampler){
         .arena = arena, .setup = launch->setup, .target = target, .rings = {.arena = arena, .table = table}};
     if (setup_opens_on_child(launch->setup)) {
@@ -349,6 +385,13 @@ static void drain(void *context)
 {
     struct sampler *sampler = context;
     rings_drain(&sampler->rings, false);
+    sampler->drained_ns = clock_now_ns();
+}
+
+static int64_t next_drain(const void *context)
+{
+    const struct sampler *sampler = context;
+    return sampler->drained_ns + DRAINING_NS;
 }
 
 // An event's figure includes that of its copies in children.
@@ -384,6 +427,7 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
     vec_each (fd, &sampler->fds)
         sys_perf_ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
     rings_drain(&sampler->rings, true);
+    sample_table_add_jits(sampler->rings.table);
     account_for_losses(sampler);
     sample_table_distrust_rewritten(sampler->rings.table);
     measurement->profile = sample_profile_make(setup, sampler->rings.table);
@@ -403,13 +447,15 @@ static void finish(void *context)
 const struct engine engine_sampler = {
     .name = "sampler",
     .abilities = ENGINE_GIVES_FUNCTIONS | ENGINE_PROFILE | ENGINE_WHOLE_CPUS | ENGINE_ATTACHES |
-                 ENGINE_NO_INHERIT | ENGINE_REPEATS,
+                 ENGINE_CGROUPS | ENGINE_NO_INHERIT | ENGINE_REPEATS,
     .restriction = "--profile samples one whole run",
     .state_size = sizeof(struct sampler),
     .prepare = prepare,
     .spawned = spawned,
     .fd = ready_fd,
     .drain = drain,
+    .wake_at = next_drain,
+    .wake = drain,
     .take = take,
     .finish = finish,
 };

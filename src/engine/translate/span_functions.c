@@ -1,6 +1,7 @@
 #include "engine/translate/span_functions.h"
 
 #include "event/modifiers.h"
+#include "result/functions.h"
 #include "symbols/branches.h"
 #include "symbols/code_map.h"
 #include "symbols/pieces.h"
@@ -85,19 +86,24 @@ static void add_span(struct division *division, const struct counted_span *span)
         take_back_reentry(division, function, base + last_start(span), span->runs);
 }
 
-static struct function_cost cost_of(const char *path, const struct sums *sums)
+static struct function_cost cost_of(struct mapped_file *file, const struct sums *sums)
 {
-    return (struct function_cost){
-        .file = path, .context = CONTEXT_USER, .hits = sums->count, .weight = sums->count};
+    return (struct function_cost){.file = file->path,
+                                  .origin = file,
+                                  .context = CONTEXT_USER,
+                                  .hits = sums->count,
+                                  .weight = sums->count};
 }
 
 // An IFUNC's own code only picks the function that is called. A branch that was cut short by a kill can leave
 // fewer than no calls.
-static struct function_cost named_cost_of(struct arena *arena, const char *path, const struct sums *sums,
-                                          const struct elf_symbol *symbol)
+static struct function_cost named_cost_of(struct arena *arena, struct mapped_file *file,
+                                          const struct sums *sums, const struct elf_symbol *symbol)
 {
-    struct function_cost cost = cost_of(path, sums);
+    struct function_cost cost = cost_of(file, sums);
     cost.name = arena_strdup(arena, symbol->name);
+    if (function_is_address(symbol->name)) // it may be a cold piece
+        return cost;
     if (piece_is_cold(symbol->name)) {
         cost.has_calls = true;
         return cost;
@@ -123,10 +129,9 @@ static code_map map_functions(struct symtab *symtab, const counted_span_vec *spa
 void span_functions_add(struct arena *arena, struct machine *machine, const struct file_spans *from,
                         size_t total, function_cost_vec *functions)
 {
-    const char *path = from->file.path;
     struct symtab symtab;
     struct division division = {.total = total};
-    const bool has_names = !from->file.has_no_names && symtab_open(&symtab, machine, path, true);
+    const bool has_names = mapped_file_open(from->file, arena, machine, &symtab);
     if (has_names) {
         division.file = symtab.file;
         division.map = map_functions(&symtab, &from->spans);
@@ -137,9 +142,9 @@ void span_functions_add(struct arena *arena, struct machine *machine, const stru
     for (size_t i = 0; i < division.map.count; i++)
         if (division.named[i].instructions)
             vec_push(arena, functions,
-                     named_cost_of(arena, path, &division.named[i], division.map.items[i].symbol));
+                     named_cost_of(arena, from->file, &division.named[i], division.map.items[i].symbol));
     if (division.unnamed.instructions)
-        vec_push(arena, functions, cost_of(path, &division.unnamed));
+        vec_push(arena, functions, cost_of(from->file, &division.unnamed));
     if (has_names)
         symtab_close(&symtab);
 }

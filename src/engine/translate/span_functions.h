@@ -7,7 +7,7 @@
 #include "engine/translate/ledger_read.h"
 
 struct file_spans {
-    struct mapped_file file;
+    struct mapped_file *file;
     counted_span_vec spans;
 };
 

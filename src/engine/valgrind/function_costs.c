@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/attribution.h"
+#include "engine/missing_names.h"
 #include "engine/valgrind/costs.h"
 #include "event/modifiers.h"
 #include "symbols/pieces.h"
@@ -152,6 +153,7 @@ const struct profile *function_costs_profile(struct arena *arena, const struct s
     const struct event *event = divided_event(setup);
     const struct profile *profile =
         attribution_exact(arena, setup, &symbols, event ? event->name : "instructions");
+    missing_names_note(setup, profile);
     if (profile->weight == sum_of(sums->costs, divided_costs(setup)))
         return profile;
     notes_add(setup->notes, "No function has a count: Valgrind's do not add up to its total.");
