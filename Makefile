@@ -40,7 +40,7 @@ OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
 MODULES := $(filter-out %/main.o,$(OBJECTS))
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(FUZZ_SOURCES))
-WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed family stacks storm touchy named libplugin.so mangled)
+WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed family stacks storm touchy jit named libplugin.so mangled)
 TESTED := xstat tests/xstat-standin tests/unit-tests
 
 .PHONY: all demo check test lint bench fuzz install uninstall deb clean
@@ -156,7 +156,7 @@ $(BUILD)/tests/lib%.so: tests/workloads/libnamed.c tests/workloads/known.h
 $(BUILD)/tests/named: tests/workloads/named.c $(BUILD)/tests/libnamed.so
 	$(QUIET)$(WORKLOAD) -L$(@D) -lnamed -ldl '-Wl,-rpath,$$ORIGIN'
 
-$(addprefix $(BUILD)/tests/,family stacks storm touchy): $(BUILD)/tests/%: tests/workloads/%.c tests/workloads/known.h
+$(addprefix $(BUILD)/tests/,family stacks storm touchy jit): $(BUILD)/tests/%: tests/workloads/%.c tests/workloads/known.h
 	$(QUIET)$(WORKLOAD) -ldl
 
 $(BUILD)/tests/mangled: tests/workloads/mangled.cc tests/workloads/known.h

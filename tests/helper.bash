@@ -10,7 +10,7 @@ PERFMON=$TOP/../shared/perfmon
 GETPPID=syscalls:sys_enter_getppid
 PATH=$(dirname "$XSTAT"):$WORKLOADS:$PATH:/usr/sbin:/sbin
 export LC_ALL=C XDG_DATA_HOME=$BATS_RUN_TMPDIR/data XDG_DATA_DIRS=$BATS_RUN_TMPDIR/data XDG_CONFIG_HOME=$BATS_RUN_TMPDIR/config
-unset XSTAT_TABLES
+unset XSTAT_TABLES DEBUGINFOD_URLS
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -28,6 +28,7 @@ setup() {
 teardown() {
     ((${#started[@]} == 0)) || { kill -KILL "${started[@]}"; wait "${started[@]}"; } 2>/dev/null || true
     [[ -z ${made_cgroup-} ]] || rmdir "$made_cgroup"/*/ "$made_cgroup"
+    [[ ! -e $BATS_TEST_TMPDIR/perf-maps ]] || xargs rm -f <"$BATS_TEST_TMPDIR/perf-maps"
     [[ -z ${public-} ]] || rm -r "$public"
     ! compgen -G "$BATS_TEST_TMPDIR/sanitizer.*" >/dev/null || fail "$(cat "$BATS_TEST_TMPDIR"/sanitizer.*)"
 }
@@ -61,6 +62,18 @@ needs_nobody() {
 
 nobody() {
     (cd / && PATH=$public:/usr/bin:/bin setpriv --reuid 65534 --regid 65534 --clear-groups "$@")
+}
+
+# Makes the cgroups $name/a and $name/b, in $made_cgroup.
+make_cgroups() {
+    needs_root
+    mount=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
+    name=xstat-test-$$
+    if [[ -z $mount ]] || grep -q 'cgroup .*perf_event' /proc/mounts || ! mkdir "$mount/$name"; then
+        skip "needs a writable cgroup2 hierarchy that has perf_event"
+    fi
+    made_cgroup=$mount/$name
+    mkdir "$made_cgroup"/{a,b}
 }
 
 # Starts a command that prints a line when it is ready, and sets $pid.

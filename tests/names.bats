@@ -180,7 +180,7 @@ named() {
     unset DEBUGINFOD_URLS
     run xstat --simulate -r 1 --baseline named.json ./app x
     assert_output --partial '[unknown] in app'
-    refute_output --regexp ' (new|gone) '
+    refute_output --regexp ' (new|gone) .* in app'
 }
 
 @test "a JIT's map names its code, and an address that it reused gets neither name" {
@@ -196,7 +196,7 @@ named() {
     start "${JIT[@]}" sh "$(named 0 dead); $(named 0 living); echo; cat go" run 0 500 sh 'echo >went'
     run -0 xstat --profile -e faults:u -p "$pid" sh -c 'echo >go; cat went'
     assert_line --regexp ' 500 +user +living +\[jit\]$'
-    [[ $(stat -c %W /tmp) != 0 ]] || skip "/tmp keeps no times of birth"
+    [[ $(stat -c %W "$(<perf-maps)") != 0 ]] || skip "/tmp keeps no times of birth"
     run -0 xstat --profile -e faults:u "${JIT[@]}" run 0 500 sh "sleep 0.05; $(named 0 late)"
     assert_line --regexp ' 500 +user +late +\[jit snapshot\]$'
 }

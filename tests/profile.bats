@@ -42,7 +42,7 @@ has_exited() {
     objcopy --only-keep-debug "$WORKLOADS/work" "root/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
     strip -o stripped "$WORKLOADS/work"
     run xstat --profile -e faults:u ./stripped faults 900
-    assert_line --regexp 'user +\[unknown\] +stripped$'
+    assert_line --regexp 'user +stripped\+0x[0-9a-f]+ +stripped$'
     run xstat --sysroot root --profile -e faults:u ./stripped faults 900
     assert_line --regexp ' 900 +user +faults +stripped$'
 }

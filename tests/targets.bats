@@ -4,18 +4,6 @@
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
-# Makes the cgroups $name/a and $name/b, in $made_cgroup.
-make_cgroups() {
-    needs_root
-    mount=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
-    name=xstat-test-$$
-    if [[ -z $mount ]] || grep -q 'cgroup .*perf_event' /proc/mounts || ! mkdir "$mount/$name"; then
-        skip "needs a writable cgroup2 hierarchy that has perf_event"
-    fi
-    made_cgroup=$mount/$name
-    mkdir "$made_cgroup"/{a,b}
-}
-
 # bats file_tags=alone
 
 # bats test_tags=slow

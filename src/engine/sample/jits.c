@@ -15,7 +15,7 @@ struct jit {
     pid_t pid;
     enum jit_runtime runtime;
     struct jit_map map;
-    int64_t first_sample_ns;
+    int64_t met_ns;
     unsigned drains_left; // until its last samples are in; 0 while it runs
 
     uint64_t settled_bytes; // the map's size before the latest sample
@@ -65,10 +65,10 @@ static void look_at_map(struct jit *jit)
     jit->seen_ns = clock_now_ns();
 }
 
-void jits_begin(struct jits *jits, const struct record *sample, struct jit_map map, enum jit_runtime runtime)
+void jits_begin(struct jits *jits, pid_t pid, int64_t time_ns, struct jit_map map, enum jit_runtime runtime)
 {
     vec_push(jits->arena, &jits->running,
-             {.pid = sample->pid, .runtime = runtime, .map = map, .first_sample_ns = (int64_t)sample->time});
+             {.pid = pid, .runtime = runtime, .map = map, .met_ns = time_ns});
     look_at_map(vec_last(&jits->running));
 }
 
@@ -78,7 +78,7 @@ static void settle(struct jit *jit, int64_t sample_ns)
     if (sample_ns < jit->seen_ns)
         return;
     jit->settled_bytes = jit->seen_bytes;
-    if ((uint64_t)(sample_ns - jit->seen_ns) > ((uint64_t)jit->seen_ns - (uint64_t)jit->first_sample_ns) / 4)
+    if ((uint64_t)(sample_ns - jit->seen_ns) > ((uint64_t)jit->seen_ns - (uint64_t)jit->met_ns) / 4)
         look_at_map(jit);
 }
 
@@ -160,7 +160,7 @@ static void end(struct jits *jits, struct jit *jit)
     const bool has_map = map != NULL;
     bool is_snapshot = jit->runtime == RUNTIME_JAVA;
     if (has_map) {
-        is_snapshot |= jit_map_born_ns(map) > jit->first_sample_ns;
+        is_snapshot |= jit_map_born_ns(map) > jit->met_ns;
         perf_map_answer(&jit->arena, map, &jit->places);
         fclose(map);
     }

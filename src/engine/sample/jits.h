@@ -29,7 +29,7 @@ bool jits_own_mapping(const char *path);
 enum jit_runtime jits_runtime_of(const char *path);
 
 bool jits_has(const struct jits *jits, pid_t pid);
-void jits_begin(struct jits *jits, const struct record *sample, struct jit_map map, enum jit_runtime runtime);
+void jits_begin(struct jits *jits, pid_t pid, int64_t time_ns, struct jit_map map, enum jit_runtime runtime);
 void jits_add(struct jits *jits, const struct record *sample);
 
 // The id now stands for another process or program.

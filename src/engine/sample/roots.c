@@ -90,9 +90,7 @@ bool roots_locate(struct roots *roots, pid_t pid, dev_t device, struct mapped_fi
 void roots_close(struct roots *roots)
 {
     vec_each (root, &roots->all) {
-        close(root->fd);
-        if (root->namespace_fd >= 0)
-            close(root->namespace_fd);
+        fds_close(&root->fd);
+        fds_close(&root->namespace_fd);
     }
-    roots->all.count = 0;
 }

@@ -77,11 +77,6 @@ static struct address_space *space_of(struct sample_table *table, pid_t pid)
     return space;
 }
 
-void sample_table_meet(struct sample_table *table, pid_t pid)
-{
-    space_of(table, pid);
-}
-
 static uint64_t place_of(const struct region *region, const struct record *sample)
 {
     if (!region)
@@ -97,14 +92,20 @@ static enum jit_runtime runtime_of(const struct sample_table *table, const struc
     return runtime;
 }
 
-static void add_generated(struct sample_table *table, const struct record *sample)
+static void meet_jit(struct sample_table *table, pid_t pid, int64_t time_ns)
 {
-    if (!jits_has(&table->jits, sample->pid)) {
-        const struct address_space *space = space_of(table, sample->pid);
-        jits_begin(&table->jits, sample, jit_map_of(&table->roots, sample->pid, space->started_ns),
-                   runtime_of(table, space));
-    }
-    jits_add(&table->jits, sample);
+    if (jits_has(&table->jits, pid))
+        return;
+    const struct address_space *space = space_of(table, pid);
+    jits_begin(&table->jits, pid, time_ns, jit_map_of(&table->roots, pid, space->started_ns),
+               runtime_of(table, space));
+}
+
+void sample_table_meet(struct sample_table *table, pid_t pid)
+{
+    for (const struct region *region = space_of(table, pid)->newest; region; region = region->older)
+        if (table->histories.items[region->file].is_generated)
+            meet_jit(table, pid, clock_now_ns());
 }
 
 static void add_sample(struct sample_table *table, const struct record *sample)
@@ -116,7 +117,8 @@ static void add_sample(struct sample_table *table, const struct record *sample)
     table->samples++;
     table->exact_samples += sample->is_exact;
     if (region && table->histories.items[region->file].is_generated) {
-        add_generated(table, sample);
+        meet_jit(table, sample->pid, (int64_t)sample->time);
+        jits_add(&table->jits, sample);
         return;
     }
     const uint64_t key[] = {region ? region->file : NO_INDEX, place_of(region, sample), sample->context};
