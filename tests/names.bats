@@ -95,6 +95,16 @@ named() {
     assert_value 154 getppid@plt unit=instructions
 }
 
+@test "each of many stubs is named for its own target" {
+    needs_builtin
+    printf 'void f%d(void) {}\n' {1..300} >many.c
+    echo "$(printf 'void f%d(void);' {1..300}) int main(void) { $(printf 'f%d();' {1..300}) }" >main.c
+    cc -shared -fPIC many.c -o many.so
+    cc main.c ./many.so -o app
+    run -0 xstat --simulate --profile=10000 ./app
+    assert_equal "$(grep -c ' f[0-9]*@plt ' <<<"$output")" 300
+}
+
 @test "addresses are compared within one build, and never between two" {
     needs_builtin
     build new -DSHIFT

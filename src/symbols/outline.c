@@ -28,7 +28,7 @@ static struct stub x86_stub(const uint8_t *code, size_t left, uint64_t address)
         return (struct stub){.size = STUB_BYTES};
     memcpy(&distance, code + at + 2, sizeof distance);
     const size_t end = at + 2 + sizeof distance;
-    const bool is_short = end < SHORT_STUB_BYTES && code[SHORT_STUB_BYTES - 1] == 0x90;
+    const bool is_short = end < SHORT_STUB_BYTES && (code[end] == 0x66 || code[end] == 0x90);
     return (struct stub){address + end + (uint64_t)distance, is_short ? SHORT_STUB_BYTES : STUB_BYTES};
 }
 
