@@ -190,7 +190,7 @@ named() {
     unset DEBUGINFOD_URLS
     run xstat --simulate -r 1 --baseline named.json ./app x
     assert_output --partial '[unknown] in app'
-    refute_output --regexp ' (new|gone) .* in app'
+    refute_output --regexp '(exported|hidden|main|0x[0-9a-f]+) in app'
 }
 
 @test "a JIT's map names its code, and an address that it reused gets neither name" {

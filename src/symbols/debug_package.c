@@ -33,17 +33,25 @@ static bool lists_file(const char *folder, const char *list, const char *path)
     return is_listed;
 }
 
-// There are thousands of lists, so those whose names start as the file's does are read first.
-static const char *dpkg_owner(struct arena *arena, const char *root, const char *path)
+static bool is_likely_owner(const char *list, const char *path)
 {
     enum { LIKE_LETTERS = 4 };
-    const char *folder = arena_printf(arena, "%s/var/lib/dpkg/info", root), *name = text_basename(path);
+    const char *name = text_basename(path);
+    if (strstr(path, "bin/") && (text_equal(list, "coreutils.list") || text_equal(list, "util-linux.list")))
+        return true;
+    return strncmp(list, name, strnlen(name, LIKE_LETTERS)) == 0;
+}
+
+// There are thousands of lists, so the likely ones are read first.
+static const char *dpkg_owner(struct arena *arena, const char *root, const char *path)
+{
+    const char *folder = arena_printf(arena, "%s/var/lib/dpkg/info", root);
     string_vec lists = {0};
     file_list(arena, folder, &lists);
-    for (int wants_like = 1; wants_like >= 0; wants_like--)
+    for (int wants_likely = 1; wants_likely >= 0; wants_likely--)
         vec_each (list, &lists)
-            if ((strncmp(*list, name, strnlen(name, LIKE_LETTERS)) == 0) == wants_like &&
-                text_ends_with(*list, ".list") && lists_file(folder, *list, path))
+            if (text_ends_with(*list, ".list") && is_likely_owner(*list, path) == wants_likely &&
+                lists_file(folder, *list, path))
                 return arena_strndup(arena, *list, strlen(*list) - strlen(".list"));
     return NULL;
 }
@@ -81,8 +89,8 @@ const char *debug_package_of(struct arena *arena, struct machine *machine, const
 {
     struct arena scratch = {0};
     struct elf_file *elf = elf_file_open(machine, mapped_file_location(&scratch, file));
-    const char *package =
-        elf ? package_of(&scratch, elf, file->root ? file->root : machine->root, file->path) : NULL;
+    const char *root = file->root ? file->root : machine->root;
+    const char *package = elf ? package_of(&scratch, elf, root, file->path) : NULL;
     if (package)
         package = arena_strdup(arena, package);
     elf_file_close(elf);

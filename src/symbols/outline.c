@@ -102,11 +102,21 @@ static code_range_vec stubs_of(struct symtab *symtab)
     return stubs;
 }
 
+static bool has_local_functions(const struct symtab *symtab)
+{
+    vec_each (symbol, &symtab->symbols)
+        if (symbol->kind == SYMBOL_FUNCTION && !symbol->is_global && symbol->size)
+            return true;
+    return false;
+}
+
+// A large program's table takes milliseconds to read, and has nothing to add if no symbols were taken out.
 code_range_vec outline_of(struct symtab *symtab)
 {
     code_range_vec ranges = stubs_of(symtab);
-    unwind_table_ranges(&symtab->scratch, elf_file_unwind_table(symtab->file),
-                        elf_file_word_size(symtab->file), &ranges);
+    if (!has_local_functions(symtab))
+        unwind_table_ranges(&symtab->scratch, elf_file_unwind_table(symtab->file),
+                            elf_file_word_size(symtab->file), &ranges);
     return ranges;
 }
 

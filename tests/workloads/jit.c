@@ -34,6 +34,7 @@ int main(int argc, char **argv)
     char map[32];
     snprintf(map, sizeof map, "/tmp/perf-%d.map", getpid());
     setenv("MAP", map, 1);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the tests write this address into maps
     char *code = mmap((void *)CODE_ADDRESS, CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
     if (code == MAP_FAILED)

@@ -67,8 +67,7 @@ static void look_at_map(struct jit *jit)
 
 void jits_begin(struct jits *jits, pid_t pid, int64_t time_ns, struct jit_map map, enum jit_runtime runtime)
 {
-    vec_push(jits->arena, &jits->running,
-             {.pid = pid, .runtime = runtime, .map = map, .met_ns = time_ns});
+    vec_push(jits->arena, &jits->running, {.pid = pid, .runtime = runtime, .map = map, .met_ns = time_ns});
     look_at_map(vec_last(&jits->running));
 }
 
