@@ -3,10 +3,13 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "engine/trace/tracer.h"
 #include "machine/topology.h"
 #include "perf/attach.h"
 #include "perf/census.h"
+#include "perf/exits.h"
 #include "perf/lineage.h"
+#include "perf/newborns.h"
 #include "perf/switches.h"
 
 #define SHORT_RUN_NS (4 * NS_PER_MS)
@@ -17,6 +20,9 @@
 
 // A census takes an event for each thread and CPU. A few threads get one whatever that comes to.
 enum { CENSUS_FDS_MAX = 2048, FEW_THREADS = 16 };
+
+// How a task's own counts are learnt, unless they are those of whole CPUs.
+enum method { METHOD_UNCHOSEN, METHOD_EXIT_REPORTS, METHOD_TRACING, METHOD_INFERENCE };
 
 struct state {
     const struct setup *setup;
@@ -29,6 +35,10 @@ struct state {
     // At most one of these divides the counts among tasks.
     struct lineage *lineage;
     struct switches *switches;
+    struct newborns *newborns;
+
+    enum method method;
+    struct tracer *tracer; // for the newborns
 };
 
 struct counters_request counters_request_for(const struct setup *setup, size_t pass)
@@ -88,7 +98,7 @@ static struct census *open_census(const struct setup *setup, const int_vec *task
 static void ensure_census(struct state *state)
 {
     const int_vec command = {.items = &state->task, .count = 1};
-    if (!state->census && !state->lineage)
+    if (!state->census && !state->lineage && !state->newborns)
         state->census = open_census(state->setup, state->setup->plan->target->kind == TARGET_COMMAND
                                                       ? &command
                                                       : state->launch->threads);
@@ -102,13 +112,27 @@ static void open_census_first(void *context, const int_vec *tasks)
     state->census = open_census(state->setup, tasks);
 }
 
+// Reports cost least, and leave the command alone; but they cannot tell a living task's part of an interval.
+static enum method choose_method(const struct setup *setup)
+{
+    const struct target *target = setup->plan->target;
+    if (target->no_inherit || target->kind == TARGET_EVERY_THREAD || !machine_is_host(setup->machine))
+        return METHOD_INFERENCE;
+    const bool has_reports = exits_are_reported();
+    if (target->kind == TARGET_COMMAND && (setup->has_edges || !has_reports) && tracer_is_allowed())
+        return METHOD_TRACING;
+    return has_reports ? METHOD_EXIT_REPORTS : METHOD_INFERENCE;
+}
+
 static struct counters_request request_for(struct state *state, size_t pass)
 {
     struct counters_request request = counters_request_for(state->setup, pass);
     if (!request.is_divided || request.plan->target->kind == TARGET_CPUS)
         return request;
-    request.reports_exits = request.inherit && machine_is_host(request.machine) &&
-                            request.plan->target->kind != TARGET_EVERY_THREAD;
+    if (state->method == METHOD_UNCHOSEN)
+        state->method = choose_method(state->setup);
+    request.reports_exits = state->method == METHOD_EXIT_REPORTS;
+    request.inherit &= state->method != METHOD_TRACING;
     request.before_open = open_census_first;
     request.context = state;
     return request;
@@ -123,6 +147,10 @@ static bool divide(struct state *state, struct error *error)
     if (setup->plan->target->kind == TARGET_CPUS) {
         state->switches = switches_open(state->counters, setup->division, setup->tasks_kept, error);
         return state->switches != NULL;
+    }
+    if (state->method == METHOD_TRACING) {
+        state->newborns = newborns_open(state->counters, state->census, setup->division, setup->tasks_kept);
+        return true;
     }
     state->lineage = lineage_open(&(struct lineage_request){.counters = state->counters,
                                                             .census = state->census,
@@ -174,14 +202,30 @@ static bool prepare(void *context, struct launch *launch, struct error *error)
     // A child that is to be traced is forked before `begin`, and would not inherit it from there.
     if (has_symbols(plan))
         ensure_census(state);
+    if (state->newborns)
+        launch->is_held = launch->is_traced = true;
     launch->counts_nothing = !counters_any_open(state->counters) && covers(plan, plan->counters.items);
     return true;
+}
+
+static void hear_stop(void *context, pid_t task)
+{
+    newborns_handle_stop(context, task);
 }
 
 static bool spawned(void *context, pid_t held, struct error *error)
 {
     struct state *state = context;
-    return state->counters || open_on(state, held, error);
+    if (!state->newborns)
+        return state->counters || open_on(state, held, error);
+    state->tracer = tracer_follow(state->launch->arena, held, hear_stop, state->newborns, error);
+    return state->tracer != NULL;
+}
+
+static bool child_changed(void *context, pid_t task, int status)
+{
+    const struct state *state = context;
+    return state->tracer && tracer_handle(state->tracer, task, status);
 }
 
 static bool begin(void *context, int64_t now_ns, struct error *error)
@@ -194,6 +238,8 @@ static bool begin(void *context, int64_t now_ns, struct error *error)
         census_begin(state->census);
     if (state->lineage)
         lineage_begin(state->lineage);
+    if (state->newborns)
+        newborns_adopt(state->newborns, state->launch->workload->pid);
     if (!counters_begin(state->counters, error))
         return false;
     if (state->switches)
@@ -216,6 +262,8 @@ static void drain(void *context)
         switches_update(state->switches);
     else if (state->lineage)
         lineage_update(state->lineage);
+    else if (state->newborns)
+        newborns_update(state->newborns);
     else
         census_update(state->census);
 }
@@ -223,12 +271,17 @@ static void drain(void *context)
 static int64_t wake_at(const void *context)
 {
     const struct state *state = context;
-    return state->watch_at;
+    const int64_t tracers = state->tracer ? tracer_wake_at(state->tracer) : 0;
+    return tracers && state->watch_at ? MIN(tracers, state->watch_at) : MAX(tracers, state->watch_at);
 }
 
 static void wake(void *context)
 {
     struct state *state = context;
+    if (state->tracer)
+        tracer_wake(state->tracer);
+    if (!state->census)
+        return;
     state->watch_at = state->lineage ? clock_now_ns() + EXITS_READ_NS : 0;
     census_watch(state->census);
     drain(state);
@@ -242,6 +295,8 @@ static bool collect(void *context, int64_t now_ns, bool keep, struct error *erro
         return lineage_collect(state->lineage, keep, error);
     if (state->switches)
         switches_collect(state->switches, keep);
+    if (state->newborns)
+        newborns_collect(state->newborns, keep);
     return counters_collect(state->counters, keep, error);
 }
 
@@ -280,9 +335,13 @@ static const struct breakdown *take_breakdown(const struct state *state, struct 
                                               struct counter_readings *readings)
 {
     const struct setup *setup = state->setup;
-    const struct breakdown *breakdown = state->lineage
-                                            ? lineage_take(state->lineage, arena, whole_run, readings)
-                                            : switches_take(state->switches, arena, whole_run);
+    const struct breakdown *breakdown = NULL;
+    if (state->lineage)
+        breakdown = lineage_take(state->lineage, arena, whole_run, readings);
+    else if (state->newborns)
+        breakdown = newborns_take(state->newborns, arena, whole_run, readings);
+    else
+        breakdown = switches_take(state->switches, arena, whole_run);
     if (!breakdown && setup->tasks_kept)
         notes_add(setup->notes,
                   "More than %zu tasks ran, so only their total was kept; --summary keeps each.",
@@ -290,13 +349,26 @@ static const struct breakdown *take_breakdown(const struct state *state, struct 
     return breakdown;
 }
 
+static bool end_tracing(const struct state *state, struct counter_readings *readings, struct error *error)
+{
+    if (!tracer_take(state->tracer, readings, error))
+        return false;
+    if (workload_exit_status(state->launch->workload))
+        notes_add(
+            state->setup->notes,
+            "The command failed while traced to count each task. Debuggers, strace and LeakSanitizer cannot "
+            "work then; for the last, set ASAN_OPTIONS=detect_leaks=0.");
+    return true;
+}
+
 static bool take(void *context, struct arena *arena, bool whole_run, struct measurement *measurement,
                  struct error *error)
 {
-    (void)error;
     const struct state *state = context;
     counters_take(state->counters, arena, whole_run, measurement->readings);
-    if (state->lineage || state->switches)
+    if (whole_run && state->tracer && !end_tracing(state, measurement->readings, error))
+        return false;
+    if (state->lineage || state->switches || state->newborns)
         measurement->breakdown = take_breakdown(state, arena, whole_run, measurement->readings);
     witness_time(state->launch, measurement->readings, &measurement->witness);
     if (state->census)
@@ -307,10 +379,14 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
 static void release(void *context)
 {
     struct state *state = context;
+    tracer_stop(state->tracer);
+    newborns_close(state->newborns);
     lineage_close(state->lineage);
     switches_close(state->switches);
     counters_close(state->counters);
     census_close(state->census);
+    state->tracer = NULL;
+    state->newborns = NULL;
     state->lineage = NULL;
     state->switches = NULL;
     state->counters = NULL;
@@ -321,7 +397,7 @@ static void finish(void *context)
 {
     const struct state *state = context;
     const struct setup *setup = state->launch->setup;
-    if (setup->plan->pass_count > 1 || setup_opens_on_child(setup))
+    if (setup->plan->pass_count > 1 || setup_opens_on_child(setup) || state->newborns)
         release(context);
 }
 
@@ -340,6 +416,7 @@ const struct engine engine_counters = {
     .begin = begin,
     .fd = ready_fd,
     .drain = drain,
+    .child_changed = child_changed,
     .wake_at = wake_at,
     .wake = wake,
     .collect = collect,

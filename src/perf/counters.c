@@ -65,8 +65,7 @@ static struct place place_at(const struct counters *counters, const struct group
 
 static bool is_in_pass(const struct counters *counters, const struct group *group)
 {
-    return group->pass == counters->request.pass &&
-           (group->follows_task || !counters->request.only_on_tasks) &&
+    return group->pass == counters->request.pass && (group->follows_task || !counters->request.is_copy) &&
            counters->request.plan->counters.items[group->counters.items[0]].source == SOURCE_KERNEL;
 }
 
@@ -292,6 +291,10 @@ static struct counters *counters_new(const struct counters_request *request)
     struct arena arena = {0};
     struct counters *counters = arena_new(&arena, struct counters);
     *counters = (struct counters){.arena = arena, .request = *request};
+    if (request->is_copy) {
+        counters->request.notes = arena_new(&counters->arena, struct notes);
+        counters->request.notes->arena = &counters->arena;
+    }
     const struct plan *plan = request->plan;
     counters->negotiator = (struct negotiator){
         .arena = &counters->arena,
@@ -299,7 +302,7 @@ static struct counters *counters_new(const struct counters_request *request)
         .plan = plan,
         .states = arena_array(&counters->arena, struct open_state, plan->counters.count),
         .failures.arena = &counters->arena,
-        .notes = request->notes,
+        .notes = counters->request.notes,
         .has_rusage = request->has_rusage,
         .is_divided = request->is_divided,
     };
@@ -338,7 +341,9 @@ struct counters *counters_open(const struct counters_request *request, struct er
         return NULL;
     }
     prepare_cells(counters);
-    failures_explain(&counters->negotiator.failures, request->machine, request->no_pmu_hint, request->notes);
+    if (!request->is_copy)
+        failures_explain(&counters->negotiator.failures, request->machine, request->no_pmu_hint,
+                         request->notes);
     return counters;
 }
 

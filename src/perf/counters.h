@@ -10,10 +10,10 @@ struct counters_request {
     size_t pass;
     int_vec tasks; // OWN_TASK stands for the command that xstat is about to start
     bool inherit;
-    bool is_divided;         // among tasks, so counters_opened is needed
-    bool reports_exits;      // see exits.h; it is dropped if there is no room for the rings
-    bool only_on_tasks;      // groups that count whole CPUs or devices are left out
-    bool attached;           // the tasks are running, and any of them may be gone
+    bool is_divided;    // among tasks, so counters_opened is needed
+    bool reports_exits; // see exits.h; it is dropped if there is no room for the rings
+    bool is_copy;       // of counters that are open already: only those that follow tasks, and without notes
+    bool attached;      // the tasks are running, and any of them may be gone
     bool already_running;    // else the tasks' next exec starts them
     bool spans_runs;         // they will stay open for further commands
     bool no_affinity;        // xstat must not move to a CPU to read its counters

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "perf/ring.h"
@@ -146,6 +147,32 @@ const exit_report_vec *exits_read(struct exits *exits)
     vec_each (ring, &exits->rings)
         read_ring(exits, ring);
     return &exits->reports;
+}
+
+bool exits_are_reported(void)
+{
+    const struct opening opening = {.place = {OWN_TASK, ANY_CPU},
+                                    .cgroup_fd = NO_FD,
+                                    .group_fd = NO_FD,
+                                    .inherit = true,
+                                    .reports_exits = true};
+    struct opened probe = {
+        .place = opening.place, .fd = kernel_open_counter(&kernel_dummy, &opening), .leads = true};
+    if (probe.fd < 0)
+        return false;
+    struct arena scratch = {0};
+    struct exits exits = {.arena = &scratch, .mapped_bytes = 2 * (size_t)getpagesize()};
+    add_ring(&exits, &probe);
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    const bool is_reported = exits_read(&exits)->count > 0;
+    sys_perf_close(probe.fd);
+    exits_close(&exits);
+    arena_free(&scratch);
+    return is_reported;
 }
 
 bool exits_may_mix_counters(const struct exits *exits)

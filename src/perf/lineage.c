@@ -8,6 +8,7 @@
 #include "machine/process.h"
 #include "perf/exits.h"
 #include "perf/families.h"
+#include "perf/own_counters.h"
 #include "result/row.h"
 
 struct lineage {
@@ -17,7 +18,6 @@ struct lineage {
     struct roster roster;
     struct exits *exits; // or NULL
     struct map families; // a root's id in a place, to its family
-    struct notes unread; // what opening a task's own counters would only repeat
     uint64_t begun_ns;
     bool has_hardware;
     bool has_lost;          // the census, since the last update
@@ -100,28 +100,10 @@ static bool is_followed(const struct task *task)
     return task->family != NO_INDEX && !(task->is_root && task->id == getpid());
 }
 
-// If this fails, the task's share stays unknown.
-static void give_own_counters(struct lineage *lineage, struct task *task)
-{
-    struct counters_request request = *lineage->opening;
-    struct error error;
-    request.tasks = (int_vec){.items = &task->id, .count = 1};
-    request.inherit = request.reports_exits = request.spans_runs = false;
-    request.attached = request.already_running = request.only_on_tasks = true;
-    request.notes = &lineage->unread;
-    request.log = NULL;
-    request.before_open = NULL;
-    task->own = counters_open(&request, &error);
-    if (task->own && counters_opened(task->own)->count == width_of(lineage) &&
-        counters_begin(task->own, &error))
-        return;
-    counters_close(task->own);
-    task->own = NULL;
-}
-
 static void add_roots(struct lineage *lineage)
 {
     vec_each (opened, counters_opened(lineage->request.counters)) {
+        lineage->has_hardware |= opened->is_core || opened->attr->type == PERF_TYPE_BREAKPOINT;
         const size_t family = lineage->families.count;
         const pid_t task = opened->place.task, id = task == OWN_TASK ? getpid() : task;
         if (map_intern(&lineage->arena, &lineage->families, &task, sizeof task, family) != family)
@@ -134,26 +116,14 @@ static void add_roots(struct lineage *lineage)
     }
 }
 
-static column_vec find_columns(struct lineage *lineage)
-{
-    column_vec columns = {0};
-    vec_each (opened, counters_opened(lineage->request.counters)) {
-        const struct column column = {opened->counter, opened->place.cpu};
-        lineage->has_hardware |= opened->is_core || opened->attr->type == PERF_TYPE_BREAKPOINT;
-        if (columns_find(&columns, column) == NO_INDEX)
-            vec_push(&lineage->arena, &columns, column);
-    }
-    return columns;
-}
-
 struct lineage *lineage_open(const struct lineage_request *request)
 {
     struct arena arena = {0};
     struct lineage *lineage = arena_new(&arena, struct lineage);
     *lineage = (struct lineage){
         .arena = arena, .request = *request, .opening = counters_request_of(request->counters)};
-    lineage->unread.arena = &lineage->arena;
-    lineage->roster = roster_new(&lineage->arena, request->division, find_columns(lineage));
+    lineage->roster =
+        roster_new(&lineage->arena, request->division, own_columns(&lineage->arena, request->counters));
     lineage->roster.tasks_kept = request->tasks_kept;
     lineage->has_strangers = lineage->opening->inherit && !request->census;
     add_roots(lineage);
@@ -169,7 +139,7 @@ void lineage_close(struct lineage *lineage)
     if (!lineage)
         return;
     vec_each (task, &lineage->roster.tasks)
-        counters_close((*task)->own);
+        own_counters_close(*task);
     exits_close(lineage->exits);
     struct arena arena = lineage->arena;
     arena_free(&arena);
@@ -193,19 +163,19 @@ static void give_counters_to_living(struct lineage *lineage)
     vec_each (task, &roster->tasks)
         if (is_followed(*task) && !(*task)->has_exited && !(*task)->own && lineage->opening->inherit &&
             (is_shared[(*task)->family] || !lineage->has_hardware || lineage->has_strangers))
-            give_own_counters(lineage, *task);
+            own_counters_open(roster, lineage->request.counters, *task, true);
     arena_free(&scratch);
 }
 
-// Adds each place's reading to its family's row of `cells`, or with `is_one_task` to the only row.
+// Adds each place's reading to its family's row of `cells`.
 static void add_readings(const struct lineage *lineage, const struct counter_readings *readings,
-                         bool is_one_task, struct reading *cells)
+                         struct reading *cells)
 {
     const column_vec *columns = &lineage->roster.columns;
     for (size_t column = 0; column < columns->count; column++) {
         const struct counter_readings *counter = &readings[columns->items[column].counter];
         for (size_t i = 0; i < counter->count; i++) {
-            const size_t row = is_one_task ? 0 : family_at(lineage, counter->places[i]);
+            const size_t row = family_at(lineage, counter->places[i]);
             if (counter->places[i].cpu == columns->items[column].cpu)
                 cells_add(&cells[row * columns->count + column], &counter->values[i], 1);
         }
@@ -216,15 +186,8 @@ static void add_readings(const struct lineage *lineage, const struct counter_rea
 static const struct reading *read_own(const struct lineage *lineage, struct arena *arena,
                                       const struct task *task)
 {
-    struct error error;
-    if (!counters_collect(task->own, true, &error))
-        return NULL;
-    struct counter_readings *readings =
-        arena_array(arena, struct counter_readings, lineage->opening->plan->counters.count);
     struct reading *cells = arena_array(arena, struct reading, width_of(lineage));
-    counters_take(task->own, arena, false, readings);
-    add_readings(lineage, readings, true, cells);
-    return cells;
+    return own_counters_read(&lineage->roster, task, cells) ? cells : NULL;
 }
 
 // `cells` is NULL if they are not known.
@@ -254,8 +217,7 @@ static void settle(const struct lineage *lineage, struct arena *arena, struct ta
     task->is_settled = task->has_exited;
     if (!task->is_settled)
         return;
-    counters_close(task->own);
-    task->own = NULL;
+    own_counters_close(task);
 }
 
 // A root that has exited keeps its row, with zeros.
@@ -361,9 +323,10 @@ static void withdraw_mixed(const struct lineage *lineage, struct counter_reading
 static void explain_rest(const struct lineage *lineage)
 {
     const char *whose = "tasks that were still alive, whose own the kernel tells only as they exit";
-    if (lineage->has_strangers || !lineage->exits)
-        whose = "tasks that the kernel's records missed: too many came and went, or there was no room for "
-                "records";
+    if (!lineage->exits)
+        whose = "tasks that were born later, whose own this kernel does not tell, or not of so many threads";
+    else if (lineage->has_strangers)
+        whose = "tasks whose records the kernel dropped, because too many came and went";
     else if (lineage->request.has_edges)
         whose = "tasks in their first interval, if they outlived it; the kernel tells their own only as they "
                 "exit";
@@ -376,7 +339,7 @@ const struct breakdown *lineage_take(struct lineage *lineage, struct arena *aren
     const size_t count = lineage->families.count;
     struct family *families = arena_array(arena, struct family, count);
     struct reading *totals = arena_array(arena, struct reading, count * width_of(lineage));
-    add_readings(lineage, readings, false, totals);
+    add_readings(lineage, readings, totals);
     for (size_t i = 0; i < count; i++)
         families[i] =
             (struct family){.left = totals + i * width_of(lineage), .has_strangers = lineage->has_strangers};

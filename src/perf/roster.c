@@ -196,6 +196,29 @@ void roster_end_period(struct roster *roster, enum period period)
     }
 }
 
+void roster_settle_pending(const struct roster *roster, struct task *task, bool keep)
+{
+    if (!task->has_run)
+        return;
+    for (struct task_sum *sum = task->sums; keep && sum < task->sums + PERIODS; sum++) {
+        sum->is_present = true;
+        cells_add(sum->cells, task->pending, roster->columns.count);
+    }
+    memset(task->pending, 0, roster->columns.count * sizeof *task->pending);
+    task->has_run = false;
+}
+
+struct breakdown *roster_sum_up(struct roster *roster, struct arena *arena, enum period period)
+{
+    struct breakdown *breakdown = roster_begin_breakdown(roster, arena, period);
+    vec_each (task, &roster->tasks)
+        if ((*task)->sums[period].is_present)
+            cells_add(breakdown->shares.items[roster_owner(roster, *task)->share].cells,
+                      (*task)->sums[period].cells, roster->columns.count);
+    roster_end_period(roster, period);
+    return breakdown;
+}
+
 void roster_forget_exited(struct roster *roster, bool (*is_needed)(const struct task *task))
 {
     vec_each (task, &roster->tasks)

@@ -33,8 +33,9 @@ struct task {
     struct reading *pending; // by column: what it has counted, and no sum holds yet
     bool is_settled;         // it had exited by the last edge
 
-    // For perf/slices.c.
-    bool has_run; // since the last edge
+    bool has_run;         // since the last edge
+    struct counters *own; // see own_counters.h; or NULL
+    uint64_t stops;       // for a tracer, since those were read
 
     // For perf/lineage.c, where `pending` is what it reported as it exited.
     size_t family;
@@ -42,7 +43,6 @@ struct task {
     bool is_new;  // it was born since the last edge
     bool had_own; // it had its own counters by then
     size_t columns_reported;
-    struct counters *own; // or NULL
 };
 
 struct roster {
@@ -77,6 +77,12 @@ void roster_doubt(struct task *task);
 
 // The thread itself, or its process.
 struct task *roster_owner(const struct roster *roster, struct task *task);
+
+// At an edge: if the task has run, moves its pending counts into its sums, or without `keep` drops them.
+void roster_settle_pending(const struct roster *roster, struct task *task, bool keep);
+
+// Ends the period, and gives its breakdown, where no sum has a gap.
+struct breakdown *roster_sum_up(struct roster *roster, struct arena *arena, enum period period);
 
 // A breakdown with a share of zeros for each owner that is present in the period. Until the period is ended,
 // an owner's `share` is its index.

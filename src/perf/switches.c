@@ -353,16 +353,9 @@ void switches_collect(struct switches *switches, bool keep)
     const size_t width = switches->roster.columns.count;
     visit_cpus(switches);
     vec_each (task, &switches->roster.tasks) {
-        if (!(*task)->has_run)
-            continue;
         // Idling is a part of the machine's total, and no thread.
-        const bool is_kept = keep && ((*task)->id != IDLE || switches->roster.division == TASKS_BY_PROCESS);
-        for (struct task_sum *sum = (*task)->sums; is_kept && sum < (*task)->sums + PERIODS; sum++) {
-            sum->is_present = true;
-            cells_add(sum->cells, (*task)->pending, width);
-        }
-        memset((*task)->pending, 0, width * sizeof *(*task)->pending);
-        (*task)->has_run = false;
+        const bool has_row = (*task)->id != IDLE || switches->roster.division == TASKS_BY_PROCESS;
+        roster_settle_pending(&switches->roster, *task, keep && has_row);
     }
     for (size_t period = 0; keep && period < PERIODS; period++)
         cells_add(switches->rests[period], switches->pending_rest, width);
@@ -384,16 +377,11 @@ const struct breakdown *switches_take(struct switches *switches, struct arena *a
     struct roster *roster = &switches->roster;
     const enum period period = whole_run ? PERIOD_WHOLE : PERIOD_RECENT;
     const size_t width = roster->columns.count;
-    struct breakdown *breakdown = roster_begin_breakdown(roster, arena, period);
-    vec_each (task, &roster->tasks)
-        if ((*task)->sums[period].is_present)
-            cells_add(breakdown->shares.items[roster_owner(roster, *task)->share].cells,
-                      (*task)->sums[period].cells, width);
+    struct breakdown *breakdown = roster_sum_up(roster, arena, period);
     if (cells_have_count(switches->rests[period], width))
         breakdown_add_to_rest(arena, breakdown, switches->rests[period]);
     for (size_t ended = 0; ended <= period; ended++)
         memset(switches->rests[ended], 0, width * sizeof *switches->rests[ended]);
-    roster_end_period(roster, period);
     const bool is_partial = whole_run && roster->has_forgotten;
     if (whole_run)
         roster_forget_exited(roster, may_still_run);

@@ -192,7 +192,8 @@ static void add_task_counts(struct table *table)
 
 static const char *unit_of(struct table *table, const struct column *column)
 {
-    if (!column->total || column->total->traits.dimension == DIMENSION_PERCENT)
+    if (!column->total || column->total->traits.dimension == DIMENSION_PERCENT ||
+        (column->total->key.kind == ROW_METRIC && strchr(column->total->unit, ' ')))
         return "";
     if (column->total->status == STATUS_SIMULATED && !*column->total->unit)
         return "simulated";

@@ -17,6 +17,8 @@ struct tracer {
     struct tasks tasks;
     bool letting_go, has_stopped;
     long reaped_switches;
+    stop_listener *listener; // in place of breakpoints; or NULL
+    void *context;
     struct error error; // the first failure
 };
 
@@ -151,6 +153,8 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
         task = tasks_add(&tracer->tasks, tid);
     const struct stop stop = read_stop(task, status);
     note_event(tracer, tid, stop.event);
+    if (tracer->listener && !tracer->letting_go)
+        tracer->listener(tracer->context, tid);
     const bool has_execed = stop.event == PTRACE_EVENT_EXEC;
     if (has_execed)
         check_privilege(tracer, task);
@@ -159,7 +163,8 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
         return;
     }
     struct error error = {0};
-    if (!tracer->letting_go && !tasks_handle_stop(&tracer->tasks, task, has_execed, &error))
+    if (!tracer->letting_go && !tracer->listener &&
+        !tasks_handle_stop(&tracer->tasks, task, has_execed, &error))
         fail_for(tracer, task, &error);
     if (!tracer->letting_go && !resume(task, stop)) {
         error_set(&tracer->error, "cannot resume the command: %m");
@@ -219,12 +224,44 @@ static bool check_proc(struct error *error)
     return remedy(error, "mount it, as unshare --mount-proc does");
 }
 
+static long options_for(bool follows_children)
+{
+    return PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD |
+           (follows_children ? PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
+}
+
+struct tracer *tracer_follow(struct arena *arena, pid_t pid, stop_listener *listener, void *context,
+                             struct error *error)
+{
+    struct tracer *tracer = arena_new(arena, struct tracer);
+    *tracer = (struct tracer){.tasks.arena = arena,
+                              .reaped_switches = switches_of_reaped(),
+                              .listener = listener,
+                              .context = context};
+    tasks_add(&tracer->tasks, pid);
+    if (ptrace(PTRACE_SEIZE, pid, NULL, options_for(true)) == 0)
+        return tracer;
+    error_set(error, "cannot trace the command: %m");
+    return NULL;
+}
+
+bool tracer_is_allowed(void)
+{
+    struct error error;
+    const pid_t child = registers_supported && check_proc(&error) ? fork() : -1;
+    if (child < 0)
+        return false;
+    if (child == 0)
+        _exit(sleep(1) > 0);
+    const bool is_allowed = ptrace(PTRACE_SEIZE, child, NULL, NULL) == 0;
+    kill(child, SIGKILL);
+    waitpid(child, NULL, __WALL);
+    return is_allowed;
+}
+
 struct tracer *tracer_start(struct arena *arena, const struct counters_request *request,
                             struct offsets *offsets, size_t within, pid_t pid, struct error *error)
 {
-    const long options =
-        PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD |
-        (request->inherit ? PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
     struct tracer *tracer = arena_new(arena, struct tracer);
     tracer->reaped_switches = switches_of_reaped();
     if (!check_proc(&tracer->error)) {
@@ -239,7 +276,7 @@ struct tracer *tracer_start(struct arena *arena, const struct counters_request *
         tasks_remove(&tracer->tasks, tracer->tasks.live.items[0]);
         return tracer;
     }
-    if (registers_supported && ptrace(PTRACE_SEIZE, pid, NULL, options) == 0)
+    if (registers_supported && ptrace(PTRACE_SEIZE, pid, NULL, options_for(request->inherit)) == 0)
         return tracer;
     error_set(error, "counting by name needs to trace the command: %s",
               registers_supported ? strerror(errno) : "xstat can do that on x86-64 and arm64 only");
@@ -289,6 +326,7 @@ bool tracer_take(struct tracer *tracer, struct counter_readings *readings, struc
         *error = tracer->error;
         return false;
     }
-    tasks_take(&tracer->tasks, readings);
+    if (!tracer->listener)
+        tasks_take(&tracer->tasks, readings);
     return true;
 }

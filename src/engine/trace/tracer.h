@@ -13,6 +13,14 @@
 struct tracer *tracer_start(struct arena *arena, const struct counters_request *request,
                             struct offsets *offsets, size_t within, pid_t pid, struct error *error);
 
+// As tracer_start, but it places no breakpoints, and tells the listener of each stop before the task goes on.
+typedef void stop_listener(void *context, pid_t tid);
+struct tracer *tracer_follow(struct arena *arena, pid_t pid, stop_listener *listener, void *context,
+                             struct error *error);
+
+// Whether xstat may trace its children. It forks one to find out.
+bool tracer_is_allowed(void);
+
 // Takes each change of state that wait gives. False for the end of a process that xstat has reaped as its
 // parent, and not merely heard of as its tracer.
 bool tracer_handle(struct tracer *tracer, pid_t tid, int status);

@@ -1,0 +1,173 @@
+#include "perf/newborns.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "machine/process.h"
+#include "perf/accounted.h"
+#include "perf/own_counters.h"
+
+struct newborns {
+    struct arena arena;
+    const struct counters *originals;
+    struct census *census;
+    struct roster roster;
+    VEC(struct task *) counted;      // those that have counters
+    index_vec switch_columns;        // that count the tracer's stops too
+    struct reading *totals[PERIODS]; // by column
+    bool has_lost;                   // the census, since the last update
+    bool has_missed;                 // some task has run without counters
+};
+
+static void hear(void *context, const struct census_record *record)
+{
+    struct newborns *newborns = context;
+    newborns->has_lost |= record->header.type == PERF_RECORD_LOST;
+    roster_hear(&newborns->roster, record);
+}
+
+struct newborns *newborns_open(const struct counters *originals, struct census *census,
+                               enum task_division division, size_t tasks_kept)
+{
+    struct arena arena = {0};
+    struct newborns *newborns = arena_new(&arena, struct newborns);
+    *newborns = (struct newborns){.arena = arena, .originals = originals, .census = census};
+    struct roster *roster = &newborns->roster;
+    *roster = roster_new(&newborns->arena, division, own_columns(&newborns->arena, originals));
+    roster->tasks_kept = tasks_kept;
+    roster_add_running(roster, getpid(), getpid());
+    for (size_t period = 0; period < PERIODS; period++)
+        newborns->totals[period] = arena_array(&newborns->arena, struct reading, roster->columns.count);
+    vec_each (opened, counters_opened(originals))
+        if (accounted_as(opened->attr) == ACCOUNTED_SWITCHES && !(opened->attr->exclude & EXCLUDE_KERNEL) &&
+            opened->place.cpu == ANY_CPU)
+            vec_push(&newborns->arena, &newborns->switch_columns,
+                     columns_find(&roster->columns, (struct column){opened->counter, ANY_CPU}));
+    if (census)
+        census_listen(census, hear, newborns);
+    return newborns;
+}
+
+void newborns_close(struct newborns *newborns)
+{
+    if (!newborns)
+        return;
+    vec_each (task, &newborns->counted)
+        own_counters_close(*task);
+    struct arena arena = newborns->arena;
+    arena_free(&arena);
+}
+
+// Each stop for the tracer was a context switch that the task would not have made.
+static void read_task(struct newborns *newborns, struct task *task)
+{
+    newborns->has_missed |= !own_counters_read(&newborns->roster, task, task->pending);
+    vec_each (column, &newborns->switch_columns)
+        task->pending[*column].value -= MIN(task->pending[*column].value, task->stops);
+    task->stops = 0;
+    task->has_run = true;
+}
+
+void newborns_update(struct newborns *newborns)
+{
+    if (newborns->census)
+        census_update(newborns->census);
+    size_t kept = 0;
+    vec_each (task, &newborns->counted) {
+        if (newborns->has_lost || !newborns->census)
+            roster_doubt(*task);
+        if ((*task)->has_exited) {
+            read_task(newborns, *task);
+            own_counters_close(*task);
+        } else {
+            newborns->counted.items[kept++] = *task;
+        }
+    }
+    newborns->counted.count = kept;
+    newborns->has_lost = false;
+}
+
+// One that was killed in its first stop has nothing to count.
+static void give_counters(struct newborns *newborns, pid_t id, bool is_running)
+{
+    struct task *task = roster_find(&newborns->roster, id, LATEST);
+    if (!task || task->has_exited)
+        task = roster_add_running(&newborns->roster, process_of_thread(id), id);
+    if (!newborns->roster.columns.count)
+        return;
+    own_counters_open(&newborns->roster, newborns->originals, task, is_running);
+    if (task->own)
+        vec_push(&newborns->arena, &newborns->counted, task);
+    else if (process_is_alive(id))
+        newborns->has_missed = true;
+    else
+        task->has_exited = true;
+}
+
+void newborns_adopt(struct newborns *newborns, pid_t command)
+{
+    newborns_update(newborns);
+    give_counters(newborns, command, false);
+}
+
+void newborns_handle_stop(struct newborns *newborns, pid_t id)
+{
+    newborns_update(newborns);
+    struct task *task = roster_find(&newborns->roster, id, LATEST);
+    if (task && task->own)
+        task->stops++;
+    else if (!newborns->has_missed)
+        give_counters(newborns, id, true);
+}
+
+void newborns_collect(struct newborns *newborns, bool keep)
+{
+    struct roster *roster = &newborns->roster;
+    newborns_update(newborns);
+    vec_each (task, &newborns->counted)
+        read_task(newborns, *task);
+    vec_each (task, &roster->tasks) {
+        for (size_t period = 0; keep && (*task)->has_run && period < PERIODS; period++)
+            cells_add(newborns->totals[period], (*task)->pending, roster->columns.count);
+        roster_settle_pending(roster, *task, keep);
+    }
+}
+
+static void store_totals(const struct newborns *newborns, enum period period,
+                         struct counter_readings *readings)
+{
+    const column_vec *columns = &newborns->roster.columns;
+    for (size_t i = 0; i < columns->count; i++) {
+        struct counter_readings *counter = &readings[columns->items[i].counter];
+        for (size_t place = 0; place < counter->count; place++)
+            if (counter->places[place].cpu == columns->items[i].cpu)
+                counter->values[place] = newborns->totals[period][i];
+        if (newborns->has_missed)
+            counter->status = STATUS_NOT_COUNTED;
+    }
+    if (newborns->has_missed)
+        notes_add(
+            counters_request_of(newborns->originals)->notes,
+            "Not counted: a task could not be given counters. Each living one needs an open file for each "
+            "event; raise the hard limit (ulimit -Hn), or count fewer events.");
+}
+
+static bool has_counters(const struct task *task)
+{
+    return task->own != NULL;
+}
+
+const struct breakdown *newborns_take(struct newborns *newborns, struct arena *arena, bool whole_run,
+                                      struct counter_readings *readings)
+{
+    struct roster *roster = &newborns->roster;
+    const enum period period = whole_run ? PERIOD_WHOLE : PERIOD_RECENT;
+    const struct breakdown *breakdown = roster_sum_up(roster, arena, period);
+    store_totals(newborns, period, readings);
+    memset(newborns->totals[PERIOD_RECENT], 0, roster->columns.count * sizeof(struct reading));
+    if (whole_run)
+        return roster->has_forgotten ? NULL : breakdown;
+    roster_trim(roster, has_counters);
+    return breakdown;
+}
