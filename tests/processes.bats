@@ -20,6 +20,11 @@ sum_of() {
     awk -F, -v "event=$1" -v "scope=$2" '$5 == event && $1 != "" && $2 ~ scope { sum += $7 } END { print sum + 0 }' <<<"$output"
 }
 
+needs_exit_reports() {
+    needs_root
+    xstat --quiet --per-process grep -q '^TracerPid:.0$' /proc/self/status || skip "this kernel does not report exits"
+}
+
 # A program that obeys lines such as `calls 5`, and answers each once it is done.
 start_servant() {
     mkfifo orders answers
@@ -75,6 +80,7 @@ END
 }
 
 @test "without privilege each process has its faults, and switches are the whole run's" {
+    needs_exit_reports
     needs_nobody
     run --separate-stderr nobody xstat --format=csv --per-process -e faults,cs sh -c 'work faults 3000; work faults 1000; :'
     assert_success
@@ -96,7 +102,7 @@ END
 }
 
 @test "one survivor has what the others leave; several are unattributed" {
-    needs_root
+    needs_exit_reports
     leave='work syscalls $0 ready 0 sleep 20000 >up$0 2>&1 3>&- & echo $! >>left; until [ -s up$0 ]; do :; done'
     csv --per-process -e "$GETPPID" sh -c "$leave" 7
     mapfile -t started <left
@@ -108,7 +114,7 @@ END
 }
 
 @test "counts whose records were lost are unattributed, and never another's" {
-    needs_root
+    needs_exit_reports
     cp "$WORKLOADS/litter" .
     # xstat is stopped while more threads exit than its rings hold.
     csv --per-process -e "$GETPPID" sh -c 'kill -STOP $PPID; ./litter many 0 6000; kill -CONT $PPID'
@@ -119,7 +125,7 @@ END
 }
 
 @test "-p: a thread born later is not charged to its parent" {
-    needs_root
+    needs_exit_reports
     start_servant
     csv -p "$pid" --per-thread -e "$GETPPID" ./order "calls 3" "leaving 20" "leaving 100"
     assert_value "3 20 100" "$GETPPID"
@@ -130,17 +136,38 @@ END
     assert_equal "$(counts "$GETPPID")" "all=123 python3=123"
 }
 
-@test "-I: a process born later has its own rows, and the summary has all of it" {
+@test "-I: a command is traced, so each task is exact in intervals too, and the stops are no context switches" {
     needs_root
-    # It makes its second calls once an interval has shown a value for it.
-    script='work syscalls 5; sh -c "until grep -q \"^[0-9.]*,sh-\$\$,.*,counted\" out; do sleep 0.01; done; exec work syscalls 70"; :'
-    xstat --format=csv -o out --per-process -I 20 --summary -e "$GETPPID" sh -c "$script"
-    output=$(<out)
-    assert_between 70 "$(sum_of "$GETPPID" ^work-)" 76
-    assert_equal "$(sum_of "$GETPPID" .)" $((2 * $(sum_of "$GETPPID" ^all)))
-    output=$(awk -F, 'NR == 1 || $1 == ""' out)
-    assert_equal "$(counts "$GETPPID" | grep -o 'work=[0-9]*' | xargs)" "work=5 work=71" # one call is the shell's
+    cp "$WORKLOADS/litter" .
+    for way in exec thread; do
+        csv --per-thread -I 10 -e "$GETPPID,faults" ./litter $way 3 10
+        assert_litter 30 "$GETPPID"
+    done
+    csv --per-process -I 100000 -e "$GETPPID" ./litter heir 0 10
+    assert_equal "$(counts "$GETPPID")" "all=15 n5=15"
+    # The stop for each of 2,000 signals would be a switch, where being preempted is rare.
+    csv --per-process -I 100000 -e cs sh -c 'trap : USR1; i=0; while [ $((i += 1)) -le 2000 ]; do kill -USR1 $$; done'
+    assert_between 0 "$(value cs scope=all)" 1900
+}
+
+@test "-I without privilege, and without enough files for every task" {
+    needs_nobody
+    run --separate-stderr nobody xstat --format=csv --per-process -I 10 -e faults sh -c 'work faults 2000 sleep 30 faults 1000; :'
+    assert_between 3000 "$(sum_of faults ^work-)" 3150
     refute_output --partial unattributed
+    ulimit -n 100
+    csv --per-thread -I 100000 -e faults work idle 100 threads 1
+    assert_status not-counted faults
+    assert_remark "a task could not be given counters"
+}
+
+@test "-p -I: a thread that is born later has counters of its own after its first interval" {
+    needs_root
+    start_servant
+    script='./order "staying 20"; until [ "$(grep ",python3-.*,counted" out | cut -d, -f2 | sort -u | wc -l)" = 2 ]; do sleep 0.01; done; ./order "calls 3"'
+    xstat --format=csv -o out -p "$pid" --per-thread -I 10 -e "$GETPPID" sh -c "$script"
+    output=$(<out)
+    assert_equal "$(sum_of "$GETPPID" "^python3-$pid\$")" 3
 }
 
 # bats test_tags=alone

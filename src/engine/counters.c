@@ -132,7 +132,9 @@ static struct counters_request request_for(struct state *state, size_t pass)
     if (state->method == METHOD_UNCHOSEN)
         state->method = choose_method(state->setup);
     request.reports_exits = state->method == METHOD_EXIT_REPORTS;
-    request.inherit &= state->method != METHOD_TRACING;
+    // Resource usage would count a tracer's stops among the context switches.
+    if (state->method == METHOD_TRACING)
+        request.inherit = request.has_rusage = false;
     request.before_open = open_census_first;
     request.context = state;
     return request;

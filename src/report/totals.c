@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/text.h"
+
 // How many totals are kept for rows that are hidden or gone, such as those of idle or ended threads.
 enum { ABSENT_MAX = 10000 };
 
