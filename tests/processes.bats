@@ -156,7 +156,7 @@ END
     assert_between 3000 "$(sum_of faults ^work-)" 3150
     refute_output --partial unattributed
     ulimit -n 100
-    csv --per-thread -I 100000 -e faults work idle 100 threads 1
+    csv --per-thread -I 100000 -e "faults$(printf ',cs%.0s' {1..20})" work fork 0 fork 0 fork 0 fork 0 fork 0
     assert_status not-counted faults
     assert_remark "a task could not be given counters"
 }
