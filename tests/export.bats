@@ -99,7 +99,7 @@ END
     run -0 xstat "${STEPPED[@]}" --format=csv -o log -e faults,cs python3 truncating.py
 }
 
-# stays_flat PROGRAM OPTION...: the least that a leak can be, 16 bytes in each interval, would come to 39 KiB.
+# stays_flat PROGRAM ARGUMENT...: the least that a leak can be, 16 bytes in each interval, would come to 39 KiB.
 stays_flat() {
     [[ -p control ]] || mkfifo control ack
     rm -f growth
@@ -124,9 +124,9 @@ stays_flat() {
     stays_flat '' -a -A -e cs
     stays_flat '' --per-thread -p "$pid" -e cs
     stays_flat true -e faults,user_time
-    # Counting stops at its exec, which each later interval is told.
-    cp /bin/true privileged
+    # Counting stops at its exec, which each interval is told for as long as it lives.
+    cp /bin/cat privileged
     chown 65534 privileged
     chmod u+s privileged
-    stays_flat ./privileged -e faults
+    stays_flat '' -e faults bash -c 'exec "$@" > >(./privileged)' -
 }
