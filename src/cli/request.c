@@ -11,6 +11,7 @@
 #include "cli/limit_names.h"
 #include "cli/scope.h"
 #include "cli/selection.h"
+#include "engine/missing_names.h"
 #include "engine/smi.h"
 #include "engine/trace/engines.h"
 #include "perf/kernel.h"
@@ -93,7 +94,8 @@ static bool choose_profiling(const struct options *options, struct owner *owner,
     *profiling = (struct profiling){.top = (size_t)options->profile,
                                     .event = owner->selection.events.items,
                                     .frequency = (uint64_t)options->frequency,
-                                    .period = (uint64_t)options->period};
+                                    .period = (uint64_t)options->period,
+                                    .missing_names = missing_names_new(owner->request.arena)};
     if (options->events.count || options->simulate)
         return true;
     event_vec defaults = {0};
@@ -198,6 +200,15 @@ static bool check_order(const struct options *options, const struct request *req
     return order_check_name(&(struct ordering){.name = options->sort}, &rows, error);
 }
 
+// Only a result of the whole run needs them. --live shows one, but must not grow for ever.
+static size_t tasks_to_keep(const struct options *options)
+{
+    enum { TASKS_KEPT_LIVE = 20000 };
+    if (!options->interval_ms || options->summary)
+        return SIZE_MAX;
+    return options->live ? TASKS_KEPT_LIVE : 0;
+}
+
 static bool build(const struct options *options, const struct subject *subject, struct owner *owner,
                   struct error *error)
 {
@@ -215,7 +226,10 @@ static bool build(const struct options *options, const struct subject *subject, 
         return false;
     describe_surprises(&owner->selection.events, options->profile ? setup->profiling.event : NULL,
                        setup->notes);
-    setup->profiling.keeps_table = subject->describes_machine;
+    setup->profiling.keeps_table = subject->describes_machine && !request->aggregation.has_total;
+    setup->division = request->aggregation.tasks;
+    setup->has_edges = options_have_windows(options);
+    setup->tasks_kept = tasks_to_keep(options);
     setup->plan = make_plan(options, lead, owner);
     setup->within = owner->selection.within;
     setup->repeats = subject->repeats || setup->plan->pass_count > 1;

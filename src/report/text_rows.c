@@ -60,7 +60,7 @@ static const char *heading_of(enum division division)
 {
     if (division == BY_CPU)
         return "CPU";
-    return division == BY_THREAD ? "comm-pid" : division_names[division];
+    return division_is_task(division) ? "comm-pid" : division_names[division];
 }
 
 static const char *value_text(struct writer *writer, const struct row *event)

@@ -1,0 +1,230 @@
+#!/usr/bin/env bats
+# --per-process and --per-thread. The truth is in tests/workloads/litter.c and work.c.
+# shellcheck disable=SC2016
+# shellcheck source=tests/helper.bash
+source "$BATS_TEST_DIRNAME/helper.bash"
+
+# assert_litter CHILDREN EVENT: in the CSV of $output each task has its known count, and they add up.
+assert_litter() {
+    assert_success
+    assert_equal "$(awk -v "event=$2" -f "$TOP/tests/checks/litter.awk" <<<"$output")" "$1"
+}
+
+# counts EVENT: "name=value" for each scope, without its id.
+counts() {
+    awk -F, -v "event=$1" '$5 == event { sub(/-[0-9]+$/, "", $2); print $2 "=" $7 }' <<<"$output" | xargs
+}
+
+# The sum of an event over the intervals and the scopes that match.
+sum_of() {
+    awk -F, -v "event=$1" -v "scope=$2" '$5 == event && $1 != "" && $2 ~ scope { sum += $7 } END { print sum + 0 }' <<<"$output"
+}
+
+# A program that obeys lines such as `calls 5`, and answers each once it is done.
+start_servant() {
+    mkfifo orders answers
+    cat >servant.py <<'END'
+import os, sys, threading, time
+def calls(count):
+    for _ in range(count):
+        os.getppid()
+def thread(count, stays):
+    done = threading.Event()
+    def body():
+        calls(count)
+        done.set()
+        time.sleep(60 * stays)
+    made = threading.Thread(target=body, daemon=True)
+    made.start()
+    done.wait()
+    while not stays and os.path.exists(f"/proc/self/task/{made.native_id}"):
+        time.sleep(0.001)
+print("ready", flush=True)
+while True:
+    order, count = open("orders").read().split()
+    calls(int(count)) if order == "calls" else thread(int(count), order == "staying")
+    open("answers", "w").close()
+END
+    printf '#!/bin/sh\nfor order; do echo "$order" >orders; cat answers; done\n' >order
+    chmod +x order
+    start python3 servant.py
+}
+
+@test "in a storm of short processes, each has exactly its own count" {
+    needs_root
+    cp "$WORKLOADS/litter" .
+    csv --per-process -e "$GETPPID,faults" ./litter exec 4 30
+    assert_litter 120 "$GETPPID"
+    csv --per-thread -e "{faults,$GETPPID,task-clock}" ./litter fork 4 30
+    assert_litter 120 "$GETPPID"
+    csv --per-thread -e "$GETPPID" ./litter thread 4 30
+    assert_litter 120 "$GETPPID"
+}
+
+@test "a process sums its threads, and is named by its last exec, even a second thread's" {
+    needs_root
+    cp "$WORKLOADS/litter" .
+    csv --per-process -e "$GETPPID" ./litter thread 2 5
+    assert_equal "$(counts "$GETPPID")" "all=45 litter=45"
+    csv --per-process -e "$GETPPID" ./litter heir 0 10
+    assert_equal "$(counts "$GETPPID")" "all=15 n5=15"
+    csv --per-thread -e "$GETPPID" ./litter heir 0 10
+    assert_equal "$(counts "$GETPPID")" "all=15 litter=0 n5=15"
+    csv --per-process -i -e "$GETPPID" ./litter fork 2 5
+    assert_equal "$(counts "$GETPPID")" "all=0 litter=0"
+}
+
+@test "without privilege each process has its faults, and switches are the whole run's" {
+    needs_nobody
+    run --separate-stderr nobody xstat --format=csv --per-process -e faults,cs sh -c 'work faults 3000; work faults 1000; :'
+    assert_success
+    read -r total shell first second <<<"$(value faults | xargs)"
+    assert_between 3000 "$first" 3150
+    assert_between 1000 "$second" 1150
+    assert_equal "$total" $((shell + first + second))
+    assert_cells context "user user user user" faults
+    assert_cells scope all cs
+    assert_cells scope all peak_memory
+}
+
+@test "a pid that is used again gets a row of its own" {
+    needs_root
+    unshare -pf --mount-proc true || skip "needs a pid namespace"
+    run --separate-stderr unshare -pf --mount-proc xstat --format=csv --per-process -e "$GETPPID" litter again 0 3
+    assert_value 3 "$GETPPID" scope=litter-100
+    assert_value 6 "$GETPPID" scope=litter-100#2
+}
+
+@test "one survivor has what the others leave; several are unattributed" {
+    needs_root
+    leave='work syscalls $0 ready 0 sleep 20000 >up$0 2>&1 3>&- & echo $! >>left; until [ -s up$0 ]; do :; done'
+    csv --per-process -e "$GETPPID" sh -c "$leave" 7
+    mapfile -t started <left
+    assert_value 7 "$GETPPID" "scope=work-${started[0]}"
+    csv --per-process -e "$GETPPID" sh -c 'sh -c "$0" 20; sh -c "$0" 30' "$leave"
+    mapfile -t started <left
+    assert_status not-counted "$GETPPID" "scope=work-${started[1]}"
+    assert_value 50 "$GETPPID" "scope=[unattributed]"
+}
+
+@test "counts whose records were lost are unattributed, and never another's" {
+    needs_root
+    cp "$WORKLOADS/litter" .
+    # xstat is stopped while more threads exit than its rings hold.
+    csv --per-process -e "$GETPPID" sh -c 'kill -STOP $PPID; ./litter many 0 6000; kill -CONT $PPID'
+    assert_success
+    assert_equal "$(value "$GETPPID" | awk 'NR > 1 { sum += $1 } END { print sum }')" "$(value "$GETPPID" scope=all)"
+    # Where the list of births is whole, all that is left over is known to be the one process's.
+    assert_regex "$(counts "$GETPPID")" ' (litter=6000|\[unattributed\]=600[01])$'
+}
+
+@test "-p: a thread born later is not charged to its parent" {
+    needs_root
+    start_servant
+    csv -p "$pid" --per-thread -e "$GETPPID" ./order "calls 3" "leaving 20" "leaving 100"
+    assert_value "3 20 100" "$GETPPID"
+    csv -p "$pid" --per-thread -e "$GETPPID" ./order "calls 3" "staying 20"
+    assert_value 3 "$GETPPID" "scope=python3-$pid"
+    assert_value 20 "$GETPPID" "scope=[unattributed]"
+    csv -p "$pid" --per-process -e "$GETPPID" ./order "calls 3" "staying 20" "leaving 100"
+    assert_equal "$(counts "$GETPPID")" "all=123 python3=123"
+}
+
+@test "-I: a process born later has its own rows, and the summary has all of it" {
+    needs_root
+    # It makes its second calls once an interval has shown a value for it.
+    script='work syscalls 5; sh -c "until grep -q \"^[0-9.]*,sh-\$\$,.*,counted\" out; do sleep 0.01; done; exec work syscalls 70"; :'
+    xstat --format=csv -o out --per-process -I 20 --summary -e "$GETPPID" sh -c "$script"
+    output=$(<out)
+    assert_between 70 "$(sum_of "$GETPPID" ^work-)" 76
+    assert_equal "$(sum_of "$GETPPID" .)" $((2 * $(sum_of "$GETPPID" ^all)))
+    output=$(awk -F, 'NR == 1 || $1 == ""' out)
+    assert_equal "$(counts "$GETPPID" | grep -o 'work=[0-9]*' | xargs)" "work=5 work=71" # one call is the shell's
+    refute_output --partial unattributed
+}
+
+# bats test_tags=alone
+@test "-a: each process on the machine has exactly its own count, in intervals too" {
+    needs_root
+    [[ $(readlink /proc/self/ns/pid) == *4026531836* ]] || skip "needs the first pid namespace"
+    cp "$WORKLOADS/litter" .
+    csv -a --per-process -e "$GETPPID" ./litter exec 2 20
+    output=$(grep -E ',n[0-9]+-' <<<"$output")
+    assert_regex "$(awk -v "event=$GETPPID" -f "$TOP/tests/checks/litter.awk" <<<"$output")" '^40 sum 780 of'
+    cp "$WORKLOADS/work" later
+    csv -a --per-process -I 10 -e "$GETPPID" ./later syscalls 1000 sleep 30 threads 500
+    assert_equal "$(sum_of "$GETPPID" ^later-)" 3000
+}
+
+@test "the builtin engine divides its counts among processes and threads" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    cp "$WORKLOADS/litter" .
+    for way in fork thread; do
+        csv --simulate=builtin --per-thread -e calls:marked ./litter $way 3 10
+        assert_litter 30 calls:marked
+    done
+    csv --simulate=builtin --per-process -e calls:marked ./litter exec 2 5
+    assert_litter 10 calls:marked
+    csv --simulate=builtin --per-process -e calls:marked ./litter heir 0 10
+    assert_equal "$(counts calls:marked)" "all=15 n5=15"
+    csv --simulate=builtin --per-process --within marked -e syscalls ./litter fork 1 3
+    assert_value "3 0 0 0 1 2" syscalls
+}
+
+@test "Valgrind divides its counts among processes" {
+    command -v valgrind >/dev/null || skip "needs Valgrind"
+    csv --simulate=valgrind --per-process -e calls:marked litter fork 1 3
+    assert_equal "$(value calls:marked | sort | xargs)" "0 0 0 1 2 3"
+    csv --simulate=valgrind --per-process -e instructions sh -c 'work loop 50000000; :'
+    assert_near 50e6 "$(counts instructions | grep -oP 'work=\K[0-9]+')" 1
+    assert_equal "$(value instructions | awk 'NR > 1 { sum += $1 } END { print sum }')" "$(value instructions scope=all)"
+    refused "the valgrind engine does not go with --per-thread" --simulate=valgrind --per-thread
+}
+
+@test "text sums by program, largest first, and a saved result shows the same" {
+    needs_root
+    cp "$WORKLOADS/work" big
+    script='work syscalls 10; ./big syscalls 69; work syscalls 20; :'
+    xstat --per-process -e "$GETPPID" --metric "twice=2 * $GETPPID" --save saved -o live sh -c "$script"
+    run xstat --report saved
+    assert_output "$(grep -v '^# started' live | tail -n +2)"
+    assert_equal "$(awk '/%/ { print $1, $2, $3, $4, $5 }' <<<"$output" | paste -sd,)" \
+        "big 1 69 69.0% 138.00,work 2 30 30.0% 60.00,sh 1 1 1.0% 2.00,total 4 100 100.0% 200.00"
+    run xstat --report saved --top 1
+    assert_line --partial "--top 1 leaves out 2 programs."
+    assert_line --regexp '^ total +4 +100 '
+    run xstat --report saved --format=csv
+    assert_equal "$(counts "$GETPPID")" "all=100 sh=1 work=10 big=69 work=20"
+}
+
+@test "-r gives each program's mean, with zeros for the runs that it was not in" {
+    needs_root
+    cp "$WORKLOADS/work" once
+    csv --per-process -r 4 -e "$GETPPID" sh -c 'work syscalls 10; [ -e one ] && ! [ -e two ] && : >two && ./once syscalls 8; : >one'
+    assert_value 10 "$GETPPID" scope=work
+    assert_value 2 "$GETPPID" scope=once
+    assert_value 13 "$GETPPID" scope=all
+}
+
+@test "each thread's hardware counts are scaled, and core types kept apart" {
+    start work idle 1 ready 0 sleep 20000
+    tell hybrid "rate cpu_core 0x1 1000" "rate cpu_atom 0x1 1000"
+    standin_csv hybrid --per-process -i -p "$pid" -e instructions true
+    assert_value 2000 instructions "scope=work-$pid"
+    assert_value 500 instructions "scope=work-$pid/cpu_core"
+    assert_value 1500 instructions scope=all/cpu_atom
+    # Two threads' events make eight for the stand-in's four counters.
+    tell zen4 "counters cpu 4" "rate cpu 0x1 1000"
+    standin_csv zen4 --per-process -i -p "$pid" -e instructions,r2,r3,r4 true
+    assert_value "2000 2000" instructions status=scaled running_percent=50
+}
+
+@test "what cannot be divided is refused" {
+    refused "differ from run to run" --per-process --max faults=1
+    refused "differ from run to run" --per-thread --baseline old
+    refused "--no-multiplex reruns the command with other processes" --per-process --no-multiplex
+    refused "choose one of --per-process" --per-process --per-thread
+    refused "choose one of --profile and --per-process" --per-process --simulate --profile
+    refused "does not go with --per-process" --per-process -e calls:malloc
+    refused "does not go with --per-process" --per-process --within malloc
+}
