@@ -40,7 +40,7 @@ OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
 MODULES := $(filter-out %/main.o,$(OBJECTS))
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(FUZZ_SOURCES))
-WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed family stacks storm touchy named libplugin.so mangled)
+WORKLOADS := $(addprefix $(BUILD)/tests/,work work-fixed family stacks storm touchy named served libplugin.so mangled)
 TESTED := xstat tests/xstat-standin tests/unit-tests
 
 .PHONY: all demo check test lint bench fuzz install uninstall deb clean
@@ -73,7 +73,7 @@ lint:
 
 bench:
 	@$(NEED) build bench
-	@$(SUBMAKE) $(addprefix build/,xstat tests/xstat-standin tests/work tests/named bench/minimal bench/race bench/calls)
+	@$(SUBMAKE) $(addprefix build/,xstat tests/xstat-standin tests/work tests/named tests/served bench/minimal bench/race bench/calls)
 	@bench/run $(ONLY)
 
 fuzz:
@@ -153,8 +153,8 @@ $(BUILD)/tests/work $(BUILD)/tests/work-fixed: tests/workloads/work.c tests/work
 $(BUILD)/tests/lib%.so: tests/workloads/libnamed.c tests/workloads/known.h
 	$(QUIET)$(WORKLOAD) -shared -fPIC -DLIBRARY_FUNCTION=in_$(if $(filter named,$*),library,$*)
 
-$(BUILD)/tests/named: tests/workloads/named.c $(BUILD)/tests/libnamed.so
-	$(QUIET)$(WORKLOAD) -L$(@D) -lnamed -ldl '-Wl,-rpath,$$ORIGIN'
+$(BUILD)/tests/named $(BUILD)/tests/served: $(BUILD)/tests/%: tests/workloads/%.c $(BUILD)/tests/libnamed.so
+	$(QUIET)$(WORKLOAD) $(CPPFLAGS) -L$(@D) -lnamed -ldl '-Wl,-rpath,$$ORIGIN'
 
 $(addprefix $(BUILD)/tests/,family stacks storm touchy): $(BUILD)/tests/%: tests/workloads/%.c tests/workloads/known.h
 	$(QUIET)$(WORKLOAD) -ldl

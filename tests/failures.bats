@@ -78,10 +78,10 @@ cramped() {
     done
 }
 
-@test "calls: on another target is refused for that, not looked up in the command" {
-    refused "does not go with -p" -e calls:no_such_function -p $$
+@test "mem:NAME on another target is refused for that, not looked up in the command" {
+    refused "does not go with -p" -e mem:no_such_variable -p $$
     refused "does not go with -a" -e mem:no_such_variable -a
-    run -125 xstat -e calls:no_such_function -p $$
+    run -125 xstat -e mem:no_such_variable -p $$
     assert_output --partial "does not go with -p"
 }
 

@@ -179,7 +179,7 @@ END
 @test "an option is refused by the engine that lacks its ability" {
     refused "--within can count one whole command only, so it does not go with --profile" --within f --profile
     refused "--simulate can count one whole command only, so it does not go with -I" --simulate -I 10
-    refused "so it does not go with -D" -e calls:malloc -D 1
+    refused "so it does not go with -D" -e mem:environ -D 1
     refused "--profile samples one whole run, so it does not go with --no-multiplex" --profile --no-multiplex
     run -125 xstat --simulate
     assert_output --partial "a call that has no command"

@@ -27,4 +27,5 @@ struct attr {
     unsigned exclude;
     unsigned precise;
     bool pinned, exclusive;
+    bool stays_with_task; // the kernel must not swap inherited copies between tasks; it needs Linux 6.12
 };

@@ -5,7 +5,9 @@
 
 #include "base/text.h"
 #include "cli/modes.h"
+#include "cli/scope.h"
 #include "doctor/dump.h"
+#include "event/probe.h"
 #include "metrics/library.h"
 #include "report/doctor.h"
 #include "report/explain.h"
@@ -62,12 +64,28 @@ static catalog matching(struct arena *arena, const catalog *all, const char *pat
     return found;
 }
 
-static bool list_everything(const struct options *options, struct notes *notes, catalog *entries,
+static bool list_probes(const struct options *options, struct resolver *resolver, const char *file,
+                        catalog *entries, struct error *error)
+{
+    struct target target = {.kind = TARGET_CPUS};
+    if (options_name_target(options) &&
+        !scope_choose_target(options, resolver->machine, &target, resolver->notes, error))
+        return false;
+    resolver->probed = scope_of_probes(options->arena, options, &target, (struct symbol_scope){0});
+    return probe_add_to_catalog(resolver, file, entries, error);
+}
+
+// `file` is that of sdt@FILE, or NULL.
+static bool list_everything(const struct options *options, const char *file, struct notes *notes, catalog *entries,
                             struct error *error)
 {
     struct resolver resolver;
     if (!request_resolver(options, machine_new(options->arena, options->sysroot), notes, &resolver, error))
         return false;
+    if ((file || options_name_target(options)) && !list_probes(options, &resolver, file, entries, error))
+        return false;
+    if (file)
+        return true;
     if (!catalog_add_events(&resolver, entries, error))
         return false;
     const struct library *library = library_new(&resolver, &options->metric_definitions, true, error);
@@ -83,10 +101,12 @@ bool mode_list(struct invocation *invocation)
     struct error *error = &invocation->error;
     struct notes notes = {.arena = options->arena};
     catalog entries = {0};
-    if (!list_everything(options, &notes, &entries, error))
+    const char *word = options->word_count ? options->words[0] : "";
+    const char *at = text_starts_with(word, "sdt") ? strchr(word, '@') : NULL;
+    if (!list_everything(options, at ? at + 1 : NULL, &notes, &entries, error))
         return false;
     if (options->word_count) {
-        const char *pattern = text_trim(options->arena, options->words[0], strlen(options->words[0]));
+        const char *pattern = text_trim(options->arena, word, at ? (size_t)(at - word) : strlen(word));
         const catalog named = matching(options->arena, &entries, pattern, is_named);
         entries = named.count ? named : matching(options->arena, &entries, pattern, is_described);
         if (!entries.count)

@@ -14,6 +14,7 @@
 #include "engine/smi.h"
 #include "engine/trace/engines.h"
 #include "perf/kernel.h"
+#include "perf/probes.h"
 #include "report/order.h"
 #include "suite/site.h"
 
@@ -27,6 +28,7 @@ struct owner {
     struct resolver resolver;
     struct target target;
     struct selection selection;
+    struct probes *probes; // or NULL
 };
 
 static struct pmu *find_core_type(struct machine *machine, const char *name, struct error *error)
@@ -115,6 +117,20 @@ static const struct error *refusal_of_symbols(const struct options *options, str
     return engine_check(&engine_probes, &demands, refusal) ? NULL : refusal;
 }
 
+static void aim_probes(const struct options *options, const struct target *target, struct owner *owner)
+{
+    struct resolver *resolver = &owner->resolver;
+    const demand_vec demands = demands_of(resolver->arena, options, target->kind != TARGET_COMMAND);
+    resolver->probes_calls = !options->simulate && !options->within && engine_unmet(&engine_probes, &demands);
+    resolver->no_probes = owner->no_symbols;
+    if (options->simulate) {
+        struct error *refusal = arena_new(resolver->arena, struct error);
+        error_set(refusal, "a probe does not go with --simulate");
+        resolver->no_probes = refusal;
+    }
+    resolver->probed = scope_of_probes(resolver->arena, options, target, resolver->scope);
+}
+
 // Simulators, the tracer and the sampler follow a task to every CPU.
 static bool check_cpu_terms(const struct options *options, const event_vec *events, struct error *error)
 {
@@ -141,6 +157,7 @@ static bool choose_events(const struct options *options, const struct engine *le
         owner->no_symbols ? owner->no_symbols : refusal_of_symbols(options, request->arena);
     if (!scope_choose_target(options, machine, &typed, &owner->notes, error))
         return false;
+    aim_probes(options, &typed, owner);
     if (!selection_make(options, lead, &owner->resolver, &typed, &owner->selection, error))
         return false;
     if (!check_cpu_terms(options, &owner->selection.events, error))
@@ -212,6 +229,8 @@ static bool build(const struct options *options, const struct subject *subject, 
     if (engine_has(lead, ENGINE_SIMULATES))
         setup->machine = pmu_view_without_cores(setup->machine);
     if (!choose_events(options, lead, owner, error))
+        return false;
+    if (!probes_define(setup->machine, &owner->target, &owner->selection.events, setup->notes, &owner->probes, error))
         return false;
     describe_surprises(&owner->selection.events, options->profile ? setup->profiling.event : NULL,
                        setup->notes);
@@ -306,6 +325,7 @@ void request_free(const struct request *request)
 {
     if (!request)
         return;
+    probes_close(((const struct owner *)request)->probes);
     struct arena arena = *request->arena;
     arena_free(&arena);
 }

@@ -64,6 +64,23 @@ bool scope_choose_target(const struct options *options, struct machine *machine,
     return parse_cpus(options, machine, target, error);
 }
 
+struct loaded_scope scope_of_probes(struct arena *arena, const struct options *options,
+                                    const struct target *target, struct symbol_scope command)
+{
+    if (target->kind == TARGET_COMMAND)
+        return (struct loaded_scope){.command = command};
+    struct loaded_scope scope = {.processes = target->ids};
+    vec_each (option, &options->cgroups) {
+        const string_vec names = text_split(arena, option->list, ",");
+        vec_each (name, &names) {
+            if (!**name) // an event that counts outside any cgroup
+                return (struct loaded_scope){.processes = target->ids};
+            vec_push(arena, &scope.cgroups, *name);
+        }
+    }
+    return scope;
+}
+
 // As perf does when only devices are counted; also when a metric would divide a device's count by one task's.
 struct target scope_widen_for_devices(struct machine *machine, const struct target *target,
                                       const event_vec *events)

@@ -354,7 +354,7 @@ static bool add_limited(const struct selector *selector, const char *name, const
     if (resolve_list(selector->resolver, name, ORIGIN_DEFAULT, events, &unknown))
         return true;
     events->count = count;
-    if (selector->options->suite && text_starts_with(name, "calls:")) {
+    if (selector->options->suite && (text_starts_with(name, "calls:") || syntax_is_usdt(name))) {
         *selector->error = unknown;
         return false;
     }

@@ -93,6 +93,7 @@ struct encoding {
     enum pmu_kind kind;
     struct attr attr;
     const char *label; // perf's name for this PMU's share of the event
+    const struct probe_site *probe; // or NULL
 
     // The PMU's own code for a generic event, for kernels that cannot take a PMU in its config.
     bool has_native;
@@ -141,6 +142,12 @@ typedef VEC(struct event) event_vec;
 static inline const char *event_cpu_key(const struct event *event)
 {
     return event && event->cpu_list ? event->cpu_list : "";
+}
+
+// Whether its encodings are the sites of a probe, which mean nothing apart.
+static inline bool event_is_probe(const struct event *event)
+{
+    return event->encodings.items[0].probe != NULL;
 }
 
 // Whether xstat measures it without a counter.

@@ -9,6 +9,7 @@
 #include "event/catalog.h"
 #include "event/encode.h"
 #include "event/pfm.h"
+#include "event/probe.h"
 #include "event/sensors.h"
 #include "event/tool.h"
 #include "machine/tracefs.h"
@@ -166,7 +167,7 @@ static bool add_tracepoints(const struct lookup *lookup, const string_vec *match
 static bool match_tracepoints(const struct lookup *lookup, string_vec *matches, struct error *error)
 {
     const string_vec halves = text_split(lookup->resolver->arena, lookup->syntax->name, ":");
-    if (halves.count != 2)
+    if (halves.count != 2 || strchr(lookup->syntax->name, '@'))
         return true;
     return tracefs_match(lookup->resolver->machine, halves.items[0], halves.items[1], matches, error);
 }
@@ -235,6 +236,8 @@ bool lookup_name(const struct lookup *lookup)
         return false;
     if (match_tracepoints(lookup, &tracepoints, &tracefs_error) && tracepoints.count)
         return add_tracepoints(lookup, &tracepoints);
+    if (syntax_is_usdt(lookup->syntax->name))
+        return probe_resolve_usdt(lookup);
     const size_t before = lookup->events->count;
     if (!sensors_resolve(lookup))
         return false;

@@ -9,6 +9,7 @@
 #include "event/builtin.h"
 #include "event/lookup.h"
 #include "event/narrow.h"
+#include "event/probe.h"
 
 // Raw codes count as generic events too, so that `cpu/event=0x3c/` gets its IPC.
 static const char *identify(struct resolver *resolver, const struct event *event)
@@ -55,7 +56,7 @@ static void finish(struct resolver *resolver, struct event *event)
         event->modifiers.context = CONTEXT_ALL;
     else if (event->source == SOURCE_SYMBOL)
         event->modifiers.context = CONTEXT_USER;
-    else if (resolver->privilege && event->encodings.items[0].kind != PMU_UNCORE)
+    else if (resolver->privilege && event->encodings.items[0].kind != PMU_UNCORE && !event_is_probe(event))
         event->modifiers.context = context_with_privilege(event->modifiers.context, resolver->privilege);
     event->id = identify(resolver, event);
     set_unit(event);
@@ -87,6 +88,15 @@ static const char *without_name(struct arena *arena, const struct event_syntax *
     return arena_printf(arena, "%s%s%s", syntax->name, *modifiers && *modifiers != ':' ? ":" : "", modifiers);
 }
 
+static bool look_up(const struct lookup *lookup)
+{
+    if (lookup->syntax->form == FORM_NAME)
+        return lookup_name(lookup);
+    if (lookup->syntax->form == FORM_CALLS && probe_takes_calls(lookup))
+        return probe_resolve_calls(lookup);
+    return breakpoint_resolve(lookup);
+}
+
 bool resolve_event(struct resolver *resolver, const struct event_syntax *syntax, enum event_origin origin,
                    event_vec *events, struct error *error)
 {
@@ -103,7 +113,7 @@ bool resolve_event(struct resolver *resolver, const struct event_syntax *syntax,
     };
     const size_t first = events->count;
     const struct lookup lookup = {resolver, syntax, &blank, events, error};
-    bool found = syntax->form == FORM_NAME ? lookup_name(&lookup) : breakpoint_resolve(&lookup);
+    bool found = look_up(&lookup);
     for (size_t i = first; found && i < events->count; i++)
         found = narrow_encodings(resolver, &events->items[i], error);
     if (!found) {

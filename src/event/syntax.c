@@ -177,6 +177,23 @@ static bool parse_breakpoint(struct parser *parser, struct event_syntax *event)
     return true;
 }
 
+bool syntax_is_usdt(const char *text)
+{
+    return text_starts_with(text, "sdt_") && text[strspn(text, WORD "*?[]!")] == ':';
+}
+
+// What follows the first colon is the probe's name, even if it looks like modifiers.
+static bool parse_usdt(struct parser *parser, struct event_syntax *event)
+{
+    const char *start = parser->input + parser->at;
+    const size_t provider = strcspn(start, ":") + 1;
+    size_t length = provider + strspn(start + provider, WORD "*?[]!");
+    if (start[length] == '@')
+        length += symbol_length(start + length, false);
+    event->name = take(parser, length);
+    return length > provider || expected(parser, "a probe's name");
+}
+
 static bool accept_prefix(struct parser *parser, const char *prefix)
 {
     const bool found = strncasecmp(parser->input + parser->at, prefix, strlen(prefix)) == 0;
@@ -194,6 +211,8 @@ static bool parse_head(struct parser *parser, struct event_syntax *event)
         event->form = FORM_CALLS;
         return parse_symbol(parser, event, "a function's name");
     }
+    if (syntax_is_usdt(parser->input + parser->at))
+        return parse_usdt(parser, event);
     return parse_name(parser, event);
 }
 

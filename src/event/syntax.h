@@ -40,6 +40,9 @@ typedef VEC(struct event_syntax) event_syntax_vec;
 
 bool syntax_parse(struct arena *arena, const char *input, event_syntax_vec *events, struct error *error);
 
+// Whether the text starts as sdt_PROVIDER:NAME does.
+bool syntax_is_usdt(const char *text);
+
 // Parses what stands between the slashes, as in a sysfs alias.
 bool syntax_parse_terms(struct arena *arena, const char *input, term_vec *terms, struct error *error);
 

@@ -79,3 +79,26 @@ bool cgroup_expand(struct machine *machine, const char *pattern, string_vec *nam
         return fail(error, "no cgroup under %s matches '%.200s'", mount, pattern);
     return true;
 }
+
+static void add_processes(struct arena *arena, const char *folder, int_vec *pids)
+{
+    const char *listing = file_read(arena, arena_printf(arena, "%s/cgroup.procs", folder), SIZE_MAX, NULL);
+    const string_vec lines = text_split(arena, listing ? listing : "", "\n");
+    uint64_t pid = 0;
+    vec_each (line, &lines)
+        if (text_to_u64(*line, &pid) && pid)
+            vec_push(arena, pids, (int)pid);
+    string_vec names = {0};
+    if (listing && file_list(arena, folder, &names))
+        vec_each (name, &names)
+            add_processes(arena, arena_printf(arena, "%s/%s", folder, *name), pids);
+}
+
+bool cgroup_add_processes(struct machine *machine, const char *name, int_vec *pids, struct error *error)
+{
+    const char *folder = NULL;
+    if (!cgroup_path(machine, name, &folder, error))
+        return false;
+    add_processes(machine->arena, folder, pids);
+    return true;
+}

@@ -9,3 +9,6 @@ bool cgroup_path(struct machine *machine, const char *name, const char **path, s
 
 // Adds the names that a plain name or a regular expression stands for.
 bool cgroup_expand(struct machine *machine, const char *pattern, string_vec *names, struct error *error);
+
+// Adds the processes that are now in a cgroup, or in any below it.
+bool cgroup_add_processes(struct machine *machine, const char *name, int_vec *pids, struct error *error);

@@ -1,6 +1,7 @@
 #include "machine/tracefs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/mount.h>
 #include <string.h>
@@ -17,7 +18,7 @@ static int mount_privately(void)
     if (setup < 0)
         return -1;
     const bool created = syscall(SYS_fsconfig, setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0;
-    const int mount = created ? (int)syscall(SYS_fsmount, setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY) : -1;
+    const int mount = created ? (int)syscall(SYS_fsmount, setup, FSMOUNT_CLOEXEC, 0) : -1;
     close(setup);
     return mount;
 }
@@ -96,4 +97,34 @@ bool tracefs_id(struct machine *machine, const char *tracepoint, uint64_t *id, s
     if (!text_to_u64(text, id))
         return fail(error, "the tracepoint %s has no id", tracepoint);
     return true;
+}
+
+const char *tracefs_probes_path(struct machine *machine)
+{
+    return arena_printf(machine->arena, "%s/../dynamic_events", machine->tracefs);
+}
+
+static bool probes_denied(bool in_kernel, struct error *error)
+{
+    error_set(error, "this takes a probe, and you may not write to tracefs, where probes are defined");
+    if (geteuid() == 0)
+        return remedy(error, "in a container, add CAP_SYS_ADMIN, and leave /sys/kernel/tracing writable");
+    return remedy(error, "run xstat as root%s",
+                  in_kernel ? "" : "; only calls: in one whole command needs no privilege");
+}
+
+bool tracefs_check_probes(struct machine *machine, bool in_kernel, struct error *error)
+{
+    if (!machine_is_host(machine))
+        return fail(error, "a probe cannot be set under --sysroot");
+    if (!locate(machine, error))
+        return probes_denied(in_kernel, error);
+    const char *kind = in_kernel ? "kprobe" : "uprobe";
+    if (access(arena_printf(machine->arena, "%s/../%s_events", machine->tracefs, kind), F_OK) < 0) {
+        error_set(error, "this kernel was built without %ss (CONFIG_%cPROBE_EVENTS)", kind, in_kernel ? 'K' : 'U');
+        return in_kernel && remedy(error, "a tracepoint may serve: xstat --list tracepoint");
+    }
+    if (faccessat(AT_FDCWD, tracefs_probes_path(machine), W_OK, AT_EACCESS) == 0)
+        return true;
+    return errno == ENOENT ? fail(error, "probes need Linux 5.0") : probes_denied(in_kernel, error);
 }

@@ -10,3 +10,7 @@ bool tracefs_match(struct machine *machine, const char *system, const char *name
 
 // The config of a tracepoint that tracefs_match gave.
 bool tracefs_id(struct machine *machine, const char *tracepoint, uint64_t *id, struct error *error);
+
+// Whether xstat may define kprobes or uprobes; and if so, the file in which they are defined.
+bool tracefs_check_probes(struct machine *machine, bool in_kernel, struct error *error);
+const char *tracefs_probes_path(struct machine *machine);

@@ -44,7 +44,7 @@ static bool resolve_name(struct resolver *resolver, const char *name, unsigned c
     else if (event->unnamed && context && !*has_own_context) // name= would hide the context
         event->name =
             arena_printf(resolver->arena, "%s:%s", event->stem, context_letters(resolver->arena, context));
-    *has_own_context |= event_is_tool(event) || event->source == SOURCE_SYMBOL;
+    *has_own_context |= event_is_tool(event) || event->source == SOURCE_SYMBOL || event_is_probe(event);
     if (parsed.count != 1 || resolved.count != 1)
         return fail(error, "'%.200s' is more than one event", name);
     return true;
@@ -106,6 +106,9 @@ static const char *signature(struct arena *arena, const struct event *event)
     const struct attr *attr = &event->encodings.items[0].attr;
     if (event_is_tool(event))
         return event->id;
+    if (event_is_probe(event))
+        return arena_printf(arena, "probe %s %s %s", event->stem, event->filter ? event->filter : "",
+                            event->cgroup ? event->cgroup : "");
     return arena_printf(
         arena, "%a %d%d%d %zu %x %jx %jx %jx %jx %x %x %s %jx %s %s %s", event->scale, event->per_package,
         event->snapshot, event->per_core, event->encodings.count, attr->type, (uintmax_t)attr->config[0],

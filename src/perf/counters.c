@@ -157,6 +157,7 @@ static bool open_group(struct counters *counters, const struct group *group, int
         .place = place_at(counters, group, 0),
         .cgroup_fd = cgroup_fd,
         .inherit = group->follows_task && counters->request.inherit,
+        .is_running = counters->request.already_running,
         .log = counters->request.log,
     };
     // A running task may exit or fork at any moment, which would look like the event's fault.

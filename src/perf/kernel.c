@@ -33,8 +33,11 @@ union kernel_attr kernel_attr_from(const struct attr *attr, const struct opening
         .exclusive = attr->exclusive && is_leader,
         .inherit = opening->inherit,
         .disabled = is_leader,
-        // Always, because Arm leaves a disabled leader without it out of its check that the group fits.
-        .enable_on_exec = is_leader,
+        // Even for a running task, because Arm leaves a disabled leader without it out of its check that the
+        // group fits. But a uprobe that has it is not armed in the code that is loaded already.
+        .enable_on_exec = is_leader && !(opening->is_running && attr->type == PERF_TYPE_TRACEPOINT),
+        // No sample is taken, but the kernel swaps no events that could put their counts in one.
+        .sample_type = attr->stays_with_task && opening->inherit ? PERF_SAMPLE_READ | PERF_SAMPLE_TID : 0,
     };
     full.words[ATTR_CONFIG3_WORD] = attr->config[3];
     return full;

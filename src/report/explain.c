@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "base/text.h"
+#include "event/probe.h"
 #include "report/escape.h"
 #include "sched/ladder.h"
 #include "symbols/symbol.h"
@@ -34,6 +35,19 @@ static void write_attr(FILE *out, const struct attr *attr)
     fprintf(out, "%s%s\n", attr->pinned ? " pinned=1" : "", attr->exclusive ? " exclusive=1" : "");
 }
 
+static void write_probe(struct writer *writer, const struct probe_site *site)
+{
+    if (!site->file) {
+        fprintf(writer->out, "      a kprobe at %s\n", escape_terminal(&writer->arena, site->kernel_place));
+        return;
+    }
+    fprintf(writer->out, "      a uprobe at byte 0x%jx of %s", (uintmax_t)site->position,
+            escape_terminal(&writer->arena, site->file->path));
+    if (site->semaphore)
+        fprintf(writer->out, ", with a semaphore at 0x%jx", (uintmax_t)site->semaphore);
+    fputs(site->subtracts ? "; subtracted, since it leads to an entry and is no call\n" : "\n", writer->out);
+}
+
 static void write_details(struct writer *writer, const struct counter *counter, const struct event *event)
 {
     FILE *out = writer->out;
@@ -47,6 +61,8 @@ static void write_details(struct writer *writer, const struct counter *counter, 
         fputs("      this machine has no PMU for it\n", out);
     if (!event)
         return;
+    if (encoding->probe)
+        write_probe(writer, encoding->probe);
     if (event->symbol)
         fprintf(out, "      at 0x%jx in %s, moved to where that is loaded\n",
                 (uintmax_t)event->symbol->address, escape_terminal(&writer->arena, event->symbol->path));

@@ -3,21 +3,14 @@
 #include <string.h>
 
 #if defined(__x86_64__)
-#include <Zydis/Zydis.h>
-
-#include "base/lazy.h"
+#include "symbols/x86.h"
 
 static void add_branches(struct arena *arena, const uint8_t *code, const struct elf_symbol *function,
                          branch_vec *branches)
 {
-    const char *library = arena_printf(arena, "libZydis.so.%u.%u", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
-                                       ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
-    ZydisDecoder decoder;
     ZydisDecodedInstruction it;
-    LAZY(library, ZydisDecoderInit)(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     for (size_t at = 0; at < function->size; at += it.length) {
-        if (!ZYAN_SUCCESS(LAZY(library, ZydisDecoderDecodeInstruction)(&decoder, NULL, code + at,
-                                                                       function->size - at, &it)))
+        if (!x86_decode(code + at, function->size - at, &it))
             return;
         if (!it.raw.imm[0].is_relative)
             continue;

@@ -276,13 +276,13 @@ uint64_t elf_file_offset_of(const struct elf_file *file, uint64_t address)
 
 // Whether the four bytes at `place` could be a relative call, jump or load of the address, or the address
 // itself.
-static bool word_leads_to(GElf_Half machine, uint32_t word, uint64_t place, uint64_t address)
+static bool word_leads_to(const GElf_Ehdr *identity, uint32_t word, uint64_t place, uint64_t address)
 {
     enum { ARM_BRANCH_MASK = 0x7c000000, ARM_BRANCH = 0x14000000, ARM_OFFSET_MASK = 0x03ffffff };
-    if (machine == EM_AARCH64)
+    if (identity->e_machine == EM_AARCH64)
         return (word & ARM_BRANCH_MASK) == ARM_BRANCH &&
                (word & ARM_OFFSET_MASK) == ((address - place) / 4 & ARM_OFFSET_MASK);
-    return word == (uint32_t)(address - place - sizeof word) || word == address;
+    return word == (uint32_t)(address - place - sizeof word) || (word == address && identity->e_type == ET_EXEC);
 }
 
 bool elf_file_refers_to(const struct elf_file *file, uint64_t address)
@@ -302,9 +302,39 @@ bool elf_file_refers_to(const struct elf_file *file, uint64_t address)
         for (size_t at = 0; header.sh_flags & SHF_EXECINSTR && at + sizeof(uint32_t) <= data->d_size; at++) {
             uint32_t word = 0;
             memcpy(&word, (const char *)data->d_buf + at, sizeof word);
-            if (word_leads_to(identity.e_machine, word, header.sh_addr + at, address))
+            if (word_leads_to(&identity, word, header.sh_addr + at, address))
                 return true;
         }
     }
     return false;
+}
+
+elf_note_vec elf_file_notes(const struct elf_file *file, struct arena *arena, const char *owner, unsigned type)
+{
+    elf_note_vec notes = {0};
+    GElf_Shdr header;
+    GElf_Nhdr note;
+    Elf_Scn *section = NULL;
+    for (Elf_Data *data; (data = next_section(file->elf, SHT_NOTE, &section, &header));) {
+        const char *bytes = data->d_buf;
+        for (size_t at = 0, name_at, value_at; (at = ELF(gelf_getnote)(data, at, &note, &name_at, &value_at));)
+            if (note.n_type == type && note.n_namesz == strlen(owner) + 1 &&
+                memcmp(bytes + name_at, owner, note.n_namesz) == 0)
+                vec_push(arena, &notes, {bytes + value_at, note.n_descsz});
+    }
+    return notes;
+}
+
+uint64_t elf_file_section_address(const struct elf_file *file, const char *name)
+{
+    GElf_Shdr header;
+    size_t names = 0;
+    if (ELF(elf_getshdrstrndx)(file->elf, &names) < 0)
+        return 0;
+    for (Elf_Scn *section = NULL; next_section(file->elf, SHT_PROGBITS, &section, &header);) {
+        const char *found = ELF(elf_strptr)(file->elf, names, header.sh_name);
+        if (found && strcmp(found, name) == 0)
+            return header.sh_addr;
+    }
+    return 0;
 }

@@ -29,6 +29,7 @@ struct search {
     bool is_code;
     const char *version; // the one that the command imports
     string_vec files;
+    bool is_unordered; // nothing tells which library the loader would ask first
     struct bindings *bindings;
 };
 
@@ -162,19 +163,31 @@ static bool search_file(struct search *search, const char *path, bool locals_too
     return valid;
 }
 
+static bool search_libraries(struct search *search, bool locals_too, struct symbol_site *site,
+                             struct error *error)
+{
+    for (size_t i = 1; i < search->files.count && (!site->path || search->is_unordered); i++) {
+        const char *earlier = site->path;
+        if (!search_file(search, search->files.items[i], locals_too, site, error))
+            return false;
+        if (earlier && earlier != site->path) {
+            error_set(error, "'%.200s' is ambiguous: both %s and %s have it", search->name, earlier, site->path);
+            return remedy(error, "write %.200s@%s, or the other", search->name, text_basename(site->path));
+        }
+    }
+    return true;
+}
+
 // The loader's order first: the command's own symbols, then what its libraries export. A library's local
 // symbols count only if no file exports the name.
 static bool search_files(struct search *search, struct symbol_site *site, struct error *error)
 {
-    const string_vec *files = &search->files;
     *site = (struct symbol_site){0};
-    for (size_t i = 0; i < files->count && !site->path; i++)
-        if (!search_file(search, files->items[i], i == 0, site, error))
-            return false;
-    for (size_t i = 1; i < files->count && !site->path; i++)
-        if (!search_file(search, files->items[i], true, site, error))
-            return false;
-    return true;
+    if (!search_file(search, search->files.items[0], true, site, error))
+        return false;
+    if (!site->path && !search_libraries(search, false, site, error))
+        return false;
+    return site->path || search_libraries(search, true, site, error);
 }
 
 // A short identifier occurs in too many names, so it counts only at a name's start.
@@ -242,15 +255,38 @@ static bool choose_files(struct search *search, struct symbol_scope scope, const
     return true;
 }
 
+static struct search search_for(struct machine *machine, const char *text, bool is_code)
+{
+    struct search search = {.arena = machine->arena, .machine = machine, .is_code = is_code};
+    search.name = text_trim(search.arena, text, strcspn(text, "@"));
+    search.word = last_identifier(search.arena, search.name);
+    text_to_u64(search.name, &search.address);
+    return search;
+}
+
+bool symbol_find_function(struct machine *machine, const string_vec *files, bool is_ordered, const char *name,
+                          struct symbol_site *site, struct error *error)
+{
+    struct search search = search_for(machine, name, true);
+    search.files = *files;
+    search.is_unordered = !is_ordered;
+    return search_files(&search, site, error);
+}
+
+bool symbol_explain_absence(struct machine *machine, const string_vec *files, const char *name,
+                            struct error *error)
+{
+    struct search search = search_for(machine, name, true);
+    search.files = *files;
+    return not_found(&search, error);
+}
+
 bool symbol_locate(struct machine *machine, struct symbol_scope scope, const char *text, bool is_code,
                    struct symbol_site *site, struct error *error)
 {
     struct arena *arena = machine->arena;
     const char *file = strchr(text, '@');
-    struct search search = {.arena = arena, .machine = machine, .is_code = is_code};
-    search.name = text_trim(arena, text, strcspn(text, "@"));
-    search.word = last_identifier(arena, search.name);
-    text_to_u64(search.name, &search.address);
+    struct search search = search_for(machine, text, is_code);
     if (!file && !search.address)
         search.bindings =
             arena_copy(arena, &(struct bindings){.is_code = is_code}, 1, sizeof(struct bindings));

@@ -36,6 +36,14 @@ struct symbol_scope {
 bool symbol_locate(struct machine *machine, struct symbol_scope scope, const char *text, bool is_code,
                    struct symbol_site *site, struct error *error);
 
+// The same for a function among these files, of which the first is the program. If the libraries' order is
+// not known, a name that two of them have is ambiguous. The site has no path if none has it; the second
+// function then gives the error.
+bool symbol_find_function(struct machine *machine, const string_vec *files, bool is_ordered, const char *name,
+                          struct symbol_site *site, struct error *error);
+bool symbol_explain_absence(struct machine *machine, const string_vec *files, const char *name,
+                            struct error *error);
+
 // What the name means in a process that has loaded these files: its program, then its libraries in order.
 // NULL if nothing.
 const struct symbol_site *symbol_bind(struct machine *machine, const struct symbol_site *site,

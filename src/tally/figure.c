@@ -4,11 +4,22 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "event/probe.h"
 #include "tally/traits.h"
 
 static const struct group *group_of(const struct plan *plan, size_t counter)
 {
     return &plan->groups.items[plan->counters.items[counter].group];
+}
+
+// An interval may end between a branch that is subtracted and the entry that it leads to.
+static void settle_probe(struct figure *figure, const struct probe_site *site)
+{
+    if (!site)
+        return;
+    figure->value = MAX(figure->value, 0);
+    if (site->may_be_inlined && figure->value == 0)
+        figure->status = status_worse(figure->status, STATUS_NOT_COUNTED);
 }
 
 struct figure figure_of_counters(const struct tally *tally, size_t unit, const index_vec *counters,
@@ -25,10 +36,15 @@ struct figure figure_of_counters(const struct tally *tally, size_t unit, const i
         if ((part && group->pmu != part && !source_is_shared(counter->source)) ||
             (!total->places && status_has_value(total->status)))
             continue;
-        figure.value += total->value * plan->events->items[counter->event].scale;
-        figure.enabled += total->enabled;
-        figure.running += total->running;
-        figure.places += total->places;
+        const struct probe_site *site = counter->encoding.probe;
+        const double sign = site && site->subtracts ? -1 : 1;
+        figure.value += sign * total->value * plan->events->items[counter->event].scale;
+        // A probe's sites all cover the same time and places.
+        if (!site || !summed) {
+            figure.enabled += total->enabled;
+            figure.running += total->running;
+            figure.places += total->places;
+        }
         if (!total->elsewhere)
             figure.status = status_worse(figure.status, total->status);
         figure.is_absent = false;
@@ -45,6 +61,8 @@ struct figure figure_of_counters(const struct tally *tally, size_t unit, const i
     }
     if (summed == elsewhere)
         figure.status = STATUS_NOT_COUNTED;
+    else
+        settle_probe(&figure, plan->counters.items[counters->items[0]].encoding.probe);
     figure.running_percent = figure.enabled > 0 ? 100 * figure.running / figure.enabled : 100;
     return figure;
 }
@@ -83,7 +101,7 @@ static void add_operand(struct operand_summary *summary, const struct figure *op
         figure->status = status_worse(figure->status, operand->status);
     if (operand->status == STATUS_SCALED)
         figure->running_percent = MIN(figure->running_percent, operand->running_percent);
-    if (event_is_tool(event) || event->symbol)
+    if (event_is_tool(event) || event->symbol || event_is_probe(event))
         return;
     if (!binding->has_own_context) {
         summary->contexts_differ |= summary->has_context && figure->context != operand->context;

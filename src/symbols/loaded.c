@@ -1,0 +1,248 @@
+#include "symbols/loaded.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "machine/cgroup.h"
+#include "machine/page_cache.h"
+#include "machine/process.h"
+#include "symbols/elf_file.h"
+#include "symbols/libraries.h"
+
+#define DELETED " (deleted)"
+
+struct finder {
+    struct machine *machine;
+    struct arena *arena;
+    const struct loaded_scope *scope;
+    const char *wanted; // or NULL
+    const char *real;   // the file that `wanted` leads to from here, or NULL
+    bool is_path;
+    struct map index;      // by device and inode
+    loaded_file_vec known; // NULL for a file that is not ELF
+};
+
+// Containers that share a layer show one file under several device numbers. Probed twice, it would count
+// twice.
+static const struct loaded_file *twin_of(const struct finder *finder, const struct loaded_file *file)
+{
+    vec_each (other, &finder->known)
+        if (*other && (*other)->status.st_size == file->status.st_size &&
+            page_cache_is_shared((*other)->path, file->path))
+            return *other;
+    return NULL;
+}
+
+static bool is_elf(struct machine *machine, const char *path)
+{
+    struct elf_file *file = elf_file_open(machine, path);
+    elf_file_close(file);
+    return file != NULL;
+}
+
+// NULL unless it is an ELF file.
+static const struct loaded_file *intern(struct finder *finder, const char *name, const char *path,
+                                        bool is_mapped)
+{
+    struct loaded_file file = {.name = name, .path = path, .is_mapped = is_mapped};
+    if (stat(path, &file.status) < 0 || !S_ISREG(file.status.st_mode))
+        return NULL;
+    const uint64_t key[] = {file.status.st_dev, file.status.st_ino};
+    const size_t index = map_intern(finder->arena, &finder->index, key, sizeof key, finder->known.count);
+    if (index < finder->known.count)
+        return finder->known.items[index];
+    const struct loaded_file *kept = twin_of(finder, &file);
+    if (!kept && is_elf(finder->machine, path)) {
+        file.name = arena_strdup(finder->arena, name);
+        file.path = arena_strdup(finder->arena, path);
+        kept = arena_copy(finder->arena, &file, 1, sizeof file);
+    }
+    vec_push(finder->arena, &finder->known, kept);
+    return kept;
+}
+
+static bool is_wanted(const struct finder *finder, const char *name, bool is_deleted)
+{
+    if (!finder->wanted || (!finder->is_path && text_starts_with(text_basename(name), finder->wanted)))
+        return true;
+    // Across the machine a path means xstat's own file and its earlier versions, not every container's.
+    if (loaded_scope_is_machine(finder->scope) && !is_deleted)
+        return false;
+    return text_equal(name, finder->wanted) || text_equal(name, finder->real);
+}
+
+// The plainest path to a mapped file. map_files always leads to it, but only for root.
+static const char *path_to(struct arena *arena, pid_t task, const struct mapping *mapping)
+{
+    const char *exact = arena_printf(arena, "/proc/%d/map_files/%jx-%jx", task, (uintmax_t)mapping->start,
+                                     (uintmax_t)mapping->end);
+    if (file_is_same(exact, mapping->path))
+        return mapping->path;
+    const char *rooted = arena_printf(arena, "/proc/%d/root%s", task, mapping->path);
+    return access(exact, F_OK) < 0 || file_is_same(exact, rooted) ? rooted : exact;
+}
+
+// A main thread that has exited shows no mappings.
+static mapping_vec mappings_of(struct arena *arena, pid_t *task)
+{
+    mapping_vec mappings = process_mappings(arena, *task);
+    int_vec threads = {0};
+    if (mappings.count || !process_threads(arena, *task, &threads) || threads.count < 2)
+        return mappings;
+    *task = threads.items[threads.items[0] == *task];
+    return process_mappings(arena, *task);
+}
+
+static loaded_file_vec files_of_process(struct finder *finder, pid_t task)
+{
+    struct arena scratch = {0};
+    loaded_file_vec files = {0};
+    const mapping_vec mappings = mappings_of(&scratch, &task);
+    const char *program = arena_printf(&scratch, "/proc/%d/exe", task);
+    vec_each (mapping, &mappings) {
+        const bool is_deleted = text_ends_with(mapping->path, DELETED);
+        const char *name =
+            arena_strndup(&scratch, mapping->path, strlen(mapping->path) - (is_deleted ? strlen(DELETED) : 0));
+        if (!mapping->executable || !is_wanted(finder, name, is_deleted))
+            continue;
+        const char *path = path_to(&scratch, task, mapping);
+        const struct loaded_file *file = intern(finder, name, path, true);
+        const size_t count = files.count;
+        loaded_add_once(finder->arena, &files, file);
+        if (files.count > count && file_is_same(path, program)) {
+            *vec_last(&files) = files.items[0];
+            files.items[0] = file;
+        }
+    }
+    arena_free(&scratch);
+    return files;
+}
+
+static bool files_of_command(struct finder *finder, loaded_file_vec *files, struct error *error)
+{
+    const struct symbol_scope *command = &finder->scope->command;
+    string_vec paths;
+    if (!libraries_of_command(finder->machine, command->command, command->will_run, &paths, error))
+        return false;
+    vec_each (path, &paths)
+        if (is_wanted(finder, *path, false))
+            loaded_add_once(finder->arena, files, intern(finder, *path, *path, true));
+    return true;
+}
+
+static bool list_processes(const struct finder *finder, int_vec *processes, struct error *error)
+{
+    *processes = finder->scope->processes;
+    vec_each (id, processes)
+        if (!process_of_thread(*id))
+            return fail(error, "there is no process or thread %d", *id);
+    if (processes->count)
+        return true;
+    vec_each (cgroup, &finder->scope->cgroups)
+        if (!cgroup_add_processes(finder->machine, *cgroup, processes, error))
+            return false;
+    if (loaded_scope_is_machine(finder->scope) && !process_list_all(finder->arena, processes))
+        return fail(error, "cannot list processes: %m");
+    return true;
+}
+
+static bool find_images(struct finder *finder, image_vec *images, struct error *error)
+{
+    *images = (image_vec){0};
+    if (finder->scope->command.command) {
+        vec_push(finder->arena, images, {0});
+        return finder->is_path || files_of_command(finder, images->items, error);
+    }
+    int_vec processes;
+    struct map seen = {0};
+    if (!list_processes(finder, &processes, error))
+        return false;
+    vec_each (process, &processes) {
+        const loaded_file_vec files = files_of_process(finder, *process);
+        const size_t size = files.count * sizeof(void *);
+        if (size && map_intern(finder->arena, &seen, files.items, size, images->count) == images->count)
+            vec_push(finder->arena, images, files);
+    }
+    return true;
+}
+
+bool loaded_images(struct machine *machine, const struct loaded_scope *scope, image_vec *images,
+                   struct error *error)
+{
+    struct finder finder = {.machine = machine, .arena = machine->arena, .scope = scope};
+    return find_images(&finder, images, error);
+}
+
+// A word is a path if a file of that name is here. Otherwise it may be a program's name.
+static void follow_wanted(struct finder *finder)
+{
+    char real[PATH_MAX];
+    const char *wanted = finder->wanted;
+    finder->is_path = strchr(wanted, '/') || (access(wanted, F_OK) == 0 && !file_is_folder(wanted));
+    const char *path = finder->is_path ? wanted : process_find_program(finder->arena, wanted);
+    if (path && realpath(path, real))
+        finder->real = arena_strdup(finder->arena, real);
+}
+
+// A whole name is no start of a longer one.
+static loaded_file_vec best_named(const struct finder *finder, const loaded_file_vec *files)
+{
+    loaded_file_vec whole = {0};
+    vec_each (file, files)
+        if (text_equal(text_basename((*file)->name), finder->wanted) || text_equal((*file)->name, finder->real))
+            vec_push(finder->arena, &whole, *file);
+    return whole.count ? whole : *files;
+}
+
+bool loaded_files(struct machine *machine, const struct loaded_scope *scope, const char *wanted,
+                  loaded_file_vec *files, struct error *error)
+{
+    struct finder finder = {.machine = machine, .arena = machine->arena, .scope = scope, .wanted = wanted};
+    image_vec images;
+    if (wanted)
+        follow_wanted(&finder);
+    if (!find_images(&finder, &images, error))
+        return false;
+    *files = (loaded_file_vec){0};
+    vec_each (image, &images)
+        vec_each (file, image)
+            loaded_add_once(finder.arena, files, *file);
+    if (!wanted)
+        return true;
+    // As typed, since a path through /proc/PID/root has a real path that means another file here.
+    const char *path = finder.is_path && !file_is_same(wanted, finder.real ? finder.real : "") ? wanted : finder.real;
+    if (path)
+        loaded_add_once(finder.arena, files, intern(&finder, path, path, false));
+    if (!finder.is_path)
+        *files = best_named(&finder, files);
+    if (files->count)
+        return true;
+    if (finder.is_path)
+        return fail(error, "%.300s is not an ELF file that can be read", wanted);
+    error_set(error, "'%.200s' is neither a program nor a library that is loaded", wanted);
+    return remedy(error, "give the file's path");
+}
+
+void loaded_add_once(struct arena *arena, loaded_file_vec *files, const struct loaded_file *file)
+{
+    vec_each (other, files)
+        if (*other == file)
+            return;
+    if (file)
+        vec_push(arena, files, file);
+}
+
+const char *loaded_names(struct arena *arena, const loaded_file_vec *files)
+{
+    enum { SHOWN = 4 };
+    string_vec names = {0};
+    vec_each (file, files)
+        vec_push(arena, &names,
+                 text_ends_with((*file)->path, (*file)->name)
+                     ? (*file)->path
+                     : arena_printf(arena, "%s as it was loaded", (*file)->name));
+    return text_join(arena, &names, ", ", SHOWN);
+}
