@@ -173,3 +173,21 @@ check_core_types() {
     assert_success
     assert_output ''
 }
+
+@test "arm64: kernel functions and probes count in an unprivileged command's children, and leave nothing defined" {
+    # shellcheck disable=SC2016 # the guest's shell expands it
+    guest arm64 'xstat -x, -e calls:__arm64_sys_getppid@kernel,syscalls:sys_enter_getppid su nobody -c "work syscalls 30; true"
+        xstat -x, -I 100000 -e calls:handle served family 50
+        xstat -x, -e sdt_served:request served marks 5
+        xstat -e calls:start_kernel@kernel true
+        xstat -e calls:vfs_rea@kernel true
+        mount -t tracefs none /sys/kernel/tracing
+        while [ -n "$(cat /sys/kernel/tracing/dynamic_events)" ]; do sleep 0.1; done'
+    assert_success
+    assert_line --regexp '^3[0-9],,calls:__arm64_sys_getppid@kernel'
+    assert_equal "${lines[0]%%,*}" "${lines[1]%%,*}"
+    assert_line --partial ',100,,calls:handle'
+    assert_line --regexp '^10,,sdt_served:request'
+    assert_output --partial 'the kernel refuses the probe'
+    assert_output --regexp 'candidates: .*vfs_read'
+}

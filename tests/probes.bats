@@ -128,6 +128,13 @@ has_listeners() {
     refused "does not go with --simulate" --simulate -e sdt_served:up
 }
 
+@test "a probe that another tool has armed does not hide the instruction under it" {
+    needs_probes
+    csv -e sdt_served:up@./served -a sh -c 'xstat -x, -o inner -e sdt_served:up ./served marks 1'
+    assert_value 1 sdt_served:up@./served
+    assert grep -q '^1,,sdt_served:up' inner
+}
+
 @test "after SIGKILL the service runs on, with no semaphore raised and no definition left" {
     needs_probes
     serve

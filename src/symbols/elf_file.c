@@ -27,7 +27,8 @@ static Elf *read_elf(int fd, size_t *segment_count)
     if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
         return NULL;
     ELF(elf_version)(EV_CURRENT);
-    Elf *elf = ELF(elf_begin)(fd, ELF_C_READ_MMAP, NULL);
+    // A mapping that is not writable would get the traps of any uprobe that is armed for the whole machine.
+    Elf *elf = ELF(elf_begin)(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (ELF(elf_kind)(elf) == ELF_K_ELF && ELF(elf_cntl)(elf, ELF_C_FDREAD) == 0 &&
         ELF(elf_getphdrnum)(elf, segment_count) == 0)
         return elf;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "symbols/branches.h"
 #include "symbols/symtab.h"
 #include "symbols/x86.h"
@@ -80,20 +81,28 @@ bool probe_place_is_nop(const struct elf_file *file, uint64_t address)
     return code && memcmp(code, nop, sizeof nop) == 0;
 }
 
-// Short branches come only from nearby, and must be decoded; any other leaves its mark in the file.
-static bool is_branched_to(struct symtab *symtab, uint64_t address)
+// What may jump into a function: itself, its pieces such as f.cold, and in assembly its neighbours.
+static bool may_jump_into(const struct elf_symbol *symbol, const struct symbol_site *site)
 {
-    enum { SHORT_REACH = 130 };
+    enum { NEARBY = 4096 };
+    if (!elf_symbol_is_code(symbol))
+        return false;
+    if (symbol->address < site->address + NEARBY && symbol->address + symbol->size + NEARBY > site->address)
+        return true;
+    return text_starts_with(symbol->name, site->linker_name) && symbol->name[strlen(site->linker_name)] == '.';
+}
+
+static bool is_branched_to(struct symtab *symtab, const struct symbol_site *site, uint64_t address)
+{
     vec_each (symbol, &symtab->symbols) {
-        if (!elf_symbol_is_code(symbol) || symbol->address > address + SHORT_REACH ||
-            symbol->address + symbol->size + SHORT_REACH < address)
+        if (!may_jump_into(symbol, site))
             continue;
         const branch_vec branches = branches_in(&symtab->scratch, symtab->file, symbol);
         vec_each (branch, &branches)
             if (branch->to == address)
                 return true;
     }
-    return elf_file_refers_to(symtab->file, address);
+    return false;
 }
 
 // 0 if there is none.
@@ -105,7 +114,7 @@ static uint64_t first_safe(struct symtab *symtab, const struct symbol_site *site
         if (verdict != PROBE_FURTHER)
             return verdict == PROBE_HERE ? address : 0;
         address += length;
-        if (address >= site->address + site->size || is_branched_to(symtab, address))
+        if (address >= site->address + site->size || is_branched_to(symtab, site, address))
             return 0;
     }
 }
