@@ -152,8 +152,8 @@ has_listeners() {
     [[ $(uname -m) == x86_64 ]] && grep -qw avx /proc/cpuinfo || skip "needs x86-64 with AVX"
     needs_probes
     serve
-    csv -p "$pid" -e calls:starts_endbr,calls:starts_locked,calls:starts_vector,calls:jumps_back ./ask 'odd 50'
-    for name in starts_endbr starts_locked starts_vector jumps_back; do
+    csv -p "$pid" -e calls:starts_endbr,calls:starts_stepped,calls:starts_locked,calls:starts_vector,calls:jumps_back ./ask 'odd 50'
+    for name in starts_endbr starts_stepped starts_locked starts_vector jumps_back; do
         assert_value 50 "calls:$name"
     done
     refused "safe to probe" -p "$pid" -e calls:starts_looping

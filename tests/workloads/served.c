@@ -37,6 +37,20 @@ static void call(long count)
     calls(&count);
 }
 
+// Calls of a function that starts with an instruction that the kernel emulates, as most do.
+STAYS_A_FUNCTION void framed(long count)
+{
+    if (count > 0)
+        handle();
+    sink += count;
+}
+
+static void frames(long count)
+{
+    while (count--)
+        framed(0);
+}
+
 static void library(long count)
 {
     while (count--)
@@ -102,7 +116,8 @@ static void marks(long count)
             "\nret\n.size " #name ", . - " #name "\n.popsection");                                           \
     long name(long *, long)
 
-FUNCTION(starts_endbr, "endbr64\nmov %rsi, %rax");
+FUNCTION(starts_endbr, "endbr64\nmov %rsi, %rax\nmov $3, %ecx\n1: dec %ecx\njg 1b");
+FUNCTION(starts_stepped, "mov %rsi, %rax\npush %rbx\npop %rbx");
 FUNCTION(starts_locked, "lock incq (%rdi)\nmov %rsi, %rax");
 FUNCTION(starts_vector, "vmovq %rsi, %xmm1\nvpor %xmm1, %xmm1, %xmm0\nvmovq %xmm0, %rax\nvzeroupper");
 FUNCTION(starts_looping, "lock incq (%rdi)\n1: dec %rsi\njg 1b");
@@ -120,6 +135,7 @@ static void odd(long count)
         if (__builtin_cpu_supports("avx") && starts_vector(NULL, i) != i)
             abort();
         jumps_back(NULL, 3);
+        starts_stepped(NULL, 0);
     }
 }
 #else
@@ -141,7 +157,7 @@ static void serve(const char *verb, long count)
         const char *name;
         void (*work)(long);
     } verbs[] = {{"call", call},     {"library", library}, {"threads", threads},
-                 {"family", family}, {"marks", marks},     {"odd", odd}};
+                 {"family", family}, {"marks", marks},     {"odd", odd}, {"frames", frames}};
     for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++)
         if (strcmp(verb, verbs[i].name) == 0)
             verbs[i].work(count);
