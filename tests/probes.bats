@@ -61,6 +61,15 @@ has_listeners() {
     assert_remark "calls:in_library is the function in $public/libnamed.so"
 }
 
+@test "--children looks in the descendants' programs too" {
+    needs_probes
+    serve sh -c 'exec 4<&0; ./served <&4 & echo $! >child; wait'
+    eventually test -s child
+    started+=("$(<child)")
+    csv -p "$pid" --children -e calls:handle ./ask 'call 4'
+    assert_value 4 calls:handle
+}
+
 @test "a command's calls with -I add up, and -r counts each run's USDT hits" {
     needs_probes
     csv -I 1 -e calls:handle ./served family 100

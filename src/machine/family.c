@@ -97,6 +97,17 @@ static void add(struct arena *arena, relative_vec *family, struct map *seen, pid
     vec_push(arena, family, relative);
 }
 
+// Eldest first.
+static int_vec children_of_thread(struct arena *arena, pid_t pid, pid_t thread)
+{
+    int_vec children = {0};
+    char *at =
+        file_read(arena, arena_printf(arena, "/proc/%d/task/%d/children", pid, thread), SIZE_MAX, NULL);
+    for (long child = 0; at && (child = strtol(at, &at, 10)) > 0;)
+        vec_push(arena, &children, (int)child);
+    return children;
+}
+
 // Each thread has children of its own.
 static void add_children(struct arena *arena, relative_vec *family, struct map *seen, size_t parent)
 {
@@ -105,10 +116,9 @@ static void add_children(struct arena *arena, relative_vec *family, struct map *
     if (family->items[parent].threads > 1 && !process_threads(arena, pid, &threads))
         return;
     vec_each (thread, &threads) {
-        const char *path = arena_printf(arena, "/proc/%d/task/%d/children", pid, *thread);
-        char *at = file_read(arena, path, SIZE_MAX, NULL);
-        for (long child = 0; at && (child = strtol(at, &at, 10)) > 0;)
-            add(arena, family, seen, (pid_t)child, parent);
+        const int_vec children = children_of_thread(arena, pid, *thread);
+        vec_each (child, &children)
+            add(arena, family, seen, *child, parent);
     }
 }
 
@@ -123,6 +133,110 @@ relative_vec family_list(struct arena *arena, const int_vec *strangers)
     for (size_t i = 0; i < family.count; i++)
         add_children(arena, &family, &seen, i);
     return family;
+}
+
+relative_vec family_of(struct arena *arena, const int_vec *roots)
+{
+    relative_vec family = {0};
+    struct map seen = {0};
+    const pid_t own = getpid();
+    map_intern(arena, &seen, &own, sizeof own, 0);
+    vec_each (root, roots)
+        add(arena, &family, &seen, *root, NO_INDEX);
+    for (size_t i = 0; i < family.count; i++)
+        add_children(arena, &family, &seen, i);
+    return family;
+}
+
+bool family_is_same(const relative_vec *a, const relative_vec *b)
+{
+    if (a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (a->items[i].pid != b->items[i].pid)
+            return false;
+    return true;
+}
+
+// A list of children can skip one while its elder sibling exits, and an orphan can move to a parent whose
+// list has been read.
+int_vec family_pids(struct arena *arena, const int_vec *roots)
+{
+    enum { MOST_LOOKS = 4 };
+    struct arena scratch = {0};
+    struct map seen = {0};
+    int_vec pids = {0};
+    relative_vec last = {0};
+    for (int looks = 0; looks < MOST_LOOKS; looks++) {
+        const relative_vec family = family_of(&scratch, roots);
+        if (family_is_same(&family, &last))
+            break;
+        vec_each (one, &family)
+            if (map_intern(&scratch, &seen, &one->pid, sizeof one->pid, pids.count) == pids.count)
+                vec_push(arena, &pids, one->pid);
+        last = family;
+    }
+    arena_free(&scratch);
+    vec_sort(&pids, int_compare);
+    return pids;
+}
+
+struct chase {
+    struct arena arena;
+    struct map seen;
+    int_vec processes; // that were alive when they were met
+    void (*seize)(pid_t thread);
+};
+
+// False if it has been met before.
+static bool meet(struct chase *chase, pid_t thread)
+{
+    const size_t count = chase->seen.count;
+    if (map_intern(&chase->arena, &chase->seen, &thread, sizeof thread, count) != count)
+        return false;
+    chase->seize(thread);
+    return true;
+}
+
+// The youngest children first, as they are the likeliest to be gone soon.
+static void meet_children(struct chase *chase, pid_t pid)
+{
+    struct arena scratch = {0};
+    int_vec threads = {0};
+    process_threads(&scratch, pid, &threads);
+    vec_each (thread, &threads) {
+        meet(chase, *thread);
+        const int_vec children = children_of_thread(&scratch, pid, *thread);
+        for (size_t i = children.count; i-- > 0;)
+            if (meet(chase, children.items[i]) && process_is_alive(children.items[i]))
+                vec_push(&chase->arena, &chase->processes, children.items[i]);
+    }
+    arena_free(&scratch);
+}
+
+void family_chase(const int_vec *roots, void (*seize)(pid_t thread))
+{
+    enum { MOST_LOOKS = 64, QUIET_LOOKS = 3, FORK_US = 500 };
+    struct chase chase = {.seize = seize};
+    const pid_t own = getpid();
+    map_intern(&chase.arena, &chase.seen, &own, sizeof own, 0);
+    vec_each (root, roots)
+        vec_push(&chase.arena, &chase.processes, *root);
+    for (unsigned looks = 0, quiet = 0; looks < MOST_LOOKS && quiet < QUIET_LOOKS; looks++) {
+        // A fork that had begun before the seizure still brings a child.
+        if (quiet)
+            usleep(FORK_US);
+        const size_t known = chase.seen.count;
+        for (size_t i = 0; i < chase.processes.count; i++)
+            meet_children(&chase, chase.processes.items[i]);
+        quiet = chase.seen.count == known ? quiet + 1 : 0;
+    }
+    arena_free(&chase.arena);
+}
+
+bool family_can_be_listed(void)
+{
+    return access("/proc/thread-self/children", R_OK) == 0;
 }
 
 bool family_has_children(struct arena *arena, const struct relative *process)

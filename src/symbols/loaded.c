@@ -137,10 +137,10 @@ static bool list_processes(const struct finder *finder, int_vec *processes, stru
 {
     *processes = finder->scope->processes;
     vec_each (id, processes)
-        if (!process_of_thread(*id))
-            return fail(error, "there is no process or thread %d", *id);
+        if (process_of_thread(*id))
+            return true;
     if (processes->count)
-        return true;
+        return fail(error, "there is no process or thread %d", processes->items[0]);
     vec_each (cgroup, &finder->scope->cgroups)
         if (!cgroup_add_processes(finder->machine, *cgroup, processes, error))
             return false;
