@@ -76,8 +76,8 @@ static bool list_probes(const struct options *options, struct resolver *resolver
 }
 
 // `file` is that of sdt@FILE, or NULL.
-static bool list_everything(const struct options *options, const char *file, struct notes *notes, catalog *entries,
-                            struct error *error)
+static bool list_everything(const struct options *options, const char *file, struct notes *notes,
+                            catalog *entries, struct error *error)
 {
     struct resolver resolver;
     if (!request_resolver(options, machine_new(options->arena, options->sysroot), notes, &resolver, error))

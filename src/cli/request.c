@@ -230,7 +230,8 @@ static bool build(const struct options *options, const struct subject *subject, 
         setup->machine = pmu_view_without_cores(setup->machine);
     if (!choose_events(options, lead, owner, error))
         return false;
-    if (!probes_define(setup->machine, &owner->target, &owner->selection.events, setup->notes, &owner->probes, error))
+    if (!probes_define(setup->machine, &owner->target, &owner->selection.events, setup->notes, &owner->probes,
+                       error))
         return false;
     describe_surprises(&owner->selection.events, options->profile ? setup->profiling.event : NULL,
                        setup->notes);

@@ -92,7 +92,7 @@ struct encoding {
     struct pmu *pmu; // NULL for the kernel's fixed types, and for hardware that the machine lacks
     enum pmu_kind kind;
     struct attr attr;
-    const char *label; // perf's name for this PMU's share of the event
+    const char *label;              // perf's name for this PMU's share of the event
     const struct probe_site *probe; // or NULL
 
     // The PMU's own code for a generic event, for kernels that cannot take a PMU in its config.

@@ -55,7 +55,8 @@ static bool resolve_in_kernel(const struct lookup *lookup)
 {
     struct arena *arena = lookup->resolver->arena, scratch = {0};
     const char *symbols = file_read(&scratch, "/proc/kallsyms", SIZE_MAX, NULL);
-    const char *place = kernel_function_place(&scratch, symbols ? symbols : "", name_of(lookup), lookup->error);
+    const char *place =
+        kernel_function_place(&scratch, symbols ? symbols : "", name_of(lookup), lookup->error);
     probe_site_vec sites = {0};
     if (place)
         vec_push(arena, &sites, {.kernel_place = arena_strdup(arena, place)});
@@ -86,9 +87,10 @@ bool probe_resolve_calls(const struct lookup *lookup)
     if (!file_of(lookup))
         notes_add(resolver->notes, "%s is the function in %s.", lookup->blank->name, files);
     if (sites.items[0].may_be_inlined)
-        notes_add(resolver->notes,
-                  "Nothing in %s is seen to call %s. It may have been inlined, so a 0 is shown as not counted.",
-                  files, name_of(lookup));
+        notes_add(
+            resolver->notes,
+            "Nothing in %s is seen to call %s. It may have been inlined, so a 0 is shown as not counted.",
+            files, name_of(lookup));
     return add_event(lookup, *lookup->blank, &sites);
 }
 
@@ -104,8 +106,8 @@ static bool add_usdt(const struct lookup *lookup, const struct usdt_probe *probe
             return fail(lookup->error, "%.200s cannot be probed: %s is damaged, or for another architecture",
                         probe->name, site->file->name);
     if (!file_of(lookup) && loaded_scope_is_machine(&lookup->resolver->probed))
-        notes_add(lookup->resolver->notes, "%.*s is counted in %s.", (int)strcspn(probe->name, ":"), probe->name,
-                  probe_sites_files(arena, &probe->sites));
+        notes_add(lookup->resolver->notes, "%.*s is counted in %s.", (int)strcspn(probe->name, ":"),
+                  probe->name, probe_sites_files(arena, &probe->sites));
     return add_event(lookup, event, &probe->sites);
 }
 

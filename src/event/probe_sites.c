@@ -15,11 +15,13 @@ struct function_search {
 static bool check_countable(const struct symbol_site *site, struct error *error)
 {
     if (site->is_ifunc) {
-        error_set(error, "%.200s is an IFUNC: each process picks one of several functions for it", site->name);
+        error_set(error, "%.200s is an IFUNC: each process picks one of several functions for it",
+                  site->name);
         return remedy(error, "name the one that is picked, which --profile shows if the file has symbols");
     }
     if (site->is_conditional) {
-        error_set(error, "%.200s may branch back to its first instruction, which a probe would take for a call",
+        error_set(error,
+                  "%.200s may branch back to its first instruction, which a probe would take for a call",
                   site->name);
         return remedy(error, "count a function that calls it; or, in a command, add --simulate");
     }
@@ -100,8 +102,8 @@ static bool check_versions(const struct function_search *search, const loaded_fi
         if (is_version && !has_it && (*file)->is_mapped)
             return not_found(search, &(loaded_file_vec){.items = file, .count = 1});
         if (has_it && !is_version) {
-            error_set(search->error, "'%.200s' is ambiguous: both %s and %s have it", search->name, first->name,
-                      (*file)->name);
+            error_set(search->error, "'%.200s' is ambiguous: both %s and %s have it", search->name,
+                      first->name, (*file)->name);
             return remedy(search->error, "give the file's whole name, or its path");
         }
     }
@@ -111,7 +113,8 @@ static bool check_versions(const struct function_search *search, const loaded_fi
 bool probe_sites_of_function(struct resolver *resolver, const char *name, const char *file,
                              probe_site_vec *sites, struct error *error)
 {
-    struct function_search search = {.machine = resolver->machine, .name = name, .sites = sites, .error = error};
+    struct function_search search = {
+        .machine = resolver->machine, .name = name, .sites = sites, .error = error};
     loaded_file_vec files;
     if (!file)
         return search_processes(&search, &resolver->probed);

@@ -18,9 +18,9 @@ struct resolver {
     pmu_vec pmu_filter;             // --pmu-filter: an event that these have uses only these
     struct symbol_scope scope;      // whose symbols calls: and mem: name
     const struct error *no_symbols; // why they cannot be counted on this target, or NULL
-    bool probes_calls; // calls: takes probes, because the tracer cannot do what is asked
-    struct loaded_scope probed; // whose files probes are looked for in
-    const struct error *no_probes; // why there can be none, or NULL
+    bool probes_calls;              // calls: takes probes, because the tracer cannot do what is asked
+    struct loaded_scope probed;     // whose files probes are looked for in
+    const struct error *no_probes;  // why there can be none, or NULL
     unsigned privilege;             // --all-user or --all-kernel, as context bits
     size_t group_count;             // typed groups so far
 };

@@ -121,7 +121,8 @@ bool tracefs_check_probes(struct machine *machine, bool in_kernel, struct error 
         return probes_denied(in_kernel, error);
     const char *kind = in_kernel ? "kprobe" : "uprobe";
     if (access(arena_printf(machine->arena, "%s/../%s_events", machine->tracefs, kind), F_OK) < 0) {
-        error_set(error, "this kernel was built without %ss (CONFIG_%cPROBE_EVENTS)", kind, in_kernel ? 'K' : 'U');
+        error_set(error, "this kernel was built without %ss (CONFIG_%cPROBE_EVENTS)", kind,
+                  in_kernel ? 'K' : 'U');
         return in_kernel && remedy(error, "a tracepoint may serve: xstat --list tracepoint");
     }
     if (faccessat(AT_FDCWD, tracefs_probes_path(machine), W_OK, AT_EACCESS) == 0)

@@ -19,7 +19,7 @@ struct opening {
     struct place place;
     int cgroup_fd, group_fd; // or NO_FD
     bool inherit;
-    bool is_running; // an ioctl will start it, not an exec
+    bool is_running;  // an ioctl will start it, not an exec
     const char *name; // for the log
     FILE *log;        // gets a line for each attempt; or NULL
 };

@@ -36,8 +36,8 @@ static bool can_stay_with_task(void)
                                .exclude = EXCLUDE_KERNEL,
                                .stays_with_task = true};
     const int fd = kernel_open_counter(
-        &dummy,
-        &(struct opening){.place = {OWN_TASK, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = NO_FD, .inherit = true});
+        &dummy, &(struct opening){
+                    .place = {OWN_TASK, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = NO_FD, .inherit = true});
     if (fd >= 0)
         sys_perf_close(fd);
     return fd >= 0;
@@ -115,7 +115,8 @@ static bool define_in_open_file(struct probes *probes, const struct probe_site *
     if (!is_unchanged(fd, &site->file->status))
         return fail(error, "%s changed while xstat was reading it", site->file->name);
     const char *semaphore = site->semaphore ? arena_printf(arena, "(%#jx)", (uintmax_t)site->semaphore) : "";
-    if (!define(probes, arena_printf(arena, "/proc/self/fd/%d:%#jx%s", fd, (uintmax_t)site->position, semaphore),
+    if (!define(probes,
+                arena_printf(arena, "/proc/self/fd/%d:%#jx%s", fd, (uintmax_t)site->position, semaphore),
                 error))
         return false;
     const uint64_t page_start = site->position - site->position % (uint64_t)getpagesize();
@@ -175,8 +176,9 @@ bool probes_define(struct machine *machine, const struct target *target, event_v
             if (!give_id(*probes, encoding, error))
                 return within_context(error, "%.200s", event->name);
         if ((*probes)->arms_everywhere && event->encodings.items[0].probe->file)
-            notes_add(notes, "Before Linux 6.12 a probe also costs time in other processes that use its file. "
-                             "They are not counted.");
+            notes_add(notes,
+                      "Before Linux 6.12 a probe also costs time in other processes that use its file. "
+                      "They are not counted.");
     }
     return true;
 }

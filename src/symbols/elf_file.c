@@ -283,7 +283,8 @@ static bool word_leads_to(const GElf_Ehdr *identity, uint32_t word, uint64_t pla
     if (identity->e_machine == EM_AARCH64)
         return (word & ARM_BRANCH_MASK) == ARM_BRANCH &&
                (word & ARM_OFFSET_MASK) == ((address - place) / 4 & ARM_OFFSET_MASK);
-    return word == (uint32_t)(address - place - sizeof word) || (word == address && identity->e_type == ET_EXEC);
+    return word == (uint32_t)(address - place - sizeof word) ||
+           (word == address && identity->e_type == ET_EXEC);
 }
 
 bool elf_file_refers_to(const struct elf_file *file, uint64_t address)
@@ -310,7 +311,8 @@ bool elf_file_refers_to(const struct elf_file *file, uint64_t address)
     return false;
 }
 
-elf_note_vec elf_file_notes(const struct elf_file *file, struct arena *arena, const char *owner, unsigned type)
+elf_note_vec elf_file_notes(const struct elf_file *file, struct arena *arena, const char *owner,
+                            unsigned type)
 {
     elf_note_vec notes = {0};
     GElf_Shdr header;
@@ -318,7 +320,8 @@ elf_note_vec elf_file_notes(const struct elf_file *file, struct arena *arena, co
     Elf_Scn *section = NULL;
     for (Elf_Data *data; (data = next_section(file->elf, SHT_NOTE, &section, &header));) {
         const char *bytes = data->d_buf;
-        for (size_t at = 0, name_at, value_at; (at = ELF(gelf_getnote)(data, at, &note, &name_at, &value_at));)
+        for (size_t at = 0, name_at, value_at;
+             (at = ELF(gelf_getnote)(data, at, &note, &name_at, &value_at));)
             if (note.n_type == type && note.n_namesz == strlen(owner) + 1 &&
                 memcmp(bytes + name_at, owner, note.n_namesz) == 0)
                 vec_push(arena, &notes, {bytes + value_at, note.n_descsz});

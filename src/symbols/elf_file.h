@@ -55,5 +55,6 @@ struct elf_note {
 
 typedef VEC(struct elf_note) elf_note_vec;
 
-elf_note_vec elf_file_notes(const struct elf_file *file, struct arena *arena, const char *owner, unsigned type);
+elf_note_vec elf_file_notes(const struct elf_file *file, struct arena *arena, const char *owner,
+                            unsigned type);
 uint64_t elf_file_section_address(const struct elf_file *file, const char *name); // 0 if it has none

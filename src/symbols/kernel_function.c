@@ -46,7 +46,8 @@ static bool is_entry_of(const struct entry *entry, const char *name)
 
 static const char *place_at(struct arena *arena, const char *symbols, uint64_t address, struct error *error)
 {
-    const entry_vec found = functions_with(arena, symbols, arena_printf(arena, "%016jx ", (uintmax_t)address));
+    const entry_vec found =
+        functions_with(arena, symbols, arena_printf(arena, "%016jx ", (uintmax_t)address));
     if (found.count)
         return found.items[0].address;
     error_set(error, "no function of the kernel starts at %#jx", (uintmax_t)address);
@@ -74,7 +75,8 @@ static void ambiguous(struct arena *arena, const char *name, const entry_vec *en
         vec_push(arena, &lines, arena_printf(arena, "calls:%s@kernel  (%.60s)", entry->address, entry->name));
     error_set(error, "'%.200s' is ambiguous: the kernel has %zu functions or pieces of that name", name,
               entries->count);
-    error_set_remedy(error, "give one by its address:\n  %s", text_join(arena, &lines, "\n  ", CANDIDATES_SHOWN));
+    error_set_remedy(error, "give one by its address:\n  %s",
+                     text_join(arena, &lines, "\n  ", CANDIDATES_SHOWN));
 }
 
 const char *kernel_function_place(struct arena *arena, const char *symbols, const char *name,

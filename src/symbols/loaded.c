@@ -104,8 +104,8 @@ static loaded_file_vec files_of_process(struct finder *finder, pid_t task)
     const char *program = arena_printf(&scratch, "/proc/%d/exe", task);
     vec_each (mapping, &mappings) {
         const bool is_deleted = text_ends_with(mapping->path, DELETED);
-        const char *name =
-            arena_strndup(&scratch, mapping->path, strlen(mapping->path) - (is_deleted ? strlen(DELETED) : 0));
+        const char *name = arena_strndup(&scratch, mapping->path,
+                                         strlen(mapping->path) - (is_deleted ? strlen(DELETED) : 0));
         if (!mapping->executable || !is_wanted(finder, name, is_deleted))
             continue;
         const char *path = path_to(&scratch, task, mapping);
@@ -192,7 +192,8 @@ static loaded_file_vec best_named(const struct finder *finder, const loaded_file
 {
     loaded_file_vec whole = {0};
     vec_each (file, files)
-        if (text_equal(text_basename((*file)->name), finder->wanted) || text_equal((*file)->name, finder->real))
+        if (text_equal(text_basename((*file)->name), finder->wanted) ||
+            text_equal((*file)->name, finder->real))
             vec_push(finder->arena, &whole, *file);
     return whole.count ? whole : *files;
 }
@@ -213,7 +214,8 @@ bool loaded_files(struct machine *machine, const struct loaded_scope *scope, con
     if (!wanted)
         return true;
     // As typed, since a path through /proc/PID/root has a real path that means another file here.
-    const char *path = finder.is_path && !file_is_same(wanted, finder.real ? finder.real : "") ? wanted : finder.real;
+    const char *path =
+        finder.is_path && !file_is_same(wanted, finder.real ? finder.real : "") ? wanted : finder.real;
     if (path)
         loaded_add_once(finder.arena, files, intern(&finder, path, path, false));
     if (!finder.is_path)

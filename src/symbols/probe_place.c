@@ -49,7 +49,8 @@ static struct instruction instruction_at(const struct elf_file *file, uint64_t a
     return (struct instruction){
         .length = it.length,
         .is_safe = !is_mishandled(&it),
-        .is_emulated = (is_jump && is_direct) || (it.mnemonic == ZYDIS_MNEMONIC_PUSH && it.opcode >> 3 == 0x50 >> 3),
+        .is_emulated =
+            (is_jump && is_direct) || (it.mnemonic == ZYDIS_MNEMONIC_PUSH && it.opcode >> 3 == 0x50 >> 3),
         .runs_on = it.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE && !is_jump && !traps,
         .jumps_unseen = is_jump && !is_direct,
     };
@@ -99,7 +100,8 @@ static bool may_jump_into(const struct elf_symbol *symbol, const struct symbol_s
         return false;
     if (symbol->address < site->address + NEARBY && symbol->address + symbol->size + NEARBY > site->address)
         return true;
-    return text_starts_with(symbol->name, site->linker_name) && symbol->name[strlen(site->linker_name)] == '.';
+    return text_starts_with(symbol->name, site->linker_name) &&
+           symbol->name[strlen(site->linker_name)] == '.';
 }
 
 // The first address after the site's that is branched to; else the function's end.

@@ -171,7 +171,8 @@ static bool search_libraries(struct search *search, bool locals_too, struct symb
         if (!search_file(search, search->files.items[i], locals_too, site, error))
             return false;
         if (earlier && earlier != site->path) {
-            error_set(error, "'%.200s' is ambiguous: both %s and %s have it", search->name, earlier, site->path);
+            error_set(error, "'%.200s' is ambiguous: both %s and %s have it", search->name, earlier,
+                      site->path);
             return remedy(error, "write %.200s@%s, or the other", search->name, text_basename(site->path));
         }
     }

@@ -228,8 +228,9 @@ static bool has_row_in(const struct builder *builder, const struct event *event,
 static bool is_split(const struct builder *builder, const struct event *event)
 {
     const bool is_core = event->encodings.items[0].kind == PMU_CORE;
-    return is_core ? builder->plan->core_types.count && !builder->aggregation->merge_core_types
-                   : builder->aggregation->split_devices && event->encodings.count > 1 && !event_is_probe(event);
+    return is_core
+               ? builder->plan->core_types.count && !builder->aggregation->merge_core_types
+               : builder->aggregation->split_devices && event->encodings.count > 1 && !event_is_probe(event);
 }
 
 // The event's counters that stand in this unit.

@@ -10,7 +10,8 @@ static void fuzz(struct arena *arena, const char *text, size_t size, struct erro
 {
     (void)size;
     const size_t length = strcspn(text, "\n");
-    const char *place = kernel_function_place(arena, text + length, arena_strndup(arena, text, length), error);
+    const char *place =
+        kernel_function_place(arena, text + length, arena_strndup(arena, text, length), error);
     if (place ? strpbrk(place, WHITESPACE) != NULL : !error->status)
         abort();
 }

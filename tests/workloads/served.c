@@ -110,7 +110,8 @@ static void marks(long count)
 }
 
 #ifdef __x86_64__
-// Functions that start with what the kernel mistakes or refuses, and one that loops to its second instruction.
+// Functions that start with what the kernel mistakes or refuses, and one that loops to its second
+// instruction.
 #define FUNCTION(name, code)                                                                                 \
     __asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" code            \
             "\nret\n.size " #name ", . - " #name "\n.popsection");                                           \
@@ -156,8 +157,8 @@ static void serve(const char *verb, long count)
     static const struct {
         const char *name;
         void (*work)(long);
-    } verbs[] = {{"call", call},     {"library", library}, {"threads", threads},
-                 {"family", family}, {"marks", marks},     {"odd", odd}, {"frames", frames}};
+    } verbs[] = {{"call", call},   {"library", library}, {"threads", threads}, {"family", family},
+                 {"marks", marks}, {"odd", odd},         {"frames", frames}};
     for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++)
         if (strcmp(verb, verbs[i].name) == 0)
             verbs[i].work(count);

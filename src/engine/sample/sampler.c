@@ -239,7 +239,8 @@ static bool open_event(struct sampler *sampler, const struct event *event, struc
     const cpuset *all =
         target->kind == TARGET_CPUS ? &target->cpus : topology_online(sampler->setup->machine);
     sampler->rings.table->event = event->name;
-    if (event->source != SOURCE_KERNEL || event->encodings.items[0].kind == PMU_UNCORE || event_is_probe(event)) {
+    if (event->source != SOURCE_KERNEL || event->encodings.items[0].kind == PMU_UNCORE ||
+        event_is_probe(event)) {
         error_set(error, "%s cannot be sampled: it does not happen at an address in a task", event->name);
         return remedy(error, "put an event that can be sampled first in -e");
     }
