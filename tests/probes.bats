@@ -17,11 +17,16 @@ END
     chmod +x ask
 }
 
+# Has the teardown end that process.
+own() {
+    started+=("$1")
+}
+
 # serve [COMMAND...]: starts the service, and sets $pid.
 serve() {
     "${@:-./served}" <>requests 1<>answers 3>&- &
     pid=$!
-    started+=("$pid")
+    own "$pid"
     read -r <answers
 }
 
@@ -65,7 +70,7 @@ has_listeners() {
     needs_probes
     serve sh -c 'exec 4<&0; ./served <&4 & echo $! >child; wait'
     eventually test -s child
-    started+=("$(<child)")
+    own "$(<child)"
     csv -p "$pid" --children -e calls:handle ./ask 'call 4'
     assert_value 4 calls:handle
 }
@@ -148,7 +153,7 @@ has_listeners() {
     needs_probes
     serve
     xstat -p "$pid" -e sdt_served:request 3>&- &
-    started+=("$!")
+    own "$!"
     eventually has_listeners 2
     group=$(printf xstat_%012x "$(awk '$3 == "OFDLCK" { print $NF }' /proc/"$!"/fdinfo/*)")
     assert is_defined "$group"

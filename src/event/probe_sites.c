@@ -123,7 +123,7 @@ bool probe_sites_of_function(struct resolver *resolver, const char *name, const 
     vec_each (one, &files)
         if (!search_image(&search, &(loaded_file_vec){.items = one, .count = 1}, true))
             return false;
-    return sites->count ? check_versions(&search, &files) : not_found(&search, &files);
+    return search.found_in.count ? check_versions(&search, &files) : not_found(&search, &files);
 }
 
 // A linker that folds identical functions leaves several notes for one site.

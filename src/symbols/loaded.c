@@ -185,6 +185,9 @@ static void follow_wanted(struct finder *finder)
     const char *path = finder->is_path ? wanted : process_find_program(finder->arena, wanted);
     if (path && realpath(path, real))
         finder->real = arena_strdup(finder->arena, real);
+    // A path through /proc/PID/root has a real path that means another file here, or none.
+    if (finder->is_path && !(finder->real && file_is_same(path, finder->real)))
+        finder->real = path;
 }
 
 // A whole name is no start of a longer one.
@@ -213,11 +216,8 @@ bool loaded_files(struct machine *machine, const struct loaded_scope *scope, con
             loaded_add_once(finder.arena, files, *file);
     if (!wanted)
         return true;
-    // As typed, since a path through /proc/PID/root has a real path that means another file here.
-    const char *path =
-        finder.is_path && !file_is_same(wanted, finder.real ? finder.real : "") ? wanted : finder.real;
-    if (path)
-        loaded_add_once(finder.arena, files, intern(&finder, path, path, false));
+    if (finder.real)
+        loaded_add_once(finder.arena, files, intern(&finder, finder.real, finder.real, false));
     if (!finder.is_path)
         *files = best_named(&finder, files);
     if (files->count)
