@@ -78,8 +78,10 @@ static Elf_Data *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
     return next_section(elf, type, &section, header);
 }
 
-struct linked_bytes elf_file_note(const struct elf_file *file, const char *owner, uint32_t type)
+elf_note_vec elf_file_notes(const struct elf_file *file, struct arena *arena, const char *owner,
+                            uint32_t type)
 {
+    elf_note_vec notes = {0};
     GElf_Shdr header;
     GElf_Nhdr note;
     Elf_Scn *section = NULL;
@@ -89,9 +91,18 @@ struct linked_bytes elf_file_note(const struct elf_file *file, const char *owner
              (at = ELF(gelf_getnote)(data, at, &note, &name_at, &value_at));)
             if (note.n_type == type && note.n_namesz == strlen(owner) + 1 &&
                 memcmp(bytes + name_at, owner, note.n_namesz) == 0)
-                return (struct linked_bytes){bytes + value_at, note.n_descsz, header.sh_addr + value_at};
+                vec_push(arena, &notes, {bytes + value_at, note.n_descsz, header.sh_addr + value_at});
     }
-    return (struct linked_bytes){0};
+    return notes;
+}
+
+struct linked_bytes elf_file_note(const struct elf_file *file, const char *owner, uint32_t type)
+{
+    struct arena scratch = {0};
+    const elf_note_vec notes = elf_file_notes(file, &scratch, owner, type);
+    const struct linked_bytes first = notes.count ? notes.items[0] : (struct linked_bytes){0};
+    arena_free(&scratch);
+    return first;
 }
 
 const char *elf_file_build_id(const struct elf_file *file, struct arena *arena)
@@ -427,36 +438,4 @@ bool elf_file_refers_to(const struct elf_file *file, uint64_t address)
         }
     }
     return false;
-}
-
-elf_note_vec elf_file_notes(const struct elf_file *file, struct arena *arena, const char *owner,
-                            unsigned type)
-{
-    elf_note_vec notes = {0};
-    GElf_Shdr header;
-    GElf_Nhdr note;
-    Elf_Scn *section = NULL;
-    for (Elf_Data *data; (data = next_section(file->elf, SHT_NOTE, &section, &header));) {
-        const char *bytes = data->d_buf;
-        for (size_t at = 0, name_at, value_at;
-             (at = ELF(gelf_getnote)(data, at, &note, &name_at, &value_at));)
-            if (note.n_type == type && note.n_namesz == strlen(owner) + 1 &&
-                memcmp(bytes + name_at, owner, note.n_namesz) == 0)
-                vec_push(arena, &notes, {bytes + value_at, note.n_descsz});
-    }
-    return notes;
-}
-
-uint64_t elf_file_section_address(const struct elf_file *file, const char *name)
-{
-    GElf_Shdr header;
-    size_t names = 0;
-    if (ELF(elf_getshdrstrndx)(file->elf, &names) < 0)
-        return 0;
-    for (Elf_Scn *section = NULL; next_section(file->elf, SHT_PROGBITS, &section, &header);) {
-        const char *found = ELF(elf_strptr)(file->elf, names, header.sh_name);
-        if (found && strcmp(found, name) == 0)
-            return header.sh_addr;
-    }
-    return 0;
 }

@@ -73,14 +73,8 @@ uint64_t elf_file_offset_of(const struct elf_file *file, uint64_t address); // 0
 // Whether any code or data in the file leads to the address.
 bool elf_file_refers_to(const struct elf_file *file, uint64_t address);
 
-// A note's contents, which last until the file is closed.
-struct elf_note {
-    const char *bytes;
-    size_t size;
-};
+typedef VEC(struct linked_bytes) elf_note_vec;
 
-typedef VEC(struct elf_note) elf_note_vec;
-
+// Every note of that kind, where elf_file_note gives the first.
 elf_note_vec elf_file_notes(const struct elf_file *file, struct arena *arena, const char *owner,
-                            unsigned type);
-uint64_t elf_file_section_address(const struct elf_file *file, const char *name); // 0 if it has none
+                            uint32_t type);

@@ -4,7 +4,7 @@
 
 enum { NOTE_TYPE = 3 };
 
-bool usdt_parse_note(struct arena *arena, struct elf_note note, uint64_t base, struct usdt_site *site)
+bool usdt_parse_note(struct arena *arena, struct linked_bytes note, uint64_t base, struct usdt_site *site)
 {
     struct {
         uint64_t address, base, semaphore;
@@ -12,7 +12,8 @@ bool usdt_parse_note(struct arena *arena, struct elf_note note, uint64_t base, s
     if (note.size <= sizeof head)
         return false;
     memcpy(&head, note.bytes, sizeof head);
-    const char *provider = note.bytes + sizeof head, *end = note.bytes + note.size;
+    const char *provider = (const char *)note.bytes + sizeof head,
+               *end = (const char *)note.bytes + note.size;
     const char *gap = memchr(provider, '\0', (size_t)(end - provider));
     if (!gap || !memchr(gap + 1, '\0', (size_t)(end - gap - 1)))
         return false;
@@ -28,7 +29,7 @@ usdt_site_vec usdt_sites(struct arena *arena, const struct elf_file *file)
 {
     usdt_site_vec sites = {0};
     const elf_note_vec notes = elf_file_notes(file, arena, "stapsdt", NOTE_TYPE);
-    const uint64_t base = notes.count ? elf_file_section_address(file, ".stapsdt.base") : 0;
+    const uint64_t base = notes.count ? elf_file_section(file, ".stapsdt.base").address : 0;
     struct usdt_site site;
     // The note of code that the linker dropped stays, with an address that is not in the file.
     vec_each (note, &notes)

@@ -7,7 +7,7 @@
 static void fuzz(struct arena *arena, const char *text, size_t size, struct error *error)
 {
     (void)error;
-    const struct elf_note note = {arena_copy(arena, text, size, 1), size};
+    const struct linked_bytes note = {.bytes = arena_copy(arena, text, size, 1), .size = size};
     struct usdt_site site;
     if (usdt_parse_note(arena, note, size, &site) && strlen(site.name) > size)
         abort();
