@@ -174,6 +174,15 @@ check_core_types() {
     assert_output ''
 }
 
+@test "arm64: each process has its own hardware counts" {
+    job="sh -c 'work loop 30000000 & work loop 10000000; wait'"
+    guest_csv arm64 "--per-process -e '{cycles:u,instructions:u}' $job"
+    read -r small large <<<"$(awk -F, '$2 ~ /^work-/ && $5 == "instructions:u" { print $7 }' <<<"$output" | sort -n | xargs)"
+    assert_near 1e7 "$small" 2
+    assert_near 3e7 "$large" 2
+    assert_equal "$(value cycles:u | awk 'NR > 1 { sum += $1 } END { print sum }')" "$(value cycles:u scope=all)"
+}
+
 @test "arm64: kernel functions and probes count in an unprivileged command's children, and leave nothing defined" {
     # shellcheck disable=SC2016 # the guest's shell expands it
     guest arm64 'xstat -x, -e calls:__arm64_sys_getppid@kernel,syscalls:sys_enter_getppid su nobody -c "work syscalls 30; true"

@@ -83,6 +83,13 @@ has_listeners() {
     assert_equal "$(jq -c '.rows[0].samples' <<<"$output")" '[10,10,10]'
 }
 
+@test "--per-process gives each process its own calls" {
+    needs_probes
+    csv --per-process -e calls:handle ./served family 30
+    assert_value 60 calls:handle scope=all
+    assert_equal "$(value calls:handle | grep -cx 1) $(value calls:handle | grep -cx 30)" "30 1"
+}
+
 @test "-a sums a program that was replaced with its successor, by path or by name" {
     needs_probes
     mv served "served-$$"

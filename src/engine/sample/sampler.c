@@ -449,7 +449,7 @@ static void finish(void *context)
 const struct engine engine_sampler = {
     .name = "sampler",
     .abilities = ENGINE_GIVES_FUNCTIONS | ENGINE_PROFILE | ENGINE_WHOLE_CPUS | ENGINE_ATTACHES |
-                 ENGINE_CGROUPS | ENGINE_NO_INHERIT | ENGINE_REPEATS,
+                 ENGINE_CGROUPS | ENGINE_NO_INHERIT | ENGINE_REPEATS | ENGINE_BY_TASK,
     .restriction = "--profile samples one whole run",
     .state_size = sizeof(struct sampler),
     .prepare = prepare,
