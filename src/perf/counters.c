@@ -199,6 +199,7 @@ static bool open_group(struct counters *counters, const struct group *group, int
         .place = place_at(counters, group, 0),
         .cgroup_fd = cgroup_fd,
         .inherit = group->follows_task && counters->request.inherit,
+        .is_running = counters->request.already_running,
         .reports_exits = group->follows_task && counters->request.reports_exits,
         .is_timed = counters->request.is_divided && !group->follows_task,
         .log = counters->request.log,

@@ -28,7 +28,8 @@ static Elf *read_elf(int fd, size_t *segment_count)
     if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
         return NULL;
     ELF(elf_version)(EV_CURRENT);
-    Elf *elf = ELF(elf_begin)(fd, ELF_C_READ_MMAP, NULL);
+    // A mapping that is not writable would get the traps of any uprobe that is armed for the whole machine.
+    Elf *elf = ELF(elf_begin)(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (ELF(elf_kind)(elf) == ELF_K_ELF && ELF(elf_cntl)(elf, ELF_C_FDREAD) == 0 &&
         ELF(elf_getphdrnum)(elf, segment_count) == 0)
         return elf;
@@ -77,8 +78,10 @@ static Elf_Data *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
     return next_section(elf, type, &section, header);
 }
 
-struct linked_bytes elf_file_note(const struct elf_file *file, const char *owner, uint32_t type)
+elf_note_vec elf_file_notes(const struct elf_file *file, struct arena *arena, const char *owner,
+                            uint32_t type)
 {
+    elf_note_vec notes = {0};
     GElf_Shdr header;
     GElf_Nhdr note;
     Elf_Scn *section = NULL;
@@ -88,9 +91,18 @@ struct linked_bytes elf_file_note(const struct elf_file *file, const char *owner
              (at = ELF(gelf_getnote)(data, at, &note, &name_at, &value_at));)
             if (note.n_type == type && note.n_namesz == strlen(owner) + 1 &&
                 memcmp(bytes + name_at, owner, note.n_namesz) == 0)
-                return (struct linked_bytes){bytes + value_at, note.n_descsz, header.sh_addr + value_at};
+                vec_push(arena, &notes, {bytes + value_at, note.n_descsz, header.sh_addr + value_at});
     }
-    return (struct linked_bytes){0};
+    return notes;
+}
+
+struct linked_bytes elf_file_note(const struct elf_file *file, const char *owner, uint32_t type)
+{
+    struct arena scratch = {0};
+    const elf_note_vec notes = elf_file_notes(file, &scratch, owner, type);
+    const struct linked_bytes first = notes.count ? notes.items[0] : (struct linked_bytes){0};
+    arena_free(&scratch);
+    return first;
 }
 
 const char *elf_file_build_id(const struct elf_file *file, struct arena *arena)
@@ -394,13 +406,14 @@ uint64_t elf_file_offset_of(const struct elf_file *file, uint64_t address)
 
 // Whether the four bytes at `place` could be a relative call, jump or load of the address, or the address
 // itself.
-static bool word_leads_to(GElf_Half machine, uint32_t word, uint64_t place, uint64_t address)
+static bool word_leads_to(const GElf_Ehdr *identity, uint32_t word, uint64_t place, uint64_t address)
 {
     enum { ARM_BRANCH_MASK = 0x7c000000, ARM_BRANCH = 0x14000000, ARM_OFFSET_MASK = 0x03ffffff };
-    if (machine == EM_AARCH64)
+    if (identity->e_machine == EM_AARCH64)
         return (word & ARM_BRANCH_MASK) == ARM_BRANCH &&
                (word & ARM_OFFSET_MASK) == ((address - place) / 4 & ARM_OFFSET_MASK);
-    return word == (uint32_t)(address - place - sizeof word) || word == address;
+    return word == (uint32_t)(address - place - sizeof word) ||
+           (word == address && identity->e_type == ET_EXEC);
 }
 
 bool elf_file_refers_to(const struct elf_file *file, uint64_t address)
@@ -420,7 +433,7 @@ bool elf_file_refers_to(const struct elf_file *file, uint64_t address)
         for (size_t at = 0; header.sh_flags & SHF_EXECINSTR && at + sizeof(uint32_t) <= data->d_size; at++) {
             uint32_t word = 0;
             memcpy(&word, (const char *)data->d_buf + at, sizeof word);
-            if (word_leads_to(identity.e_machine, word, header.sh_addr + at, address))
+            if (word_leads_to(&identity, word, header.sh_addr + at, address))
                 return true;
         }
     }
