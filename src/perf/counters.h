@@ -18,11 +18,18 @@ struct counters_request {
     const char *no_pmu_hint; // a command line that needs no PMU, or NULL
     struct notes *notes;
     FILE *log;
+
+    // Unless it is NULL, only the groups of this cgroup are opened, and in the one that the fd stands for.
+    const char *only_cgroup;
+    int cgroup_fd;
 };
 
 // NULL on failure.
 struct counters *counters_open(const struct counters_request *request, struct error *error);
 void counters_close(struct counters *counters);
+
+// Lets go of a cgroup that has been removed. What has been counted in it stays.
+void counters_drop_cgroup(struct counters *counters, const char *cgroup);
 
 // Call as a run starts. What has been counted since the last run is dropped.
 bool counters_begin(struct counters *counters, struct error *error);

@@ -35,9 +35,7 @@ static void end_life(struct cgroup_watch *watch, struct watched_cgroup *cgroup)
     watched_cgroup_end(cgroup, watch->keep);
     if (is_newcomer(watch, cgroup))
         return;
-    // The kernel takes tens of milliseconds to set up the first counter of a kind, which a new cgroup would miss.
-    if (cgroup != watch->cgroups.items[0])
-        engines_drop_cgroup(watch->engines, cgroup->name_in_plan);
+    engines_drop_cgroup(watch->engines, cgroup->name_in_plan);
     notes_add(watch->request->setup.notes,
               "The cgroup %s was removed. It is not counted while there is none of that name.", cgroup->name);
 }
@@ -109,17 +107,20 @@ static bool looks_into(void *context, const char *folder)
     return false;
 }
 
+static bool is_stand_in(const struct request *request, const char *name)
+{
+    return request->newcomers.plan && text_equal(name, CGROUP_STAND_IN);
+}
+
 static bool add_planned(struct cgroup_watch *watch, const char *name, struct error *error)
 {
     const struct setup *setup = &watch->request->setup;
     const char *folder = NULL;
     if (!cgroup_real_path(setup->machine, name, &folder, error))
         return false;
-    struct watched_cgroup *cgroup = watched_cgroup_new(name, folder, setup->plan, name);
-    cgroup->inode = watched_cgroup_look(cgroup);
-    vec_push(watch->request->arena, &watch->cgroups, cgroup);
+    vec_push(watch->request->arena, &watch->cgroups, watched_cgroup_new(name, folder, setup->plan, name));
     watch->planned++;
-    watch->has_met_any |= !text_equal(name, CGROUP_STAND_IN);
+    watch->has_met_any |= !is_stand_in(watch->request, name);
     return true;
 }
 
@@ -178,7 +179,7 @@ int cgroup_watch_fd(const struct cgroup_watch *watch)
 }
 
 // Without the news, there is no telling how many lives a name has had since it was last seen.
-static void catch_up(struct cgroup_watch *watch)
+static void look_at_each(struct cgroup_watch *watch)
 {
     vec_each (each, &watch->cgroups) {
         struct watched_cgroup *cgroup = *each;
@@ -190,7 +191,6 @@ static void catch_up(struct cgroup_watch *watch)
         if (inode)
             watched_cgroup_miss(cgroup, watch->keep);
     }
-    cgroup_tree_scan(watch->tree);
 }
 
 void cgroup_watch_update(struct cgroup_watch *watch, bool keep)
@@ -200,28 +200,38 @@ void cgroup_watch_update(struct cgroup_watch *watch, bool keep)
     watch->keep = keep;
     if (cgroup_tree_update(watch->tree))
         return;
-    catch_up(watch);
+    look_at_each(watch);
+    cgroup_tree_scan(watch->tree);
     if (watch->patterns.count)
         notes_add(watch->request->setup.notes,
                   "inotify could not tell of every cgroup, so a short-lived one may have no rows. Raise the "
                   "limits in /proc/sys/fs/inotify.");
 }
 
-void cgroup_watch_begin(struct cgroup_watch *watch, size_t pass)
+// The engine opens its counters once, or anew for each of several passes.
+void cgroup_watch_prepare(struct cgroup_watch *watch, size_t pass)
+{
+    if (!watch || (watch->tree && watch->request->setup.plan->pass_count == 1))
+        return;
+    watch->pass = pass;
+    vec_each (cgroup, &watch->cgroups) {
+        watched_cgroup_end(*cgroup, false);
+        (*cgroup)->inode = watched_cgroup_look(*cgroup);
+    }
+}
+
+void cgroup_watch_begin(struct cgroup_watch *watch)
 {
     if (!watch)
         return;
-    watch->pass = pass;
     watch->keep = false;
     if (!watch->tree) {
-        watch->tree = cgroup_tree_open(watch->root, (struct cgroup_listener){looks_into, made, removed, watch});
-        catch_up(watch);
-    }
-    // Where there are several passes, the engine has just opened its counters anew.
-    for (size_t i = 0; watch->request->setup.plan->pass_count > 1 && i < watch->planned; i++) {
-        struct watched_cgroup *cgroup = watch->cgroups.items[i];
-        watched_cgroup_end(cgroup, false);
-        cgroup->inode = watched_cgroup_look(cgroup);
+        if (!watch->has_met_any)
+            engines_drop_cgroup(watch->engines, CGROUP_STAND_IN);
+        watch->tree =
+            cgroup_tree_open(watch->root, (struct cgroup_listener){looks_into, made, removed, watch});
+        cgroup_tree_scan(watch->tree);
+        look_at_each(watch);
     }
     cgroup_watch_update(watch, false);
     vec_each (cgroup, &watch->cgroups)
@@ -256,11 +266,13 @@ static void explain(const struct cgroup_watch *watch, const struct watched_cgrou
 {
     struct notes *notes = watch->request->setup.notes;
     if (span->missed_ns > 0)
-        notes_add(notes, "A new cgroup had run before xstat could open its counters. Its counts are scaled if that "
-                         "was at most 1%% of its CPU time, and else not counted; under -I, in that interval only.");
+        notes_add(notes,
+                  "A new cgroup had run before xstat could open its counters. Its counts are scaled if that "
+                  "was at most 1%% of its CPU time, and else not counted; under -I, in that interval only.");
     if (measurement->profile && !is_newcomer(watch, cgroup) && (span->was_reborn || span->missed_ns > 0)) {
         measurement->profile = NULL;
-        notes_add(notes, "There is no profile, because sampling does not follow a cgroup that is made again.");
+        notes_add(notes,
+                  "There is no profile, because sampling does not follow a cgroup that is made again.");
     }
 }
 

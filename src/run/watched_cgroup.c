@@ -5,7 +5,6 @@
 #include <math.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
 #include "engine/counters.h"
 #include "machine/cgroup.h"
 #include "process/fds.h"
@@ -60,10 +59,13 @@ static struct counters *open_counters(const struct watched_cgroup *cgroup, const
     request.cgroup_fd = fd;
     struct error error = {0};
     struct counters *counters = counters_open(&request, &error);
-    if (counters && counters_begin(counters, &error))
+    const bool has_begun = counters && counters_begin(counters, &error);
+    // The kernel refuses a cgroup that has just gone in the same words as an event that it lacks.
+    const bool is_there = watched_cgroup_look(cgroup) == cgroup->inode;
+    if (has_begun && is_there)
         return counters;
     counters_close(counters);
-    if (watched_cgroup_look(cgroup) == cgroup->inode)
+    if (is_there)
         notes_add(setup->notes, "Not counted: a cgroup that was made later, because %s.", error.cause);
     return NULL;
 }
@@ -76,14 +78,15 @@ void watched_cgroup_start(struct watched_cgroup *cgroup, const struct setup *set
     struct stat status;
     cgroup->inode = fd >= 0 && fstat(fd, &status) == 0 ? status.st_ino : watched_cgroup_look(cgroup);
     cgroup->counters = fd >= 0 ? open_counters(cgroup, setup, pass, fd) : NULL;
-    cgroup->is_uncounted = cgroup->inode && !cgroup->counters;
+    cgroup->is_uncounted = !cgroup->counters && cgroup->inode && cgroup->inode == watched_cgroup_look(cgroup);
     cgroup->recent.was_reborn = cgroup->total.was_reborn = true;
     add_life(cgroup, cgroup->counters ? cgroup_time_so_far(fd) : INFINITY, keep);
     fds_close(&fd);
 }
 
 // Every life has its counters in the same places.
-static void add_readings(struct arena *arena, struct counter_readings *sum, const struct counter_readings *more)
+static void add_readings(struct arena *arena, struct counter_readings *sum,
+                         const struct counter_readings *more)
 {
     sum->status = status_worse(sum->status, more->status);
     if (!sum->count && more->count) {
@@ -102,7 +105,7 @@ static void add_readings(struct arena *arena, struct counter_readings *sum, cons
 static bool is_its_counter(const struct watched_cgroup *cgroup, size_t counter)
 {
     const struct group *group = &cgroup->plan->groups.items[cgroup->plan->counters.items[counter].group];
-    return group_is_in_cgroup(group) && text_equal(group->cgroup, cgroup->name_in_plan);
+    return group_is_of_cgroup(group, cgroup->name_in_plan);
 }
 
 static void add_to_span(struct watched_cgroup *cgroup, struct cgroup_span *span,
@@ -158,12 +161,13 @@ static void allow_for_missed(struct counter_readings *readings, double missed_ns
 
 static void clear_span(const struct watched_cgroup *cgroup, struct cgroup_span *span)
 {
-    *span = (struct cgroup_span){.existed = cgroup->inode != 0,
-                                 .was_reborn = span->was_reborn,
-                                 .readings = span->readings};
-    for (size_t i = 0; span->readings && i < cgroup->plan->counters.count; i++)
+    *span = (struct cgroup_span){
+        .existed = cgroup->inode != 0, .was_reborn = span->was_reborn, .readings = span->readings};
+    for (size_t i = 0; span->readings && i < cgroup->plan->counters.count; i++) {
+        span->readings[i].status = STATUS_COUNTED;
         for (size_t place = 0; place < span->readings[i].count; place++)
             span->readings[i].values[place] = (struct reading){0};
+    }
 }
 
 void watched_cgroup_take(struct watched_cgroup *cgroup, struct arena *arena, size_t pass, bool whole_run,

@@ -1,5 +1,6 @@
-// One name of a cgroup, through all of its lives. The engine counts a life that began before xstat; each later
-// one gets counters of its own here. What a cgroup did before those were open is never passed off as counted.
+// One name of a cgroup, through all of its lives. The engine counts a life that began before xstat; each
+// later one gets counters of its own here. What a cgroup did before those were open is never passed off as
+// counted.
 #pragma once
 
 #include "engine/setup.h"
@@ -23,11 +24,6 @@ struct watched_cgroup {
     struct counters *counters; // or NULL
     struct cgroup_span recent, total;
 };
-
-static inline bool group_is_in_cgroup(const struct group *group)
-{
-    return group->cgroup && group->kind != PMU_UNCORE;
-}
 
 struct watched_cgroup *watched_cgroup_new(const char *name, const char *folder, const struct plan *plan,
                                           const char *name_in_plan);
