@@ -61,6 +61,7 @@ struct options {
 
     int64_t repeat, warmup, delay_ms, interval_ms, interval_count, timeout_ms;
     bool sync, table, interval_clear, summary, no_csv_summary;
+    bool live;
     const char *control;
 
     // One for all commands, or one for each.
@@ -119,3 +120,4 @@ bool options_have_command(const struct options *options); // or stand for one
 bool options_name_target(const struct options *options);  // -a, -C, -p, -t or a cgroup
 bool options_have_windows(const struct options *options); // -I, -D or --control
 bool options_repeat(const struct options *options);       // -r or --warmup asks for more than one run
+bool options_show_totals(const struct options *options);  // and not only intervals

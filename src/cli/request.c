@@ -177,7 +177,7 @@ static bool plan_newcomers(const struct options *options, const struct engine *l
 {
     struct newcomers *newcomers = &owner->request.newcomers;
     newcomers->patterns = cgroups_awaited(options, owner->request.setup.machine);
-    newcomers->keeps_totals = !options->interval_ms || options->summary;
+    newcomers->keeps_totals = options_show_totals(options);
     if (!newcomers->patterns.count)
         return true;
     struct options in_one = *options;
