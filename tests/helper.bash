@@ -10,7 +10,7 @@ PERFMON=$TOP/../shared/perfmon
 GETPPID=syscalls:sys_enter_getppid
 PATH=$(dirname "$XSTAT"):$WORKLOADS:$PATH:/usr/sbin:/sbin
 export LC_ALL=C XDG_DATA_HOME=$BATS_RUN_TMPDIR/data XDG_DATA_DIRS=$BATS_RUN_TMPDIR/data XDG_CONFIG_HOME=$BATS_RUN_TMPDIR/config
-unset XSTAT_TABLES
+unset XSTAT_TABLES DEBUGINFOD_URLS
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -28,6 +28,7 @@ setup() {
 teardown() {
     ((${#started[@]} == 0)) || { kill -KILL "${started[@]}"; wait "${started[@]}"; } 2>/dev/null || true
     [[ -z ${made_cgroup-} ]] || find "$made_cgroup" -depth -type d -exec rmdir {} +
+    [[ ! -e $BATS_TEST_TMPDIR/perf-maps ]] || xargs rm -f <"$BATS_TEST_TMPDIR/perf-maps"
     [[ -z ${public-} ]] || rm -r "$public"
     ! compgen -G "$BATS_TEST_TMPDIR/sanitizer.*" >/dev/null || fail "$(cat "$BATS_TEST_TMPDIR"/sanitizer.*)"
 }

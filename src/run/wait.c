@@ -55,6 +55,7 @@ bool wait_take(struct waiter *waiter, struct arena *arena, bool whole_run, struc
         mark_not_counted(waiter->launch, measurement->readings);
     waiter->kept_in_interval = false;
     cgroup_watch_take(waiter->cgroups, arena, whole_run, was_on, measurement);
+    waiter->taken_ns = waiter->collected_ns;
     return true;
 }
 
@@ -72,6 +73,7 @@ bool wait_begin(struct waiter *waiter, struct error *error)
         announce(waiter);
     cgroup_watch_begin(waiter->cgroups);
     const int64_t now = clock_now_ns();
+    waiter->taken_ns = now;
     waiter->enabled = timing->delay_ms == 0;
     waiter->origin_ns = now + (timing->delay_ms > 0 ? timing->delay_ms * NS_PER_MS : 0);
     waiter->enable_at = timing->delay_ms > 0 ? waiter->origin_ns : 0;
@@ -85,6 +87,8 @@ static bool tell_interval(struct waiter *waiter, struct arena *arena, struct err
     const struct request *request = waiter->request;
     const struct listener *listener = waiter->listener;
     struct measurement measurement = measurement_new(arena, request->setup.plan);
+    const int64_t began_ns = MAX(waiter->taken_ns, waiter->origin_ns);
+    const int64_t ended_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - waiter->collected_ns);
     if (!wait_take(waiter, arena, false, &measurement, error))
         return false;
     const double seconds = (double)(waiter->collected_ns - waiter->origin_ns) / NS_PER_SECOND;
@@ -94,6 +98,8 @@ static bool tell_interval(struct waiter *waiter, struct arena *arena, struct err
         tally_make(arena, request->setup.plan, waiter->units, measurement.readings, false);
     struct result result = rows_interval_result(arena, &tally, &request->header, seconds);
     cgroup_watch_add_rows(waiter->cgroups, arena, &result);
+    result.duration = (double)(waiter->collected_ns - began_ns) / NS_PER_SECOND;
+    result.ended_us = ended_ns / NS_PER_US;
     return listener->interval(listener->context, &result, &tally, error);
 }
 
