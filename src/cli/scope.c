@@ -1,6 +1,7 @@
 #include "cli/scope.h"
 
 #include <limits.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli/option_table.h"
@@ -90,7 +91,9 @@ bool scope_choose_target(const struct options *options, struct machine *machine,
     }
     if (options_have_command(options) && !options_name_target(options))
         return true;
-    target->kind = options->per_thread ? TARGET_EVERY_THREAD : TARGET_CPUS;
+    // Root can divide whole CPUs among threads. Others must attach to those of their own.
+    const bool attaches = options->per_thread && (geteuid() != 0 || !machine_is_host(machine));
+    target->kind = attaches ? TARGET_EVERY_THREAD : TARGET_CPUS;
     return parse_cpus(options, machine, target, error);
 }
 
@@ -123,8 +126,9 @@ bool scope_choose_aggregation(const struct options *options, const struct target
         enum aggregation_mode mode;
         enum topology_level level;
     } choices[] = {
-        {options->no_aggregation || (options->no_merge && on_cpus), AGGREGATE_CPU, 0},
-        {options->per_thread, AGGREGATE_THREAD, 0},
+        {options->per_process, AGGREGATE_TASK, 0},
+        {options->no_aggregation || (options->no_merge && on_cpus && !options->per_thread), AGGREGATE_CPU, 0},
+        {options->per_thread, AGGREGATE_TASK, 0},
         {options->per_core, AGGREGATE_TOPOLOGY, TOPOLOGY_CORE},
         {options->cache_level != UNSET, AGGREGATE_TOPOLOGY, TOPOLOGY_CACHE},
         {options->per_cluster, AGGREGATE_TOPOLOGY, TOPOLOGY_CLUSTER},
@@ -137,15 +141,20 @@ bool scope_choose_aggregation(const struct options *options, const struct target
     while (!choices[chosen].is_given)
         chosen++;
     const enum aggregation_mode mode = choices[chosen].mode;
+    const enum task_division division = options->per_process ? TASKS_BY_PROCESS : TASKS_BY_THREAD;
     *aggregation = (struct aggregation){
         .mode = mode,
         .level = choices[chosen].level,
         .cache_level = options->cache_level == UNSET ? CACHE_LAST_LEVEL : (unsigned)options->cache_level,
+        .tasks = mode == AGGREGATE_TASK ? division : TASKS_TOGETHER,
+        .has_total = options_total_tasks(options),
+        .only_programs = options_total_tasks(options) && options->repeat > 1,
         .split_devices = options->no_merge || options->no_aggregation,
         .merge_core_types = options->hybrid_merge,
         .no_scale = options->no_scale,
         .show_each_thread = options->show_each_thread,
-        .hide_zeros = options->hide_zeros || target->kind == TARGET_EVERY_THREAD,
+        .hide_zeros =
+            options->hide_zeros || target->kind == TARGET_EVERY_THREAD || (on_cpus && options->per_thread),
     };
     if (!on_cpus && (mode == AGGREGATE_CPU || mode == AGGREGATE_TOPOLOGY))
         return fail(error, "-A and the --per- options of the topology divide up CPUs, so they need -a or -C");

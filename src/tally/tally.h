@@ -18,8 +18,9 @@ struct total {
 struct tally {
     const struct plan *plan;
     const struct units *units;
-    struct total *totals; // by unit, then counter
-    unsigned *contexts;   // by counter
+    struct total *totals;         // by unit, then counter
+    unsigned *contexts;           // by counter
+    const struct tally *programs; // of a tally by process: the same, summed by name; else NULL
 
     const struct counter_readings *readings; // that it was made from; NULL in a mean
 };
