@@ -18,7 +18,16 @@
 #define STRAGGLERS_NS (100 * NS_PER_MS)
 #define POLLING_NS (20 * NS_PER_MS)
 
-enum { SIGNALS, CONTROL, INPUT, LISTENER, TARGET, CGROUPS, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
+enum {
+    SIGNALS,
+    CONTROL,
+    INPUT,
+    LISTENER,
+    TARGET,
+    CGROUPS,
+    FIRST_ENGINE,
+    POLLED_FDS = FIRST_ENGINE + ENGINES_MAX
+};
 
 // Counters never stop: while counting is off, what they count is read and thrown away.
 static bool collect(struct waiter *waiter, struct error *error)

@@ -27,7 +27,7 @@ struct waiter {
     bool enabled;
     bool kept_in_interval, kept_in_pass; // counting was on at some time
     int64_t origin_ns;                   // when intervals start from
-    int64_t taken_ns; // when the current interval began
+    int64_t taken_ns;                    // when the current interval began
     int64_t collected_ns;
     bool has_failed; // nothing more is measured, and the command is only waited for
     uint64_t intervals;
