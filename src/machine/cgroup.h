@@ -28,3 +28,6 @@ double cgroup_time_so_far(int fd);
 
 // Adds the names that a plain name or a regular expression stands for, which for the second may be none.
 bool cgroup_expand(struct machine *machine, const char *pattern, string_vec *names, struct error *error);
+
+// Adds the processes that are now in a cgroup, or in any below it.
+bool cgroup_add_processes(struct machine *machine, const char *name, int_vec *pids, struct error *error);
