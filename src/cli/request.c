@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "cli/cgroups.h"
 #include "cli/demands.h"
 #include "cli/describe.h"
 #include "cli/limit_names.h"
@@ -14,6 +15,7 @@
 #include "engine/missing_names.h"
 #include "engine/smi.h"
 #include "engine/trace/engines.h"
+#include "machine/cgroup.h"
 #include "perf/kernel.h"
 #include "perf/probes.h"
 #include "report/order.h"
@@ -175,18 +177,36 @@ static bool choose_events(const struct options *options, const struct engine *le
 }
 
 static const struct plan *make_plan(const struct options *options, const struct engine *lead,
-                                    struct owner *owner)
+                                    const struct selection *selection, struct owner *owner)
 {
     struct machine *machine = owner->request.setup.machine;
     const bool opens_events = !engine_has(lead, ENGINE_SIMULATES);
     const bool can_ask_kernel = opens_events && (machine_is_host(machine) || !options->explain);
     return plan_make(&(struct plan_request){.machine = machine,
-                                            .events = &owner->selection.events,
-                                            .metrics = &owner->selection.metrics,
+                                            .events = &selection->events,
+                                            .metrics = &selection->metrics,
                                             .target = &owner->target,
                                             .fits = can_ask_kernel ? kernel_fits : NULL,
                                             .no_multiplex = options->no_multiplex && opens_events,
                                             .notes = &owner->notes});
+}
+
+static bool plan_newcomers(const struct options *options, const struct engine *lead, struct owner *owner,
+                           struct error *error)
+{
+    struct newcomers *newcomers = &owner->request.newcomers;
+    newcomers->patterns = cgroups_awaited(options, owner->request.setup.machine);
+    newcomers->keeps_totals = options_show_totals(options);
+    if (!newcomers->patterns.count)
+        return true;
+    struct options in_one = *options;
+    in_one.each_cgroup = CGROUP_STAND_IN;
+    struct selection *selection = arena_new(&owner->arena, struct selection);
+    if (!selection_make(&in_one, lead, &owner->resolver, &owner->target, selection, error) ||
+        !selection_complete(&in_one, lead, &owner->resolver, &owner->target, selection, error))
+        return false;
+    newcomers->plan = make_plan(options, lead, selection, owner);
+    return true;
 }
 
 static bool choose_engines(const struct options *options, const struct engine *lead, struct owner *owner,
@@ -250,7 +270,9 @@ static bool build(const struct options *options, const struct subject *subject, 
     setup->division = request->aggregation.tasks;
     setup->has_edges = options_have_windows(options);
     setup->tasks_kept = tasks_to_keep(options);
-    setup->plan = make_plan(options, lead, owner);
+    setup->plan = make_plan(options, lead, &owner->selection, owner);
+    if (!plan_newcomers(options, lead, owner, error))
+        return false;
     setup->within = owner->selection.within;
     setup->repeats = subject->repeats || setup->plan->pass_count > 1;
     setup->is_whole_command =

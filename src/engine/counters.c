@@ -289,6 +289,12 @@ static void wake(void *context)
     drain(state);
 }
 
+static void drop_cgroup(void *context, const char *cgroup)
+{
+    const struct state *state = context;
+    counters_drop_cgroup(state->counters, cgroup);
+}
+
 static bool collect(void *context, int64_t now_ns, bool keep, struct error *error)
 {
     (void)now_ns;
@@ -421,6 +427,7 @@ const struct engine engine_counters = {
     .child_changed = child_changed,
     .wake_at = wake_at,
     .wake = wake,
+    .drop_cgroup = drop_cgroup,
     .collect = collect,
     .take = take,
     .finish = finish,

@@ -92,6 +92,13 @@ bool engines_child_changed(void *context, pid_t pid, int status)
     return false;
 }
 
+void engines_drop_cgroup(struct engine_set *set, const char *cgroup)
+{
+    vec_each (one, set)
+        if (one->engine->drop_cgroup)
+            one->engine->drop_cgroup(one->state, cgroup);
+}
+
 bool engines_collect(struct engine_set *set, int64_t now_ns, bool keep, struct error *error)
 {
     vec_each (one, set)

@@ -25,6 +25,10 @@ struct counters_request {
     void (*before_open)(void *context, const int_vec *tasks);
     void *context;
     FILE *log;
+
+    // Unless it is NULL, only the groups of this cgroup are opened, and in the one that the fd stands for.
+    const char *only_cgroup;
+    int cgroup_fd;
 };
 
 // A counter that is open in a place, and whose counts can be divided among tasks.
@@ -41,6 +45,9 @@ typedef VEC(struct opened) opened_vec;
 // NULL on failure.
 struct counters *counters_open(const struct counters_request *request, struct error *error);
 void counters_close(struct counters *counters);
+
+// Lets go of a cgroup that has been removed. What has been counted in it stays.
+void counters_drop_cgroup(struct counters *counters, const char *cgroup);
 
 // Call as a run starts. What has been counted since the last run is dropped.
 bool counters_begin(struct counters *counters, struct error *error);

@@ -127,6 +127,8 @@ void newborns_collect(struct newborns *newborns, bool keep)
     newborns_update(newborns);
     vec_each (task, &newborns->counted)
         read_task(newborns, *task);
+    // Again, so that no name is older than its counts.
+    newborns_update(newborns);
     vec_each (task, &roster->tasks) {
         for (size_t period = 0; keep && (*task)->has_run && period < PERIODS; period++)
             cells_add(newborns->totals[period], (*task)->pending, roster->columns.count);
