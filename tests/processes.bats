@@ -183,6 +183,14 @@ END
     assert_equal "$(sum_of "$GETPPID" ^later-)" 3000
 }
 
+@test "calls: is divided too, by the kernel's probes" {
+    needs_root
+    [[ -d /sys/bus/event_source/devices/uprobe ]] || skip "this kernel has no uprobes"
+    cp "$WORKLOADS/litter" .
+    csv --per-thread -e calls:marked ./litter fork 2 10
+    assert_litter 20 calls:marked
+}
+
 @test "the builtin engine divides its counts among processes and threads" {
     [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
     cp "$WORKLOADS/litter" .
@@ -252,6 +260,5 @@ END
     refused "--no-multiplex reruns the command with other processes" --per-process --no-multiplex
     refused "choose one of --per-process" --per-process --per-thread
     refused "choose one of --profile and --per-process" --per-process --simulate --profile
-    refused "does not go with --per-process" --per-process -e calls:malloc
     refused "does not go with --per-process" --per-process --within malloc
 }

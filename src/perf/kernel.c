@@ -25,7 +25,7 @@ static void ask_for_exit_reports(union kernel_attr *attr, bool is_leader)
 {
     kernel_attr_use_clock(attr);
     attr->fields.inherit_stat = attr->fields.sample_id_all = true;
-    attr->fields.sample_type = PERF_SAMPLE_TIME;
+    attr->fields.sample_type |= PERF_SAMPLE_TIME;
     if (!is_leader)
         attr->fields.read_format &= ~(uint64_t)PERF_FORMAT_GROUP;
 }
