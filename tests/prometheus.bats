@@ -71,11 +71,15 @@ exported() {
     exported spr --topdown true
 }
 
-@test "threads and cgroups are labels" {
+@test "threads, processes and cgroups are labels" {
     start work name 0 ready 0 sleep 900000
     xstat --format=prometheus --per-thread -p "$pid" -e cs true >out
     assert_valid out
-    grep -q "^xstat_cs_total{.*,tid=\"$pid\"," out
+    grep -q "^xstat_thread_cs_total{.*,tid=\"$pid\"," out
+    xstat --format=prometheus --per-process -e faults:u sh -c 'work faults 3000; true' >out
+    assert_valid out
+    assert_between 3000 "$(samples out xstat_process_faults_total 'process="work",pid="')" 3500
+    assert_between 3000 "$(samples out xstat_faults_total)" 4000
     needs_root
     xstat --format=prometheus -a -e cs -G / true >out
     grep -q '^xstat_cs_total{.*,cgroup="/",' out

@@ -144,8 +144,16 @@ static bool is_own_family(const char *family)
                              " " FAMILY_RUNS " " FAMILY_FAILED " ");
 }
 
-static const char *family_of(struct arena *arena, const struct row *row, const struct unit *unit,
-                             bool is_mean, bool is_counter)
+// Tasks have families of their own, because their rows may come with a total, which sum() would count twice.
+static const char *prefix_of(const struct result *result, const struct row *row)
+{
+    if (!division_is_task(result->division) || text_equal(row->key.scope, ROW_ALL))
+        return "";
+    return result->division == BY_THREAD ? "_thread" : "_process";
+}
+
+static const char *family_of(struct arena *arena, const char *prefix, const struct row *row,
+                             const struct unit *unit, bool is_mean, bool is_counter)
 {
     const char *kind = row_kind_names[row->key.kind];
     string_vec words = words_of(arena, row->key.kind == ROW_FUNCTION ? kind : stem_of(arena, &row->key));
@@ -157,7 +165,7 @@ static const char *family_of(struct arena *arena, const struct row *row, const s
     const size_t length = strlen(name) - (text_ends_with(name, base) ? strlen(base) : 0);
     name = arena_printf(arena, "%.*s%s%s%s", (int)length, name, is_mean ? "_mean" : "", base,
                         is_counter ? "_total" : "");
-    const char *family = arena_printf(arena, "xstat%s", name);
+    const char *family = arena_printf(arena, "xstat%s%s", prefix, name);
     return is_own_family(family) ? arena_printf(arena, "xstat_%s%s", kind, name) : family;
 }
 
@@ -177,7 +185,7 @@ static void add_place(struct arena *arena, string_vec *labels, enum division div
         add_label(arena, labels, key, id + strlen("CPU"));
     } else if (division == BY_CPU) {
         add_label(arena, labels, "core", id); // an event with percore
-    } else if (dash && (is_thread || text_equal(key, "process"))) {
+    } else if (dash && division_is_task(division)) {
         add_label(arena, labels, key, arena_strndup(arena, id, (size_t)(dash - id)));
         add_label(arena, labels, is_thread ? "tid" : "pid", dash + 1);
     } else {
@@ -223,7 +231,7 @@ struct prometheus_name prometheus_name_of(struct arena *arena, const struct resu
     add_label(arena, &labels, "cgroup", row->key.cgroup);
     add_label(arena, &labels, "unit", unit ? NULL : row->unit);
     return (struct prometheus_name){
-        .family = family_of(arena, row, unit, is_mean, is_counter),
+        .family = family_of(arena, prefix_of(result, row), row, unit, is_mean, is_counter),
         .labels = text_join(arena, &labels, ",", SIZE_MAX),
         .to_base = unit ? unit->factor : 1,
         .kind = row->key.kind,
