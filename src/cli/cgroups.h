@@ -9,3 +9,6 @@
 // there were after each -e. `used` gets the cgroups that metrics are computed in; NULL stands for none.
 bool cgroups_assign(const struct options *options, struct machine *machine, const index_vec *ends,
                     event_vec *events, string_vec *used, struct error *error);
+
+// The patterns for which cgroups that are made later are picked up.
+string_vec cgroups_awaited(const struct options *options, struct machine *machine);

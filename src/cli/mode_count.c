@@ -83,6 +83,8 @@ static bool report_result(struct counting *counting, struct result *result, stru
         watch_write_totals(invocation, result);
         counting->has_shown_notes = true;
     }
+    if (!cgroup_watch_has_met_any(counting->benchmark.cgroups))
+        return fail(error, "no cgroup matched '%.200s'", options->each_cgroup);
     if (!result_counted_anything(result))
         return fail(error, "%s", describe_nothing_counted(options->arena, result));
     return yield_check(&invocation->output.report, result, &counting->benchmark.series.mean, error);
@@ -159,6 +161,9 @@ static bool count(struct counting *counting)
                               .keeps_unclean_run = true,
                               .listener = listener_of(counting),
                               .after_round = after_round};
+    if (!cgroup_watch_has_met_any(counting->benchmark.cgroups) && !counting->live &&
+        output_allows_remarks(&counting->invocation->output, false))
+        fputs("No cgroup matches yet; those that are made will be counted.\n", stderr);
     struct loop_end end;
     const bool ran = loop_run(&loop, &end, error);
     run_progress_end(&counting->progress);

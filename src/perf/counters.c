@@ -65,6 +65,8 @@ static struct place place_at(const struct counters *counters, const struct group
 
 static bool is_in_pass(const struct counters *counters, const struct group *group)
 {
+    if (counters->request.only_cgroup && !group_is_of_cgroup(group, counters->request.only_cgroup))
+        return false;
     return group->pass == counters->request.pass &&
            (group->follows_task || !counters->request.only_on_tasks) &&
            counters->request.plan->counters.items[group->counters.items[0]].source == SOURCE_KERNEL;
@@ -230,8 +232,10 @@ static bool open_group(struct counters *counters, const struct group *group, int
 static bool open_in_cgroup(struct counters *counters, const struct group *group, struct error *error)
 {
     const char *path = NULL;
-    if (!group->cgroup || group->kind == PMU_UNCORE)
+    if (!group_is_in_cgroup(group))
         return open_group(counters, group, NO_FD, error);
+    if (counters->request.only_cgroup)
+        return open_group(counters, group, counters->request.cgroup_fd, error);
     if (!cgroup_path(counters->request.machine, group->cgroup, &path, error))
         return false;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -339,7 +343,9 @@ struct counters *counters_open(const struct counters_request *request, struct er
         return NULL;
     }
     prepare_cells(counters);
-    failures_explain(&counters->negotiator.failures, request->machine, request->no_pmu_hint, request->notes);
+    if (!request->only_cgroup)
+        failures_explain(&counters->negotiator.failures, request->machine, request->no_pmu_hint,
+                         request->notes);
     return counters;
 }
 
@@ -395,6 +401,8 @@ static bool read_members(const struct slot *slot, struct reading *values)
 
 static bool read_slot(struct counters *counters, const struct slot *slot, struct error *error)
 {
+    if (slot->leader == NO_FD)
+        return true;
     if (read_members(slot, counters->fresh + slot->first))
         return true;
     if (errno != ENODATA)
@@ -405,6 +413,43 @@ static bool read_slot(struct counters *counters, const struct slot *slot, struct
     notes_add(counters->request.notes, "Not counted: %s. It is pinned, and no counter was free for it.",
               plan_counter_name(plan, &plan->counters.items[slot->members.items[0]]));
     return true;
+}
+
+// A group's fds follow each other.
+static void close_slot(struct counters *counters, struct slot *slot)
+{
+    int *fds = counters->fds.items;
+    size_t first = 0;
+    while (fds[first] != slot->leader)
+        first++;
+    kernel_close_all(fds + first, slot->members.count, false);
+    counters->fds.count -= slot->members.count;
+    memmove(fds + first, fds + first + slot->members.count, (counters->fds.count - first) * sizeof *fds);
+}
+
+// The kernel takes tens of milliseconds to set up the first counter of a kind, which a new cgroup would miss.
+// So one cgroup's stay open, unread.
+static bool keeps_kernel_ready(const struct plan *plan, const char *cgroup)
+{
+    vec_each (group, &plan->groups)
+        if (group_is_in_cgroup(group))
+            return group_is_of_cgroup(group, cgroup);
+    return false;
+}
+
+void counters_drop_cgroup(struct counters *counters, const char *cgroup)
+{
+    const struct plan *plan = counters->request.plan;
+    struct error for_next_collect;
+    vec_each (slot, &counters->slots) {
+        const struct group *group = &plan->groups.items[plan->counters.items[slot->members.items[0]].group];
+        if (slot->leader == NO_FD || !group_is_of_cgroup(group, cgroup) ||
+            !read_slot(counters, slot, &for_next_collect))
+            continue;
+        if (!keeps_kernel_ready(plan, cgroup))
+            close_slot(counters, slot);
+        slot->leader = NO_FD;
+    }
 }
 
 bool counters_collect(struct counters *counters, bool keep, struct error *error)
@@ -465,7 +510,8 @@ bool counters_begin(struct counters *counters, struct error *error)
         return !counters->free_running || counters_collect(counters, false, error);
     counters->started = true;
     vec_each (slot, &counters->slots)
-        if (slot->runs_freely && sys_perf_ioctl(slot->leader, PERF_EVENT_IOC_ENABLE, 0) < 0)
+        if (slot->runs_freely && slot->leader != NO_FD &&
+            sys_perf_ioctl(slot->leader, PERF_EVENT_IOC_ENABLE, 0) < 0)
             return fail(error, "cannot start a counter: %s", strerror(errno));
     return true;
 }

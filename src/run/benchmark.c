@@ -20,7 +20,7 @@ bool benchmark_open(struct benchmark *benchmark, const struct request *request, 
         return false;
     if (!signals_catch(&benchmark->signal_fd, error))
         return false;
-    if (!cgroup_watch_open(setup, &benchmark->cgroups, error))
+    if (!cgroup_watch_open(request, &benchmark->engines, &benchmark->units, &benchmark->cgroups, error))
         return false;
     if (target_is_attached(setup->plan->target) &&
         !engines_attach(&benchmark->engines, setup, &benchmark->threads, error))
@@ -31,6 +31,8 @@ bool benchmark_open(struct benchmark *benchmark, const struct request *request, 
 
 void benchmark_close(struct benchmark *benchmark)
 {
+    cgroup_watch_close(benchmark->cgroups);
+    benchmark->cgroups = NULL;
     engines_release(&benchmark->engines);
     arena_free(&benchmark->series_arena);
 }
@@ -65,6 +67,7 @@ static bool run_hook(struct benchmark *benchmark, const char *what, const char *
 static bool start_pass(struct benchmark *benchmark, struct launch *launch, struct waiter *waiter,
                        struct error *error)
 {
+    cgroup_watch_prepare(benchmark->cgroups, launch->pass);
     if (!engines_prepare(&benchmark->engines, launch, error))
         return false;
     if (!waiter->workload)
@@ -134,7 +137,7 @@ static bool run_pass(struct benchmark *benchmark, const struct listener *listene
                             .engines = &benchmark->engines,
                             .control = &benchmark->control,
                             .input = benchmark->input,
-                            .cgroups = &benchmark->cgroups,
+                            .cgroups = benchmark->cgroups,
                             .workload = workload,
                             .launch = &launch,
                             .outcome = &run->outcome,
@@ -229,6 +232,7 @@ void benchmark_forget_runs(struct benchmark *benchmark)
 struct result benchmark_result(const struct benchmark *benchmark, struct arena *arena)
 {
     struct result result = series_result(arena, &benchmark->series, &benchmark->request->header);
+    cgroup_watch_add_rows(benchmark->cgroups, arena, &result);
     result.machine.simulator = benchmark->simulator;
     result.input = benchmark->input_text;
     return result;

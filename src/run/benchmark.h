@@ -17,7 +17,7 @@ struct benchmark {
     int signal_fd;
     struct input *input;    // lent by the loop; benchmarks share xstat's own
     const char *input_text; // its description, once that is known
-    struct cgroup_watch cgroups;
+    struct cgroup_watch *cgroups;
     int_vec threads; // of a target that was already running
     struct units units;
     struct arena series_arena;

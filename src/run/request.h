@@ -16,6 +16,13 @@ struct timing {
     bool awaits_stragglers; // descendants that end just after the command are a part of it
 };
 
+// Cgroups that --for-each-cgroup picks up when they are made.
+struct newcomers {
+    string_vec patterns;
+    const struct plan *plan; // of every event in CGROUP_STAND_IN; NULL without patterns
+    bool keeps_totals;       // the whole run will be shown
+};
+
 struct request {
     struct arena *arena;
     const char *name; // in a comparison and in messages
@@ -26,6 +33,7 @@ struct request {
     const char *pre, *post; // hooks, or NULL
     bool sync;
     struct aggregation aggregation;
+    struct newcomers newcomers;
     struct result header; // what all of its results share; it has no rows
 };
 

@@ -18,13 +18,23 @@
 #define STRAGGLERS_NS (100 * NS_PER_MS)
 #define POLLING_NS (20 * NS_PER_MS)
 
-enum { SIGNALS, CONTROL, INPUT, LISTENER, TARGET, FIRST_ENGINE, POLLED_FDS = FIRST_ENGINE + ENGINES_MAX };
+enum {
+    SIGNALS,
+    CONTROL,
+    INPUT,
+    LISTENER,
+    TARGET,
+    CGROUPS,
+    FIRST_ENGINE,
+    POLLED_FDS = FIRST_ENGINE + ENGINES_MAX
+};
 
 // Counters never stop: while counting is off, what they count is read and thrown away.
 static bool collect(struct waiter *waiter, struct error *error)
 {
     if (waiter->has_failed)
         return true;
+    cgroup_watch_collect(waiter->cgroups, waiter->enabled);
     waiter->collected_ns = clock_now_ns();
     waiter->kept_in_interval |= waiter->enabled;
     waiter->kept_in_pass |= waiter->enabled;
@@ -50,12 +60,11 @@ bool wait_take(struct waiter *waiter, struct arena *arena, bool whole_run, struc
         return false;
     if (!engine_has(request_lead(waiter->request), ENGINE_SIMULATES))
         coverage_check(waiter->launch, whole_run, measurement);
-    if (!(whole_run ? waiter->kept_in_pass : waiter->kept_in_interval))
+    const bool was_on = whole_run ? waiter->kept_in_pass : waiter->kept_in_interval;
+    if (!was_on)
         mark_not_counted(waiter->launch, measurement->readings);
     waiter->kept_in_interval = false;
-    cgroup_watch_look(waiter->cgroups, waiter->collected_ns, waiter->request->setup.notes);
-    cgroup_watch_mark(waiter->cgroups, waiter->launch, whole_run ? waiter->begun_ns : waiter->taken_ns,
-                      measurement->readings);
+    cgroup_watch_take(waiter->cgroups, arena, whole_run, was_on, measurement);
     waiter->taken_ns = waiter->collected_ns;
     return true;
 }
@@ -81,9 +90,9 @@ bool wait_begin(struct waiter *waiter, struct error *error)
     const struct timing *timing = &waiter->request->timing;
     if (timing->delay_ms)
         announce(waiter);
-    cgroup_watch_look(waiter->cgroups, clock_now_ns(), waiter->request->setup.notes);
+    cgroup_watch_begin(waiter->cgroups);
     const int64_t now = clock_now_ns();
-    waiter->begun_ns = waiter->taken_ns = now;
+    waiter->taken_ns = now;
     waiter->enabled = timing->delay_ms == 0;
     waiter->origin_ns = now + (timing->delay_ms > 0 ? timing->delay_ms * NS_PER_MS : 0);
     waiter->enable_at = timing->delay_ms > 0 ? waiter->origin_ns : 0;
@@ -106,6 +115,7 @@ static bool tell_interval(struct waiter *waiter, struct arena *arena, struct err
         return true;
     const struct tally tally = wait_tally(arena, request->setup.plan, waiter->units, &measurement, false);
     struct result result = rows_interval_result(arena, &tally, &request->header, seconds);
+    cgroup_watch_add_rows(waiter->cgroups, arena, &result);
     result.duration = (double)(waiter->collected_ns - began_ns) / NS_PER_SECOND;
     result.ended_us = ended_ns / NS_PER_US;
     return listener->interval(listener->context, &result, &tally, error);
@@ -255,6 +265,7 @@ static bool sleep_until_needed(const struct waiter *waiter, const struct exit_wa
     fds[SIGNALS] = (struct pollfd){waiter->signal_fd, POLLIN, 0};
     fds[CONTROL] = (struct pollfd){waiter->control ? waiter->control->fd : -1, POLLIN, 0};
     fds[INPUT] = waiter->input ? input_awaited(waiter->input) : (struct pollfd){-1, 0, 0};
+    fds[CGROUPS] = (struct pollfd){cgroup_watch_fd(waiter->cgroups), POLLIN, 0};
     fds[LISTENER] = (struct pollfd){listener && listener->attend ? listener->fd : -1, POLLIN, 0};
     fds[TARGET] = (struct pollfd){watch->fd, POLLIN, 0};
     for (size_t i = 0; i < ENGINES_MAX; i++)
@@ -283,6 +294,8 @@ static bool wait_for_end(struct waiter *waiter, struct exit_watch *watch, struct
     while (!is_over(waiter)) {
         if (!sleep_until_needed(waiter, watch, fds, error))
             return false;
+        if (fds[CGROUPS].revents)
+            cgroup_watch_update(waiter->cgroups, waiter->enabled);
         if (fds[SIGNALS].revents && !receive_signal(waiter, error))
             return false;
         if (fds[CONTROL].revents && !receive_control(waiter, error))

@@ -70,6 +70,10 @@ struct plan_request {
 
 const struct plan *plan_make(const struct plan_request *request);
 
+// Whether it is opened in a cgroup, or in that one. A device knows of none.
+bool group_is_in_cgroup(const struct group *group);
+bool group_is_of_cgroup(const struct group *group, const char *cgroup);
+
 // The counter's event, or NULL.
 const struct event *plan_event_of(const struct plan *plan, const struct counter *counter);
 
