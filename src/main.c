@@ -55,7 +55,7 @@ static bool run_mode(struct invocation *invocation)
     if (options->explain)
         return mode_explain(invocation);
     if (options->report)
-        return mode_report(invocation);
+        return options->word_count > 1 ? mode_merge(invocation) : mode_report(invocation);
     if (options->suite)
         return mode_suite(invocation);
     if (options->diff)

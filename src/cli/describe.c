@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "machine/identity.h"
+#include "machine/launcher.h"
 #include "machine/topology.h"
 
 static const char *title_of(struct arena *arena, const struct options *options, const struct target *target,
@@ -49,6 +50,8 @@ static void describe_machine(struct machine *machine, struct result *result)
     struct utsname system = {0};
     uname(&system);
     result->host = arena_strdup(machine->arena, system.nodename);
+    result->rank = launcher_rank(machine->arena);
+    result->period.from = period_now();
     result->machine = (struct machine_facts){
         .architecture = arena_strdup(machine->arena, system.machine),
         .kernel = arena_strdup(machine->arena, system.release),

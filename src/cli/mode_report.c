@@ -1,12 +1,10 @@
 // --report: stored results, shown again as their runs would have shown them. A file may hold many (-I, -r 0,
 // --append) and may be a pipe, so each is written as soon as it has been read.
 #include <math.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/json_stream.h"
 #include "base/notes.h"
 #include "base/text.h"
+#include "cli/stored_input.h"
 #include "cli/verdicts.h"
 #include "result/stored.h"
 #include "tally/rows.h"
@@ -23,14 +21,6 @@ struct replay {
     struct result last;
     struct arena last_arena;
 };
-
-static bool reads_its_own_output(const struct replay *replay)
-{
-    struct stat status;
-    const int in = fileno(replay->stream.in);
-    const int out = replay->output->fd;
-    return out >= 0 && fstat(in, &status) == 0 && S_ISREG(status.st_mode) && file_fd_is_same(in, out);
-}
 
 static bool read_result(struct replay *replay, struct arena *arena, const json_t *document,
                         struct result *result)
@@ -153,7 +143,7 @@ static bool replay_result(struct replay *replay, const json_t *document)
 
 static bool replay_next(struct replay *replay)
 {
-    json_t *document = json_stream_next(&replay->stream, replay->error);
+    json_t *document = stored_input_next(&replay->stream, replay->error);
     if (!document)
         return false;
     const bool is_shown = stored_is_suite(document) ? replay_suite(replay, &replay->last_arena, document)
@@ -164,8 +154,6 @@ static bool replay_next(struct replay *replay)
 
 static bool replay_all(struct replay *replay)
 {
-    if (reads_its_own_output(replay))
-        return fail(replay->error, "the output would overwrite %s, which is being read", replay->stream.name);
     while (json_stream_has_more(&replay->stream))
         if (!replay_next(replay))
             return false;
@@ -188,7 +176,7 @@ bool mode_report(struct invocation *invocation)
         .unshown = arena_new(options->arena, struct notes),
     };
     replay.unshown->arena = options->arena;
-    if (!json_stream_open(&replay.stream, options->words[0], replay.error))
+    if (!stored_input_open(&replay.stream, options->words[0], replay.output, replay.error))
         return false;
     const bool shown = replay_all(&replay);
     mode_write_remarks(invocation, &replay.unshown->lines);

@@ -18,6 +18,7 @@ bool mode_judge(struct invocation *invocation); // --compare, --save, --baseline
 bool mode_suite(struct invocation *invocation);
 bool mode_diff(struct invocation *invocation);
 bool mode_report(struct invocation *invocation);
+bool mode_merge(struct invocation *invocation); // --report with several files
 bool mode_list(struct invocation *invocation);
 bool mode_explain(struct invocation *invocation);
 bool mode_doctor(struct invocation *invocation);

@@ -95,7 +95,7 @@ static bool check_modes(const struct options *o, struct error *error)
         {o->dump && !o->doctor, "--dump goes with --doctor"},
         {o->diff && o->word_count < 2, "--diff takes two files or more, oldest first: --diff OLD NEW"},
         {o->diff && o->labels.count, "--diff measures nothing, so it does not go with --label"},
-        {o->report && o->word_count != 1, "--report takes one file: --report FILE"},
+        {o->report && !o->word_count, "--report takes a file, or several to merge: --report FILE..."},
         {(o->compare || o->diff) && (o->save || o->explain),
          "--save and --explain do not go with --compare or --diff"},
         {(o->compare || o->diff) && (o->separator || o->json),

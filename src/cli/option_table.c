@@ -324,7 +324,7 @@ const struct option_spec option_table[] = {
 
     HEADING("Output"),
     {"format", 0, "FORMAT", "csv, tsv, json, markdown, html, github-benchmark or bencher", TEXT(format), SHOWS},
-    {"report", 0, NULL, "show the result that FILE stores, in any layout", FLAG(report), SHOWS},
+    {"report", 0, NULL, "show the result that FILE stores; merge several", FLAG(report), SHOWS},
     {"label", 0, "KEY=VALUE", "store this with the result; may be repeated", CUSTOM(add_label)},
     {"field-separator", 'x', "SEP", "perf's CSV layout", TEXT(separator), SHOWS},
     {"json-output", 'j', NULL, "perf's JSON layout", FLAG(json), SHOWS},

@@ -1,6 +1,7 @@
 #include "metrics/program.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/map.h"
 #include "base/text.h"
@@ -39,6 +40,14 @@ static bool link_name(struct linker *linker, const char *name, size_t *root)
     return true;
 }
 
+static bool is_machine_size(const struct node *node)
+{
+    if (node->operation != OP_CONSTANT)
+        return node->operation == OP_SOURCE_COUNT;
+    return strncasecmp(node->name, "num_", strlen("num_")) == 0 ||
+           strcasecmp(node->name, "system_tsc_freq") == 0;
+}
+
 // The value of each node that needs no event; NAN for the others.
 static bool fold_constants(struct linker *linker, const char *text, formula *nodes, double *values)
 {
@@ -47,6 +56,7 @@ static bool fold_constants(struct linker *linker, const char *text, formula *nod
         if (node_is_machine_fact(node) && linker->scope) {
             if (!linker->scope->constant(linker->scope, node, &node->number, linker->error))
                 return point_at(linker->error, text, node->at);
+            linker->program->has_machine_size |= is_machine_size(node);
             node->operation = OP_NUMBER;
         }
         values[i] = node_evaluate(node, values, NULL);

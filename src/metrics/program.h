@@ -12,6 +12,7 @@ struct program {
     string_vec operands; // event names; the first `value_operands` serve the value, the rest its threshold
     size_t value_operands;
     size_t value, threshold; // nodes; the threshold may be NO_INDEX
+    bool has_machine_size;   // one of its numbers tells how much one machine has, as #num_cpus does
 };
 
 // What names mean. Without one, every name is an event and there are no constants.

@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "report/html.h"
+#include "report/merged.h"
 #include "report/readable.h"
 #include "report/svg.h"
 #include "report/timeline.h"
@@ -218,7 +219,9 @@ void html_write_result(const struct report *report, const struct result *result)
         html_put(&page, "<div class=\"verdict doubt\"><p>Not a whole job: %s.</p></div>\n", result->failure);
     if (report->timeline)
         write_timeline(&page, report->timeline);
-    if (result->rows.count)
+    if (result->merged)
+        merged_write_html(&page, report, result);
+    else if (result->rows.count)
         write_table(&page, report, result);
     write_runs(&page, report, result);
     if (result->profile)

@@ -11,6 +11,7 @@
 #include "report/findings.h"
 #include "report/functions.h"
 #include "report/history.h"
+#include "report/merged.h"
 
 void markdown_write_cell(FILE *out, const char *text)
 {
@@ -84,7 +85,7 @@ static void write_labels(FILE *out, const struct result *result)
     arena_free(&scratch);
 }
 
-static void write_markdown(const struct report *report, const struct result *result)
+static void write_rows(const struct report *report, const struct result *result)
 {
     if (!report->results || report->is_endless)
         write_heading(report->out, result);
@@ -95,6 +96,14 @@ static void write_markdown(const struct report *report, const struct result *res
         if (!report->metric_only || row->key.kind != ROW_EVENT)
             write_row(report->out, result, row);
     }
+}
+
+static void write_markdown(const struct report *report, const struct result *result)
+{
+    if (result->merged)
+        merged_write_markdown(report, result);
+    else
+        write_rows(report, result);
     if (isnan(result->time)) {
         write_labels(report->out, result);
         markdown_write_notes(report->out, result->notes);

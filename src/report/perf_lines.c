@@ -11,7 +11,8 @@
 bool perf_is_in_table(const struct result *result, const struct row *row)
 {
     // The footer has room for the times of only one command.
-    return row->key.kind != ROW_FUNCTION && (row->origin != ROW_FOOTER || result->division == BY_COMMAND);
+    const bool has_several = result->division == BY_COMMAND || result->division == BY_FILE;
+    return row->key.kind != ROW_FUNCTION && (row->origin != ROW_FOOTER || has_several);
 }
 
 static bool is_shown(const struct perf_lines *lines, const struct row *row)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/escape.h"
+#include "report/merged.h"
 #include "report/text.h"
 #include "report/text_comparison.h"
 #include "report/text_footer.h"
@@ -33,8 +34,12 @@ static void write_labels(const struct report *report, const struct result *resul
 static void write_whole(const struct report *report, const struct result *result)
 {
     write_title(report, result);
-    text_write_rows(report, result);
-    text_write_footer(report, result);
+    if (result->merged) {
+        merged_write_text(report, result);
+    } else {
+        text_write_rows(report, result);
+        text_write_footer(report, result);
+    }
     if (result->profile)
         text_write_profile(report, result);
     write_labels(report, result);

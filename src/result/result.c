@@ -7,12 +7,17 @@
 const enum_name division_names[] = {
     [BY_NOTHING] = "nothing", [BY_CPU] = "cpu",         [BY_THREAD] = "thread",   [BY_NODE] = "node",
     [BY_SOCKET] = "socket",   [BY_DIE] = "die",         [BY_CLUSTER] = "cluster", [BY_CACHE] = "cache",
-    [BY_CORE] = "core",       [BY_COMMAND] = "command",
+    [BY_CORE] = "core",       [BY_FILE] = "scope", [BY_COMMAND] = "command",
 };
 
 bool division_is_topology(enum division division)
 {
-    return division != BY_NOTHING && division != BY_CPU && division != BY_THREAD && division != BY_COMMAND;
+    return division >= BY_NODE && division <= BY_CORE;
+}
+
+bool result_counts_cpus(const struct result *result)
+{
+    return text_starts_with(result->coverage, "CPUs ");
 }
 
 const struct row *result_find(const struct result *result, enum identity identity)

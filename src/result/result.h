@@ -5,6 +5,7 @@
 #pragma once
 
 #include "result/functions.h"
+#include "result/merged.h"
 #include "result/row.h"
 
 struct machine_facts {
@@ -38,6 +39,7 @@ enum division {
     BY_CLUSTER,
     BY_CACHE,
     BY_CORE,
+    BY_FILE,    // a merged result
     BY_COMMAND, // the rows of --compare
 };
 
@@ -46,6 +48,8 @@ extern const enum_name division_names[BY_COMMAND + 1];
 struct result {
     int64_t started;  // when measuring began, in seconds since the epoch; 0 if not known
     const char *host; // or NULL
+    struct period period;
+    struct rank rank;
     label_vec labels;
     const char *name; // of the benchmark, from --name; or NULL
     string_vec command;
@@ -67,6 +71,7 @@ struct result {
     const struct profile_facts *profile; // or NULL
 
     const struct function_table *functions; // or NULL
+    const struct merged_facts *merged;      // or NULL
 
     // Only a stored result has these.
     bool is_stored;
@@ -79,6 +84,9 @@ typedef VEC(struct result) result_vec;
 
 // Whether it is a part of the machine that holds several CPUs.
 bool division_is_topology(enum division division);
+
+// Whether it counts all that ran on some CPUs, and not tasks.
+bool result_counts_cpus(const struct result *result);
 
 // The first row of that figure, or NULL.
 const struct row *result_find(const struct result *result, enum identity identity);

@@ -49,10 +49,21 @@ enum { TOPDOWN_LEVEL_MAX = 6 };
 
 enum preference { PREFER_LOWER, PREFER_HIGHER, PREFER_NEITHER };
 
+// How the values that several files have for one event make a total.
+enum merging {
+    MERGING_UNKNOWN, // a metric, or a row from before this was stored
+    MERGING_SUM,
+    MERGING_MOST, // elapsed time, and the largest process
+    MERGING_HOST, // it counts all that happens on a host, so it adds only across hosts or times
+    MERGING_PEAK, // peaks need not have come together
+    MERGING_NONE, // a constant, or a level such as a temperature
+};
+
 struct traits {
     enum identity identity;
     enum dimension dimension;
     enum preference better;
+    enum merging merging;
     unsigned topdown_level; // for a share of the pipeline's slots; else 0
     bool is_lost_slots;     // such a share that did no useful work
     bool depends_on_cpu;    // another CPU model would give another value for the same work
@@ -117,6 +128,9 @@ struct row {
     uint64_t hits;      // of a function: the profile's samples in it; if simulated, its exact count
     double latency;     // of a function: the mean over its hits
     struct display display;
+
+    const struct recipe *recipe; // of a metric that can be merged; else NULL. See result/merged.h
+    const struct spread *spread; // of a total over several files; else NULL
 };
 
 typedef VEC(struct row) row_vec;

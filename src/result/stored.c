@@ -71,6 +71,7 @@ static void code_traits(const struct codec *row_codec, struct traits *traits)
     codec_optional_enum(&codec, "identity", &traits->identity, identity_names);
     codec_optional_enum(&codec, "dimension", &traits->dimension, dimension_names);
     codec_optional_enum(&codec, "better", &traits->better, preference_names);
+    merging_code(&codec, &traits->merging);
     codec_optional_small_count(&codec, "topdown_level", &traits->topdown_level);
     codec_optional_flag(&codec, "lost_slots", &traits->is_lost_slots, false);
     codec_optional_flag(&codec, "depends_on_cpu", &traits->depends_on_cpu, true);
@@ -127,6 +128,8 @@ static void code_row(const struct codec *codec, struct row *row, double *time)
     codec_optional_string(codec, "shared_name", &row->key.shared_name, NULL);
     code_traits(codec, &row->traits);
     code_row_display(codec, row);
+    recipe_code(codec, &row->recipe);
+    spread_code(codec, &row->spread);
 }
 
 static void write_row(const struct codec *codec, const struct result *result, const struct row *row)
@@ -242,6 +245,9 @@ static void code_result(const struct codec *codec, struct result *result)
     codec_optional_string(codec, "failure", &result->failure, NULL);
     codec_time(codec, "started", &result->started);
     codec_string_or_null(codec, "host", &result->host);
+    period_code(codec, &result->period);
+    rank_code(codec, &result->rank);
+    merged_facts_code(codec, &result->merged);
     codec_labels(codec, "labels", &result->labels);
     code_request(codec, result);
     code_machine(codec, &result->machine);
@@ -302,15 +308,26 @@ bool stored_from_json(struct arena *arena, const json_t *document, const struct 
     return true;
 }
 
-bool stored_load(struct arena *arena, const char *path, struct result *result, struct error *error)
+bool stored_read_file(struct arena *arena, const char *path, stored_reader *read, void *into,
+                      struct error *error)
 {
     json_t *document = json_file_load(path, error);
     if (!document)
         return false;
-    const bool valid = stored_from_json(arena, document, NULL, result, error);
+    const bool valid = read(arena, document, into, error);
     json_decref(document);
     malloc_trim(0); // or the command would inherit the parser's memory, as part of its peak
     if (!valid)
         return within_context(error, "%s", path);
     return true;
+}
+
+static bool read_result(struct arena *arena, const json_t *document, void *result, struct error *error)
+{
+    return stored_from_json(arena, document, NULL, result, error);
+}
+
+bool stored_load(struct arena *arena, const char *path, struct result *result, struct error *error)
+{
+    return stored_read_file(arena, path, read_result, result, error);
 }

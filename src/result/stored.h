@@ -16,7 +16,12 @@ void stored_write_members(struct json_writer *writer, const struct result *resul
 bool stored_check_version(const json_t *document, struct error *error);
 bool stored_is_suite(const json_t *document); // see result/stored_suite.h
 
-// Reads a file that holds one document.
+// Reads a file that holds one document, of any kind.
+typedef bool stored_reader(struct arena *arena, const json_t *document, void *into, struct error *error);
+bool stored_read_file(struct arena *arena, const char *path, stored_reader *read, void *into,
+                      struct error *error);
+
+// Likewise, if that is one result.
 bool stored_load(struct arena *arena, const char *path, struct result *result, struct error *error);
 
 // `previous` is the result before this one in the same file, or NULL. Nothing of either is kept.

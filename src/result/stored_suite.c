@@ -1,7 +1,5 @@
 #include "result/stored_suite.h"
 
-#include <malloc.h>
-
 #include "base/json_file.h"
 #include "base/text.h"
 
@@ -87,17 +85,14 @@ bool stored_suite_from_json(struct arena *arena, const json_t *document, struct 
     return true;
 }
 
+static bool read_suite(struct arena *arena, const json_t *document, void *suite, struct error *error)
+{
+    return stored_suite_from_json(arena, document, suite, error);
+}
+
 bool stored_suite_load(struct arena *arena, const char *path, struct stored_suite *suite, struct error *error)
 {
-    json_t *document = json_file_load(path, error);
-    if (!document)
-        return false;
-    const bool valid = stored_suite_from_json(arena, document, suite, error);
-    json_decref(document);
-    malloc_trim(0); // or the command would inherit the parser's memory, as part of its peak
-    if (!valid)
-        return within_context(error, "%s", path);
-    return true;
+    return stored_read_file(arena, path, read_suite, suite, error);
 }
 
 bool stored_suite_has_failed(const struct stored_suite *suite, const char *name)

@@ -33,6 +33,12 @@ static const char subsystems[] =
     "raw_syscalls rcu rseq sched scsi signal skb sock sunrpc syscalls task tcp thp timer tlb udp uprobes "
     "vmalloc vmscan workqueue writeback x86_fpu xdp xfs";
 
+static const char generic_hardware_events[] =
+    "cycles cpu-cycles ref-cycles bus-cycles branches branch-instructions branch-misses cache-references "
+    "cache-misses stalled-cycles-frontend stalled-cycles-backend L1-dcache-loads L1-dcache-load-misses "
+    "L1-icache-loads L1-icache-load-misses LLC-loads LLC-load-misses dTLB-loads dTLB-load-misses iTLB-loads "
+    "iTLB-load-misses";
+
 // The metrics that stood beside an event. An empty caption is the unit.
 static const struct known_metric {
     char pattern[24], caption[28];
@@ -135,6 +141,20 @@ struct traits upgrade_traits(const struct row *row)
             traits.identity = IDENTITY_CPUS_UTILIZED;
     }
     return traits;
+}
+
+enum merging upgrade_merging(const struct result *result, const struct row *row)
+{
+    const struct traits *traits = &row->traits;
+    if (traits->is_at_once)
+        return MERGING_PEAK;
+    if (traits->identity == IDENTITY_WALL_TIME || traits->identity == IDENTITY_PEAK_MEMORY ||
+        stem_is_in("largest_process", row->key.name))
+        return MERGING_MOST;
+    if (traits->identity == IDENTITY_OTHER && traits->depends_on_cpu &&
+        !stem_is_in(generic_hardware_events, row->key.name))
+        return MERGING_UNKNOWN;
+    return result_counts_cpus(result) ? MERGING_HOST : MERGING_SUM;
 }
 
 static bool has_string(const string_vec *strings, const char *wanted)

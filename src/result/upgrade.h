@@ -7,5 +7,8 @@
 
 struct traits upgrade_traits(const struct row *row);
 
+// For an event row that does not say how it merges. It stays unknown where the name could be a device's.
+enum merging upgrade_merging(const struct result *result, const struct row *row);
+
 // Fills in the display of the result and its rows, which must have their traits. `previous` may be NULL.
 void upgrade_result(struct arena *arena, const struct result *previous, struct result *result);

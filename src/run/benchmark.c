@@ -231,5 +231,6 @@ struct result benchmark_result(const struct benchmark *benchmark, struct arena *
     struct result result = series_result(arena, &benchmark->series, &benchmark->request->header);
     result.machine.simulator = benchmark->simulator;
     result.input = benchmark->input_text;
+    result.period.to = period_now();
     return result;
 }

@@ -109,7 +109,7 @@ static bool is_consistent(const struct operand_summary *summary, const struct me
 }
 
 // As in perf, formulas take the times that the tool measures itself in seconds.
-static double value_in_formula(const struct event *event, double value)
+double figure_value_in_formula(const struct event *event, double value)
 {
     if (event_is_tool(event) && traits_of_event(event).dimension == DIMENSION_NANOSECONDS)
         return value / NS_PER_SECOND;
@@ -137,7 +137,7 @@ struct figure figure_of_metric(struct arena *arena, const struct tally *tally, s
         const struct event *event = &plan->events->items[metric->operands[i].event];
         const struct figure operand = figure_of_counters(tally, unit, counters, part);
         if (status_has_value(operand.status))
-            operands[i] = value_in_formula(event, operand.value);
+            operands[i] = figure_value_in_formula(event, operand.value);
         if (i < program->value_operands)
             add_operand(&summary, &operand, &metric->operands[i], event, group_of(plan, counters->items[0]));
     }

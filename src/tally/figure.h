@@ -21,3 +21,6 @@ struct figure figure_of_counters(const struct tally *tally, size_t unit, const i
                                  const struct pmu *part);
 struct figure figure_of_metric(struct arena *arena, const struct tally *tally, size_t unit, size_t index,
                                const struct pmu *part, enum alarm *alarm);
+
+// An event's value in the unit that formulas take it in.
+double figure_value_in_formula(const struct event *event, double value);

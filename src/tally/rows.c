@@ -7,6 +7,7 @@
 #include "base/real.h"
 #include "base/text.h"
 #include "tally/figure.h"
+#include "tally/recipe.h"
 #include "tally/shares.h"
 #include "tally/traits.h"
 
@@ -18,7 +19,7 @@ struct builder {
     index_vec *hosted; // by event: its metrics
     index_vec unhosted;
     struct traits *event_traits, *metric_traits;
-    bool is_interval;
+    bool is_interval, has_recipes;
     string_vec marginal_types; // the names of the core types that hardly ran
     row_vec rows;
 };
@@ -141,6 +142,8 @@ static void add_metric(struct builder *builder, size_t unit, size_t index, const
     row.unit = definition->unit;
     row.definition = metric->requested ? definition->formula : NULL;
     row.origin = metric->requested ? ROW_REQUESTED : ROW_IMPLIED;
+    if (builder->has_recipes)
+        row.recipe = recipe_of_metric(builder->arena, builder->tally, unit, index, part);
     display->parent = definition->parent;
     display->notation = notation_of(definition->style);
     display->caption = definition->label ? definition->label : definition->unit;
@@ -309,14 +312,14 @@ static void add_in_unit(struct builder *builder, size_t unit, size_t item)
         add_metric(builder, unit, builder->unhosted.items[item - events], NULL, NULL);
 }
 
-row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interval)
+static row_vec make_rows(struct arena *arena, const struct tally *tally, bool is_interval, bool has_recipes)
 {
     const struct plan *plan = tally->plan;
     struct builder builder = {.arena = arena,
                               .tally = tally,
                               .plan = plan,
                               .aggregation = &tally->units->aggregation,
-                              .is_interval = is_interval};
+                              .is_interval = is_interval, .has_recipes = has_recipes};
     // Intervals keep the same lines throughout.
     vec_each (type, &plan->core_types)
         if (!is_interval && tally_is_marginal(tally, *type))
@@ -325,7 +328,7 @@ row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interv
     builder.event_traits = arena_array(arena, struct traits, plan->events->count);
     builder.metric_traits = arena_array(arena, struct traits, plan->metrics->count);
     for (size_t i = 0; i < plan->events->count; i++)
-        builder.event_traits[i] = traits_of_event(&plan->events->items[i]);
+        builder.event_traits[i] = traits_of_counters(plan, &plan->events->items[i], &plan->event_counters[i]);
     for (size_t i = 0; i < plan->metrics->count; i++) {
         builder.metric_traits[i] = traits_of_metric(plan->metrics->items[i].definition);
         const size_t host = plan->metrics->items[i].host;
@@ -339,6 +342,16 @@ row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interv
         add_in_unit(&builder, unit_by_unit ? i / items : i % units, unit_by_unit ? i % items : i / units);
     shares_withdraw_impossible(&builder.rows);
     return builder.rows;
+}
+
+row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interval)
+{
+    return make_rows(arena, tally, is_interval, false);
+}
+
+row_vec rows_make_mergeable(struct arena *arena, const struct tally *tally)
+{
+    return make_rows(arena, tally, false, true);
 }
 
 void rows_prune(row_vec *rows, bool hide_zeros)

@@ -8,6 +8,9 @@
 // Rows that are not to be shown are included, so that a figure has a sample in every run.
 row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interval);
 
+// Those of a whole run, with a recipe for each metric.
+row_vec rows_make_mergeable(struct arena *arena, const struct tally *tally);
+
 // One interval, which ended `seconds` after the start. Everything but the rows is taken from `header`.
 struct result rows_interval_result(struct arena *arena, const struct tally *tally,
                                    const struct result *header, double seconds);

@@ -28,7 +28,11 @@ struct result series_result(struct arena *arena, const struct series *series, co
     struct result result = *header;
     result.division = aggregation_division(aggregation);
     result.runs = series->runs;
-    result.rows = rows_make(arena, &series->mean, false);
+    // Only a result that will be stored has a host.
+    if (header->host && result.division == BY_NOTHING)
+        result.rows = rows_make_mergeable(arena, &series->mean);
+    else
+        result.rows = rows_make(arena, &series->mean, false);
     if (series->runs > 1)
         samples_attach(&series->samples, &result.rows);
     rows_prune(&result.rows, aggregation->hide_zeros);

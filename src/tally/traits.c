@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "event/builtin.h"
+#include "machine/hwmon.h"
 #include "metrics/builtin.h"
 
 static enum identity identity_of(const struct event *event)
@@ -48,6 +49,40 @@ struct traits traits_of_event(const struct event *event)
         .depends_on_cpu = depends_on_cpu(event),
         .is_at_once = event->source == SOURCE_PEAK_MEMORY,
     };
+}
+
+static bool counts_whole_cpus(const struct plan *plan, const index_vec *counters)
+{
+    vec_each (counter, counters)
+        if (!plan->groups.items[plan->counters.items[*counter].group].follows_task)
+            return true;
+    return plan->target->kind == TARGET_CPUS;
+}
+
+static enum merging merging_of(const struct plan *plan, const struct event *event, const index_vec *counters)
+{
+    switch (event->source) {
+    case SOURCE_ELAPSED:
+    case SOURCE_LARGEST_PROCESS:
+        return MERGING_MOST;
+    case SOURCE_PEAK_MEMORY:
+        return MERGING_PEAK;
+    case SOURCE_CONSTANT:
+        return MERGING_NONE;
+    case SOURCE_SENSOR:
+        return event->sensor->accumulates ? MERGING_HOST : MERGING_NONE;
+    default:
+        if (event->snapshot)
+            return MERGING_NONE;
+        return counts_whole_cpus(plan, counters) ? MERGING_HOST : MERGING_SUM;
+    }
+}
+
+struct traits traits_of_counters(const struct plan *plan, const struct event *event, const index_vec *counters)
+{
+    struct traits traits = traits_of_event(event);
+    traits.merging = merging_of(plan, event, counters);
+    return traits;
 }
 
 // Of a metric nothing is assumed, unless it raises an alarm when it is high, or is a count for each call.
