@@ -92,3 +92,11 @@ const char *file_pattern_expand(struct arena *arena, const char *pattern, struct
     error_set_remedy(error, "write %%%% for a %% itself");
     return NULL;
 }
+
+bool file_pattern_varies(const char *pattern)
+{
+    const char *at = strchr(pattern, '%');
+    while (at && at[1] == '%')
+        at = strchr(at + 2, '%');
+    return at && !find_stray(pattern);
+}

@@ -32,8 +32,8 @@ static bool read_only_result(struct json_stream *stream, struct arena *arena, st
     return true;
 }
 
-static bool read_file(const struct output *output, const char *path, struct arena *arena, struct result *result,
-                      struct error *error)
+static bool read_file(const struct output *output, const char *path, struct arena *arena,
+                      struct result *result, struct error *error)
 {
     struct json_stream stream;
     if (!stored_input_open(&stream, path, output, error))
@@ -64,7 +64,8 @@ static bool add_files(struct invocation *invocation, struct merger *merger)
         struct arena arena = {0};
         struct result result;
         struct error later;
-        if (!read_file(&invocation->output, path, &arena, &result, unreadable.count ? &later : &invocation->error))
+        if (!read_file(&invocation->output, path, &arena, &result,
+                       unreadable.count ? &later : &invocation->error))
             vec_push(options->arena, &unreadable, path);
         if (unreadable.count)
             arena_free(&arena);
@@ -77,6 +78,8 @@ static bool add_files(struct invocation *invocation, struct merger *merger)
 static bool show(struct invocation *invocation, struct result *result)
 {
     struct error *error = &invocation->error;
+    if (!order_check_name(&invocation->output.report.ordering, &result->rows, error))
+        return false;
     rows_prune(&result->rows, invocation->options->hide_zeros);
     if (!output_result(&invocation->output, result, error))
         return false;

@@ -105,6 +105,9 @@ static bool apply(struct options *options, struct given_option given, struct err
 // A pattern is expanded only here, so that options can be applied again.
 static bool apply_typed(struct options *options, struct given_option given, struct error *error)
 {
+    if (text_equal(given.spec->name, "output"))
+        options->names_json_files =
+            file_pattern_varies(given.argument) && text_ends_with(given.argument, ".json");
     if (given.spec->takes_pattern) {
         given.argument = file_pattern_expand(options->arena, given.argument, error);
         if (!given.argument)
@@ -194,6 +197,8 @@ static bool parse(struct arena *arena, struct arena *scratch, int argc, char *co
     // Where nothing runs, the answer is all that there is to show.
     if (options->list || options->doctor || options->explain)
         options->quiet = false;
+    else if (options->names_json_files && !options->format && !options->separator && !options->json)
+        options->format = "json";
     return true;
 }
 

@@ -56,7 +56,8 @@ static bool check_alike(const struct merger *merger, const char *path, const str
         {"source", common->machine.simulator, result->machine.simulator, "real counters", same},
         {"architecture", common->machine.architecture, result->machine.architecture, "",
          "merge each architecture's files by themselves"},
-        {"coverage", coverage_without_cpus(scratch, common), coverage_without_cpus(scratch, result), "", same},
+        {"coverage", coverage_without_cpus(scratch, common), coverage_without_cpus(scratch, result), "",
+         same},
         {"function", common->within, result->within, "the whole command", same},
         {"job", job_in_words(scratch, &first->rank), job_in_words(scratch, &result->rank), "none",
          "remove the files of earlier jobs; to merge across jobs, drop each file's key \"rank\""},
@@ -86,11 +87,12 @@ static const char *claim_text(struct merger *merger, const char *text)
 }
 
 // No two measurements agree in their time and in every value.
-static const char *claim_measurement(struct merger *merger, const struct result *result, struct arena *scratch)
+static const char *claim_measurement(struct merger *merger, const struct result *result,
+                                     struct arena *scratch)
 {
-    const char *when = arena_printf(scratch, "at %s %ju %jd %a", result->host ? result->host : "",
-                                    (uintmax_t)result->rank.number, (intmax_t)result->started,
-                                    result->period.from);
+    const char *when =
+        arena_printf(scratch, "at %s %ju %jd %a", result->host ? result->host : "",
+                     (uintmax_t)result->rank.number, (intmax_t)result->started, result->period.from);
     const size_t length = strlen(when), size = length + result->rows.count * sizeof(double);
     char *fingerprint = arena_alloc(scratch, size + 1, 1), *values = stpcpy(fingerprint, when);
     for (size_t i = 0; i < result->rows.count; i++)
@@ -113,7 +115,8 @@ static bool check_new(struct merger *merger, const char *path, const struct resu
     }
     if (!text_starts_with(result->coverage, "running tasks"))
         return true;
-    other = claim_text(merger, arena_printf(scratch, "of %s %s", result->host ? result->host : "", result->title));
+    other = claim_text(merger,
+                       arena_printf(scratch, "of %s %s", result->host ? result->host : "", result->title));
     if (other) {
         error_set(error, "%s and %s both count %.200s on one host", other, path, result->title);
         return remedy(error, "merge one file for each process");

@@ -126,7 +126,8 @@ static row_vec make_rows(const struct merger *merger, struct merged_figure *merg
 }
 
 // One note for each obstacle, with all the figures that it stops.
-static void note_obstacles(const struct merger *merger, const struct merged_figure *merged, struct notes *notes)
+static void note_obstacles(const struct merger *merger, const struct merged_figure *merged,
+                           struct notes *notes)
 {
     struct arena *arena = merger->arena;
     struct map places = {0};
@@ -151,7 +152,8 @@ static void note_method(const struct merger *merger, const struct merged_figure 
 {
     for (size_t i = 0; i < merger->figures.count; i++)
         if (merged[i].skips_repeats && status_has_value(merged[i].total.status))
-            notes_add(notes, "Where files counted a whole host at the same time, totals take only the longest.");
+            notes_add(notes,
+                      "Where files counted a whole host at the same time, totals take only the longest.");
     if (merger->has_means)
         notes_add(notes, "A file of several runs counts with its means.");
     if (merger->has_functions)

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "merge/admit.h"
-#include "result/upgrade.h"
+#include "merge/older.h"
 
 static bool have_same_recipe(const struct recipe *a, const struct recipe *b)
 {
@@ -76,11 +76,8 @@ static bool take_rows(struct merger *merger, struct merge_file *file, struct res
         struct row *row = &result->rows.items[i];
         if (row->key.kind == ROW_FUNCTION)
             continue;
-        if (row->key.kind == ROW_EVENT) {
-            row->recipe = NULL;
-            if (row->traits.merging == MERGING_UNKNOWN)
-                row->traits.merging = upgrade_merging(result, row);
-        }
+        if (row->key.kind == ROW_EVENT)
+            row->recipe = NULL; // only a damaged file has one, and its addends would not be the event's
         const struct entry entry = entry_of(merger, row, ids[i], previous);
         is_pointed_at |= entry.like == row;
         previous = entry.figure;
@@ -92,7 +89,8 @@ static bool take_rows(struct merger *merger, struct merge_file *file, struct res
 static void take_notes(struct merger *merger, const char *path, const string_vec *notes)
 {
     vec_each (text, notes) {
-        const size_t place = map_intern_string(merger->arena, &merger->note_places, *text, merger->notes.count);
+        const size_t place =
+            map_intern_string(merger->arena, &merger->note_places, *text, merger->notes.count);
         if (place == merger->notes.count)
             vec_push(merger->arena, &merger->notes,
                      {.text = arena_strdup(merger->arena, *text), .first_path = path});
@@ -172,6 +170,7 @@ bool merger_add(struct merger *merger, const char *path, struct result *result, 
 {
     struct arena scratch = {0};
     const bool is_admitted = admit_file(merger, path, result, &scratch, error);
+    older_complete(arena, result);
     if (is_admitted && take_file(merger, path, result, &scratch))
         vec_push(merger->arena, &merger->kept, *arena);
     else

@@ -5,7 +5,8 @@
 
 #include "base/text.h"
 
-// Ranks never start at quite the same moment, so one that lasts for this much of their time stands for it all.
+// Ranks never start at quite the same moment, so one that lasts for this much of their time stands for it
+// all.
 static const double enough_of_the_time = 0.9;
 static const double clock_skew_seconds = 1;
 
@@ -108,7 +109,8 @@ struct hosts hosts_survey(struct merger *merger)
     vec_each (file, &merger->files) {
         vec_push(arena, &sorted, file);
         if (!file->facts.host && !hosts.host_obstacle)
-            hosts.host_obstacle = arena_printf(arena, "%s does not say which host it counted", file->facts.path);
+            hosts.host_obstacle =
+                arena_printf(arena, "%s does not say which host it counted", file->facts.path);
     }
     vec_sort(&sorted, compare_files);
     for (size_t i = 0; i < sorted.count; i++) {

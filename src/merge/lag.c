@@ -9,7 +9,8 @@
 
 // A lead over the others' median must be this large, and also beyond their scatter unless it is gross.
 static const double least_seconds = 0.05, least_share = 0.1, gross_share = 0.5;
-// In median deviations. It is five standard deviations, which the slowest of a million does not reach by chance.
+// In median deviations. It is five standard deviations, which the slowest of a million does not reach by
+// chance.
 static const double scatters = 7.5;
 static const double standard_errors = 3;
 
@@ -28,7 +29,8 @@ static int compare_numbers(const void *a, const void *b)
 static double median_of(double_vec *values)
 {
     vec_sort(values, compare_numbers);
-    return values->count ? (values->items[(values->count - 1) / 2] + values->items[values->count / 2]) / 2 : NAN;
+    return values->count ? (values->items[(values->count - 1) / 2] + values->items[values->count / 2]) / 2
+                         : NAN;
 }
 
 static double seconds_of(const struct entry *entry)
@@ -49,7 +51,8 @@ static const struct merge_figure *find_time(const struct merger *merger, enum id
 {
     vec_each (figure, &merger->figures) {
         const struct traits *traits = &figure->first->traits;
-        if (traits->identity == identity && traits->merging != MERGING_HOST && is_in_every_file(merger, figure))
+        if (traits->identity == identity && traits->merging != MERGING_HOST &&
+            is_in_every_file(merger, figure))
             return figure;
     }
     return NULL;
@@ -69,7 +72,8 @@ static struct lead lead_in(struct arena *arena, const struct merge_figure *figur
     vec_each (other, &others)
         vec_push(arena, &deviations, fabs(*other - lead.median));
     const double scatter = MIN(scatters * median_of(&deviations), gross_share * lead.median);
-    const double error = most->noise_percent > 0 ? standard_errors * lead.seconds * most->noise_percent / 100 : 0;
+    const double error =
+        most->noise_percent > 0 ? standard_errors * lead.seconds * most->noise_percent / 100 : 0;
     const double least = MAX(least_seconds, least_share * lead.median), noise = MAX(scatter, error);
     const double bound = lead.median + MAX(least, noise);
     vec_each (other, &others)
@@ -90,11 +94,10 @@ static bool ended_late(const struct merger *merger, const struct lead *lead)
 
 static struct lag lag_of(struct arena *arena, const struct lead *lead, const char *verb, const char *kind)
 {
-    const char *others = lead->others ? arena_printf(arena, " So do %zu more, by less.", lead->others) : "";
-    if (lead->others == 1)
-        others = " So does one more, by less.";
+    const char *others =
+        lead->others ? arena_printf(arena, " Also well above it: %zu more.", lead->others) : "";
     return (struct lag){lead->file,
-                        arena_printf(arena, "%s lags: it %s %.3f s%s, and the others' median is %.3f s.%s",
+                        arena_printf(arena, "Lagging: %s %s %.3f s%s; the others' median is %.3f s.%s",
                                      ranks_name(arena, &lead->file->facts), verb, lead->seconds, kind,
                                      lead->median, others)};
 }
@@ -115,6 +118,7 @@ struct lag lag_find(const struct merger *merger, const struct hosts *hosts)
         return (struct lag){0};
     if (merger->common.within || !cpu)
         return (struct lag){.sentence = "No rank stands out in time."};
-    return (struct lag){.sentence = "No rank stands out in time. Ranks that poll while they wait all look busy; "
-                                    "--within FUNCTION counts only their work."};
+    return (struct lag){.sentence =
+                            "No rank stands out in time. Ranks that poll while they wait all look busy; "
+                            "--within FUNCTION counts only their work."};
 }

@@ -1,5 +1,6 @@
 // Merges the results of a job's ranks, or of several machines, into one. Files are added one at a time, and
-// only their numbers are kept, so time and memory are linear in the rows. result/merged.h describes the result.
+// only their numbers are kept, so time and memory are linear in the rows. result/merged.h describes the
+// result.
 #pragma once
 
 #include "base/error.h"
@@ -55,7 +56,8 @@ struct merger {
     bool commands_differ, cpus_differ, has_means, has_functions;
 };
 
-// Takes over `arena`, which holds the result; `path` must last. False, naming the file, if it cannot be merged.
+// Takes over `arena`, which holds the result; `path` must last. False, naming the file, if it cannot be
+// merged.
 bool merger_add(struct merger *merger, const char *path, struct result *result, struct arena *arena,
                 struct error *error);
 

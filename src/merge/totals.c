@@ -46,8 +46,8 @@ static const char *difference(const struct row *a, const struct row *b)
     if (a->traits.merging && b->traits.merging && a->traits.merging != b->traits.merging)
         return "meaning";
     if (a->recipe && b->recipe &&
-        (!text_equal(a->recipe->steps, b->recipe->steps) || a->recipe->inputs.count != b->recipe->inputs.count ||
-         inputs_differ(a->recipe, b->recipe)))
+        (!text_equal(a->recipe->steps, b->recipe->steps) ||
+         a->recipe->inputs.count != b->recipe->inputs.count || inputs_differ(a->recipe, b->recipe)))
         return "formula, or a constant in it,";
     return NULL;
 }
@@ -74,8 +74,8 @@ static const char *unlikeness(const struct adder *adder)
             return "the files are from different CPU models, on which an event need not mean the same";
         const char *what = first && first->like != entry->like ? difference(first->like, entry->like) : NULL;
         if (what)
-            return arena_printf(adder->arena, "the %s differs between %s and %s", what, first->file->facts.path,
-                                entry->file->facts.path);
+            return arena_printf(adder->arena, "the %s differs between %s and %s", what,
+                                first->file->facts.path, entry->file->facts.path);
         if (!first || (entry->like->recipe && !first->like->recipe))
             first = entry;
     }
@@ -188,8 +188,8 @@ static double run(const struct program *program, const double *operands)
     return value;
 }
 
-// A file whose formula gave a value, which xstat then withdrew; or NULL. One that only divided by zero adds to
-// the total like any other.
+// A file whose formula gave a value, which xstat then withdrew; or NULL. One that only divided by zero adds
+// to the total like any other.
 static const struct merge_file *withdrawn_in(const struct adder *adder, const struct program *program,
                                              size_t inputs)
 {
@@ -259,13 +259,15 @@ static struct addend total_of_metric(struct adder *adder)
         return refuse(adder, missing);
     vec_each (entry, &adder->figure->entries)
         if (!(*entry)->like->recipe)
-            return refuse(adder, arena_printf(adder->arena, "%s is from an older xstat, which stored no formulas",
+            return refuse(adder, arena_printf(adder->arena,
+                                              "%s is from an older xstat, which did not store the formula",
                                               (*entry)->file->facts.path));
     const struct entry *first = adder->figure->entries.items[0];
     const struct recipe *recipe = first->like->recipe;
     struct program program;
     if (!steps_parse(adder->arena, recipe->steps, recipe->inputs.count, &program))
-        return refuse(adder, arena_printf(adder->arena, "the formula in %s is damaged", first->file->facts.path));
+        return refuse(adder,
+                      arena_printf(adder->arena, "the formula in %s is damaged", first->file->facts.path));
     const struct merge_file *file = withdrawn_in(adder, &program, recipe->inputs.count);
     if (file)
         return refuse(adder, arena_printf(adder->arena, "%s has no value", file->facts.path));
@@ -310,7 +312,8 @@ struct merged_figure totals_of(const struct merger *merger, const struct hosts *
     if (merged->obstacle)
         merged->spread = spread_of(&(struct merge_figure){0});
     else
-        merged->total = figure->first->key.kind == ROW_EVENT ? total_of_event(&adder) : total_of_metric(&adder);
+        merged->total =
+            figure->first->key.kind == ROW_EVENT ? total_of_event(&adder) : total_of_metric(&adder);
     add_times(merged, figure);
     // The files' own notes say why.
     if (!has_any_value && !status_has_value(merged->total.status)) {

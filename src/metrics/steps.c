@@ -7,12 +7,11 @@
 
 // Stored results hold these, so they never change.
 static const char operation_names[][8] = {
-    [OP_NEGATE] = "neg",   [OP_OR] = "or",        [OP_XOR] = "xor",
-    [OP_AND] = "and",      [OP_LESS] = "lt",      [OP_GREATER] = "gt",
-    [OP_AT_MOST] = "le",   [OP_AT_LEAST] = "ge",  [OP_ADD] = "add",
-    [OP_SUBTRACT] = "sub", [OP_MULTIPLY] = "mul", [OP_DIVIDE] = "div",
-    [OP_REMAINDER] = "mod", [OP_MIN] = "min",     [OP_MAX] = "max",
-    [OP_RATIO_OR_ZERO] = "d_ratio", [OP_IF] = "if",
+    [OP_NEGATE] = "neg",    [OP_OR] = "or",        [OP_XOR] = "xor",      [OP_AND] = "and",
+    [OP_LESS] = "lt",       [OP_GREATER] = "gt",   [OP_AT_MOST] = "le",   [OP_AT_LEAST] = "ge",
+    [OP_ADD] = "add",       [OP_SUBTRACT] = "sub", [OP_MULTIPLY] = "mul", [OP_DIVIDE] = "div",
+    [OP_REMAINDER] = "mod", [OP_MIN] = "min",      [OP_MAX] = "max",      [OP_RATIO_OR_ZERO] = "d_ratio",
+    [OP_IF] = "if",
 };
 
 #define NO_NUMBER "NaN"

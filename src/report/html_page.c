@@ -86,7 +86,7 @@ const char *html_provenance(struct arena *arena, const struct result *result)
 {
     const char *simulator = result->machine.simulator;
     const char *const facts[] = {
-        result->runs ? html_counted(arena, result->runs, "run") : NULL,
+        result->runs && !result->merged ? html_counted(arena, result->runs, "run") : NULL,
         result->within ? arena_printf(arena, "within %s", result->within) : NULL,
         result_label_text(arena, result),
         date_of(arena, result->started),

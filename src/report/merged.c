@@ -32,7 +32,8 @@ static const char *value_text(struct arena *arena, const struct row *row, double
 static const char *total_text(struct arena *arena, const struct report *report, const struct row *row)
 {
     if (!status_has_value(row->status))
-        return row->spread->files ? "-" : arena_printf(arena, "<%s>", status_names[row->status]);
+        return row->spread && row->spread->files ? "-"
+                                                 : arena_printf(arena, "<%s>", status_names[row->status]);
     if (row->key.kind != ROW_EVENT || row->traits.dimension != DIMENSION_NUMBER || row->display.is_fractional)
         return value_text(arena, row, row->value);
     return arena_printf(arena, report->group_digits ? "%'.0f" : "%.0f", row->value);
@@ -43,18 +44,19 @@ static const char *figure_text(struct arena *arena, const struct report *report,
     const bool is_under_event = row->display.follows_event && !report->metric_only;
     if (is_under_event && row_is_implied_rate(row))
         return "  per second";
-    const bool adds_unit = row->key.kind == ROW_EVENT && row->traits.dimension == DIMENSION_NUMBER && *row->unit;
+    // A built-in metric's unit only spells out its name.
+    const bool names_unit = row->key.kind == ROW_EVENT || row->display.notation == NOTATION_NAMED;
     const char *label = row_label(arena, &row->key);
     if (row->key.kind == ROW_EVENT && row->traits.lacks_kernel)
         label = arena_printf(arena, "%s (user)", label);
-    if (adds_unit || (row->display.notation == NOTATION_NAMED && row->traits.dimension == DIMENSION_NUMBER && *row->unit))
+    if (names_unit && row->traits.dimension == DIMENSION_NUMBER && *row->unit)
         label = arena_printf(arena, "%s, %s", label, row->unit);
     return is_under_event ? arena_printf(arena, "  %s", label) : label;
 }
 
 static const char *remark_text(struct arena *arena, const struct row *row, size_t files)
 {
-    const struct spread *spread = row->spread;
+    const struct spread *spread = row->spread ? row->spread : &(struct spread){0};
     const enum status status = status_has_value(row->status) ? row->status : spread->status;
     string_vec remarks = {0};
     if (status == STATUS_SCALED && row->running_percent < 100)
@@ -64,6 +66,22 @@ static const char *remark_text(struct arena *arena, const struct row *row, size_
     if (spread->files && spread->files < files)
         vec_push(arena, &remarks, arena_printf(arena, "in %ju of %zu", (uintmax_t)spread->files, files));
     return remarks.count ? arena_printf(arena, "(%s)", text_join(arena, &remarks, "; ", SIZE_MAX)) : "";
+}
+
+// Under --sort or --top, each file that is shown follows with its value.
+static void add_ranking(struct arena *arena, const struct report *report, const struct result *result,
+                        line_vec *lines)
+{
+    const struct row *key = order_key(result, &report->ordering);
+    if (!key)
+        return;
+    vec_push(arena, lines, {{"", "", "", "", "", "", ""}});
+    vec_push(arena, lines, {{arena_printf(arena, "%s in", key->key.name), "", "", "", "", "", ""}});
+    vec_each (row, &result->rows)
+        if (merged_row_is_of_file(row) && order_is_key(key, row))
+            vec_push(arena, lines,
+                     {{arena_printf(arena, "  %s", row->key.scope), total_text(arena, report, row), "", "",
+                       "", "", remark_text(arena, row, 1)}});
 }
 
 static line_vec lines_of(struct arena *arena, const struct report *report, const struct result *result)
@@ -81,6 +99,7 @@ static line_vec lines_of(struct arena *arena, const struct report *report, const
                    spread->most_in && spread->most > spread->least ? spread->most_in : "",
                    remark_text(arena, row, result->merged->files.count)}});
     }
+    add_ranking(arena, report, result, &lines);
     return lines;
 }
 

@@ -1,5 +1,5 @@
 // A merged result for people: a line for each figure, with its total and its spread. The files' own rows are
-// left to the layouts that programs read.
+// left to the layouts that programs read, but for the one figure that --sort or --top ranks them by.
 #pragma once
 
 #include "report/html_page.h"

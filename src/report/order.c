@@ -44,6 +44,8 @@ static bool has_scopes(const struct result *result)
 // The wall time, for one, is that of no CPU or cgroup.
 static bool is_in_a_scope(const struct result *result, const struct row *row)
 {
+    if (result->merged)
+        return merged_row_is_of_file(row);
     return row->key.cgroup || (result->division != BY_NOTHING && !text_equal(row->key.scope, ROW_ALL));
 }
 
@@ -75,7 +77,7 @@ static double value_of(const struct row *row)
     return status_has_value(row->status) && !isnan(row->value) ? row->value : -INFINITY;
 }
 
-static bool is_key_figure(const struct row *key, const struct row *row)
+bool order_is_key(const struct row *key, const struct row *row)
 {
     return key && row->key.kind == key->key.kind && text_equal(row->key.name, key->key.name) &&
            (row->key.kind == ROW_EVENT || text_equal(row->key.context, key->key.context));
@@ -101,7 +103,7 @@ static void gather_scopes(struct ranking *ranking)
             vec_push(arena, &ranking->blocks, {.value = -INFINITY});
         struct block *block = &ranking->blocks.items[index];
         vec_push(arena, &block->rows, i);
-        if (is_key_figure(ranking->key, row) && value_of(row) > block->value)
+        if (order_is_key(ranking->key, row) && value_of(row) > block->value)
             block->value = value_of(row);
     }
 }
@@ -184,6 +186,8 @@ static struct ranking rank(struct arena *arena, const struct result *result, con
 
 static const char *block_noun(const struct result *result)
 {
+    if (result->merged)
+        return "file";
     if (result->division == BY_NOTHING)
         return perf_has_cgroups(result) ? "cgroup" : "row";
     if (perf_has_cgroups(result))
@@ -222,6 +226,11 @@ struct result order_result(struct arena *arena, const struct result *result, con
         vec_push(arena, notes, *note);
     shown.notes = notes;
     return shown;
+}
+
+const struct row *order_key(const struct result *result, const struct ordering *ordering)
+{
+    return ordering_is_wanted(ordering) ? find_key(result, ordering, has_scopes(result)) : NULL;
 }
 
 // Those that the last side lacks have no rank, and follow the others.

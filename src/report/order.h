@@ -25,6 +25,10 @@ static inline bool ordering_is_wanted(const struct ordering *ordering)
 // copy's `omission` and a note say how many.
 struct result order_result(struct arena *arena, const struct result *result, const struct ordering *ordering);
 
+// A row of the figure that the result is ranked by, or NULL; and whether another row is of that figure.
+const struct row *order_key(const struct result *result, const struct ordering *ordering);
+bool order_is_key(const struct row *key, const struct row *row);
+
 // Its figures in the order of the last side's rows. The findings and the verdict stay whole.
 struct comparison order_comparison(struct arena *arena, const struct comparison *comparison,
                                    const struct ordering *ordering);

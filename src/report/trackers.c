@@ -9,8 +9,11 @@
 #include "report/flatten.h"
 #include "report/report.h"
 
-static bool is_charted(const struct report *report, const struct row *row)
+static bool is_charted(const struct report *report, const struct result *result, const struct row *row)
 {
+    // The hosts of a merged result change from job to job, so a chart of one would not go on.
+    if (result->merged && merged_row_is_of_file(row))
+        return false;
     return status_has_value(row->status) && row->key.kind != ROW_FUNCTION &&
            !(report->metric_only && row->key.kind == ROW_EVENT);
 }
@@ -69,9 +72,9 @@ static const char *benchmark_name(struct arena *arena, const struct result *resu
 
 // The action has one direction for a whole file. A rate or a ratio that came unasked would make a speed-up
 // alert.
-static bool is_for_github(const struct report *report, const struct row *row)
+static bool is_for_github(const struct report *report, const struct result *result, const struct row *row)
 {
-    if (!is_charted(report, row) || (row->traits.better == PREFER_HIGHER && row->value <= 0))
+    if (!is_charted(report, result, row) || (row->traits.better == PREFER_HIGHER && row->value <= 0))
         return false;
     return row->key.kind == ROW_EVENT || row->origin == ROW_REQUESTED ||
            (report->metric_only && row->traits.better != PREFER_NEITHER);
@@ -110,7 +113,7 @@ static void write_github_document(const struct report *report, const result_vec 
         const char *prefix =
             has_prefix ? arena_printf(&scratch, "%s: ", benchmark_name(&scratch, result)) : "";
         vec_each (row, &result->rows)
-            if (is_for_github(report, row))
+            if (is_for_github(report, result, row))
                 map_intern_string(&scratch, &written,
                                   utf8_repair(&scratch, write_entry(&json, &scratch, result, row, prefix)),
                                   0);
@@ -144,7 +147,7 @@ static void write_measures(struct json_writer *json, const struct report *report
     struct map seen = {0};
     json_open(json, "measures", '{');
     vec_each (row, &result->rows) {
-        if (!is_charted(report, row))
+        if (!is_charted(report, result, row))
             continue;
         // An object holds each name once.
         const size_t count = seen.count;

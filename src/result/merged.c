@@ -1,6 +1,7 @@
 #include "result/merged.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "result/codec.h"
@@ -8,6 +9,11 @@
 double period_now(void)
 {
     return (double)clock_read_ns(CLOCK_REALTIME) / NS_PER_SECOND;
+}
+
+bool merged_row_is_of_file(const struct row *row)
+{
+    return strchr(row->display.perf_id, ':') != NULL;
 }
 
 bool traits_are_model_specific(const struct traits *traits)

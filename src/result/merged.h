@@ -57,6 +57,9 @@ struct merged_facts {
 
 double period_now(void);
 
+// Whether a row of a merged result is one file's own.
+bool merged_row_is_of_file(const struct row *row);
+
 // Whether an event of that name may count something else on another CPU model. Times do not.
 bool traits_are_model_specific(const struct traits *traits);
 

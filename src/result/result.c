@@ -5,8 +5,8 @@
 #include "base/text.h"
 
 const enum_name division_names[] = {
-    [BY_NOTHING] = "nothing", [BY_CPU] = "cpu",         [BY_THREAD] = "thread",   [BY_NODE] = "node",
-    [BY_SOCKET] = "socket",   [BY_DIE] = "die",         [BY_CLUSTER] = "cluster", [BY_CACHE] = "cache",
+    [BY_NOTHING] = "nothing", [BY_CPU] = "cpu",    [BY_THREAD] = "thread",   [BY_NODE] = "node",
+    [BY_SOCKET] = "socket",   [BY_DIE] = "die",    [BY_CLUSTER] = "cluster", [BY_CACHE] = "cache",
     [BY_CORE] = "core",       [BY_FILE] = "scope", [BY_COMMAND] = "command",
 };
 

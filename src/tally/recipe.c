@@ -29,8 +29,8 @@ static struct recipe_input input_of(const struct plan *plan, const struct event 
     };
 }
 
-const struct recipe *recipe_of_metric(struct arena *arena, const struct tally *tally, size_t unit, size_t index,
-                                      const struct pmu *part)
+const struct recipe *recipe_of_metric(struct arena *arena, const struct tally *tally, size_t unit,
+                                      size_t index, const struct pmu *part)
 {
     const struct plan *plan = tally->plan;
     const struct metric *metric = &plan->metrics->items[index];

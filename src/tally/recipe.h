@@ -5,5 +5,5 @@
 #include "tally/tally.h"
 
 // The arguments are those of figure_of_metric.
-const struct recipe *recipe_of_metric(struct arena *arena, const struct tally *tally, size_t unit, size_t index,
-                                      const struct pmu *part);
+const struct recipe *recipe_of_metric(struct arena *arena, const struct tally *tally, size_t unit,
+                                      size_t index, const struct pmu *part);

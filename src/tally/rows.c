@@ -319,7 +319,8 @@ static row_vec make_rows(struct arena *arena, const struct tally *tally, bool is
                               .tally = tally,
                               .plan = plan,
                               .aggregation = &tally->units->aggregation,
-                              .is_interval = is_interval, .has_recipes = has_recipes};
+                              .is_interval = is_interval,
+                              .has_recipes = has_recipes};
     // Intervals keep the same lines throughout.
     vec_each (type, &plan->core_types)
         if (!is_interval && tally_is_marginal(tally, *type))

@@ -78,7 +78,8 @@ static enum merging merging_of(const struct plan *plan, const struct event *even
     }
 }
 
-struct traits traits_of_counters(const struct plan *plan, const struct event *event, const index_vec *counters)
+struct traits traits_of_counters(const struct plan *plan, const struct event *event,
+                                 const index_vec *counters)
 {
     struct traits traits = traits_of_event(event);
     traits.merging = merging_of(plan, event, counters);

@@ -11,4 +11,5 @@ struct traits traits_of_event(const struct event *event);
 struct traits traits_of_metric(const struct metric_definition *definition);
 
 // An event's traits with its merging, which depends on where these counters of it count.
-struct traits traits_of_counters(const struct plan *plan, const struct event *event, const index_vec *counters);
+struct traits traits_of_counters(const struct plan *plan, const struct event *event,
+                                 const index_vec *counters);
