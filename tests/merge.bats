@@ -115,9 +115,9 @@ not_merged() {
 }
 
 @test "a metric comes from the totals, even of events that have no row, or that divided by zero" {
-    tell spr 'rate cpu 1 1000' 'rate cpu 0 1000' 'rate cpu 5 1'
+    tell spr 'rate cpu 0x1 1000' 'rate cpu 0 1000' 'rate cpu 0x5 1'
     standin spr --format=json -o a.json -e instructions,cycles -M branch_mpki --metric 'odd=1 / (cycles - 1000)' true
-    tell spr 'rate cpu 1 9000' 'rate cpu 0 3000' 'rate cpu 5 49'
+    tell spr 'rate cpu 0x1 9000' 'rate cpu 0 3000' 'rate cpu 0x5 49'
     standin spr --format=json -o b.json -e instructions,cycles -M branch_mpki --metric 'odd=6000 / (cycles - 1000)' true
     csv --report a.json b.json
     assert_value 2.5 ipc scope=all
@@ -160,7 +160,7 @@ not_merged() {
 }
 
 @test "what counts a whole host is taken once for each host and time" {
-    tell gnr "rate power 0x2 $((90 << 32))" 'rate cpu 1 1000'
+    tell gnr "rate power 0x2 $((90 << 32))" 'rate cpu 0x1 1000'
     standin gnr --format=json -o a.json -e power/energy-pkg/,instructions true
     joules=$(jq '.rows[0].value' a.json)
     cp a.json b.json && cp a.json c.json
@@ -177,9 +177,10 @@ not_merged() {
     assert_status not-counted power/energy-pkg/ scope=all
     assert_remark "a.json and b.json counted one host for partly the same time"
 
-    standin gnr --format=json -o a.json -C 0 -e instructions true
+    tell skylake-smt 'rate cpu 0x1 1000'
+    standin skylake-smt --format=json -o a.json -C 0 -e instructions true
     cp a.json b.json
-    standin gnr --format=json -o c.json -C 1 -e instructions true
+    standin skylake-smt --format=json -o c.json -C 1 -e instructions true
     place a.json one 0 10 && place b.json one 0 9 && place c.json one 0 10
     csv --report a.json b.json
     assert_value 1000 instructions scope=all
@@ -306,7 +307,8 @@ not_merged() {
         run -1 grep -c $'\e' direct
     done
     run -0 xstat --report --format=html merged.json
-    refute_output --partial '<b>\'
+    refute_output --partial '<b>\x1b'
+    assert_output --partial '&lt;b&gt;'
     run -0 xstat --report -x, merged.json
     assert_line --regexp '^all,4000.00,msec,task-clock,'
     assert_line --regexp '^node2:2,1000000000,ns,duration_time,'

@@ -13,7 +13,7 @@
     "       xstat --suite FILE [--against REV]     gate a project's benchmarks\n"                            \
     "       xstat --save FILE -- COMMAND           store a baseline\n"                                       \
     "       xstat --baseline FILE -- COMMAND       judge against it; --diff OLD NEW judges files\n"          \
-    "       xstat --report FILE                    show a stored result, in any layout\n"                    \
+    "       xstat --report FILE...                 show a stored result; merge several\n"                    \
     "       xstat --list [PATTERN] | --explain [OPTIONS] | --doctor [--dump DIR]\n"                          \
     "       xstat --get-tables [SOURCE]            install this CPU's events and metrics\n"
 

@@ -50,7 +50,7 @@ static struct row row_in(struct arena *arena, const char *scope, const struct ro
     row.display.alarm = ALARM_NONE;
     row.display.is_marginal = false;
     row.display.places = 1;
-    row.display.run_time = 0;
+    row.display.run_time = NAN;
     return row;
 }
 

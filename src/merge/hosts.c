@@ -53,7 +53,7 @@ static int compare_files(const void *left, const void *right)
 static bool overlaps(const struct stretch *stretch, const struct merge_file *file)
 {
     return text_equal(host_of(stretch->longest), host_of(file)) &&
-           (!stretch->whole.from || file->period.from < stretch->whole.to);
+           (!period_is_known(stretch->whole) || file->period.from < stretch->whole.to);
 }
 
 // Why the longest cannot stand for the file, or NULL.
@@ -61,7 +61,7 @@ static const char *repeat_obstacle(struct arena *arena, const struct stretch *st
                                    const struct merge_file *file)
 {
     const char *a = stretch->longest->facts.path, *b = file->facts.path;
-    if (!stretch->whole.from)
+    if (!period_is_known(stretch->whole))
         return arena_printf(arena, "%s and %s may have counted one host at the same time", a, b);
     if (!text_equal(stretch->longest->coverage, file->coverage))
         return arena_printf(arena, "%s and %s counted different CPUs of one host at the same time", a, b);
@@ -92,7 +92,7 @@ static const char *clock_obstacle(const struct merger *merger, size_t host_count
 {
     struct stretch all = {0};
     vec_each (file, &merger->files) {
-        if (!file->period.from)
+        if (!period_is_known(file->period))
             return arena_printf(merger->arena, "%s does not say when it was measured", file->facts.path);
         extend(&all, file);
     }

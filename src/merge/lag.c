@@ -3,7 +3,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "merge/ranks.h"
 
@@ -35,7 +34,7 @@ static double median_of(double_vec *values)
 
 static double seconds_of(const struct entry *entry)
 {
-    return entry->value / (entry->like->traits.dimension == DIMENSION_MILLISECONDS ? 1000 : NS_PER_SECOND);
+    return entry->value / (entry->like->traits.dimension == DIMENSION_MILLISECONDS ? 1e3 : 1e9);
 }
 
 static bool is_in_every_file(const struct merger *merger, const struct merge_figure *figure)

@@ -102,7 +102,7 @@ static const struct recipe *find_recipe(const struct finder *finder, const struc
 
 void older_complete(struct arena *arena, struct result *result)
 {
-    if (result->period.from)
+    if (period_is_known(result->period))
         return;
     struct finder finder = {.arena = arena, .result = result};
     for (size_t i = 0; i < result->rows.count; i++) {

@@ -116,7 +116,7 @@ static const char *gap(const struct adder *adder, size_t addend)
         if (addend != NO_INDEX && !status_has_value((*each)->addends[addend].status))
             continue;
         whole++;
-        first_gap += (*each)->file == &files[first_gap];
+        first_gap += (size_t)((*each)->file - files) == first_gap;
     }
     const size_t lacking = adder->merger->files.count - whole;
     if (!lacking)

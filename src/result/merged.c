@@ -103,7 +103,7 @@ void rank_code(const struct codec *parent, struct rank *rank)
 
 void period_code(const struct codec *document, struct period *period)
 {
-    if (!is_present(document, "period", period->from > 0 && period->to >= period->from))
+    if (!is_present(document, "period", period_is_known(*period) && period->to >= period->from))
         return;
     const struct codec codec = codec_enter(document, "period");
     codec_optional_number(&codec, "from", &period->from, NAN);

@@ -18,6 +18,11 @@ struct period {
     double from, to;
 };
 
+static inline bool period_is_known(struct period period)
+{
+    return period.from > 0;
+}
+
 // An event as a formula took it. It need not have a row, and need not equal the row that it has.
 struct recipe_input {
     const char *event;
