@@ -258,6 +258,7 @@ const struct option_spec option_table[] = {
     {"all-cpus", 'a', NULL, "count everything on every CPU", FLAG(all_cpus)},
     {"cpu", 'C', "LIST", "count everything on these CPUs: 0,2-3", TEXT(cpus)},
     {"pid", 'p', "LIST", "count these running processes", TEXT(pids)},
+    {"children", 0, NULL, "with -p, count their running descendants too", FLAG(children)},
     {"tid", 't', "LIST", "count these running threads", TEXT(tids)},
     {"no-inherit", 'i', NULL, "leave out new children and threads", FLAG(no_inherit), FIGURES},
     {"cgroup", 'G', "LIST", "count each event in its cgroup, or all in one", CUSTOM(add_cgroups)},
@@ -346,7 +347,7 @@ const struct option_spec option_table[] = {
     {"dump", 0, "DIR", "with --doctor, write this machine as a sysroot, for a bug report", TEXT(dump), CALL},
     {"get-tables", 0, NULL, "install this CPU's tables from their makers, or from SOURCE", FLAG(get_tables), CALL},
     {"completion", 0, "SHELL", "print completions for bash, zsh or fish", TEXT(completion), CALL},
-    {"help", 'h', NULL, "show this", FLAG(help), CALL},
+    {"help", 'h', NULL, "show this; -h shows one screen of examples", FLAG(help), CALL},
     {"version", 'V', NULL, "show the version", FLAG(version), CALL},
 
     REFUSED("bpf-prog", 'b', "ID", "xstat does not count BPF programs"),

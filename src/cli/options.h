@@ -35,6 +35,7 @@ struct options {
     VEC(struct given_option) given;
 
     bool list, explain, doctor, compare, diff, report, help, version;
+    bool is_help_brief; // it was -h
     const char *completion, *dump;
     bool get_tables;
 
@@ -50,7 +51,7 @@ struct options {
     int64_t topdown_level;
     bool smi_cost;
 
-    bool all_cpus, no_inherit, no_affinity;
+    bool all_cpus, children, no_inherit, no_affinity;
     const char *cpus, *pids, *tids, *each_cgroup;
     VEC(struct cgroup_option) cgroups;
 
