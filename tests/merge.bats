@@ -301,14 +301,14 @@ not_merged() {
     edit_json rank.1.json '.host = "<b>\u001b[2J|"'
     xstat --report --format=json -o merged.json rank.*.json
     for layout in --no-big-num '-x,' -j --format={csv,tsv,json,markdown,html,bencher,github-benchmark}; do
-        xstat --report "$layout" -o direct rank.*.json
-        xstat --report "$layout" -o again merged.json
+        xstat --report "$layout" -o direct rank.*.json 2>notes
+        xstat --report "$layout" -o again merged.json 2>notes
         diff direct again
         run -1 grep -c $'\e' direct
     done
     run -0 xstat --report --format=html merged.json
     refute_output --partial '<b>\x1b'
-    assert_output --partial '&lt;b&gt;'
+    assert_output --partial '&#60;b&#62;'
     run -0 xstat --report -x, merged.json
     assert_line --regexp '^all,4000.00,msec,task-clock,'
     assert_line --regexp '^node2:2,1000000000,ns,duration_time,'

@@ -105,10 +105,10 @@ static bool apply(struct options *options, struct given_option given, struct err
 // A pattern is expanded only here, so that options can be applied again.
 static bool apply_typed(struct options *options, struct given_option given, struct error *error)
 {
-    if (text_equal(given.spec->name, "output"))
-        options->names_json_files =
-            file_pattern_varies(given.argument) && text_ends_with(given.argument, ".json");
     if (given.spec->takes_pattern) {
+        if (text_equal(given.spec->name, "output"))
+            options->names_json_files =
+                file_pattern_varies(given.argument) && text_ends_with(given.argument, ".json");
         given.argument = file_pattern_expand(options->arena, given.argument, error);
         if (!given.argument)
             return within_context(error, "--%s", given.spec->name);

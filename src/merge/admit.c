@@ -90,9 +90,9 @@ static const char *claim_text(struct merger *merger, const char *text)
 static const char *claim_measurement(struct merger *merger, const struct result *result,
                                      struct arena *scratch)
 {
-    const char *when =
-        arena_printf(scratch, "at %s %ju %jd %a", result->host ? result->host : "",
-                     (uintmax_t)result->rank.number, (intmax_t)result->started, result->period.from);
+    const char *when = arena_printf(scratch, "at %s %ju %jd %a %a", result->host ? result->host : "",
+                                    (uintmax_t)result->rank.number, (intmax_t)result->started,
+                                    result->period.from, result->period.to);
     const size_t length = strlen(when), size = length + result->rows.count * sizeof(double);
     char *fingerprint = arena_alloc(scratch, size + 1, 1), *values = stpcpy(fingerprint, when);
     for (size_t i = 0; i < result->rows.count; i++)

@@ -188,10 +188,10 @@ static double run(const struct program *program, const double *operands)
     return value;
 }
 
-// A file whose formula gave a value, which xstat then withdrew; or NULL. One that only divided by zero adds
+// An entry whose formula gave a value, which xstat then withdrew; or NULL. One that only divided by zero adds
 // to the total like any other.
-static const struct merge_file *withdrawn_in(const struct adder *adder, const struct program *program,
-                                             size_t inputs)
+static const struct entry *find_withdrawn(const struct adder *adder, const struct program *program,
+                                          size_t inputs)
 {
     double *operands = arena_array(adder->arena, double, inputs);
     vec_each (entry, &adder->figure->entries) {
@@ -200,7 +200,7 @@ static const struct merge_file *withdrawn_in(const struct adder *adder, const st
         for (size_t i = 0; i < inputs; i++)
             operands[i] = (*entry)->addends[i].value;
         if (!isnan(run(program, operands)))
-            return (*entry)->file;
+            return *entry;
     }
     return NULL;
 }
@@ -268,9 +268,9 @@ static struct addend total_of_metric(struct adder *adder)
     if (!steps_parse(adder->arena, recipe->steps, recipe->inputs.count, &program))
         return refuse(adder,
                       arena_printf(adder->arena, "the formula in %s is damaged", first->file->facts.path));
-    const struct merge_file *file = withdrawn_in(adder, &program, recipe->inputs.count);
-    if (file)
-        return refuse(adder, arena_printf(adder->arena, "%s has no value", file->facts.path));
+    const struct entry *withdrawn = find_withdrawn(adder, &program, recipe->inputs.count);
+    if (withdrawn)
+        return refuse(adder, arena_printf(adder->arena, "%s has no value", withdrawn->file->facts.path));
     return compute(adder, recipe, &program);
 }
 
