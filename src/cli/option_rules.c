@@ -145,12 +145,25 @@ static bool check_counting(const struct options *o, struct error *error)
         {o->table && o->repeat < 2, "--table needs -r 2 or more"},
         {(o->interval_count || o->interval_clear) && !o->interval_ms,
          "--interval-count and --interval-clear need -I"},
-        {o->timeout_ms && o->interval_ms,
+        {o->timeout_ms && o->interval_ms && !o->live,
          "choose one of --timeout and -I; --interval-count limits intervals"},
         {o->no_multiplex && (!has_command || is_attached || o->interval_ms),
          "--no-multiplex reruns a command, so it needs one, and does not go with -p, -t or -I"},
     };
     return check_rules(rules, LENGTH(rules), error);
+}
+
+static bool check_live(const struct options *o, struct error *error)
+{
+    const struct rule rules[] = {
+        {o->list || o->doctor || o->explain || o->report || o->suite || o->save || options_want_verdict(o),
+         "--live watches one count, so it does not go with another mode, --save or limits"},
+        {options_repeat(o) || o->no_multiplex || o->pre.count || o->post.count,
+         "--live watches one run, so it does not go with -r, --warmup, --no-multiplex, --pre or --post"},
+        {o->quiet || o->interval_clear || o->no_events,
+         "--live does not go with --quiet, --interval-clear or -n"},
+    };
+    return !o->live || check_rules(rules, LENGTH(rules), error);
 }
 
 static bool overwrites_a_result(const struct options *o)
@@ -161,6 +174,22 @@ static bool overwrites_a_result(const struct options *o)
     return o->baseline && file_is_same(o->output, o->baseline);
 }
 
+static bool check_snapshot(const struct options *o, struct error *error)
+{
+    const struct rule rules[] = {
+        {o->append, "--format=prometheus replaces its file, so it does not go with --append"},
+        {o->sort || o->top,
+         "--format=prometheus does not go with --sort or --top; rank in the query, with topk()"},
+        {o->compare || o->diff || o->suite, "--format=prometheus has no layout for a comparison or a suite; "
+                                            "count each command with its own --name"},
+        {o->repeat == 0 || (o->interval_ms && options_repeat(o)),
+         "--format=prometheus keeps the totals of one run, so it does not go with -r 0, nor with -I beside "
+         "-r or "
+         "--warmup"},
+    };
+    return check_rules(rules, LENGTH(rules), error);
+}
+
 static bool check_output(const struct options *o, struct error *error)
 {
     const struct layout *layout = o->format ? layout_find(o->format) : NULL;
@@ -168,6 +197,8 @@ static bool check_output(const struct options *o, struct error *error)
         error_set(error, "unknown format '%.40s'", o->format);
         return remedy(error, "the formats are %s", layout_names(o->arena, ", "));
     }
+    if (layout && layout->is_snapshot && !check_snapshot(o, error))
+        return false;
     const struct rule rules[] = {
         {(o->separator != NULL) + o->json + (o->format != NULL) > 1, "choose one of -x, -j and --format"},
         {o->separator && !*o->separator, "-x needs a separator that is not empty"},
@@ -220,6 +251,8 @@ bool options_check_call(const struct options *options, struct error *error)
 {
     if (options->get_tables)
         return check_get_tables(options, error);
+    if (!check_live(options, error))
+        return false;
     return check_suite(options, error) && check_jobs(options, error) && check_output(options, error);
 }
 
@@ -227,6 +260,8 @@ bool options_check(const struct options *options, struct error *error)
 {
     if (options->get_tables)
         return check_get_tables(options, error);
+    if (!check_live(options, error))
+        return false;
     if (!check_suite(options, error) || !check_modes(options, error) || !check_jobs(options, error))
         return false;
     if (!(options->report ? check_report(options, error) : check_counting(options, error)))

@@ -290,6 +290,7 @@ const struct option_spec option_table[] = {
     {"interval-print", 'I', "TIME", "show the counts of every TIME (ms, or 2s)", MILLISECONDS(interval_ms, 0)},
     {"interval-count", 0, "N", "stop after N intervals", NUMBER(interval_count, 0, INT_MAX)},
     {"interval-clear", 0, NULL, "clear the screen before each interval", FLAG(interval_clear), SHOWS},
+    {"live", 0, NULL, "watch the intervals (1 s, or -I) in a full-screen view", FLAG(live), CALL},
     {"summary", 0, NULL, "show the totals after the intervals", FLAG(summary)},
     {"no-csv-summary", 0, NULL, "leave the word summary out of -x rows", FLAG(no_csv_summary), SHOWS},
 
@@ -324,7 +325,7 @@ const struct option_spec option_table[] = {
     {"budget", 0, "TIME", "without -r, repeat for at most TIME (seconds, or 2m; 10)", CUSTOM(set_budget)},
 
     HEADING("Output"),
-    {"format", 0, "FORMAT", "csv, tsv, json, markdown, html, github-benchmark or bencher", TEXT(format), SHOWS},
+    {"format", 0, "FORMAT", "csv, tsv, json, markdown, html, prometheus, github-benchmark or bencher", TEXT(format), SHOWS},
     {"report", 0, NULL, "show the result that FILE stores; merge several", FLAG(report), SHOWS},
     {"label", 0, "KEY=VALUE", "store this with the result; may be repeated", CUSTOM(add_label)},
     {"field-separator", 'x', "SEP", "perf's CSV layout", TEXT(separator), SHOWS},

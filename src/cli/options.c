@@ -105,6 +105,7 @@ static bool apply(struct options *options, struct given_option given, struct err
 // A pattern is expanded only here, so that options can be applied again.
 static bool apply_typed(struct options *options, struct given_option given, struct error *error)
 {
+    assert(given.spec); // getopt returns only the table's codes
     if (given.spec->takes_pattern) {
         if (text_equal(given.spec->name, "output"))
             options->names_json_files =
@@ -171,6 +172,21 @@ static struct options no_options(struct arena *arena, char *const *argv, char *c
                             .log_fd = UNSET};
 }
 
+// With nothing named to watch, the machine is shown CPU by CPU.
+static void imply_live(struct options *options)
+{
+    enum { INTERVAL_MS = 1000 };
+    const bool is_divided = options->per_thread || options->per_core || options->per_cluster ||
+                            options->per_die || options->per_socket || options->per_node ||
+                            options->cache_level != UNSET;
+    if (!options->interval_ms)
+        options->interval_ms = INTERVAL_MS;
+    if (options->word_count || options_name_target(options))
+        return;
+    options->all_cpus = true;
+    options->no_aggregation |= !is_divided;
+}
+
 static bool parse(struct arena *arena, struct arena *scratch, int argc, char *const *argv,
                   struct options *options, struct error *error)
 {
@@ -200,6 +216,8 @@ static bool parse(struct arena *arena, struct arena *scratch, int argc, char *co
         options->quiet = false;
     else if (options->names_json_files && !options->format && !options->separator && !options->json)
         options->format = "json";
+    if (options->live)
+        imply_live(options);
     return true;
 }
 
