@@ -300,7 +300,7 @@ not_merged() {
     timed 1:1 2:2 1:1
     edit_json rank.1.json '.host = "<b>\u001b[2J|"'
     xstat --report --format=json -o merged.json rank.*.json
-    for layout in --no-big-num '-x,' -j --format={csv,tsv,json,markdown,html,bencher,github-benchmark}; do
+    for layout in --no-big-num '-x,' -j --format={csv,tsv,json,markdown,html,prometheus,bencher,github-benchmark}; do
         xstat --report "$layout" -o direct rank.*.json 2>notes
         xstat --report "$layout" -o again merged.json 2>notes
         diff direct again
@@ -312,6 +312,8 @@ not_merged() {
     run -0 xstat --report -x, merged.json
     assert_line --regexp '^all,4000.00,msec,task-clock,'
     assert_line --regexp '^node2:2,1000000000,ns,duration_time,'
+    run -0 xstat --report --format=prometheus merged.json
+    assert_line --regexp '^xstat_task_clock_seconds_total\{.*scope="all".*\} 4$'
     run -0 xstat --report --format=bencher merged.json
     refute_output --partial node2
     run -3 xstat --diff rank.0.json merged.json --max task-clock=+1%

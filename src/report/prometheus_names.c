@@ -189,9 +189,13 @@ static void add_place(struct arena *arena, string_vec *labels, enum division div
 static void add_scope(struct arena *arena, string_vec *labels, enum division division, const struct row *row)
 {
     const char *scope = row->key.scope, *id = row->display.perf_id;
+    // A merged total stands among its parts, so it needs a label to be chosen by.
+    const bool is_total = division == BY_FILE && text_equal(id, ROW_ALL);
+    if (is_total)
+        add_place(arena, labels, division, id);
     if (text_equal(scope, ROW_ALL))
         return;
-    if (division == BY_NOTHING)
+    if (division == BY_NOTHING || is_total)
         add_label(arena, labels, "pmu", scope);
     else if (text_starts_with(scope, id) && scope[strlen(id)] == '/') {
         add_place(arena, labels, division, id);
