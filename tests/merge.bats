@@ -301,9 +301,10 @@ not_merged() {
     edit_json rank.1.json '.host = "<b>\u001b[2J|"'
     xstat --report --format=json -o merged.json rank.*.json
     for layout in --no-big-num '-x,' -j --format={csv,tsv,json,markdown,html,prometheus,bencher,github-benchmark}; do
-        xstat --report "$layout" -o direct rank.*.json 2>notes
-        xstat --report "$layout" -o again merged.json 2>notes
-        diff direct again
+        xstat --report "$layout" -o shown rank.*.json 2>notes
+        mv shown direct
+        xstat --report "$layout" -o shown merged.json 2>notes
+        diff direct shown
         run -1 grep -c $'\e' direct
     done
     run -0 xstat --report --format=html merged.json

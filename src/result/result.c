@@ -5,9 +5,9 @@
 #include "base/text.h"
 
 const enum_name division_names[] = {
-    [BY_NOTHING] = "nothing", [BY_CPU] = "cpu",    [BY_THREAD] = "thread",   [BY_NODE] = "node",
-    [BY_SOCKET] = "socket",   [BY_DIE] = "die",    [BY_CLUSTER] = "cluster", [BY_CACHE] = "cache",
-    [BY_CORE] = "core",       [BY_FILE] = "scope", [BY_COMMAND] = "command",
+    [BY_NOTHING] = "nothing", [BY_CPU] = "cpu",         [BY_THREAD] = "thread",   [BY_NODE] = "node",
+    [BY_SOCKET] = "socket",   [BY_DIE] = "die",         [BY_CLUSTER] = "cluster", [BY_CACHE] = "cache",
+    [BY_CORE] = "core",       [BY_COMMAND] = "command", [BY_PROCESS] = "process", [BY_FILE] = "scope",
 };
 
 bool division_is_topology(enum division division)
@@ -18,6 +18,11 @@ bool division_is_topology(enum division division)
 bool result_counts_cpus(const struct result *result)
 {
     return text_starts_with(result->coverage, "CPUs ");
+}
+
+bool division_is_task(enum division division)
+{
+    return division == BY_THREAD || division == BY_PROCESS;
 }
 
 const struct row *result_find(const struct result *result, enum identity identity)

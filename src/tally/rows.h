@@ -11,6 +11,10 @@ row_vec rows_make(struct arena *arena, const struct tally *tally, bool is_interv
 // Those of a whole run, with a recipe for each metric.
 row_vec rows_make_mergeable(struct arena *arena, const struct tally *tally);
 
+// Sets what the result's rows are divided by, and any sums by program.
+void rows_describe_division(struct arena *arena, const struct tally *tally, bool is_interval,
+                            struct result *result);
+
 // One interval, which ended `seconds` after the start. Everything but the rows is taken from `header`.
 struct result rows_interval_result(struct arena *arena, const struct tally *tally,
                                    const struct result *header, double seconds);
