@@ -19,6 +19,7 @@ struct opening {
     struct place place;
     int cgroup_fd, group_fd; // or NO_FD
     bool inherit;
+    bool is_running;    // an ioctl will start it, not an exec
     bool reports_exits; // see exits.h
     bool is_timed;      // it will write to a ring, or share a group with an event that does
     const char *name;   // for the log
