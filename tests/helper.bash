@@ -27,7 +27,7 @@ setup() {
 
 teardown() {
     ((${#started[@]} == 0)) || { kill -KILL "${started[@]}"; wait "${started[@]}"; } 2>/dev/null || true
-    [[ -z ${made_cgroup-} ]] || rmdir "$made_cgroup"/*/ "$made_cgroup"
+    [[ -z ${made_cgroup-} ]] || find "$made_cgroup" -depth -type d -exec rmdir {} +
     [[ ! -e $BATS_TEST_TMPDIR/perf-maps ]] || xargs rm -f <"$BATS_TEST_TMPDIR/perf-maps"
     [[ -z ${public-} ]] || rm -r "$public"
     ! compgen -G "$BATS_TEST_TMPDIR/sanitizer.*" >/dev/null || fail "$(cat "$BATS_TEST_TMPDIR"/sanitizer.*)"

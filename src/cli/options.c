@@ -369,6 +369,11 @@ bool options_have_windows(const struct options *options)
     return options->interval_ms || options->delay_ms || options->control;
 }
 
+bool options_show_totals(const struct options *options)
+{
+    return !options->interval_ms || options->summary || options->live;
+}
+
 bool options_repeat(const struct options *options)
 {
     return (options->repeat != UNSET && options->repeat != 1) || options->warmup > 0;

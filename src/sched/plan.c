@@ -23,3 +23,13 @@ const char *plan_group_name(struct arena *arena, const struct plan *plan, const 
     return names.count == 1 ? names.items[0]
                             : arena_printf(arena, "the group {%s}", text_join(arena, &names, ",", 3));
 }
+
+bool group_is_in_cgroup(const struct group *group)
+{
+    return group->cgroup && group->kind != PMU_UNCORE;
+}
+
+bool group_is_of_cgroup(const struct group *group, const char *cgroup)
+{
+    return group_is_in_cgroup(group) && text_equal(group->cgroup, cgroup);
+}
