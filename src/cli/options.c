@@ -107,6 +107,9 @@ static bool apply_typed(struct options *options, struct given_option given, stru
 {
     assert(given.spec); // getopt returns only the table's codes
     if (given.spec->takes_pattern) {
+        if (text_equal(given.spec->name, "output"))
+            options->names_json_files =
+                file_pattern_varies(given.argument) && text_ends_with(given.argument, ".json");
         given.argument = file_pattern_expand(options->arena, given.argument, error);
         if (!given.argument)
             return within_context(error, "--%s", given.spec->name);
@@ -211,6 +214,8 @@ static bool parse(struct arena *arena, struct arena *scratch, int argc, char *co
     // Where nothing runs, the answer is all that there is to show.
     if (options->list || options->doctor || options->explain)
         options->quiet = false;
+    else if (options->names_json_files && !options->format && !options->separator && !options->json)
+        options->format = "json";
     if (options->live)
         imply_live(options);
     return true;
