@@ -67,8 +67,7 @@ static bool is_in_pass(const struct counters *counters, const struct group *grou
 {
     if (counters->request.only_cgroup && !group_is_of_cgroup(group, counters->request.only_cgroup))
         return false;
-    return group->pass == counters->request.pass &&
-           (group->follows_task || !counters->request.is_copy) &&
+    return group->pass == counters->request.pass && (group->follows_task || !counters->request.is_copy) &&
            counters->request.plan->counters.items[group->counters.items[0]].source == SOURCE_KERNEL;
 }
 

@@ -186,7 +186,8 @@ static void add_task_counts(struct table *table)
         add_column(table, 0, table->result->division == BY_THREAD ? "threads" : "processes");
     for (size_t line = 0; line < table->lines.count; line++) {
         const double tasks = table->lines.items[line].tasks;
-        column->texts[line] = tasks > 0 ? value_text(table, tasks, real_is_whole(tasks) ? 0 : 1, "") : "";
+        const int decimals = real_is_whole(tasks) ? 0 : 1;
+        column->texts[line] = tasks > 0 ? value_text(table, tasks, decimals, "") : "";
     }
 }
 

@@ -100,14 +100,17 @@ static double eligible_time(const struct plan *plan, const struct clocks *clocks
     return whole;
 }
 
+// Every counter that is divided has the same tasks, in rising order.
 static void note_times_of_tasks(struct arena *arena, const struct counter_readings *readings,
                                 double_vec *longest)
 {
     for (size_t i = 0; i < readings->count; i++) {
-        const size_t task = (size_t)readings->places[i].task;
-        while (longest->count <= task)
-            vec_push(arena, longest, 0);
-        longest->items[task] = MAX(longest->items[task], (double)readings->values[i].enabled);
+        if (!longest->items) {
+            longest->count = (size_t)readings->places[readings->count - 1].task + 1;
+            longest->items = arena_array(arena, double, longest->count);
+        }
+        double *time = &longest->items[readings->places[i].task];
+        *time = MAX(*time, (double)readings->values[i].enabled);
     }
 }
 

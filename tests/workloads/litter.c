@@ -85,7 +85,7 @@ static void await(const pthread_t *thread)
 
 static void *line(void *first)
 {
-    pthread_t thread;
+    pthread_t thread = 0;
     for (long number = *(const long *)first; number < *(const long *)first + count; number++) {
         start(&thread, child, &number);
         await(&thread);
@@ -120,7 +120,7 @@ static void call_with_fixed_pid(long calls)
 
 int main(int argc, char **argv)
 {
-    pthread_t threads[LINES_MAX];
+    pthread_t threads[LINES_MAX] = {0};
     long firsts[LINES_MAX];
     if (argc < 4) {
         make_calls(strtol(argv[0] + strlen("./n"), NULL, 10) % MODULUS);
