@@ -24,11 +24,8 @@ void slices_close(struct slices *slices)
     }
 }
 
-// No task follows itself on a CPU, so another id means another slice.
 void slices_end(struct slices *slices, pid_t id, struct task *task, uint64_t time)
 {
-    if (slices->is_open && slices->id == id)
-        return;
     slices_close(slices);
     slices->number++;
     slices->start_ns = slices->end_ns;

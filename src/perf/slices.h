@@ -23,7 +23,7 @@ struct slices {
     struct task *task; // or NULL
 };
 
-// Says that a slice ended at that time. Each tap says so of the same one, as does the CPU's ring.
+// Says that a slice ended at that time. The taps' samples of it follow.
 void slices_end(struct slices *slices, pid_t id, struct task *task, uint64_t time);
 
 // Adds the tap's sample to that slice.

@@ -81,7 +81,8 @@ static size_t mapped_bytes(size_t data_bytes)
     return (size_t)getpagesize() + data_bytes;
 }
 
-// The ring's own event is never off the CPU, so it sees the switches that multiplexed groups miss.
+// The ring's own event is a tap of no group. It is never off the CPU, so it sees the switches that
+// multiplexed groups miss.
 static struct cpu *add_cpu(struct switches *switches, int number)
 {
     const struct opening opening = {.place = {ANY_TASK, number}, .cgroup_fd = NO_FD, .group_fd = NO_FD};
@@ -94,6 +95,9 @@ static struct cpu *add_cpu(struct switches *switches, int number)
         cpu.page = sys_perf_map(cpu.fd, mapped_bytes(bytes));
     if (!cpu.page)
         return NULL;
+    struct tap own = {.fd = cpu.fd};
+    sys_perf_ioctl(own.fd, PERF_EVENT_IOC_ID, (uintptr_t)&own.id);
+    vec_push(&switches->arena, &cpu.slices.taps, own);
     epoll_ctl(switches->epoll, EPOLL_CTL_ADD, cpu.fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
     vec_push(&switches->arena, &switches->cpus, cpu);
     return vec_last(&switches->cpus);
@@ -235,25 +239,33 @@ static struct task *task_in(struct switches *switches, const struct cpu *cpu, co
     return task ? task : roster_add_running(&switches->roster, MAX(record->sample.pid, 0), id);
 }
 
-static void read_sample(struct switches *switches, struct cpu *cpu, const struct record *record)
+// No task follows itself on a CPU, and no tap samples one switch twice. A task may be reaped, and so lose its
+// id, between two samples of its last switch.
+static bool is_of_open_slice(const struct cpu *cpu, const struct tap *tap, pid_t id)
 {
-    struct slices *slices = &cpu->slices;
-    const pid_t id = record->sample.tid;
-    // An exit lies between two slices, though both may end without an id.
-    if (cpu->exiting)
-        slices_close(slices);
-    if (!slices->is_open || slices->id != id)
-        slices_end(slices, id, task_in(switches, cpu, record), record->sample.time);
+    const struct slices *slices = &cpu->slices;
+    return slices->is_open && !cpu->exiting && tap->last_slice != slices->number &&
+           (id == slices->id || id == REAPED);
+}
+
+static void read_sample(struct switches *switches, struct cpu *cpu, struct tap *tap,
+                        const struct record *record)
+{
+    if (!is_of_open_slice(cpu, tap, record->sample.tid))
+        slices_end(&cpu->slices, record->sample.tid, task_in(switches, cpu, record), record->sample.time);
     cpu->exiting = 0;
-    vec_each (tap, &slices->taps) {
-        if (tap->id != record->sample.tap)
-            continue;
-        struct reading values[tap->columns.count];
-        for (size_t i = 0; i < tap->columns.count; i++)
-            values[i] =
-                (struct reading){record->sample.values[i], record->sample.enabled, record->sample.running};
-        slices_add(slices, tap, values);
-    }
+    struct reading values[tap->columns.count + 1];
+    for (size_t i = 0; i < tap->columns.count; i++)
+        values[i] =
+            (struct reading){record->sample.values[i], record->sample.enabled, record->sample.running};
+    slices_add(&cpu->slices, tap, values);
+}
+
+static void pass_to_tap(struct switches *switches, struct cpu *cpu, const struct record *record)
+{
+    vec_each (tap, &cpu->slices.taps)
+        if (tap->id == record->sample.tap)
+            read_sample(switches, cpu, tap, record);
 }
 
 static void read_ring(struct switches *switches, struct cpu *cpu)
@@ -263,7 +275,7 @@ static void read_ring(struct switches *switches, struct cpu *cpu)
     while (position < cpu->head) {
         const uint32_t type = ring_next(cpu->page, &position, &record, sizeof record).type;
         if (type == PERF_RECORD_SAMPLE)
-            read_sample(switches, cpu, &record);
+            pass_to_tap(switches, cpu, &record);
         else if (type == PERF_RECORD_EXIT)
             cpu->exiting = record.task.tid;
         else if (type == PERF_RECORD_LOST)

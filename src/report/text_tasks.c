@@ -112,7 +112,9 @@ static void add_lines(struct table *table, const row_vec *rows, bool of_total)
             vec_push(arena, &table->lines,
                      {of_total ? "total" : escape_terminal(arena, row->display.perf_id), row->display.tasks,
                       arena_array(arena, const struct row *, table->columns.count)});
-        table->lines.items[line].cells[column] = row;
+        // An event that was named twice has one column, which shows the first.
+        if (!table->lines.items[line].cells[column])
+            table->lines.items[line].cells[column] = row;
     }
 }
 
