@@ -87,9 +87,10 @@ static bool forbid_swaps(struct exits *exits, pid_t task)
 {
     const struct opening opening = {
         .place = {task, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = NO_FD, .inherit = true};
-    union kernel_attr attr = kernel_attr_from(&kernel_dummy, &opening);
+    struct attr dummy = kernel_dummy;
+    dummy.stays_with_task = true;
+    union kernel_attr attr = kernel_attr_from(&dummy, &opening);
     attr.fields.enable_on_exec = false;
-    attr.fields.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
     return keep_open(exits, &attr, &opening) >= 0;
 }
 
@@ -101,7 +102,7 @@ struct exits *exits_open(struct arena *arena, const opened_vec *counters)
     vec_each (counter, counters) {
         add_ring(exits, counter);
         const size_t known = tasks.count;
-        if (counter->is_core &&
+        if ((counter->is_core || counter->attr->stays_with_task) &&
             map_intern(arena, &tasks, &counter->place.task, sizeof counter->place.task, known) == known)
             exits->may_swap |= !forbid_swaps(exits, counter->place.task);
     }

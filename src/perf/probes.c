@@ -31,10 +31,8 @@ struct probes {
 
 static bool can_stay_with_task(void)
 {
-    const struct attr dummy = {.type = PERF_TYPE_SOFTWARE,
-                               .config = {PERF_COUNT_SW_DUMMY},
-                               .exclude = EXCLUDE_KERNEL,
-                               .stays_with_task = true};
+    struct attr dummy = kernel_dummy;
+    dummy.stays_with_task = true;
     const int fd = kernel_open_counter(
         &dummy, &(struct opening){
                     .place = {OWN_TASK, ANY_CPU}, .cgroup_fd = NO_FD, .group_fd = NO_FD, .inherit = true});
