@@ -100,10 +100,8 @@ static size_t column_of(struct builder *builder, const struct row *row)
 static const size_t *columns_of(struct builder *builder, const row_vec *rows)
 {
     size_t *columns = arena_array(&builder->scratch, size_t, rows->count);
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = 0; i < rows->count; i++)
         columns[i] = has_column(builder, &rows->items[i]) ? column_of(builder, &rows->items[i]) : NO_INDEX;
-        builder->board->has_cgroups |= rows->items[i].key.cgroup != NULL;
-    }
     return columns;
 }
 
@@ -170,11 +168,11 @@ static void fill_lines(struct builder *builder, const size_t *columns)
     }
 }
 
-// "3/system.slice/cron.service" for column 3. The root, and no cgroup at all, are "3".
+// "3 CPU0/system.slice/cron.service" for column 3. The root, and no cgroup at all, are "3 CPU0".
 static char *place_of(struct arena *arena, const struct row *row, size_t column)
 {
     const string_vec names = text_split(arena, row->key.cgroup ? row->key.cgroup : "", "/");
-    char *place = arena_printf(arena, "%zu", column);
+    char *place = arena_printf(arena, "%zu %s", column, row->display.perf_id);
     vec_each (name, &names)
         if (**name)
             place = arena_printf(arena, "%s/%s", place, *name);
@@ -264,8 +262,10 @@ static void inherit_lines(struct board *board, const struct board *last)
 
 struct board board_next(const struct board *last, const struct board_interval *interval)
 {
-    struct board board = {
-        .time = interval->time, .division = interval->division, .hides_zeros = interval->hides_zeros};
+    struct board board = {.time = interval->time,
+                          .division = interval->division,
+                          .has_cgroups = interval->has_cgroups,
+                          .hides_zeros = interval->hides_zeros};
     struct builder builder = {.board = &board, .interval = interval, .seconds = interval->time - last->time};
     board.starts[0] = last->time;
     memcpy(board.starts + 1, last->starts, sizeof board.starts - sizeof *board.starts);

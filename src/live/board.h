@@ -12,14 +12,14 @@ enum {
     LINE_LINGERS = 3, // for this many intervals after it has gone
 };
 
-// One interval. Its rows include the zeros that a result hides, since a zero is not an absence.
+// One interval. Except with cgroups, its rows include the zeros that a result hides.
 struct board_interval {
     double time; // of its end, in seconds
     enum division division;
-    row_vec totals;    // over all units; with cgroups, one for each
+    row_vec totals;    // over all units; with cgroups, the rows that are to be added up
     row_vec rows;      // by unit
     struct map levels; // the names of the events that are readings, not counts, such as a temperature
-    bool hides_zeros, metric_only;
+    bool has_cgroups, hides_zeros, metric_only;
 };
 
 struct board_column {

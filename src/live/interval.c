@@ -22,15 +22,22 @@ static row_vec totals_of(struct arena *arena, const struct tally *tally)
 struct board_interval interval_of(struct arena *arena, const struct result *result, const struct tally *tally,
                                   bool metric_only)
 {
-    const bool hides_zeros = tally->units->aggregation.hide_zeros;
     struct board_interval interval = {.time = result->time,
                                       .division = result->division,
-                                      .totals = totals_of(arena, tally),
-                                      .rows = hides_zeros ? rows_make(arena, tally, true) : result->rows,
-                                      .hides_zeros = hides_zeros,
+                                      .totals = result->rows,
+                                      .rows = result->rows,
+                                      .hides_zeros = tally->units->aggregation.hide_zeros,
                                       .metric_only = metric_only};
-    vec_each (event, tally->plan->events)
+    vec_each (event, tally->plan->events) {
+        interval.has_cgroups |= event->cgroup != NULL;
         if (is_level(event))
             map_intern_string(arena, &interval.levels, event->name, 0);
+    }
+    // Only the result has the cgroups that were made since the plan.
+    if (interval.has_cgroups)
+        return interval;
+    interval.totals = totals_of(arena, tally);
+    if (interval.hides_zeros)
+        interval.rows = rows_make(arena, tally, true);
     return interval;
 }

@@ -151,7 +151,7 @@ static void advance(struct live *live, const struct result *result, const struct
     const struct board_interval interval = interval_of(&scratch, result, tally, live->settings.metric_only);
     struct board last = live->board;
     live->board = board_next(&last, &interval);
-    if (!last.total.age)
+    if (!last.columns.count)
         live->view = view_first(&live->board, sort_name(&scratch, ordering, &interval.totals), ordering->top);
     arena_free(&scratch);
     if (live->view.is_paused && !live->paused.total.age)
@@ -191,7 +191,7 @@ static void press(struct live *live, enum key key)
         live_leave(live, "");
     else if (key == KEY_IS_REDRAW)
         screen_forget();
-    else if (live->board.total.age)
+    else if (live->board.columns.count)
         view_press(&live->view, shown_board(live), key);
     if (!live->view.is_paused) {
         arena_free(&live->paused.arena);

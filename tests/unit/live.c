@@ -66,7 +66,7 @@ START_TEST(a_total_of_cgroups_counts_nothing_twice)
 {
     static const char *const cgroups[] = {"a/inner", "/a", "ab", "c/d/"};
     struct board board = {.time = 0};
-    struct board_interval interval = {.time = 1};
+    struct board_interval interval = {.time = 1, .has_cgroups = true};
     for (size_t i = 0; i < LENGTH(cgroups); i++) {
         struct row ratio = event(ROW_ALL, cgroups[i], "ipc", 2);
         ratio.key.kind = ROW_METRIC;
