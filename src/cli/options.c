@@ -173,15 +173,15 @@ static struct options no_options(struct arena *arena, char *const *argv, char *c
 static void imply_live(struct options *options)
 {
     enum { INTERVAL_MS = 1000 };
-    const bool is_divided = options->per_thread || options->per_core || options->per_cluster ||
-                            options->per_die || options->per_socket || options->per_node ||
-                            options->cache_level != UNSET;
     if (!options->interval_ms)
         options->interval_ms = INTERVAL_MS;
     if (options->word_count || options_name_target(options))
         return;
     options->all_cpus = true;
-    options->no_aggregation |= !is_divided;
+    vec_each (given, &options->given)
+        if (text_starts_with(given->spec->name, "per-") && !given->negated)
+            return;
+    options->no_aggregation = true;
 }
 
 static bool parse(struct arena *arena, struct arena *scratch, int argc, char *const *argv,

@@ -246,16 +246,28 @@ static void inherit(struct board *board, struct board_line *line, const struct b
                                           line->cells[i].value, line->age);
 }
 
-static void inherit_lines(struct board *board, const struct board *last)
+static void fill_with_zeros(const struct board *board, struct board_line *line)
+{
+    for (size_t i = 0; i < board->columns.count; i++) {
+        const struct board_column *column = &board->columns.items[i];
+        if ((column->is_rate || column->is_cpu_time) && !isnan(board->total.cells[i].value))
+            line->cells[i] = (struct board_cell){.is_present = true};
+    }
+}
+
+static void inherit_lines(struct board *board, const struct board *last, bool omits_idle)
 {
     vec_each (line, &board->lines)
         line->age = 1;
     vec_each (old, &last->lines) {
-        const bool is_gone = map_find_string(&board->line_index, old->name) == NO_INDEX;
-        if (is_gone && old->absences == LINE_LINGERS)
+        const bool is_absent = map_find_string(&board->line_index, old->name) == NO_INDEX;
+        if (is_absent && old->absences == LINE_LINGERS)
             continue;
         struct board_line *line = line_named(board, old->name);
-        line->absences = is_gone ? old->absences + 1 : 0;
+        line->absences = is_absent ? old->absences + 1 : 0;
+        line->is_gone = is_absent && !omits_idle;
+        if (is_absent && omits_idle)
+            fill_with_zeros(board, line);
         inherit(board, line, last, old, LINE_HISTORY);
     }
 }
@@ -275,7 +287,7 @@ struct board board_next(const struct board *last, const struct board_interval *i
     fill_total(&builder, total_columns);
     fill_lines(&builder, columns);
     inherit(&board, &board.total, last, &last->total, TOTAL_HISTORY);
-    inherit_lines(&board, last);
+    inherit_lines(&board, last, interval->omits_idle);
     arena_free(&builder.scratch);
     return board;
 }

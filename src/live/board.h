@@ -20,6 +20,7 @@ struct board_interval {
     row_vec rows;      // by unit
     struct map levels; // the names of the events that are readings, not counts, such as a temperature
     bool has_cgroups, hides_zeros, metric_only;
+    bool omits_idle; // a unit without rows has counted nothing, and may still be there
 };
 
 struct board_column {
@@ -49,6 +50,7 @@ struct board_line {
     struct board_cell *cells; // by column
     size_t age;               // the length of its history
     size_t absences;
+    bool is_gone;
 };
 
 struct board {

@@ -33,6 +33,9 @@ struct board_interval interval_of(struct arena *arena, const struct result *resu
         if (is_level(event))
             map_intern_string(arena, &interval.levels, event->name, 0);
     }
+    // On whole CPUs, only the processes that ran are known.
+    interval.omits_idle =
+        interval.has_cgroups ? interval.hides_zeros : tally->plan->target->kind == TARGET_CPUS;
     // Only the result has the cgroups that were made since the plan.
     if (interval.has_cgroups)
         return interval;

@@ -72,14 +72,13 @@ static const char *heading_of(struct arena *arena, const struct board *board)
     return board->has_cgroups ? arena_printf(arena, "%s, cgroup", unit) : unit;
 }
 
-static struct table_line line_of(const struct board *board, const struct board_line *line, size_t traced)
+static struct table_line line_of(const struct board_line *line, size_t traced)
 {
-    const bool may_be_hidden = board->has_cgroups && board->hides_zeros;
     return (struct table_line){.name = line->name,
                                .cells = line->cells,
                                .traced = &line->cells[traced],
                                .age = line->age,
-                               .is_gone = line->absences > 0 && !may_be_hidden};
+                               .is_gone = line->is_gone};
 }
 
 static struct table table_of_lines(struct arena *arena, const struct board *board, struct order order)
@@ -98,9 +97,9 @@ static struct table table_of_lines(struct arena *arena, const struct board *boar
     table.lines.items = arena_array(arena, struct table_line, table.lines.capacity);
     vec_each (line, &board->lines)
         if (!board->hides_zeros || !is_idle(board, line))
-            vec_push(arena, &table.lines, line_of(board, line, traced));
+            vec_push(arena, &table.lines, line_of(line, traced));
     table.idle = board->lines.count - table.lines.count;
-    const struct table_line total = line_of(board, &board->total, traced);
+    const struct table_line total = line_of(&board->total, traced);
     table.total = arena_copy(arena, &total, 1, sizeof total);
     return table;
 }
