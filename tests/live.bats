@@ -41,6 +41,10 @@ shows() {
     LC_ALL=C.UTF-8 grep -Eq -- "$1" screen
 }
 
+lacks() {
+    ! shows "$1"
+}
+
 sees() {
     eventually shows "$1" || fail "$(cat screen)"
 }
@@ -192,6 +196,22 @@ gated() {
     sees 'Performance counter stats for process id'
 }
 
+@test "a command's processes get rows as they are born, and lose them when they end" {
+    gated 'work sleep 100000 & echo $! >child; wait; until [ -e end ] || [ ! -e script ]; do sleep 0.2; done'
+    terminal 80 60
+    watch --per-process -e task-clock sh script
+    sees '^sh-[0-9]+ '
+    touch go
+    eventually test -s child
+    started+=("$(<child)")
+    sees "^work-$(<child) +0 "
+    kill "$(<child)"
+    eventually lacks '^work-'
+    touch end
+    ends_with 0
+    sees '^ *work +1 '
+}
+
 has_grown() {
     (($(wc -l <log) > $1))
 }
@@ -252,7 +272,7 @@ has_grown() {
     watch -e faults sh script
     eventually test -e begun
     sees 'KiB of output held'
-    run ! shows '^1500'
+    lacks '^1500'
     touch go
     ends_with 3
     sees 'seconds time elapsed'
