@@ -41,12 +41,15 @@ static size_t end_of_served(const struct options *options, const struct cgroup_o
     return lists ? ends->items[lists - 1] : 0;
 }
 
-static bool assign_in_order(struct arena *arena, const struct options *options, const index_vec *ends,
+static bool assign_in_order(struct machine *machine, const struct options *options, const index_vec *ends,
                             event_vec *events, string_vec *used, struct error *error)
 {
     size_t next = 0;
     vec_each (option, &options->cgroups) {
-        const string_vec names = text_split(arena, option->list, ",");
+        const string_vec names = text_split(machine->arena, option->list, ",");
+        vec_each (name, &names)
+            if (**name && !cgroup_resolve(machine, name, error))
+                return false;
         const size_t end = end_of_served(options, option, ends, events);
         if (names.count > 1 && names.count > end - next) {
             error_set(error, "-G names %zu cgroups for %zu events", names.count, end - next);
@@ -58,7 +61,7 @@ static bool assign_in_order(struct arena *arena, const struct options *options, 
         }
         vec_each (name, &names)
             if (**name)
-                vec_push(arena, used, *name);
+                vec_push(machine->arena, used, *name);
     }
     return true;
 }
@@ -73,6 +76,37 @@ static string_vec distinct(struct arena *arena, const string_vec *names)
     return kept;
 }
 
+string_vec cgroups_awaited(const struct options *options, struct machine *machine)
+{
+    string_vec patterns = {0};
+    // Runs that are averaged or compared must all have the same rows.
+    if (!options->each_cgroup || options_repeat(options) || options_want_verdict(options) || options->save ||
+        options->suite || options->no_multiplex)
+        return patterns;
+    const string_vec items = text_split(machine->arena, options->each_cgroup, ",");
+    vec_each (item, &items)
+        if (cgroup_is_pattern(machine, *item))
+            vec_push(machine->arena, &patterns, *item);
+    return patterns;
+}
+
+static bool expand_list(const struct options *options, struct machine *machine, const char *list,
+                        string_vec *names, struct error *error)
+{
+    const string_vec items = text_split(machine->arena, list, ",");
+    const bool can_wait = cgroups_awaited(options, machine).count && !options->explain;
+    vec_each (item, &items) {
+        const size_t before = names->count;
+        if (!cgroup_expand(machine, *item, names, error))
+            return false;
+        if (names->count == before && !can_wait)
+            return fail(error, "no cgroup matches '%.200s'", *item);
+    }
+    if (!names->count)
+        vec_push(machine->arena, names, CGROUP_STAND_IN);
+    return true;
+}
+
 bool cgroups_assign(const struct options *options, struct machine *machine, const index_vec *ends,
                     event_vec *events, string_vec *used, struct error *error)
 {
@@ -81,18 +115,12 @@ bool cgroups_assign(const struct options *options, struct machine *machine, cons
     // With no -e to pair them with, the names of -G each get every event.
     if (options->cgroups.count == 1 && !ends->count)
         each = options->cgroups.items[0].list;
-    const string_vec patterns = each ? text_split(arena, each, ",") : (string_vec){0};
     string_vec names = {0};
-    vec_each (pattern, &patterns)
-        if (!cgroup_expand(machine, *pattern, &names, error))
-            return false;
-    if (!each && options->cgroups.count && !assign_in_order(arena, options, ends, events, &names, error))
+    if (each && !expand_list(options, machine, each, &names, error))
+        return false;
+    if (!each && options->cgroups.count && !assign_in_order(machine, options, ends, events, &names, error))
         return false;
     *used = distinct(arena, &names);
-    const char *path = NULL;
-    vec_each (name, used)
-        if (!cgroup_path(machine, *name, &path, error))
-            return false;
     if (each)
         return copy_for_each(arena, used, events, error);
     if (!used->count)

@@ -262,7 +262,7 @@ const struct option_spec option_table[] = {
     {"tid", 't', "LIST", "count these running threads", TEXT(tids)},
     {"no-inherit", 'i', NULL, "leave out new children and threads", FLAG(no_inherit), FIGURES},
     {"cgroup", 'G', "LIST", "count each event in its cgroup, or all in one", CUSTOM(add_cgroups)},
-    {"for-each-cgroup", 0, "LIST", "count every event in each cgroup; names may be regexes", TEXT(each_cgroup)},
+    {"for-each-cgroup", 0, "LIST", "count every event in each cgroup; a regex matches new ones too", TEXT(each_cgroup)},
     {"no-affinity", 0, NULL, "never move to a CPU to read its counters", FLAG(no_affinity)},
 
     HEADING("Aggregation"),

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "cli/cgroups.h"
 #include "cli/demands.h"
 #include "cli/describe.h"
 #include "cli/limit_names.h"
@@ -14,7 +15,9 @@
 #include "engine/missing_names.h"
 #include "engine/smi.h"
 #include "engine/trace/engines.h"
+#include "machine/cgroup.h"
 #include "perf/kernel.h"
+#include "perf/probes.h"
 #include "report/order.h"
 #include "suite/site.h"
 
@@ -28,6 +31,7 @@ struct owner {
     struct resolver resolver;
     struct target target;
     struct selection selection;
+    struct probes *probes; // or NULL
 };
 
 static struct pmu *find_core_type(struct machine *machine, const char *name, struct error *error)
@@ -117,6 +121,20 @@ static const struct error *refusal_of_symbols(const struct options *options, str
     return engine_check(&engine_probes, &demands, refusal) ? NULL : refusal;
 }
 
+static void aim_probes(const struct options *options, const struct target *target, struct owner *owner)
+{
+    struct resolver *resolver = &owner->resolver;
+    const demand_vec demands = demands_of(resolver->arena, options, target->kind != TARGET_COMMAND);
+    resolver->probes_calls = !options->simulate && !options->within && engine_unmet(&engine_probes, &demands);
+    resolver->no_probes = owner->no_symbols;
+    if (options->simulate) {
+        struct error *refusal = arena_new(resolver->arena, struct error);
+        error_set(refusal, "a probe does not go with --simulate");
+        resolver->no_probes = refusal;
+    }
+    resolver->probed = scope_of_probes(resolver->arena, options, target, resolver->scope);
+}
+
 // Simulators, the tracer and the sampler follow a task to every CPU.
 static bool check_cpu_terms(const struct options *options, const event_vec *events, struct error *error)
 {
@@ -143,6 +161,7 @@ static bool choose_events(const struct options *options, const struct engine *le
         owner->no_symbols ? owner->no_symbols : refusal_of_symbols(options, request->arena);
     if (!scope_choose_target(options, machine, &typed, &owner->notes, error))
         return false;
+    aim_probes(options, &typed, owner);
     if (!selection_make(options, lead, &owner->resolver, &typed, &owner->selection, error))
         return false;
     if (!check_cpu_terms(options, &owner->selection.events, error))
@@ -158,18 +177,36 @@ static bool choose_events(const struct options *options, const struct engine *le
 }
 
 static const struct plan *make_plan(const struct options *options, const struct engine *lead,
-                                    struct owner *owner)
+                                    const struct selection *selection, struct owner *owner)
 {
     struct machine *machine = owner->request.setup.machine;
     const bool opens_events = !engine_has(lead, ENGINE_SIMULATES);
     const bool can_ask_kernel = opens_events && (machine_is_host(machine) || !options->explain);
     return plan_make(&(struct plan_request){.machine = machine,
-                                            .events = &owner->selection.events,
-                                            .metrics = &owner->selection.metrics,
+                                            .events = &selection->events,
+                                            .metrics = &selection->metrics,
                                             .target = &owner->target,
                                             .fits = can_ask_kernel ? kernel_fits : NULL,
                                             .no_multiplex = options->no_multiplex && opens_events,
                                             .notes = &owner->notes});
+}
+
+static bool plan_newcomers(const struct options *options, const struct engine *lead, struct owner *owner,
+                           struct error *error)
+{
+    struct newcomers *newcomers = &owner->request.newcomers;
+    newcomers->patterns = cgroups_awaited(options, owner->request.setup.machine);
+    newcomers->keeps_totals = options_show_totals(options);
+    if (!newcomers->patterns.count)
+        return true;
+    struct options in_one = *options;
+    in_one.each_cgroup = CGROUP_STAND_IN;
+    struct selection *selection = arena_new(&owner->arena, struct selection);
+    if (!selection_make(&in_one, lead, &owner->resolver, &owner->target, selection, error) ||
+        !selection_complete(&in_one, lead, &owner->resolver, &owner->target, selection, error))
+        return false;
+    newcomers->plan = make_plan(options, lead, selection, owner);
+    return true;
 }
 
 static bool choose_engines(const struct options *options, const struct engine *lead, struct owner *owner,
@@ -224,13 +261,18 @@ static bool build(const struct options *options, const struct subject *subject, 
         setup->machine = pmu_view_without_cores(setup->machine);
     if (!choose_events(options, lead, owner, error))
         return false;
+    if (!probes_define(setup->machine, &owner->target, &owner->selection.events, setup->notes, &owner->probes,
+                       error))
+        return false;
     describe_surprises(&owner->selection.events, options->profile ? setup->profiling.event : NULL,
                        setup->notes);
     setup->profiling.keeps_table = subject->describes_machine && !request->aggregation.has_total;
     setup->division = request->aggregation.tasks;
     setup->has_edges = options_have_windows(options);
     setup->tasks_kept = tasks_to_keep(options);
-    setup->plan = make_plan(options, lead, owner);
+    setup->plan = make_plan(options, lead, &owner->selection, owner);
+    if (!plan_newcomers(options, lead, owner, error))
+        return false;
     setup->within = owner->selection.within;
     setup->repeats = subject->repeats || setup->plan->pass_count > 1;
     setup->is_whole_command =
@@ -320,6 +362,7 @@ void request_free(const struct request *request)
 {
     if (!request)
         return;
+    probes_close(((const struct owner *)request)->probes);
     struct arena arena = *request->arena;
     arena_free(&arena);
 }
