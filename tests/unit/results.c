@@ -87,7 +87,7 @@ END_TEST
 static struct tally tally_of(const struct plan *plan, struct reading *values, size_t count)
 {
     static const struct place places[] = {{1, ANY_CPU}, {2, ANY_CPU}, {3, ANY_CPU}};
-    const struct units units = units_make(machine_new(&arena, NULL), plan, NULL, (struct aggregation){0});
+    const struct units units = units_make(machine_new(&arena, NULL), plan, (struct aggregation){0});
     const struct counter_readings readings = {.count = count, .places = places, .values = values};
     return tally_make(&arena, plan, arena_copy(&arena, &units, 1, sizeof units), &readings, false);
 }
@@ -107,7 +107,7 @@ END_TEST
 START_TEST(an_enabled_time_that_was_cut_short_is_restored)
 {
     const struct plan *plan = plan_for("r1,r2,r3", false);
-    const struct units units = units_make(machine_new(&arena, NULL), plan, NULL, (struct aggregation){0});
+    const struct units units = units_make(machine_new(&arena, NULL), plan, (struct aggregation){0});
     struct counter_readings readings[3] = {0};
     readings_set_single(&arena, &readings[0], 800, 8000000);
     readings_set_single(&arena, &readings[1], 200, 2000000);
@@ -172,7 +172,7 @@ static struct result random_result(void)
     static const struct place place = {1, ANY_CPU};
     static const string_vec no_notes;
     const struct plan *plan = plan_for(random_list(), false);
-    const struct units units = units_make(machine_new(&arena, NULL), plan, NULL, (struct aggregation){0});
+    const struct units units = units_make(machine_new(&arena, NULL), plan, (struct aggregation){0});
     struct series series = {.arena = &arena};
     for (size_t runs = 1 + random_below(4); runs; runs--) {
         struct counter_readings *readings =
