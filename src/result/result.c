@@ -7,13 +7,17 @@
 const enum_name division_names[] = {
     [BY_NOTHING] = "nothing", [BY_CPU] = "cpu",         [BY_THREAD] = "thread",   [BY_NODE] = "node",
     [BY_SOCKET] = "socket",   [BY_DIE] = "die",         [BY_CLUSTER] = "cluster", [BY_CACHE] = "cache",
-    [BY_CORE] = "core",       [BY_COMMAND] = "command", [BY_PROCESS] = "process",
+    [BY_CORE] = "core",       [BY_COMMAND] = "command", [BY_PROCESS] = "process", [BY_FILE] = "scope",
 };
 
 bool division_is_topology(enum division division)
 {
-    return division != BY_NOTHING && division != BY_CPU && !division_is_task(division) &&
-           division != BY_COMMAND;
+    return division >= BY_NODE && division <= BY_CORE;
+}
+
+bool result_counts_cpus(const struct result *result)
+{
+    return text_starts_with(result->coverage, "CPUs ");
 }
 
 bool division_is_task(enum division division)
