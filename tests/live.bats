@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --live, in a tmux of its own. The shell there is dash, which leaves the terminal's modes as it finds them.
-# shellcheck disable=SC2016,SC2154 # the shell in tmux expands these, and start sets $pid
+# shellcheck disable=SC2016,SC2154,SC2030,SC2031 # tmux's shell expands these; the helper has $pid and $started
 load helper
 
 eval "common_$(declare -f teardown)"
