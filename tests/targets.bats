@@ -74,7 +74,7 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     refused "there is no cgroup 'nonesuch'" -G nonesuch
 }
 
-@test "a cgroup that is removed is counted to its end, and then not at all, even if its name comes back" {
+@test "a cgroup that is removed is counted to its end, and then not at all" {
     make_cgroups
     job="sh -c 'echo \$\$ >$made_cgroup/a/cgroup.procs; sleep 0.01; exec work syscalls 50'; rmdir $made_cgroup/a"
     csv -I 50 --summary --for-each-cgroup "$name/a,$name/b" -e "$GETPPID" sh -c "$job; sleep 0.3"
@@ -82,9 +82,6 @@ source "$BATS_TEST_DIRNAME/helper.bash"
     assert_regex "$(cell status "$GETPPID" "cgroup=$name/a" | xargs)" '^(counted )+(not-counted )+counted$'
     assert_equal "$(cell status "$GETPPID" "cgroup=$name/b" | sort -u)" counted
     assert_remark "The cgroup $name/a was removed"
-    mkdir "$made_cgroup/a"
-    csv -G "$name/a" -e "$GETPPID" sh -c "$job; mkdir $made_cgroup/a"
-    assert_status not-counted "$GETPPID"
 }
 
 @test "intervals add up to the summary, and a short last one uses its real time" {

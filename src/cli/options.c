@@ -107,6 +107,9 @@ static bool apply_typed(struct options *options, struct given_option given, stru
 {
     assert(given.spec); // getopt returns only the table's codes
     if (given.spec->takes_pattern) {
+        if (text_equal(given.spec->name, "output"))
+            options->names_json_files =
+                file_pattern_varies(given.argument) && text_ends_with(given.argument, ".json");
         given.argument = file_pattern_expand(options->arena, given.argument, error);
         if (!given.argument)
             return within_context(error, "--%s", given.spec->name);
@@ -173,15 +176,15 @@ static struct options no_options(struct arena *arena, char *const *argv, char *c
 static void imply_live(struct options *options)
 {
     enum { INTERVAL_MS = 1000 };
-    const bool is_divided = options->per_process || options->per_thread || options->per_core ||
-                            options->per_cluster || options->per_die || options->per_socket ||
-                            options->per_node || options->cache_level != UNSET;
     if (!options->interval_ms)
         options->interval_ms = INTERVAL_MS;
     if (options->word_count || options_name_target(options))
         return;
     options->all_cpus = true;
-    options->no_aggregation |= !is_divided;
+    vec_each (given, &options->given)
+        if (text_starts_with(given->spec->name, "per-") && !given->negated)
+            return;
+    options->no_aggregation = true;
 }
 
 static bool parse(struct arena *arena, struct arena *scratch, int argc, char *const *argv,
@@ -211,6 +214,8 @@ static bool parse(struct arena *arena, struct arena *scratch, int argc, char *co
     // Where nothing runs, the answer is all that there is to show.
     if (options->list || options->doctor || options->explain)
         options->quiet = false;
+    else if (options->names_json_files && !options->format && !options->separator && !options->json)
+        options->format = "json";
     if (options->live)
         imply_live(options);
     return true;
@@ -362,6 +367,11 @@ bool options_total_tasks(const struct options *options)
 bool options_have_windows(const struct options *options)
 {
     return options->interval_ms || options->delay_ms || options->control;
+}
+
+bool options_show_totals(const struct options *options)
+{
+    return !options->interval_ms || options->summary || options->live;
 }
 
 bool options_repeat(const struct options *options)

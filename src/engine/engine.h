@@ -90,6 +90,9 @@ struct engine {
     int64_t (*wake_at)(const void *state);
     void (*wake)(void *state);
 
+    // A cgroup of the plan has been removed, so what counts it may be closed.
+    void (*drop_cgroup)(void *state, const char *cgroup);
+
     // At each edge of an interval or a window. With `keep`, what happened since the last edge counts.
     bool (*collect)(void *state, int64_t now_ns, bool keep, struct error *error);
 

@@ -12,14 +12,15 @@ enum {
     LINE_LINGERS = 3, // for this many intervals after it has gone
 };
 
-// One interval. Its rows include the zeros that a result hides, since a zero is not an absence.
+// One interval. Except with cgroups, its rows include the zeros that a result hides.
 struct board_interval {
     double time; // of its end, in seconds
     enum division division;
-    row_vec totals;    // over all units; with cgroups, one for each
+    row_vec totals;    // over all units; with cgroups, the rows that are to be added up
     row_vec rows;      // by unit
     struct map levels; // the names of the events that are readings, not counts, such as a temperature
-    bool hides_zeros, metric_only;
+    bool has_cgroups, hides_zeros, metric_only;
+    bool omits_idle; // a unit without rows has counted nothing, and may still be there
 };
 
 struct board_column {
@@ -49,6 +50,7 @@ struct board_line {
     struct board_cell *cells; // by column
     size_t age;               // the length of its history
     size_t absences;
+    bool is_gone;
 };
 
 struct board {
