@@ -121,14 +121,18 @@ has_listeners() {
 @test "-G finds a bare name in the cgroup's processes, and counts only those" {
     needs_probes
     mount=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
-    if [[ -z $mount ]] || grep -q 'cgroup .*perf_event' /proc/mounts || ! mkdir -p "$mount/xstat-probes-$$/a"; then
+    if [[ -z $mount ]] || grep -q 'cgroup .*perf_event' /proc/mounts || ! mkdir -p "$mount/xstat-probes-$$/served-$$"; then
         skip "needs a writable cgroup2 hierarchy that has perf_event"
     fi
     made_cgroup=$mount/xstat-probes-$$
     serve
-    echo "$pid" >"$made_cgroup/a/cgroup.procs"
+    echo "$pid" >"$made_cgroup/served-$$/cgroup.procs"
     csv -e calls:handle -G "xstat-probes-$$" sh -c "./served call 100; ./ask 'threads 3'"
     assert_value 12 calls:handle
+    csv -e calls:handle -G "served-$$" ./ask 'call 2'
+    assert_value 2 calls:handle
+    csv -e calls:handle@./served --for-each-cgroup "^xstat-probes-$$/s" ./ask 'call 3'
+    assert_value 3 calls:handle@./served
 }
 
 @test "USDT: sites are summed, semaphores are raised, globs expand, and --list and --explain show them" {

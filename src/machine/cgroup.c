@@ -186,7 +186,7 @@ static void add_processes(struct arena *arena, const char *folder, int_vec *pids
 bool cgroup_add_processes(struct machine *machine, const char *name, int_vec *pids, struct error *error)
 {
     const char *folder = NULL;
-    if (!cgroup_path(machine, name, &folder, error))
+    if (!cgroup_resolve(machine, &name, error) || !cgroup_path(machine, name, &folder, error))
         return false;
     add_processes(machine->arena, folder, pids);
     return true;
