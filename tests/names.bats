@@ -169,7 +169,7 @@ named() {
     assert_output --partial "Symbols could not be downloaded"
 }
 
-@test "a signal ends a download, and the result is still given" {
+@test "a signal ends a download, the result is still given, and the next run tries again" {
     serve
     touch served/stall
     xstat -o report --profile=1 -e faults:u ./app 3>&- &
@@ -180,6 +180,9 @@ named() {
     assert_ended_early
     assert grep -q "app+$hidden" report
     assert grep -q "download of symbols was interrupted" report
+    rm served/stall
+    run -0 xstat --profile=1 -e faults:u ./app
+    assert_line --regexp ' 300 +user +hidden +app$'
 }
 
 @test "an exact profile takes downloaded names, and their loss makes no function new or gone" {

@@ -21,13 +21,13 @@
 #define LIBRARY "libdebuginfod.so.1"
 #define DEBUGINFOD(function) LAZY(LIBRARY, function)
 
-enum { POLLING_MS = 50, GRACE_POLLS = 30 };
+enum { POLLING_MS = 50 };
 
 // It is on the stack, since a child does not inherit all of an arena.
 struct download {
     char build_id[256], label[28];
     bool is_on_terminal;
-    int64_t drawn_ns; // 0 if nothing has been
+    int64_t drawn_ns;
 };
 
 bool debuginfod_is_asked_for(void)
@@ -45,7 +45,7 @@ static int show_progress(debuginfod_client *client, long done, long total)
         dprintf(STDERR_FILENO, "\r Downloading the symbols of %s: %.0f%% (Ctrl-C skips)\033[K",
                 download->label, total > 0 && done > 0 ? 100.0 * (double)done / (double)total : 0);
     }
-    return signals_pending_stop();
+    return 0;
 }
 
 // In the child.
@@ -61,20 +61,19 @@ static int download_and_tell(struct download *download, int answer_fd)
     char *path = NULL;
     const int fd =
         DEBUGINFOD(debuginfod_find_debuginfo)(client, (const unsigned char *)download->build_id, 0, &path);
-    if (download->drawn_ns)
-        dprintf(STDERR_FILENO, "\r\033[K");
     if (fd < 0)
         return -fd;
     return dprintf(answer_fd, "%s", path) < 0 ? errno : 0;
 }
 
-// The child is given a moment to remove what it has half downloaded.
+// It is killed, because a download that is cancelled through the library is cached as a file that no server
+// has.
 static int await_child(pid_t child, int answer_fd)
 {
     struct pollfd answer = {.fd = answer_fd};
-    for (int polls = 0; poll(&answer, 1, POLLING_MS) <= 0;)
+    while (poll(&answer, 1, POLLING_MS) <= 0)
         if (signals_pending_stop())
-            kill(child, ++polls < GRACE_POLLS ? signals_pending_stop() : SIGKILL);
+            kill(child, SIGKILL);
     int status = 0;
     while (waitpid(child, &status, 0) < 0)
         if (errno != EINTR)
@@ -115,6 +114,8 @@ int debuginfod_fetch(struct arena *arena, const char *build_id, const char *labe
         download.label[i] = isprint((unsigned char)label[i]) ? label[i] : '?';
     char found[PATH_MAX] = "";
     const int result = run_child(&download, found);
+    if (download.is_on_terminal)
+        dprintf(STDERR_FILENO, "\r\033[K");
     *path = result ? NULL : arena_strdup(arena, found);
     return result;
 }
