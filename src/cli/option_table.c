@@ -262,7 +262,7 @@ const struct option_spec option_table[] = {
     {"tid", 't', "LIST", "count these running threads", TEXT(tids)},
     {"no-inherit", 'i', NULL, "leave out new children and threads", FLAG(no_inherit), FIGURES},
     {"cgroup", 'G', "LIST", "count each event in its cgroup, or all in one", CUSTOM(add_cgroups)},
-    {"for-each-cgroup", 0, "LIST", "count every event in each cgroup; names may be regexes", TEXT(each_cgroup)},
+    {"for-each-cgroup", 0, "LIST", "count every event in each cgroup; a regex matches new ones too", TEXT(each_cgroup)},
     {"no-affinity", 0, NULL, "never move to a CPU to read its counters", FLAG(no_affinity)},
 
     HEADING("Aggregation"),
@@ -327,7 +327,7 @@ const struct option_spec option_table[] = {
 
     HEADING("Output"),
     {"format", 0, "FORMAT", "csv, tsv, json, markdown, html, prometheus, github-benchmark or bencher", TEXT(format), SHOWS},
-    {"report", 0, NULL, "show the result that FILE stores, in any layout", FLAG(report), SHOWS},
+    {"report", 0, NULL, "show the result that FILE stores; merge several", FLAG(report), SHOWS},
     {"label", 0, "KEY=VALUE", "store this with the result; may be repeated", CUSTOM(add_label)},
     {"field-separator", 'x', "SEP", "perf's CSV layout", TEXT(separator), SHOWS},
     {"json-output", 'j', NULL, "perf's JSON layout", FLAG(json), SHOWS},

@@ -83,6 +83,7 @@ struct options {
     bool shell, show_output;
 
     const char *separator, *format, *output;
+    bool names_json_files; // -o is a pattern that ends in .json, so its files are for --report to merge
     bool json, append, big_num, no_big_num, quiet;
     int64_t log_fd, verbose;
     const char *sort;
@@ -122,3 +123,4 @@ bool options_name_target(const struct options *options);  // -a, -C, -p, -t or a
 bool options_total_tasks(const struct options *options);  // --per-process, or --per-thread of a command
 bool options_have_windows(const struct options *options); // -I, -D or --control
 bool options_repeat(const struct options *options);       // -r or --warmup asks for more than one run
+bool options_show_totals(const struct options *options);  // and not only intervals

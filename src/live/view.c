@@ -78,7 +78,7 @@ static struct table_line line_of(const struct board_line *line, size_t traced)
                                .cells = line->cells,
                                .traced = &line->cells[traced],
                                .age = line->age,
-                               .is_gone = line->absences > 0};
+                               .is_gone = line->is_gone};
 }
 
 static struct table table_of_lines(struct arena *arena, const struct board *board, struct order order)

@@ -1,11 +1,15 @@
 #include "machine/cgroup.h"
 
+#include <fcntl.h>
 #include <fts.h>
+#include <limits.h>
+#include <math.h>
 #include <mntent.h>
-#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -44,40 +48,125 @@ bool cgroup_path(struct machine *machine, const char *name, const char **path, s
     return remedy(error, "/proc/PID/cgroup names a process's cgroup");
 }
 
-static void add_matches(struct arena *arena, const char *root, const regex_t *regex, string_vec *names)
+bool cgroup_real_path(struct machine *machine, const char *name, const char **path, struct error *error)
 {
-    char *const roots[] = {arena_strdup(arena, root), NULL};
+    char real[PATH_MAX];
+    if (!cgroup_path(machine, name, path, error))
+        return false;
+    if (!realpath(*path, real))
+        return fail(error, "cannot open the cgroup %s: %m", *path);
+    *path = arena_strdup(machine->arena, real);
+    return true;
+}
+
+// In order.
+static string_vec list_names(struct machine *machine, const char *mount)
+{
+    struct arena *arena = machine->arena;
+    char *const roots[] = {arena_strdup(arena, machine_path(machine, "%s", mount)), NULL};
+    string_vec names = {0};
     FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
-    for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
-        const char *name = entry->fts_level ? entry->fts_path + strlen(root) + 1 : "/";
-        if (entry->fts_info == FTS_D && regexec(regex, name, 0, NULL, 0) == 0)
-            vec_push(arena, names, arena_strdup(arena, name));
-    }
+    for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+        if (entry->fts_info == FTS_D)
+            vec_push(arena, &names,
+                     entry->fts_level ? arena_strdup(arena, entry->fts_path + strlen(roots[0]) + 1) : "/");
     if (walk)
         fts_close(walk);
+    vec_sort(&names, text_compare);
+    return names;
+}
+
+static bool refuse_unknown(struct machine *machine, const char *name, const string_vec *names,
+                           struct error *error)
+{
+    const char *path = NULL, *unit = arena_printf(machine->arena, "%s.", name);
+    struct nearest nearest = {.typed = name};
+    vec_each (each, names) {
+        if (text_starts_with(text_basename(*each), unit)) // "nginx" for "nginx.service"
+            nearest = (struct nearest){.typed = name, .best = text_basename(*each)};
+        nearest_offer(&nearest, strchr(name, '/') ? *each : text_basename(*each));
+    }
+    if (cgroup_path(machine, name, &path, error))
+        return true;
+    return nearest.best ? remedy(error, "did you mean '%s'?", nearest.best) : false;
+}
+
+bool cgroup_resolve(struct machine *machine, const char **name, struct error *error)
+{
+    enum { CANDIDATES_SHOWN = 6 };
+    const char *mount = NULL;
+    if (!find_mount(machine, &mount, error))
+        return false;
+    if (file_is_folder(folder_of(machine, mount, *name)))
+        return true;
+    const char *ending = arena_printf(machine->arena, "/%s", *name);
+    const string_vec names = list_names(machine, mount);
+    string_vec found = {0};
+    vec_each (each, &names)
+        if (text_ends_with(*each, ending))
+            vec_push(machine->arena, &found, *each);
+    if (!found.count)
+        return refuse_unknown(machine, *name, &names, error);
+    if (found.count > 1) {
+        error_set(error, "%zu cgroups end in '%.200s'", found.count, *name);
+        return remedy(error, "name one of them:\n%s",
+                      text_join(machine->arena, &found, "\n", CANDIDATES_SHOWN));
+    }
+    *name = found.items[0];
+    return true;
+}
+
+bool cgroup_is_pattern(struct machine *machine, const char *text)
+{
+    const char *path = NULL;
+    struct error no_such;
+    return strpbrk(text, "{}[]()|*+?^$") && !cgroup_path(machine, text, &path, &no_such);
+}
+
+bool cgroup_compile(const char *pattern, regex_t *regex, struct error *error)
+{
+    if (regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+        return fail(error, "'%.200s' is neither a cgroup nor a valid regular expression", pattern);
+    return true;
 }
 
 bool cgroup_expand(struct machine *machine, const char *pattern, string_vec *names, struct error *error)
 {
     const char *mount = NULL;
-    if (!find_mount(machine, &mount, error))
-        return false;
-    if (!strpbrk(pattern, "{}[]()|*+?^$") || file_is_folder(folder_of(machine, mount, pattern))) {
+    if (!cgroup_is_pattern(machine, pattern)) {
         vec_push(machine->arena, names, pattern);
-        return true;
+        return cgroup_resolve(machine, vec_last(names), error);
     }
     regex_t regex;
-    if (regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-        return fail(error, "'%.200s' is neither a cgroup nor a valid regular expression", pattern);
-    string_vec found = {0};
-    add_matches(machine->arena, machine_path(machine, "%s", mount), &regex, &found);
+    if (!find_mount(machine, &mount, error) || !cgroup_compile(pattern, &regex, error))
+        return false;
+    const string_vec all = list_names(machine, mount);
+    vec_each (name, &all)
+        if (regexec(&regex, *name, 0, NULL, 0) == 0)
+            vec_push(machine->arena, names, *name);
     regfree(&regex);
-    vec_sort(&found, text_compare);
-    vec_each (name, &found)
-        vec_push(machine->arena, names, *name);
-    if (!found.count)
-        return fail(error, "no cgroup under %s matches '%.200s'", mount, pattern);
     return true;
+}
+
+// The number on the first line of one of the cgroup's files, which must start with `key`; else infinity.
+static double first_figure(int cgroup_fd, const char *file, const char *key)
+{
+    char text[64] = "";
+    const int fd = openat(cgroup_fd, file, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return INFINITY;
+    const bool is_read = read(fd, text, sizeof text - 1) > 0 && text_starts_with(text, key);
+    close(fd);
+    return is_read ? (double)strtoull(text + strlen(key), NULL, 10) : INFINITY;
+}
+
+// A running task's time reaches the account only at the next tick.
+double cgroup_time_so_far(int fd)
+{
+    struct timespec tick = {0};
+    if (first_figure(fd, "cgroup.events", "populated ") != 0)
+        clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return 1e3 * first_figure(fd, "cpu.stat", "usage_usec ") + (double)tick.tv_nsec;
 }
 
 static void add_processes(struct arena *arena, const char *folder, int_vec *pids)

@@ -10,10 +10,10 @@ struct counters_request {
     size_t pass;
     int_vec tasks; // OWN_TASK stands for the command that xstat is about to start
     bool inherit;
-    bool is_divided;         // among tasks, so counters_opened is needed
-    bool reports_exits;      // see exits.h; it is dropped if there is no room for the rings
-    bool only_on_tasks;      // groups that count whole CPUs or devices are left out
-    bool attached;           // the tasks are running, and any of them may be gone
+    bool is_divided;    // among tasks, so counters_opened is needed
+    bool reports_exits; // see exits.h; it is dropped if there is no room for the rings
+    bool is_copy;       // of counters that are open already: only those that follow tasks, and without notes
+    bool attached;      // the tasks are running, and any of them may be gone
     bool already_running;    // else the tasks' next exec starts them
     bool spans_runs;         // they will stay open for further commands
     bool no_affinity;        // xstat must not move to a CPU to read its counters
@@ -25,6 +25,10 @@ struct counters_request {
     void (*before_open)(void *context, const int_vec *tasks);
     void *context;
     FILE *log;
+
+    // Unless it is NULL, only the groups of this cgroup are opened, and in the one that the fd stands for.
+    const char *only_cgroup;
+    int cgroup_fd;
 };
 
 // A counter that is open in a place, and whose counts can be divided among tasks.
@@ -41,6 +45,9 @@ typedef VEC(struct opened) opened_vec;
 // NULL on failure.
 struct counters *counters_open(const struct counters_request *request, struct error *error);
 void counters_close(struct counters *counters);
+
+// Lets go of a cgroup that has been removed. What has been counted in it stays.
+void counters_drop_cgroup(struct counters *counters, const char *cgroup);
 
 // Call as a run starts. What has been counted since the last run is dropped.
 bool counters_begin(struct counters *counters, struct error *error);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "result/functions.h"
+#include "result/merged.h"
 #include "result/row.h"
 
 struct machine_facts {
@@ -39,6 +40,7 @@ enum division {
     BY_CLUSTER,
     BY_CACHE,
     BY_CORE,
+    BY_FILE,    // a merged result
     BY_COMMAND, // the rows of --compare
 };
 
@@ -47,6 +49,8 @@ extern const enum_name division_names[BY_COMMAND + 1];
 struct result {
     int64_t started;  // when measuring began, in seconds since the epoch; 0 if not known
     const char *host; // or NULL
+    struct period period;
+    struct rank rank;
     label_vec labels;
     const char *name; // of the benchmark, from --name; or NULL
     string_vec command;
@@ -73,6 +77,7 @@ struct result {
     const struct profile_facts *profile; // or NULL
 
     const struct function_table *functions; // or NULL
+    const struct merged_facts *merged;      // or NULL
 
     const char *omission; // what --top left out of this copy, as a sentence; or NULL
 
@@ -89,6 +94,9 @@ typedef VEC(struct result) result_vec;
 bool division_is_topology(enum division division);
 
 bool division_is_task(enum division division);
+
+// Whether it counts all that ran on some CPUs, and not tasks.
+bool result_counts_cpus(const struct result *result);
 
 // The first row of that figure, or NULL.
 const struct row *result_find(const struct result *result, enum identity identity);
