@@ -140,6 +140,7 @@ intervals=(-I 1000s --control 'fd:7,8')
     run -125 xstat --for-each-cgroup "^$name/none" -e cs true
     assert_output --partial "no cgroup matched"
     refused "no cgroup matches" -r 2 --for-each-cgroup "^$name/none"
+    refused "no cgroup matches" --profile --for-each-cgroup "^$name/none"
 }
 
 @test "a late cgroup has rows from the interval in which it is made to that in which it goes" {

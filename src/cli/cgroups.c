@@ -79,9 +79,10 @@ static string_vec distinct(struct arena *arena, const string_vec *names)
 string_vec cgroups_awaited(const struct options *options, struct machine *machine)
 {
     string_vec patterns = {0};
-    // Runs that are averaged or compared must all have the same rows.
+    // Runs that are averaged or compared must all have the same rows, and a sampler keeps to its first
+    // cgroups.
     if (!options->each_cgroup || options_repeat(options) || options_want_verdict(options) || options->save ||
-        options->suite || options->no_multiplex)
+        options->suite || options->no_multiplex || options->profile)
         return patterns;
     const string_vec items = text_split(machine->arena, options->each_cgroup, ",");
     vec_each (item, &items)

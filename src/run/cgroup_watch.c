@@ -261,15 +261,15 @@ static void forget_gone(struct cgroup_watch *watch)
     watch->cgroups.count = kept;
 }
 
-static void explain(const struct cgroup_watch *watch, const struct watched_cgroup *cgroup,
-                    const struct cgroup_span *span, struct measurement *measurement)
+static void explain(const struct cgroup_watch *watch, const struct cgroup_span *span,
+                    struct measurement *measurement)
 {
     struct notes *notes = watch->request->setup.notes;
     if (span->missed_ns > 0)
         notes_add(notes,
                   "A new cgroup had run before xstat could open its counters. Its counts are scaled if that "
                   "was at most 1%% of its CPU time, and else not counted; under -I, in that interval only.");
-    if (measurement->profile && !is_newcomer(watch, cgroup) && (span->was_reborn || span->missed_ns > 0)) {
+    if (measurement->profile && span->has_birth) {
         measurement->profile = NULL;
         notes_add(notes,
                   "There is no profile, because sampling does not follow a cgroup that is made again.");
@@ -285,7 +285,7 @@ void cgroup_watch_take(struct cgroup_watch *watch, struct arena *arena, bool who
     vec_each (each, &watch->cgroups) {
         struct watched_cgroup *cgroup = *each;
         const struct cgroup_span *span = whole_run ? &cgroup->total : &cgroup->recent;
-        explain(watch, cgroup, span, measurement);
+        explain(watch, span, measurement);
         if (!is_newcomer(watch, cgroup))
             watched_cgroup_take(cgroup, arena, watch->pass, whole_run, measurement->readings);
         else if (span->existed)

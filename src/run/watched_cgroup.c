@@ -40,7 +40,7 @@ static void add_life(struct watched_cgroup *cgroup, double missed_ns, bool keep)
 {
     struct cgroup_span *const spans[] = {&cgroup->recent, &cgroup->total};
     for (size_t i = 0; i < LENGTH(spans); i++) {
-        spans[i]->existed = true;
+        spans[i]->existed = spans[i]->has_birth = true;
         spans[i]->missed_ns += keep ? missed_ns : 0;
     }
 }

@@ -9,6 +9,7 @@
 // What is known of a cgroup in an interval, or in a whole run.
 struct cgroup_span {
     bool existed;
+    bool has_birth;                    // a life began within it
     bool was_reborn;                   // only perf events follow it into a new life
     double missed_ns;                  // its CPU time that no counter saw; infinite if that is not known
     struct counter_readings *readings; // by counter: the sums of its own counters; or NULL
