@@ -235,5 +235,6 @@ struct result benchmark_result(const struct benchmark *benchmark, struct arena *
     cgroup_watch_add_rows(benchmark->cgroups, arena, &result);
     result.machine.simulator = benchmark->simulator;
     result.input = benchmark->input_text;
+    result.period.to = period_now();
     return result;
 }
