@@ -131,6 +131,16 @@ intervals=(-I 1000s --control 'fd:7,8')
     assert_status counted duration_time
 }
 
+@test "calls: are counted in a late cgroup too" {
+    make_cgroups
+    local calls=calls:faults@$WORKLOADS/work
+    xstat --quiet -G "$name" -e "$calls" true || skip "needs uprobes"
+    in_cgroups --for-each-cgroup "^$name/(a|new)$" -e "$calls" 'mkdir new
+        await "((\$(counters) >= at_start + $(getconf _NPROCESSORS_ONLN))) && state_is S"
+        bash -c "echo \$\$ >new/cgroup.procs; sleep 0.01; exec work faults 1 faults 1"'
+    assert_value "0 2" "$calls"
+}
+
 @test "a pattern may match nothing at first, but not to the end" {
     make_cgroups
     in_cgroups --for-each-cgroup "^$name/new" -e "$GETPPID" 'mkdir new; is_picked_up 2; calls new 10'

@@ -205,6 +205,9 @@ static bool plan_newcomers(const struct options *options, const struct engine *l
     if (!selection_make(&in_one, lead, &owner->resolver, &owner->target, selection, error) ||
         !selection_complete(&in_one, lead, &owner->resolver, &owner->target, selection, error))
         return false;
+    if (!probes_define(owner->request.setup.machine, &owner->target, &selection->events, &owner->notes,
+                       &owner->probes, error))
+        return false;
     newcomers->plan = make_plan(options, lead, selection, owner);
     return true;
 }
