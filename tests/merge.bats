@@ -314,7 +314,9 @@ not_merged() {
     assert_line --regexp '^all,4000.00,msec,task-clock,'
     assert_line --regexp '^node2:2,1000000000,ns,duration_time,'
     run -0 xstat --report --format=prometheus merged.json
-    assert_line --regexp '^xstat_task_clock_seconds_total\{.*scope="all".*\} 4$'
+    assert_line --regexp '^xstat_task_clock_seconds_total\{.*\} 4$'
+    assert_equal "$(grep -c '^xstat_task_clock_seconds_total' <<<"$output")" 1
+    assert_line --regexp '^xstat_most_task_clock_seconds\{'
     run -0 xstat --report --format=bencher merged.json
     refute_output --partial node2
     run -3 xstat --diff rank.0.json merged.json --max task-clock=+1%

@@ -144,9 +144,21 @@ static bool is_own_family(const char *family)
                              " " FAMILY_RUNS " " FAMILY_FAILED " ");
 }
 
-// Tasks have families of their own, because their rows may come with a total, which sum() would count twice.
-static const char *prefix_of(const struct result *result, const struct row *row)
+// Least, mean or most.
+static bool is_spread(const struct result *result, const struct row *row)
 {
+    const char *id = row->display.perf_id;
+    return result->division == BY_FILE && !text_equal(id, ROW_ALL) && !strchr(id, ':');
+}
+
+// Tasks and files have families of their own, because their rows come with a total, which sum() would count
+// twice.
+static const char *prefix_of(struct arena *arena, const struct result *result, const struct row *row)
+{
+    if (is_spread(result, row))
+        return arena_printf(arena, "_%s", row->display.perf_id);
+    if (result->division == BY_FILE)
+        return text_equal(row->display.perf_id, ROW_ALL) ? "" : "_file";
     if (!division_is_task(result->division) || text_equal(row->key.scope, ROW_ALL))
         return "";
     return result->division == BY_THREAD ? "_thread" : "_process";
@@ -197,10 +209,7 @@ static void add_place(struct arena *arena, string_vec *labels, enum division div
 static void add_scope(struct arena *arena, string_vec *labels, enum division division, const struct row *row)
 {
     const char *scope = row->key.scope, *id = row->display.perf_id;
-    // A merged total stands among its parts, so it needs a label to be chosen by.
     const bool is_total = division == BY_FILE && text_equal(id, ROW_ALL);
-    if (is_total)
-        add_place(arena, labels, division, id);
     if (text_equal(scope, ROW_ALL))
         return;
     if (division == BY_NOTHING || is_total)
@@ -224,7 +233,8 @@ struct prometheus_name prometheus_name_of(struct arena *arena, const struct resu
 {
     const struct unit *unit = find_unit(row->unit);
     const bool is_mean = result->runs > 1;
-    const bool is_counter = row->key.kind == ROW_EVENT && !is_level(row) && !is_mean;
+    const bool is_counter =
+        row->key.kind == ROW_EVENT && !is_level(row) && !is_mean && !is_spread(result, row);
     string_vec labels = {0};
     add_label(arena, &labels, row_kind_names[row->key.kind], *row->key.name ? row->key.name : "?");
     add_label(arena, &labels, "file", row->key.file);
@@ -235,7 +245,7 @@ struct prometheus_name prometheus_name_of(struct arena *arena, const struct resu
     add_label(arena, &labels, "cgroup", row->key.cgroup);
     add_label(arena, &labels, "unit", unit ? NULL : row->unit);
     return (struct prometheus_name){
-        .family = family_of(arena, prefix_of(result, row), row, unit, is_mean, is_counter),
+        .family = family_of(arena, prefix_of(arena, result, row), row, unit, is_mean, is_counter),
         .labels = text_join(arena, &labels, ",", SIZE_MAX),
         .to_base = unit ? unit->factor : 1,
         .kind = row->key.kind,
