@@ -3,26 +3,15 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "engine/trace/tracer.h"
+#include "engine/divide/method.h"
 #include "machine/topology.h"
 #include "perf/attach.h"
 #include "perf/census.h"
-#include "perf/exits.h"
-#include "perf/lineage.h"
-#include "perf/newborns.h"
-#include "perf/switches.h"
 
 #define SHORT_RUN_NS (4 * NS_PER_MS)
 
-// The rings of exits are not polled, since every exit would wake xstat. The census wakes it before they fill,
-// except where its records are spread over many CPUs.
-#define EXITS_READ_NS (50 * NS_PER_MS)
-
 // A census takes an event for each thread and CPU. A few threads get one whatever that comes to.
 enum { CENSUS_FDS_MAX = 2048, FEW_THREADS = 16 };
-
-// How a task's own counts are learnt, unless they are those of whole CPUs.
-enum method { METHOD_UNCHOSEN, METHOD_EXIT_REPORTS, METHOD_TRACING, METHOD_INFERENCE };
 
 struct state {
     const struct setup *setup;
@@ -32,13 +21,9 @@ struct state {
     struct census *census;     // or NULL
     int64_t watch_at;          // when the run is no longer a short one; 0 after that
 
-    // At most one of these divides the counts among tasks.
-    struct lineage *lineage;
-    struct switches *switches;
-    struct newborns *newborns;
-
-    enum method method;
-    struct tracer *tracer; // for the newborns
+    struct divide_method method; // zeros until one is needed
+    struct divider divider;      // the method's while it is open, and else zeros
+    void *division;              // its state
 };
 
 struct counters_request counters_request_for(const struct setup *setup, size_t pass)
@@ -98,7 +83,7 @@ static struct census *open_census(const struct setup *setup, const int_vec *task
 static void ensure_census(struct state *state)
 {
     const int_vec command = {.items = &state->task, .count = 1};
-    if (!state->census && !state->lineage && !state->newborns)
+    if (!state->census && !state->divider.needs_births)
         state->census = open_census(state->setup, state->setup->plan->target->kind == TARGET_COMMAND
                                                       ? &command
                                                       : state->launch->threads);
@@ -112,53 +97,32 @@ static void open_census_first(void *context, const int_vec *tasks)
     state->census = open_census(state->setup, tasks);
 }
 
-// Reports cost least, and leave the command alone; but they cannot tell a living task's part of an interval.
-static enum method choose_method(const struct setup *setup)
-{
-    const struct target *target = setup->plan->target;
-    if (target->no_inherit || target->kind == TARGET_EVERY_THREAD || !machine_is_host(setup->machine))
-        return METHOD_INFERENCE;
-    const bool has_reports = exits_are_reported();
-    if (target->kind == TARGET_COMMAND && (setup->has_edges || !has_reports) && tracer_is_allowed())
-        return METHOD_TRACING;
-    return has_reports ? METHOD_EXIT_REPORTS : METHOD_INFERENCE;
-}
-
 static struct counters_request request_for(struct state *state, size_t pass)
 {
     struct counters_request request = counters_request_for(state->setup, pass);
-    if (!request.is_divided || request.plan->target->kind == TARGET_CPUS)
+    if (!request.is_divided)
         return request;
-    if (state->method == METHOD_UNCHOSEN)
-        state->method = choose_method(state->setup);
-    request.reports_exits = state->method == METHOD_EXIT_REPORTS;
-    // Resource usage would count a tracer's stops among the context switches.
-    if (state->method == METHOD_TRACING)
-        request.inherit = request.has_rusage = false;
-    request.before_open = open_census_first;
-    request.context = state;
+    if (!state->method.divider)
+        state->method = divide_method_for(state->setup);
+    divide_method_adjust(state->method, &request);
+    if (state->method.divider->needs_births) {
+        request.before_open = open_census_first;
+        request.context = state;
+    }
     return request;
 }
 
 // Once the counters are open. False if they are not.
 static bool divide(struct state *state, struct error *error)
 {
-    const struct setup *setup = state->setup;
-    if (!state->counters || setup->division == TASKS_TOGETHER)
+    if (!state->counters || !state->method.divider)
         return state->counters != NULL;
-    if (setup->plan->target->kind == TARGET_CPUS) {
-        state->switches = switches_open(state->counters, setup->division, setup->tasks_kept, error);
-        return state->switches != NULL;
-    }
-    if (state->method == METHOD_TRACING) {
-        state->newborns = newborns_open(state->counters, state->census, setup->division, setup->tasks_kept);
-        return true;
-    }
-    state->lineage = lineage_open(&(struct lineage_request){.counters = state->counters,
-                                                            .census = state->census,
-                                                            .division = setup->division,
-                                                            .has_edges = setup->has_edges,
-                                                            .tasks_kept = setup->tasks_kept});
+    const struct divider_request request = {
+        .setup = state->setup, .counters = state->counters, .census = state->census};
+    state->division = state->method.divider->open(&request, error);
+    if (!state->division)
+        return false;
+    state->divider = *state->method.divider;
     return true;
 }
 
@@ -204,30 +168,24 @@ static bool prepare(void *context, struct launch *launch, struct error *error)
     // A child that is to be traced is forked before `begin`, and would not inherit it from there.
     if (has_symbols(plan))
         ensure_census(state);
-    if (state->newborns)
+    if (divider_traces(&state->divider))
         launch->is_held = launch->is_traced = true;
     launch->counts_nothing = !counters_any_open(state->counters) && covers(plan, plan->counters.items);
     return true;
 }
 
-static void hear_stop(void *context, pid_t task)
-{
-    newborns_handle_stop(context, task);
-}
-
 static bool spawned(void *context, pid_t held, struct error *error)
 {
     struct state *state = context;
-    if (!state->newborns)
-        return state->counters || open_on(state, held, error);
-    state->tracer = tracer_follow(state->launch->arena, held, hear_stop, state->newborns, error);
-    return state->tracer != NULL;
+    if (state->divider.spawned)
+        return state->divider.spawned(state->division, state->launch, held, error);
+    return state->counters || open_on(state, held, error);
 }
 
 static bool child_changed(void *context, pid_t task, int status)
 {
     const struct state *state = context;
-    return state->tracer && tracer_handle(state->tracer, task, status);
+    return state->divider.child_changed && state->divider.child_changed(state->division, task, status);
 }
 
 static bool begin(void *context, int64_t now_ns, struct error *error)
@@ -238,34 +196,24 @@ static bool begin(void *context, int64_t now_ns, struct error *error)
     state->watch_at = state->census ? now_ns + SHORT_RUN_NS : 0;
     if (state->census)
         census_begin(state->census);
-    if (state->lineage)
-        lineage_begin(state->lineage);
-    if (state->newborns)
-        newborns_adopt(state->newborns, state->launch->workload->pid);
-    if (!counters_begin(state->counters, error))
-        return false;
-    if (state->switches)
-        switches_collect(state->switches, false);
-    return true;
+    if (state->divider.begin)
+        return state->divider.begin(state->division, error);
+    return counters_begin(state->counters, error);
 }
 
 static int ready_fd(const void *context)
 {
     const struct state *state = context;
-    if (state->switches)
-        return switches_fd(state->switches);
+    if (state->divider.fd)
+        return state->divider.fd(state->division);
     return state->census ? census_fd(state->census) : NO_FD;
 }
 
 static void drain(void *context)
 {
     const struct state *state = context;
-    if (state->switches)
-        switches_update(state->switches);
-    else if (state->lineage)
-        lineage_update(state->lineage);
-    else if (state->newborns)
-        newborns_update(state->newborns);
+    if (state->divider.update)
+        state->divider.update(state->division);
     else
         census_update(state->census);
 }
@@ -273,18 +221,18 @@ static void drain(void *context)
 static int64_t wake_at(const void *context)
 {
     const struct state *state = context;
-    const int64_t tracers = state->tracer ? tracer_wake_at(state->tracer) : 0;
-    return tracers && state->watch_at ? MIN(tracers, state->watch_at) : MAX(tracers, state->watch_at);
+    const int64_t dividers = state->divider.wake_at ? state->divider.wake_at(state->division) : 0;
+    return dividers && state->watch_at ? MIN(dividers, state->watch_at) : MAX(dividers, state->watch_at);
 }
 
 static void wake(void *context)
 {
     struct state *state = context;
-    if (state->tracer)
-        tracer_wake(state->tracer);
+    if (state->divider.wake)
+        state->divider.wake(state->division);
     if (!state->census)
         return;
-    state->watch_at = state->lineage ? clock_now_ns() + EXITS_READ_NS : 0;
+    state->watch_at = state->divider.update_gap_ns ? clock_now_ns() + state->divider.update_gap_ns : 0;
     census_watch(state->census);
     drain(state);
 }
@@ -299,12 +247,8 @@ static bool collect(void *context, int64_t now_ns, bool keep, struct error *erro
 {
     (void)now_ns;
     const struct state *state = context;
-    if (state->lineage)
-        return lineage_collect(state->lineage, keep, error);
-    if (state->switches)
-        switches_collect(state->switches, keep);
-    if (state->newborns)
-        newborns_collect(state->newborns, keep);
+    if (state->divider.collect)
+        return state->divider.collect(state->division, keep, error);
     return counters_collect(state->counters, keep, error);
 }
 
@@ -339,33 +283,17 @@ static void witness_processes(const struct state *state, bool whole_run, struct 
         census_forget_gone(state->census);
 }
 
-static const struct breakdown *take_breakdown(const struct state *state, struct arena *arena, bool whole_run,
-                                              struct counter_readings *readings)
+static bool take_breakdown(const struct state *state, struct arena *arena, bool whole_run,
+                           struct measurement *measurement, struct error *error)
 {
     const struct setup *setup = state->setup;
-    const struct breakdown *breakdown = NULL;
-    if (state->lineage)
-        breakdown = lineage_take(state->lineage, arena, whole_run, readings);
-    else if (state->newborns)
-        breakdown = newborns_take(state->newborns, arena, whole_run, readings);
-    else
-        breakdown = switches_take(state->switches, arena, whole_run);
-    if (!breakdown && setup->tasks_kept)
+    measurement->breakdown = NULL;
+    if (!state->divider.take(state->division, arena, whole_run, measurement, error))
+        return false;
+    if (!measurement->breakdown && setup->tasks_kept)
         notes_add(setup->notes,
                   "More than %zu tasks ran, so only their total was kept; --summary keeps each.",
                   setup->tasks_kept);
-    return breakdown;
-}
-
-static bool end_tracing(const struct state *state, struct counter_readings *readings, struct error *error)
-{
-    if (!tracer_take(state->tracer, readings, error))
-        return false;
-    if (workload_exit_status(state->launch->workload))
-        notes_add(
-            state->setup->notes,
-            "The command failed while traced to count each task. Debuggers, strace and LeakSanitizer cannot "
-            "work then; for the last, set ASAN_OPTIONS=detect_leaks=0.");
     return true;
 }
 
@@ -374,10 +302,8 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
 {
     const struct state *state = context;
     counters_take(state->counters, arena, whole_run, measurement->readings);
-    if (whole_run && state->tracer && !end_tracing(state, measurement->readings, error))
+    if (state->division && !take_breakdown(state, arena, whole_run, measurement, error))
         return false;
-    if (state->lineage || state->switches || state->newborns)
-        measurement->breakdown = take_breakdown(state, arena, whole_run, measurement->readings);
     witness_time(state->launch, measurement->readings, &measurement->witness);
     if (state->census)
         witness_processes(state, whole_run, &measurement->witness);
@@ -387,16 +313,12 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
 static void release(void *context)
 {
     struct state *state = context;
-    tracer_stop(state->tracer);
-    newborns_close(state->newborns);
-    lineage_close(state->lineage);
-    switches_close(state->switches);
+    if (state->division)
+        state->divider.close(state->division);
     counters_close(state->counters);
     census_close(state->census);
-    state->tracer = NULL;
-    state->newborns = NULL;
-    state->lineage = NULL;
-    state->switches = NULL;
+    state->divider = (struct divider){0};
+    state->division = NULL;
     state->counters = NULL;
     state->census = NULL;
 }
@@ -405,7 +327,7 @@ static void finish(void *context)
 {
     const struct state *state = context;
     const struct setup *setup = state->launch->setup;
-    if (setup->plan->pass_count > 1 || setup_opens_on_child(setup) || state->newborns)
+    if (setup->plan->pass_count > 1 || setup_opens_on_child(setup) || divider_traces(&state->divider))
         release(context);
 }
 

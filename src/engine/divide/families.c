@@ -1,4 +1,4 @@
-#include "perf/families.h"
+#include "engine/divide/families.h"
 
 struct division {
     struct arena *arena;

@@ -1,4 +1,4 @@
-#include "perf/switches.h"
+#include "engine/divide/switches.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -7,11 +7,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "engine/divide/slices.h"
 #include "machine/process.h"
 #include "machine/topology.h"
-#include "perf/census.h"
 #include "perf/ring.h"
-#include "perf/slices.h"
 #include "result/row.h"
 
 // The largest ring holds some 7,000 switches with the default events.
@@ -28,6 +27,7 @@ struct cpu {
 
 struct switches {
     struct arena arena;
+    struct counters *counters;
     const struct counters_request *opening;
     struct roster roster;
     struct census *census;
@@ -189,16 +189,31 @@ static void make_columns(struct switches *switches, const opened_vec *counters, 
         switches->rests[period] = arena_array(arena, struct reading, columns.count);
 }
 
-struct switches *switches_open(struct counters *counters, enum task_division division, size_t tasks_kept,
-                               struct error *error)
+static void switches_close(void *division)
 {
+    struct switches *switches = division;
+    census_close(switches->census);
+    vec_each (cpu, &switches->cpus)
+        munmap(cpu->page, mapped_bytes(cpu->page->data_size));
+    kernel_close_all(switches->fds.items, switches->fds.count, false);
+    if (switches->epoll >= 0)
+        close(switches->epoll);
+    struct arena arena = switches->arena;
+    arena_free(&arena);
+}
+
+static void *switches_open(const struct divider_request *request, struct error *error)
+{
+    struct counters *counters = request->counters;
     struct arena arena = {0};
     struct switches *switches = arena_new(&arena, struct switches);
-    *switches = (struct switches){
-        .arena = arena, .opening = counters_request_of(counters), .epoll = epoll_create1(EPOLL_CLOEXEC)};
+    *switches = (struct switches){.arena = arena,
+                                  .counters = counters,
+                                  .opening = counters_request_of(counters),
+                                  .epoll = epoll_create1(EPOLL_CLOEXEC)};
     const opened_vec *opened = counters_opened(counters);
-    make_columns(switches, opened, division);
-    switches->roster.tasks_kept = tasks_kept;
+    make_columns(switches, opened, request->setup->division);
+    switches->roster.tasks_kept = request->setup->tasks_kept;
     bool is_open = switches->epoll >= 0 && (!opened->count || follow_tasks(switches));
     vec_each (counter, opened)
         is_open = is_open && (!counter->leads || add_tap(switches, counter, opened->items + opened->count));
@@ -210,22 +225,9 @@ struct switches *switches_open(struct counters *counters, enum task_division div
     return NULL;
 }
 
-void switches_close(struct switches *switches)
+static int switches_fd(const void *division)
 {
-    if (!switches)
-        return;
-    census_close(switches->census);
-    vec_each (cpu, &switches->cpus)
-        munmap(cpu->page, mapped_bytes(cpu->page->data_size));
-    kernel_close_all(switches->fds.items, switches->fds.count, false);
-    if (switches->epoll >= 0)
-        close(switches->epoll);
-    struct arena arena = switches->arena;
-    arena_free(&arena);
-}
-
-int switches_fd(const struct switches *switches)
-{
+    const struct switches *switches = division;
     return switches->epoll;
 }
 
@@ -294,8 +296,9 @@ static void doubt_names(struct switches *switches)
 }
 
 // The heads are read first, so that the census has the birth of every task before them.
-void switches_update(struct switches *switches)
+static void switches_update(void *division)
 {
+    struct switches *switches = division;
     struct epoll_event ready[64];
     epoll_wait(switches->epoll, ready, LENGTH(ready), 0);
     vec_each (cpu, &switches->cpus)
@@ -360,7 +363,7 @@ static void visit_cpus(struct switches *switches)
         sys_set_affinity(&home);
 }
 
-void switches_collect(struct switches *switches, bool keep)
+static void pass_edge(struct switches *switches, bool keep)
 {
     const size_t width = switches->roster.columns.count;
     visit_cpus(switches);
@@ -378,14 +381,33 @@ void switches_collect(struct switches *switches, bool keep)
     switches->has_lost_counts = false;
 }
 
+static bool switches_begin(void *division, struct error *error)
+{
+    struct switches *switches = division;
+    if (!counters_begin(switches->counters, error))
+        return false;
+    pass_edge(switches, false);
+    return true;
+}
+
+static bool switches_collect(void *division, bool keep, struct error *error)
+{
+    struct switches *switches = division;
+    pass_edge(switches, keep);
+    return counters_collect(switches->counters, keep, error);
+}
+
 // A task still runs for a moment after its exit, so it is kept for one more period.
 static bool may_still_run(const struct task *task)
 {
     return !task->is_settled;
 }
 
-const struct breakdown *switches_take(struct switches *switches, struct arena *arena, bool whole_run)
+static bool switches_take(void *division, struct arena *arena, bool whole_run,
+                          struct measurement *measurement, struct error *error)
 {
+    (void)error;
+    struct switches *switches = division;
     struct roster *roster = &switches->roster;
     const enum period period = whole_run ? PERIOD_WHOLE : PERIOD_RECENT;
     const size_t width = roster->columns.count;
@@ -401,5 +423,16 @@ const struct breakdown *switches_take(struct switches *switches, struct arena *a
         roster_trim(roster, may_still_run);
     vec_each (task, &roster->tasks)
         (*task)->is_settled = (*task)->has_exited;
-    return is_partial ? NULL : breakdown;
+    measurement->breakdown = is_partial ? NULL : breakdown;
+    return true;
 }
+
+const struct divider divider_switches = {
+    .open = switches_open,
+    .close = switches_close,
+    .begin = switches_begin,
+    .collect = switches_collect,
+    .update = switches_update,
+    .fd = switches_fd,
+    .take = switches_take,
+};

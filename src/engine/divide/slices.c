@@ -1,4 +1,4 @@
-#include "perf/slices.h"
+#include "engine/divide/slices.h"
 
 // Counts wait among a task's pending ones until the next edge tells whether they are kept.
 static struct reading *cells_of(const struct slices *slices)

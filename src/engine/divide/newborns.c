@@ -1,17 +1,20 @@
-#include "perf/newborns.h"
+#include "engine/divide/newborns.h"
 
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "engine/divide/own_counters.h"
+#include "engine/trace/tracer.h"
 #include "machine/process.h"
 #include "perf/accounted.h"
-#include "perf/own_counters.h"
 
 struct newborns {
     struct arena arena;
-    const struct counters *originals;
-    struct census *census;
+    struct counters *originals;
+    struct census *census; // of xstat and its descendants; or NULL
+    const struct launch *launch;
+    struct tracer *tracer; // once the command is spawned
     struct roster roster;
     VEC(struct task *) counted;      // those that have counters
     index_vec switch_columns;        // that count the tracer's stops too
@@ -27,15 +30,17 @@ static void hear(void *context, const struct census_record *record)
     roster_hear(&newborns->roster, record);
 }
 
-struct newborns *newborns_open(const struct counters *originals, struct census *census,
-                               enum task_division division, size_t tasks_kept)
+static void *newborns_open(const struct divider_request *request, struct error *error)
 {
+    (void)error;
+    struct counters *originals = request->counters;
     struct arena arena = {0};
     struct newborns *newborns = arena_new(&arena, struct newborns);
-    *newborns = (struct newborns){.arena = arena, .originals = originals, .census = census};
+    *newborns = (struct newborns){.arena = arena, .originals = originals, .census = request->census};
     struct roster *roster = &newborns->roster;
-    *roster = roster_new(&newborns->arena, division, own_columns(&newborns->arena, originals));
-    roster->tasks_kept = tasks_kept;
+    *roster =
+        roster_new(&newborns->arena, request->setup->division, own_columns(&newborns->arena, originals));
+    roster->tasks_kept = request->setup->tasks_kept;
     roster_add_running(roster, getpid(), getpid());
     for (size_t period = 0; period < PERIODS; period++)
         newborns->totals[period] = arena_array(&newborns->arena, struct reading, roster->columns.count);
@@ -44,15 +49,15 @@ struct newborns *newborns_open(const struct counters *originals, struct census *
             opened->place.cpu == ANY_CPU)
             vec_push(&newborns->arena, &newborns->switch_columns,
                      columns_find(&roster->columns, (struct column){opened->counter, ANY_CPU}));
-    if (census)
-        census_listen(census, hear, newborns);
+    if (request->census)
+        census_listen(request->census, hear, newborns);
     return newborns;
 }
 
-void newborns_close(struct newborns *newborns)
+static void newborns_close(void *division)
 {
-    if (!newborns)
-        return;
+    struct newborns *newborns = division;
+    tracer_stop(newborns->tracer);
     vec_each (task, &newborns->counted)
         own_counters_close(*task);
     struct arena arena = newborns->arena;
@@ -69,8 +74,10 @@ static void read_task(struct newborns *newborns, struct task *task)
     task->has_run = true;
 }
 
-void newborns_update(struct newborns *newborns)
+// Reads the census, and closes the counters of the tasks that have exited.
+static void newborns_update(void *division)
 {
+    struct newborns *newborns = division;
     if (newborns->census)
         census_update(newborns->census);
     size_t kept = 0;
@@ -105,14 +112,10 @@ static void give_counters(struct newborns *newborns, pid_t id, bool is_running)
         task->has_exited = true;
 }
 
-void newborns_adopt(struct newborns *newborns, pid_t command)
+// A new task stops before it has run.
+static void hear_stop(void *context, pid_t id)
 {
-    newborns_update(newborns);
-    give_counters(newborns, command, false);
-}
-
-void newborns_handle_stop(struct newborns *newborns, pid_t id)
-{
+    struct newborns *newborns = context;
     newborns_update(newborns);
     struct task *task = roster_find(&newborns->roster, id, LATEST);
     if (task && task->own)
@@ -121,8 +124,43 @@ void newborns_handle_stop(struct newborns *newborns, pid_t id)
         give_counters(newborns, id, true);
 }
 
-void newborns_collect(struct newborns *newborns, bool keep)
+static bool newborns_spawned(void *division, const struct launch *launch, pid_t held, struct error *error)
 {
+    struct newborns *newborns = division;
+    newborns->launch = launch;
+    newborns->tracer = tracer_follow(launch->arena, held, hear_stop, newborns, error);
+    return newborns->tracer != NULL;
+}
+
+static bool newborns_begin(void *division, struct error *error)
+{
+    struct newborns *newborns = division;
+    newborns_update(newborns);
+    give_counters(newborns, newborns->launch->workload->pid, false);
+    return counters_begin(newborns->originals, error);
+}
+
+static bool newborns_child_changed(void *division, pid_t task, int status)
+{
+    const struct newborns *newborns = division;
+    return newborns->tracer && tracer_handle(newborns->tracer, task, status);
+}
+
+static int64_t newborns_wake_at(const void *division)
+{
+    const struct newborns *newborns = division;
+    return tracer_wake_at(newborns->tracer);
+}
+
+static void newborns_wake(void *division)
+{
+    const struct newborns *newborns = division;
+    tracer_wake(newborns->tracer);
+}
+
+static bool newborns_collect(void *division, bool keep, struct error *error)
+{
+    struct newborns *newborns = division;
     struct roster *roster = &newborns->roster;
     newborns_update(newborns);
     vec_each (task, &newborns->counted)
@@ -134,6 +172,7 @@ void newborns_collect(struct newborns *newborns, bool keep)
             cells_add(newborns->totals[period], (*task)->pending, roster->columns.count);
         roster_settle_pending(roster, *task, keep);
     }
+    return counters_collect(newborns->originals, keep, error);
 }
 
 static void store_totals(const struct newborns *newborns, enum period period,
@@ -160,16 +199,46 @@ static bool has_counters(const struct task *task)
     return task->own != NULL;
 }
 
-const struct breakdown *newborns_take(struct newborns *newborns, struct arena *arena, bool whole_run,
-                                      struct counter_readings *readings)
+static bool end_tracing(const struct newborns *newborns, struct counter_readings *readings,
+                        struct error *error)
 {
+    if (!tracer_take(newborns->tracer, readings, error))
+        return false;
+    if (workload_exit_status(newborns->launch->workload))
+        notes_add(
+            newborns->launch->setup->notes,
+            "The command failed while traced to count each task. Debuggers, strace and LeakSanitizer cannot "
+            "work then; for the last, set ASAN_OPTIONS=detect_leaks=0.");
+    return true;
+}
+
+static bool newborns_take(void *division, struct arena *arena, bool whole_run,
+                          struct measurement *measurement, struct error *error)
+{
+    struct newborns *newborns = division;
     struct roster *roster = &newborns->roster;
+    if (whole_run && !end_tracing(newborns, measurement->readings, error))
+        return false;
     const enum period period = whole_run ? PERIOD_WHOLE : PERIOD_RECENT;
     const struct breakdown *breakdown = roster_sum_up(roster, arena, period);
-    store_totals(newborns, period, readings);
+    store_totals(newborns, period, measurement->readings);
     memset(newborns->totals[PERIOD_RECENT], 0, roster->columns.count * sizeof(struct reading));
-    if (whole_run)
-        return roster->has_forgotten ? NULL : breakdown;
-    roster_trim(roster, has_counters);
-    return breakdown;
+    measurement->breakdown = whole_run && roster->has_forgotten ? NULL : breakdown;
+    if (!whole_run)
+        roster_trim(roster, has_counters);
+    return true;
 }
+
+const struct divider divider_newborns = {
+    .needs_births = true,
+    .open = newborns_open,
+    .close = newborns_close,
+    .begin = newborns_begin,
+    .collect = newborns_collect,
+    .update = newborns_update,
+    .take = newborns_take,
+    .spawned = newborns_spawned,
+    .child_changed = newborns_child_changed,
+    .wake_at = newborns_wake_at,
+    .wake = newborns_wake,
+};

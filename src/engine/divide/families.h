@@ -2,7 +2,7 @@
 // See lineage.h.
 #pragma once
 
-#include "perf/roster.h"
+#include "engine/divide/roster.h"
 
 struct family {
     struct reading *left; // by column: its total at first

@@ -1,8 +1,8 @@
 // Counters that one task has to itself: a copy of those that are being divided, which no child inherits.
 #pragma once
 
+#include "engine/divide/roster.h"
 #include "perf/counters.h"
-#include "perf/roster.h"
 
 // The columns of the counters that can be divided.
 column_vec own_columns(struct arena *arena, const struct counters *originals);

@@ -37,7 +37,7 @@ struct task {
     struct counters *own; // see own_counters.h; or NULL
     uint64_t stops;       // for a tracer, since those were read
 
-    // For perf/lineage.c, where `pending` is what it reported as it exited.
+    // For lineage.c, where `pending` is what it reported as it exited.
     size_t family;
     bool is_root;
     bool is_new;  // it was born since the last edge

@@ -1,4 +1,4 @@
-#include "perf/roster.h"
+#include "engine/divide/roster.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "perf/own_counters.h"
+#include "engine/divide/own_counters.h"
 
 column_vec own_columns(struct arena *arena, const struct counters *originals)
 {

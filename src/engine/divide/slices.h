@@ -1,7 +1,7 @@
 // Turns one CPU's samples into the tasks' counts. See switches.h.
 #pragma once
 
-#include "perf/roster.h"
+#include "engine/divide/roster.h"
 
 struct tap {
     int fd;

@@ -1,19 +1,23 @@
-#include "perf/lineage.h"
+#include "engine/divide/lineage.h"
 
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "engine/divide/families.h"
+#include "engine/divide/own_counters.h"
 #include "machine/process.h"
 #include "perf/exits.h"
-#include "perf/families.h"
-#include "perf/own_counters.h"
 #include "result/row.h"
+
+// The rings of exits are not polled, since every exit would wake xstat. The census wakes it before they fill,
+// except where its records are spread over many CPUs.
+#define EXITS_READ_NS (50 * NS_PER_MS)
 
 struct lineage {
     struct arena arena;
-    struct lineage_request request;
+    struct divider_request request;
     const struct counters_request *opening;
     struct roster roster;
     struct exits *exits; // or NULL
@@ -64,7 +68,7 @@ static void note_report(struct lineage *lineage, const struct exit_report *repor
     struct task *task = roster_find(roster, report->id, report->time);
     if (!task || task->is_root || has_reported(lineage, task)) {
         task = roster_add_born(roster, NULL, report->process, report->id, task ? task->since + 1 : 0);
-        task->is_new = !lineage->request.has_edges;
+        task->is_new = !lineage->request.setup->has_edges;
     }
     const struct column column = {report->counter->counter, report->counter->place.cpu};
     task->family = family_at(lineage, report->counter->place);
@@ -83,8 +87,9 @@ static void doubt_names(struct lineage *lineage)
 }
 
 // The reports are read first, so that the census has the birth of each task that made one.
-void lineage_update(struct lineage *lineage)
+static void lineage_update(void *division)
 {
+    struct lineage *lineage = division;
     const exit_report_vec *reports = lineage->exits ? exits_read(lineage->exits) : &(exit_report_vec){0};
     if (lineage->request.census)
         census_update(lineage->request.census);
@@ -116,15 +121,16 @@ static void add_roots(struct lineage *lineage)
     }
 }
 
-struct lineage *lineage_open(const struct lineage_request *request)
+static void *lineage_open(const struct divider_request *request, struct error *error)
 {
+    (void)error;
     struct arena arena = {0};
     struct lineage *lineage = arena_new(&arena, struct lineage);
     *lineage = (struct lineage){
         .arena = arena, .request = *request, .opening = counters_request_of(request->counters)};
-    lineage->roster =
-        roster_new(&lineage->arena, request->division, own_columns(&lineage->arena, request->counters));
-    lineage->roster.tasks_kept = request->tasks_kept;
+    lineage->roster = roster_new(&lineage->arena, request->setup->division,
+                                 own_columns(&lineage->arena, request->counters));
+    lineage->roster.tasks_kept = request->setup->tasks_kept;
     lineage->has_strangers = lineage->opening->inherit && !request->census;
     add_roots(lineage);
     if (request->census)
@@ -134,10 +140,9 @@ struct lineage *lineage_open(const struct lineage_request *request)
     return lineage;
 }
 
-void lineage_close(struct lineage *lineage)
+static void lineage_close(void *division)
 {
-    if (!lineage)
-        return;
+    struct lineage *lineage = division;
     vec_each (task, &lineage->roster.tasks)
         own_counters_close(*task);
     exits_close(lineage->exits);
@@ -241,22 +246,25 @@ static bool is_still_needed(const struct task *task)
     return task->is_root || (task->family != NO_INDEX && !task->is_settled);
 }
 
-void lineage_begin(struct lineage *lineage)
+static bool lineage_begin(void *division, struct error *error)
 {
+    struct lineage *lineage = division;
     lineage_update(lineage);
     give_counters_to_living(lineage);
     settle_all(lineage, false);
     roster_forget_exited(&lineage->roster, is_still_needed);
     lineage->has_dropped = false;
     lineage->begun_ns = (uint64_t)clock_now_ns();
+    return counters_begin(lineage->request.counters, error);
 }
 
 // Counters are given out first, so that they cover all the time after the edge. The second update finds those
 // that were born just before the totals were read.
-bool lineage_collect(struct lineage *lineage, bool keep, struct error *error)
+static bool lineage_collect(void *division, bool keep, struct error *error)
 {
+    struct lineage *lineage = division;
     lineage_update(lineage);
-    if (lineage->request.has_edges)
+    if (lineage->request.setup->has_edges)
         give_counters_to_living(lineage);
     if (!counters_collect(lineage->request.counters, keep, error))
         return false;
@@ -327,15 +335,18 @@ static void explain_rest(const struct lineage *lineage)
         whose = "tasks that were born later, whose own this kernel does not tell, or not of so many threads";
     else if (lineage->has_strangers)
         whose = "tasks whose records the kernel dropped, because too many came and went";
-    else if (lineage->request.has_edges)
+    else if (lineage->request.setup->has_edges)
         whose = "tasks in their first interval, if they outlived it; the kernel tells their own only as they "
                 "exit";
     notes_add(lineage->opening->notes, ROW_UNATTRIBUTED " has the counts of %s.", whose);
 }
 
-const struct breakdown *lineage_take(struct lineage *lineage, struct arena *arena, bool whole_run,
-                                     struct counter_readings *readings)
+static bool lineage_take(void *division, struct arena *arena, bool whole_run, struct measurement *measurement,
+                         struct error *error)
 {
+    (void)error;
+    struct lineage *lineage = division;
+    struct counter_readings *readings = measurement->readings;
     const size_t count = lineage->families.count;
     struct family *families = arena_array(arena, struct family, count);
     struct reading *totals = arena_array(arena, struct reading, count * width_of(lineage));
@@ -349,10 +360,22 @@ const struct breakdown *lineage_take(struct lineage *lineage, struct arena *aren
     const struct breakdown *breakdown =
         families_divide(arena, &lineage->roster, whole_run ? PERIOD_WHOLE : PERIOD_RECENT, families, count);
     if (whole_run && lineage->roster.has_forgotten)
-        return NULL;
+        return true;
     if (!whole_run)
         roster_trim(&lineage->roster, is_still_needed);
     if (breakdown->rest)
         explain_rest(lineage);
-    return breakdown;
+    measurement->breakdown = breakdown;
+    return true;
 }
+
+const struct divider divider_lineage = {
+    .needs_births = true,
+    .update_gap_ns = EXITS_READ_NS,
+    .open = lineage_open,
+    .close = lineage_close,
+    .begin = lineage_begin,
+    .collect = lineage_collect,
+    .update = lineage_update,
+    .take = lineage_take,
+};
