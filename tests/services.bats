@@ -213,3 +213,27 @@ intervals=(-I 1000s --control 'fd:7,8')
          await "((\$(watches) == 20))"; rmdir b c*/; is_picked_up 1; await "((\$(watches) == 0))"'
     assert_success
 }
+
+# bats test_tags=alone
+@test "--children counts the child of a fork that is under way as xstat attaches" {
+    needs_root
+    mkfifo forking counting called
+    python3 -c '
+import mmap, os
+heap = mmap.mmap(-1, 512 << 20, flags=mmap.MAP_PRIVATE)
+heap.madvise(mmap.MADV_NOHUGEPAGE)
+heap[::4096] = bytes(len(heap) // 4096)
+open("forking", "w").close()
+if os.fork():
+    os.wait()
+else:
+    open("counting").close()
+    for _ in range(7):
+        os.getppid()
+    open("called", "w").close()' 3>&- &
+    pid=$!
+    started+=("$pid")
+    : <forking
+    xstat -x, -o counts -e "$GETPPID" -p "$pid" --children sh -c ': >counting; : <called'
+    assert grep -q "^7,,$GETPPID," counts
+}

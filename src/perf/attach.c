@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "machine/process.h"
 
-enum { ROUNDS_UNAIDED = 2, ROUNDS_MAX = 200, GLANCE_US = 50 };
+enum { ROUNDS_UNAIDED = 2, ROUNDS_MAX = 200, GLANCE_US = 50, FORKED_BYTES_PER_NS = 32 };
 
 #define CLONE_CPU_NS (NS_PER_MS / 2)        // many times what the kernel needs to make a thread
 #define CLONE_PATIENCE_NS (200 * NS_PER_MS) // for a thread that gets no CPU
@@ -78,18 +78,32 @@ static bool covers_every_thread(struct arena *arena, const struct target *target
     return true;
 }
 
+// The CPU time in which any clone of this thread ends. A fork also copies the page tables.
+static int64_t clone_cpu_ns(struct arena *arena, const struct target *target, pid_t thread)
+{
+    struct relative process;
+    if (!target->with_descendants || !family_read(arena, thread, &process))
+        return CLONE_CPU_NS;
+    return CLONE_CPU_NS + (int64_t)(process.resident_bytes / FORKED_BYTES_PER_NS);
+}
+
 // A clone copies its parent's counters early, and the new thread shows only at its end. So each thread must
 // be seen outside any clone that it began before the counters did: at rest, or after more work than one
 // takes.
-static void outlast_clones(struct counters *counters, const int_vec *threads)
+static void outlast_clones(const struct attempt *attempt)
 {
-    if (!counters_any_open(counters) || !process_others_are_runnable())
+    const struct counters_request *request = attempt->request;
+    if (!counters_any_open(attempt->counters) || !process_others_are_runnable())
         return;
     const int64_t deadline = clock_now_ns() + CLONE_PATIENCE_NS;
-    vec_each (thread, threads)
-        while (clock_now_ns() < deadline && !process_is_at_rest(*thread) &&
-               counters_task_time(counters, *thread) < CLONE_CPU_NS)
+    vec_each (thread, &request->tasks) {
+        if (process_is_at_rest(*thread))
+            continue;
+        const int64_t enough_ns = clone_cpu_ns(attempt->arena, request->plan->target, *thread);
+        while (clock_now_ns() < deadline && counters_task_time(attempt->counters, *thread) < enough_ns &&
+               !process_is_at_rest(*thread))
             usleep(GLANCE_US);
+    }
 }
 
 // A traced thread runs on, but stops at its next clone until its tracer goes.
@@ -120,7 +134,7 @@ static void try_once(struct attempt *attempt)
         attempt->counters = NULL;
     }
     if (attempt->counters && target->kind == TARGET_PROCESSES)
-        outlast_clones(attempt->counters, threads);
+        outlast_clones(attempt);
     const bool is_whole = attempt->counters && counters_are_whole(attempt->counters);
     attempt->settled =
         target->kind != TARGET_PROCESSES || ((is_whole || attempt->rounds >= 2 * ROUNDS_UNAIDED) &&
