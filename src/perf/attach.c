@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "machine/process.h"
 
-enum { ROUNDS_UNAIDED = 2, ROUNDS_MAX = 200, GLANCE_US = 50, FORKED_BYTES_PER_NS = 32 };
+enum { ROUNDS_UNAIDED = 2, ROUNDS_MAX = 200, GLANCE_US = 50, FORKED_BYTES_PER_NS = 4 };
 
 #define CLONE_CPU_NS (NS_PER_MS / 2)        // many times what the kernel needs to make a thread
 #define CLONE_PATIENCE_NS (200 * NS_PER_MS) // for a thread that gets no CPU
