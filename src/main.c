@@ -12,6 +12,7 @@
 #include "process/fds.h"
 #include "process/signals.h"
 #include "report/escape.h"
+#include "report/text.h"
 
 #define VERSION "0.1.0"
 
@@ -19,7 +20,9 @@ static void print_error(struct arena *arena, const struct error *error)
 {
     if (!error->cause[0])
         return;
-    fprintf(stderr, "xstat: %s\n", escape_terminal(arena, error->cause));
+    const struct report terminal = output_stderr();
+    fputs("xstat: ", stderr);
+    text_write_wrapped(&terminal, escape_terminal(arena, error->cause), strlen("xstat: "));
     if (error->excerpt[0]) {
         const char *before = escape_terminal(arena, arena_strndup(arena, error->excerpt, error->caret));
         fprintf(stderr, "    %s\n    %*s^\n", escape_terminal(arena, error->excerpt),

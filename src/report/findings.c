@@ -33,8 +33,10 @@ const char *change_phrase(struct arena *arena, struct interval change)
 {
     if (isinf(change.centre))
         return change.centre > 0 ? "up from 0" : "down from 0";
+    // Two or three runs can give a bound of a hundred digits, which is none.
+    const double high = change.high > 1e6 * (100 + change.centre) ? INFINITY : change.high;
     return interval_phrase(arena, change, readable_change(change.centre), readable_change(change.low),
-                           readable_change(change.high));
+                           readable_change(high));
 }
 
 static const char *level_phrase(struct arena *arena, struct interval level, const struct row *row)

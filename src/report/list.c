@@ -1,8 +1,11 @@
 #include "report/list.h"
 
+#include <sys/param.h>
+
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "report/escape.h"
+#include "report/text.h"
 
 enum { FIELDS = 7, NAME_WIDTH = 36 };
 
@@ -59,8 +62,9 @@ static void write_entry(const struct report *report, struct arena *arena, const 
     const char *name =
         has_other_name ? arena_printf(arena, "%s or %s", entry->name, entry->synonym) : entry->name;
     const char *about = *entry->description || !entry->definition ? entry->description : entry->definition;
-    fprintf(report->out, "  %-*s%s%s\n", *about ? NAME_WIDTH : 0, escape_terminal(arena, name),
-            *about ? " " : "", escape_terminal(arena, about));
+    const int indent = fprintf(report->out, "  %-*s%s", *about ? NAME_WIDTH : 0, escape_terminal(arena, name),
+                               *about ? " " : "");
+    text_write_wrapped(report, escape_terminal(arena, about), (size_t)MAX(indent, 0));
     if (!text_equal(entry->kind, "metric"))
         return;
     if (about != entry->definition)
