@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/json_file.h"
 #include "base/text.h"
+#include "cli/file_names.h"
 #include "cli/help.h"
 #include "cli/modes.h"
 #include "cli/perf_link.h"
@@ -51,6 +52,8 @@ static bool print_about(const struct options *options, struct error *error)
 static bool run_mode(struct invocation *invocation)
 {
     const struct options *options = invocation->options;
+    const string_vec warnings = file_names_review(options, &invocation->output);
+    mode_write_remarks(invocation, &warnings);
     if (options->get_tables)
         return mode_get_tables(invocation);
     if (options->list)
@@ -91,7 +94,7 @@ static bool run(struct invocation *invocation)
     if (options->help || options->version || options->completion)
         return print_about(options, error);
     if (!(options->suite ? options_check_call : options_check)(options, error) ||
-        !check_sysroot(options, error))
+        !check_sysroot(options, error) || !file_names_check(options, error))
         return false;
     const bool succeeded =
         output_open(options, text_fd_of(options), &invocation->output, error) && run_mode(invocation);

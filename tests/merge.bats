@@ -89,9 +89,13 @@ not_merged() {
     done
 }
 
-@test "only a pattern that ends in .json chooses JSON, and a file of text gets the remedy" {
+@test "only a pattern's extension chooses a format, and a file of text gets the remedy" {
     R=1 xstat -o 'a.%q{R}.json' true
     jq -e .rows a.1.json
+    for start in 'jsonl {' 'csv time,' $'tsv time\t' 'prom # HELP' 'html <!' 'md | time'; do
+        R=1 xstat -o "a.%q{R}.${start%% *}" -e faults true
+        [[ $(<"a.1.${start%% *}") == "${start#* }"* ]]
+    done
     R=1 xstat -o 'b.%q{R}.json' -x, true
     R=1 xstat -o 'c.%q{R}.txt' true
     xstat -o d.json true
@@ -244,13 +248,13 @@ not_merged() {
     xstat --format=json -o b.json -e faults true
     : >empty.json
     head -c 900 a.json >cut.json
-    not_merged "empty.json is empty" a.json empty.json cut.json absent.json
-    assert_remark "also unreadable: cut.json, absent.json"
-    not_merged "cut.json:" a.json cut.json
+    not_merged "cut.json:" a.json empty.json cut.json absent.json
+    assert_remark "also unreadable: absent.json"
     cat a.json b.json >two.json
     not_merged "two.json holds several results" a.json two.json
     xstat --format=json -o intervals.json -I 10 -e faults sleep 0.05
     not_merged "intervals.json holds intervals" a.json intervals.json
+    assert_remark "| xstat --report -"
     standin spr --format=json -o cpus.json -a -A -e cycles true
     not_merged "cpus.json has rows for each cpu" a.json cpus.json
     xstat --diff --format=json -o diff.json a.json b.json || true
@@ -330,4 +334,71 @@ not_merged() {
     assert_line --regexp '^   node1:1 +3 s$'
     assert_line " --top 1 leaves out 2 files."
     not_merged "did you mean 'task-clock'" --sort task-clok rank.*.json
+}
+
+@test "one rank's file says that it is one" {
+    as_rank 1 4 xstat --format=json -o one.json -e faults true
+    for layout in --no-big-num --format={markdown,html,bencher,github-benchmark}; do
+        run -0 xstat --report "$layout" one.json
+        assert_output --partial "rank 1 of 4"
+    done
+    run -0 xstat --report --format=prometheus one.json
+    assert_line --partial 'xstat_faults_total{rank="1",ranks="4",'
+}
+
+@test "a pattern that ranks would share is refused, and a plain name that they do share is warned of" {
+    export OMPI_COMM_WORLD_LOCAL_SIZE=2 PMIX_NAMESPACE=job
+    for name in '-o%h.json' '--save=%h.%q{PMIX_NAMESPACE}'; do
+        run -125 as_rank 0 4 xstat "$name" touch ran
+        assert_output --partial 'add %q{OMPI_COMM_WORLD_RANK}'
+    done
+    run -125 env SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=3 SLURM_STEP_NUM_NODES=2 xstat -o %h touch ran
+    assert [ ! -e ran ]
+    as_rank 0 4 xstat -o %h.%p true
+    as_rank 0 4 xstat -o %h --append true
+    OMPI_COMM_WORLD_LOCAL_SIZE=1 as_rank 0 4 xstat -o %h true
+    run -0 as_rank 0 4 xstat -o one true
+    assert_output ''
+    run -0 as_rank 0 4 xstat -o one env OMPI_COMM_WORLD_RANK=1 xstat -o one true
+    assert_output --partial "Another xstat is writing to one"
+    run -0 xstat -o 'a.%h.%d.json' true
+    assert_output --partial "is taken as it is, because %d"
+    assert [ -s 'a.%h.%d.json' ]
+}
+
+@test "a job that is not whole stays so when stored, and trackers get only a whole job's totals" {
+    timed 1:1 2:2 1:1
+    assert_equal "$(xstat --report --format=github-benchmark rank.*.json | jq -c '[.[] | select(.name | test("task-clock")).value]')" '[4000]'
+    run -3 xstat --report --format=json -o part.json rank.[02].json
+    for files in part.json 'rank.[02].json'; do
+        # shellcheck disable=SC2086 # a glob
+        for layout in bencher github-benchmark; do
+            run -3 --separate-stderr xstat --report --format=$layout $files
+            assert_equal "$(jq length <<<"$output")" 0
+            assert_remark "not a whole job: there is no file for rank 1"
+        done
+    done
+}
+
+@test "ranks that failed by themselves come first, and an empty file is a rank without a result" {
+    timed 1:1 1:1 1:1 1:1 1:1
+    for rank in 0 4; do edit_json rank.$rank.json '.failure = "the runs were interrupted"'; done
+    edit_json rank.1.json '.failure = "one cause"'
+    edit_json rank.2.json '.failure = "another"'
+    : >rank.3.json
+    run -3 xstat --report rank.*.json
+    assert_line "xstat: not a whole job: rank 1 on node1 failed (one cause); rank 2 on node2 failed (another); there is no \
+result for rank 3; rank.3.json is empty; rank 0 on node0, rank 4 on node4 were interrupted"
+    : >rank.4.json
+    run -3 xstat --report rank.[34].json
+    assert_output "xstat: not a whole job: rank.3.json, rank.4.json are empty"
+}
+
+@test "on a terminal long host names lose their domain, and then give way to the rank" {
+    timed 1:1 2:2
+    for rank in 0 1; do edit_json rank.$rank.json ".host = \"ip-10-120-33-10$rank.eu-central-1.compute.internal\""; done
+    run -0 script -qec 'stty cols 80; xstat --report rank.*.json' /dev/null
+    assert_line --regexp '^ task-clock .*  ip-10-120-33-101:1.$'
+    run -0 script -qec 'stty cols 66; xstat --report rank.*.json' /dev/null
+    assert_line --regexp '^ task-clock .*  rank 1.$'
 }

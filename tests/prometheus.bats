@@ -182,6 +182,21 @@ while len(seen) < 100:
     done
 }
 
+@test "what a log lacks is uncounted, and an interval is never counted twice" {
+    standin spr "${STEPPED[@]}" --format=json -o log -C 0 -e cycles sh -c "$(steps 'step; step')"
+    # interval END: one of two seconds, with 1000 cycles, from the middle of a log.
+    interval() {
+        head -1 log | jq -c ".display += {time: $1, continues: true} | .duration = 2 | .rows[0] |= (.value = 1000)"
+    }
+    { interval 6 && interval 8 && interval 13; } >pieces
+    xstat --report pieces --format=prometheus -o m.prom
+    assert_equal "$(samples m.prom xstat_cycles_total) $(samples m.prom xstat_uncounted_seconds_total)" "3000 7"
+    run -125 xstat --report <(cat pieces pieces) --format=prometheus -o m.prom
+    assert_output --partial ":4: the interval that ends at 6.000 s is repeated or out of order"
+    run -125 xstat --report <(interval 2 && interval 4 | jq -c '.started = "2020-01-01T00:00:00Z"') --format=prometheus -o m.prom
+    assert_output --partial "holds several"
+}
+
 @test "what the format cannot hold is refused, and a limit still gives its verdict" {
     refused "name one with -o FILE.prom" --format=prometheus -I 100
     refused "name one with -o FILE.prom" --format=prometheus -I 100 -o /dev/stdout

@@ -28,6 +28,12 @@ static const char *find_stray(const char *pattern)
     return at;
 }
 
+static const char *variable_of(struct arena *arena, const char *field)
+{
+    const char *name = field + strlen(VARIABLE_OPENING);
+    return arena_strndup(arena, name, strcspn(name, "}"));
+}
+
 // NULL if it has none.
 static const char *value_of(struct arena *arena, const char *field)
 {
@@ -38,8 +44,7 @@ static const char *value_of(struct arena *arena, const char *field)
     case 'p':
         return arena_printf(arena, "%d", getpid());
     case 'q':
-        field += strlen(VARIABLE_OPENING);
-        return getenv(arena_strndup(arena, field, strcspn(field, "}")));
+        return getenv(variable_of(arena, field));
     default:
         return "%";
     }
@@ -99,4 +104,19 @@ bool file_pattern_varies(const char *pattern)
     while (at && at[1] == '%')
         at = strchr(at + 2, '%');
     return at && !find_stray(pattern);
+}
+
+bool file_pattern_tells_apart(struct arena *arena, const char *pattern,
+                              bool (*is_common)(const char *variable))
+{
+    for (const char *at = strchr(pattern, '%'); at && field_length(at);
+         at = strchr(at + field_length(at), '%'))
+        if (at[1] == 'p' || (at[1] == 'q' && !is_common(variable_of(arena, at))))
+            return true;
+    return false;
+}
+
+const char *file_pattern_spoiler(const char *name)
+{
+    return strstr(name, "%h") || strstr(name, "%p") ? find_stray(name) : NULL;
 }

@@ -153,6 +153,9 @@ const char *describe_simulation(const struct options *options, const struct setu
         return NULL;
     const bool keeps_options =
         options->compare || options->suite || would_simulate_as_typed(options, setup->plan, demands);
+    // The launcher's own words are not known, and without them the line would not run.
+    if (keeps_options && launcher_rank(arena).is_known)
+        return "add --simulate to the xstat that the launcher starts";
     string_vec words = {0};
     vec_push(arena, &words, keeps_options ? "xstat --simulate" : "xstat --simulate --");
     for (char *const *word = keeps_options ? options->argv + 1 : options->words;
@@ -165,7 +168,7 @@ const char *describe_simulation(const struct options *options, const struct setu
 const char *describe_unfinished_job(struct arena *arena, const struct outcome *outcome)
 {
     if (outcome->interrupted_by)
-        return "the runs were interrupted";
+        return FAILURE_INTERRUPTED;
     if (!outcome_is_clean(outcome))
         return arena_printf(arena, "the command %s", describe_failure(arena, outcome));
     return outcome->left_survivors ? "descendants of the command outlived it" : NULL;

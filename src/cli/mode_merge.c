@@ -5,15 +5,13 @@
 #include "base/text.h"
 #include "cli/modes.h"
 #include "cli/stored_input.h"
-#include "merge/merge.h"
+#include "merge/ranks.h"
 #include "result/stored.h"
 #include "tally/rows.h"
 
 static bool read_only_result(struct json_stream *stream, struct arena *arena, struct result *result,
                              struct error *error)
 {
-    if (!json_stream_has_more(stream))
-        return fail(error, "%s is empty, as the file of a rank that was killed is", stream->name);
     json_t *document = stored_input_next(stream, error);
     if (!document)
         return false;
@@ -32,15 +30,19 @@ static bool read_only_result(struct json_stream *stream, struct arena *arena, st
     return true;
 }
 
-static bool read_file(const struct output *output, const char *path, struct arena *arena,
-                      struct result *result, struct error *error)
+enum content { CONTENT_RESULT, CONTENT_EMPTY, CONTENT_UNREADABLE };
+
+static enum content read_file(const struct output *output, const char *path, struct arena *arena,
+                              struct result *result, struct error *error)
 {
     struct json_stream stream;
     if (!stored_input_open(&stream, path, output, error))
-        return false;
-    const bool is_read = read_only_result(&stream, arena, result, error);
+        return CONTENT_UNREADABLE;
+    enum content content = CONTENT_EMPTY;
+    if (json_stream_has_more(&stream))
+        content = read_only_result(&stream, arena, result, error) ? CONTENT_RESULT : CONTENT_UNREADABLE;
     json_stream_close(&stream);
-    return is_read;
+    return content;
 }
 
 // A job that is killed leaves many bad files, so they are all named at once.
@@ -64,15 +66,18 @@ static bool add_files(struct invocation *invocation, struct merger *merger)
         struct arena arena = {0};
         struct result result;
         struct error later;
-        if (!read_file(&invocation->output, path, &arena, &result,
-                       unreadable.count ? &later : &invocation->error))
-            vec_push(options->arena, &unreadable, path);
-        if (unreadable.count)
+        const enum content content = read_file(&invocation->output, path, &arena, &result,
+                                               unreadable.count ? &later : &invocation->error);
+        if (content != CONTENT_RESULT)
+            vec_push(options->arena, content == CONTENT_EMPTY ? &merger->empty_paths : &unreadable, path);
+        if (unreadable.count || content == CONTENT_EMPTY)
             arena_free(&arena);
         else if (!merger_add(merger, path, &result, &arena, &invocation->error))
             return false;
     }
-    return !unreadable.count || refuse_unreadable(options->arena, &unreadable, &invocation->error);
+    if (unreadable.count)
+        return refuse_unreadable(options->arena, &unreadable, &invocation->error);
+    return merger->files.count || stored_input_fail_job(ranks_failure(merger), &invocation->error);
 }
 
 static bool show(struct invocation *invocation, struct result *result)
@@ -83,10 +88,8 @@ static bool show(struct invocation *invocation, struct result *result)
     rows_prune(&result->rows, invocation->options->hide_zeros);
     if (!output_result(&invocation->output, result, error))
         return false;
-    if (result->failure) {
-        error_set(error, "not a whole job: %s", result->failure);
-        error->status = EXIT_CANNOT_JUDGE;
-    }
+    if (result->failure)
+        stored_input_fail_job(result->failure, error);
     if (!invocation->output.report.layout->has_notes)
         mode_write_remarks(invocation, result->notes);
     return !result->failure;

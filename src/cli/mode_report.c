@@ -18,6 +18,7 @@ struct replay {
     bool has_shown_suite;
     struct notes *unshown; // notes that the layout had no place for
     size_t count;          // of the results shown
+    const char *failure;   // of a merged result among them, or NULL
     struct result last;
     struct arena last_arena;
 };
@@ -34,14 +35,26 @@ static bool read_result(struct replay *replay, struct arena *arena, const json_t
     return within_context(replay->error, "%s", replay->stream.name);
 }
 
+// Totals would count it twice.
+static bool check_follows(struct replay *replay, const struct result *result)
+{
+    if (!replay->count || !(totals_gap(replay->last.time, result) < 0))
+        return true;
+    error_set(replay->error, "%s:%zu: the interval that ends at %.3f s is repeated or out of order",
+              replay->stream.name, replay->stream.document_line, result->time);
+    return remedy(replay->error, "give each piece of the log once, oldest first");
+}
+
 // A page holds what one call of xstat wrote: intervals and their summary, the runs of -r 0, or one result.
 static bool check_page(struct replay *replay, const struct result *result)
 {
     const struct layout *layout = replay->output->report.layout;
     const bool is_final = isnan(result->time) && (!result->is_endless || layout->is_snapshot);
-    const bool is_of_another_call = replay->count && !result->continues;
+    // Every piece of a rotated log says that it continues.
+    const bool is_of_another_call =
+        replay->count && (!result->continues || result->started != replay->last.started);
     if (!is_of_another_call && !(is_final && json_stream_has_more(&replay->stream)))
-        return true;
+        return !layout->is_snapshot || check_follows(replay, result);
     report_discard(&replay->output->report);
     error_set(replay->error, "%s one call of xstat, and %s holds several",
               layout->is_snapshot ? "--format=prometheus shows one run of" : "a page shows",
@@ -147,6 +160,8 @@ static bool replay_result(struct replay *replay, const json_t *document)
     }
     if (result.is_comparison)
         explain_comparison(&arena, replay->stream.name, &result);
+    if (result.merged && result.failure)
+        replay->failure = arena_strdup(replay->unshown->arena, result.failure);
     rows_prune(&result.rows, replay->hide_zeros);
     const bool written = show_result(replay, &result);
     arena_free(&replay->last_arena);
@@ -177,7 +192,7 @@ static bool replay_all(struct replay *replay)
         return remedy(replay->error, "make a result with --save FILE or --format=json");
     }
     keep_unshown_notes(replay);
-    return true;
+    return !replay->failure || stored_input_fail_job(replay->failure, replay->error);
 }
 
 bool mode_report(struct invocation *invocation)

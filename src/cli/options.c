@@ -5,6 +5,7 @@
 
 #include "base/file_pattern.h"
 #include "base/text.h"
+#include "cli/file_names.h"
 #include "cli/option_table.h"
 
 // What getopt returns for a long option: this, plus twice its place in the table, plus 1 if it is negated.
@@ -108,8 +109,9 @@ static bool apply_typed(struct options *options, struct given_option given, stru
     assert(given.spec); // getopt returns only the table's codes
     if (given.spec->takes_pattern) {
         if (text_equal(given.spec->name, "output"))
-            options->names_json_files =
-                file_pattern_varies(given.argument) && text_ends_with(given.argument, ".json");
+            options->typed_output = given.argument;
+        else if (text_equal(given.spec->name, "save"))
+            options->typed_save = given.argument;
         given.argument = file_pattern_expand(options->arena, given.argument, error);
         if (!given.argument)
             return within_context(error, "--%s", given.spec->name);
@@ -214,8 +216,8 @@ static bool parse(struct arena *arena, struct arena *scratch, int argc, char *co
     // Where nothing runs, the answer is all that there is to show.
     if (options->list || options->doctor || options->explain)
         options->quiet = false;
-    else if (options->names_json_files && !options->format && !options->separator && !options->json)
-        options->format = "json";
+    else if (options->typed_output && !options->format && !options->separator && !options->json)
+        options->format = file_names_format(options->typed_output);
     if (options->live)
         imply_live(options);
     return true;

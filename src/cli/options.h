@@ -83,7 +83,7 @@ struct options {
     bool shell, show_output;
 
     const char *separator, *format, *output;
-    bool names_json_files; // -o is a pattern that ends in .json, so its files are for --report to merge
+    const char *typed_output, *typed_save; // before their patterns were expanded
     bool json, append, big_num, no_big_num, quiet;
     int64_t log_fd, verbose;
     const char *sort;

@@ -28,3 +28,10 @@ json_t *stored_input_next(struct json_stream *stream, struct error *error)
     error_set_remedy(error, "measure again with --format=json beside -o");
     return NULL;
 }
+
+bool stored_input_fail_job(const char *failure, struct error *error)
+{
+    error_set(error, "not a whole job: %s", failure);
+    error->status = EXIT_CANNOT_JUDGE;
+    return false;
+}

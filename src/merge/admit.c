@@ -17,7 +17,9 @@ static bool check_kind(const char *path, const struct result *result, struct err
     }
     if (!isnan(result->time)) {
         error_set(error, "%s holds intervals, which cannot be merged", path);
-        return remedy(error, "measure without -I; or add --summary, and keep each file's last line");
+        return remedy(error,
+                      "for the pieces of one log, oldest first: cat LOG.1 LOG | xstat --report -\n"
+                      "for ranks, measure without -I; or add --summary, and keep each file's last line");
     }
     if (result->division != BY_NOTHING) {
         error_set(error, "%s has rows for each %s, which cannot be merged", path,

@@ -183,7 +183,8 @@ static const char *title_of(const struct merger *merger, size_t hosts)
     struct arena *arena = merger->arena;
     const struct rank *rank = &merger->files.items[0].facts.rank;
     const size_t files = merger->files.count;
-    const char *part = rank->size > files ? arena_printf(arena, " of %ju", (uintmax_t)rank->size) : "";
+    const uintmax_t size = rank->size ? rank->size : files + merger->empty_paths.count;
+    const char *part = size > files ? arena_printf(arena, " of %ju", size) : "";
     const char *plural = hosts > 1 ? "s" : "";
     const char *where = hosts ? arena_printf(arena, " on %zu host%s", hosts, plural) : "";
     return arena_printf(arena, "%s%s, %zu%s %s%s", merger->common.title,

@@ -49,6 +49,7 @@ struct merger {
     struct arena *arena;
     struct result common; // the first file's, less what a later one has otherwise
     VEC(struct merge_file) files;
+    string_vec empty_paths; // as a rank that was killed leaves them; the caller adds to it
     VEC(struct merge_figure) figures;
     VEC(struct merge_note) notes;
     struct map figure_places, note_places, fingerprints;

@@ -31,23 +31,35 @@ const char *ranks_name(struct arena *arena, const struct merged_file *file)
     return file->host ? arena_printf(arena, "%s on %s", name, file->host) : name;
 }
 
-static const char *failed_files(const struct merger *merger)
+// The files that failed for one cause.
+struct casualties {
+    const char *cause;
+    string_vec names;
+};
+
+// A clause for each cause, except that the names of those that were only interrupted go into `interrupted`.
+static string_vec own_failures(const struct merger *merger, string_vec *interrupted)
 {
     struct arena *arena = merger->arena;
-    const struct merged_file *first = NULL;
-    string_vec others = {0};
+    struct map places = {0};
+    VEC(struct casualties) all = {0};
     vec_each (file, &merger->files) {
-        if (file->facts.failure && first)
-            vec_push(arena, &others, ranks_name(arena, &file->facts));
-        else if (file->facts.failure)
-            first = &file->facts;
+        const char *cause = file->facts.failure;
+        if (text_equal(cause, FAILURE_INTERRUPTED)) {
+            vec_push(arena, interrupted, ranks_name(arena, &file->facts));
+        } else if (cause) {
+            const size_t place = map_intern_string(arena, &places, cause, all.count);
+            if (place == all.count)
+                vec_push(arena, &all, {.cause = cause});
+            vec_push(arena, &all.items[place].names, ranks_name(arena, &file->facts));
+        }
     }
-    if (!first)
-        return NULL;
-    const char *clause = arena_printf(arena, "%s failed (%s)", ranks_name(arena, first), first->failure);
-    if (!others.count)
-        return clause;
-    return arena_printf(arena, "%s, and so did %s", clause, text_join(arena, &others, ", ", NAMED_MAX / 2));
+    string_vec clauses = {0};
+    vec_each (group, &all)
+        vec_push(arena, &clauses,
+                 arena_printf(arena, "%s failed (%s)", text_join(arena, &group->names, ", ", NAMED_MAX / 2),
+                              group->cause));
+    return clauses;
 }
 
 // Adds the ranks from `first` to before `end`, if there are any.
@@ -62,6 +74,8 @@ static void add_range(struct arena *arena, string_vec *ranges, uintmax_t first, 
 static const char *missing_ranks(const struct merger *merger)
 {
     struct arena *arena = merger->arena;
+    if (!merger->files.count)
+        return NULL;
     const struct rank *last = &vec_last(&merger->files)->facts.rank;
     const uint64_t size = last->size ? last->size : last->number + 1;
     if (!last->is_known || size == merger->files.count)
@@ -73,14 +87,33 @@ static const char *missing_ranks(const struct merger *merger)
         next = file->facts.rank.number + 1;
     }
     add_range(arena, &ranges, next, size);
-    return arena_printf(arena, "there is no file for rank%s %s", size - merger->files.count > 1 ? "s" : "",
+    return arena_printf(arena, "there is no %s for rank%s %s", merger->empty_paths.count ? "result" : "file",
+                        size - merger->files.count > 1 ? "s" : "",
                         text_join(arena, &ranges, ", ", NAMED_MAX));
 }
 
+// "a, b were interrupted"
+static void add_clause(struct arena *arena, string_vec *clauses, const string_vec *names, const char *of_one,
+                       const char *of_several)
+{
+    if (names->count)
+        vec_push(arena, clauses,
+                 arena_printf(arena, "%s %s", text_join(arena, names, ", ", NAMED_MAX / 2),
+                              names->count > 1 ? of_several : of_one));
+}
+
+// The likeliest culprits come first: a launcher interrupts the other ranks once one has failed.
 const char *ranks_failure(const struct merger *merger)
 {
-    const char *failed = failed_files(merger), *missing = missing_ranks(merger);
-    if (failed && missing)
-        return arena_printf(merger->arena, "%s; %s", failed, missing);
-    return failed ? failed : missing;
+    struct arena *arena = merger->arena;
+    string_vec clauses = {0}, interrupted = {0};
+    const string_vec failures = own_failures(merger, &interrupted);
+    const char *missing = missing_ranks(merger);
+    if (failures.count)
+        vec_push(arena, &clauses, text_join(arena, &failures, "; ", NAMED_MAX / 2));
+    if (missing)
+        vec_push(arena, &clauses, missing);
+    add_clause(arena, &clauses, &merger->empty_paths, "is empty", "are empty");
+    add_clause(arena, &clauses, &interrupted, "was interrupted", "were interrupted");
+    return clauses.count ? text_join(arena, &clauses, "; ", SIZE_MAX) : NULL;
 }

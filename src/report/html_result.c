@@ -213,7 +213,8 @@ void html_write_result(const struct report *report, const struct result *result)
 {
     struct arena scratch = {0};
     const struct page page = {report->out, &scratch};
-    html_begin(&page, "Counts", result->name ? result->name : result->title);
+    html_begin(&page, "Counts",
+               result_with_rank(&scratch, result, result->name ? result->name : result->title));
     html_put(&page, "<p class=\"dim\">%s</p>\n", html_provenance(&scratch, result));
     if (result->failure)
         html_put(&page, "<div class=\"verdict doubt\"><p>Not a whole job: %s.</p></div>\n", result->failure);

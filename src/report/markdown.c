@@ -77,6 +77,8 @@ static void write_labels(FILE *out, const struct result *result)
 {
     struct arena scratch = {0};
     const char *labels = result_label_text(&scratch, result);
+    if (result->rank.is_known)
+        fprintf(out, "\nThis is %s.\n", rank_text(&scratch, &result->rank));
     if (labels) {
         fputs("\nLabels: ", out);
         escape_markdown(out, labels);

@@ -1,6 +1,7 @@
 #include "report/merged.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -17,6 +18,44 @@ struct line {
 
 // The headings come first.
 typedef VEC(struct line) line_vec;
+
+// How a file's scope is shown, from the longest way to the shortest. Each tells the files apart.
+enum brevity { WHOLE_SCOPE, WITHOUT_DOMAIN, WITHOUT_HOST };
+
+struct naming {
+    enum brevity brevity;
+    size_t domain_length; // of the domain that all hosts have; 0 if they differ
+    bool has_ranks;
+};
+
+static const char *domain_of(const struct merged_file *file)
+{
+    return file->host ? strchrnul(file->host, '.') : "";
+}
+
+static struct naming naming_of(const struct merged_facts *merged, enum brevity brevity)
+{
+    struct naming naming = {.brevity = brevity};
+    vec_each (file, &merged->files) {
+        naming.has_ranks = file->rank.is_known;
+        naming.domain_length = strlen(domain_of(file));
+        if (!text_equal(domain_of(file), domain_of(merged->files.items))) {
+            naming.domain_length = 0;
+            break;
+        }
+    }
+    return naming;
+}
+
+static const char *scope_text(struct arena *arena, const struct naming *naming, const char *scope)
+{
+    const size_t host = strcspn(scope, ":");
+    if (naming->brevity == WHOLE_SCOPE || !scope[host] || host < naming->domain_length)
+        return scope;
+    if (naming->brevity == WITHOUT_DOMAIN)
+        return arena_printf(arena, "%.*s%s", (int)(host - naming->domain_length), scope, scope + host);
+    return arena_printf(arena, "%s%s", naming->has_ranks ? "rank " : "", scope + host + 1);
+}
 
 static bool is_number(enum column column)
 {
@@ -70,7 +109,7 @@ static const char *remark_text(struct arena *arena, const struct row *row, size_
 
 // Under --sort or --top, each file that is shown follows with its value.
 static void add_ranking(struct arena *arena, const struct report *report, const struct result *result,
-                        line_vec *lines)
+                        const struct naming *naming, line_vec *lines)
 {
     const struct row *key = order_key(result, &report->ordering);
     if (!key)
@@ -80,26 +119,30 @@ static void add_ranking(struct arena *arena, const struct report *report, const 
     vec_each (row, &result->rows)
         if (merged_row_is_of_file(row) && order_is_key(key, row))
             vec_push(arena, lines,
-                     {{arena_printf(arena, "  %s", row->key.scope), total_text(arena, report, row), "", "",
-                       "", "", remark_text(arena, row, 1)}});
+                     {{arena_printf(arena, "  %s", scope_text(arena, naming, row->key.scope)),
+                       total_text(arena, report, row), "", "", "", "", remark_text(arena, row, 1)}});
 }
 
-static line_vec lines_of(struct arena *arena, const struct report *report, const struct result *result)
+static line_vec lines_of(struct arena *arena, const struct report *report, const struct result *result,
+                         enum brevity brevity)
 {
+    const struct naming naming = naming_of(result->merged, brevity);
     line_vec lines = {0};
     vec_push(arena, &lines, {{"figure", "total", "least", "mean", "most", "most in", ""}});
     vec_each (row, &result->rows) {
         const struct spread *spread = row->spread;
         if (!spread || (report->metric_only && row->key.kind == ROW_EVENT))
             continue;
-        vec_push(arena, &lines,
-                 {{figure_text(arena, report, row), total_text(arena, report, row),
-                   value_text(arena, row, spread->least), value_text(arena, row, spread->mean),
-                   value_text(arena, row, spread->most),
-                   spread->most_in && spread->most > spread->least ? spread->most_in : "",
-                   remark_text(arena, row, result->merged->files.count)}});
+        vec_push(
+            arena, &lines,
+            {{figure_text(arena, report, row), total_text(arena, report, row),
+              value_text(arena, row, spread->least), value_text(arena, row, spread->mean),
+              value_text(arena, row, spread->most),
+              spread->most_in && spread->most > spread->least ? scope_text(arena, &naming, spread->most_in)
+                                                              : "",
+              remark_text(arena, row, result->merged->files.count)}});
     }
-    add_ranking(arena, report, result, &lines);
+    add_ranking(arena, report, result, &naming, &lines);
     return lines;
 }
 
@@ -121,32 +164,46 @@ static void write_text_line(FILE *out, const struct line *line, const size_t *wi
     fputc('\n', out);
 }
 
+// Escapes the cells, and returns the table's width.
+static size_t measure(struct arena *arena, line_vec *lines, size_t *widths)
+{
+    size_t whole = 0;
+    for (enum column column = 0; column < LINE_COLUMNS; column++) {
+        widths[column] = 0;
+        vec_each (line, lines) {
+            line->cells[column] = escape_terminal(arena, line->cells[column]);
+            widths[column] = MAX(widths[column], escape_width(line->cells[column]));
+        }
+        whole += widths[column] ? widths[column] + 2 : 0;
+    }
+    return whole;
+}
+
 // On a terminal, the names of the files give way.
-static void fit_width(struct arena *arena, line_vec *lines, size_t *widths, size_t columns)
+static line_vec fitted_lines(struct arena *arena, const struct report *report, const struct result *result,
+                             size_t *widths)
 {
     enum { NARROWEST = 12 };
+    line_vec lines = {0};
     size_t whole = 0;
-    for (enum column column = 0; column < LINE_COLUMNS; column++)
-        whole += widths[column] ? widths[column] + 2 : 0;
-    if (!columns || whole <= columns || widths[MOST_IN] <= NARROWEST)
-        return;
-    widths[MOST_IN] -= MIN(whole - columns, widths[MOST_IN] - NARROWEST);
-    vec_each (line, lines)
+    for (enum brevity brevity = WHOLE_SCOPE; brevity <= WITHOUT_HOST; brevity++) {
+        lines = lines_of(arena, report, result, brevity);
+        whole = measure(arena, &lines, widths);
+        if (!report->columns || whole <= report->columns)
+            return lines;
+    }
+    if (widths[MOST_IN] > NARROWEST)
+        widths[MOST_IN] -= MIN(whole - report->columns, widths[MOST_IN] - NARROWEST);
+    vec_each (line, &lines)
         line->cells[MOST_IN] = escape_shorten(arena, line->cells[MOST_IN], widths[MOST_IN]);
+    return lines;
 }
 
 void merged_write_text(const struct report *report, const struct result *result)
 {
     struct arena scratch = {0};
-    line_vec lines = lines_of(&scratch, report, result);
-    size_t widths[LINE_COLUMNS] = {0};
-    vec_each (line, &lines) {
-        for (enum column column = 0; column < LINE_COLUMNS; column++) {
-            line->cells[column] = escape_terminal(&scratch, line->cells[column]);
-            widths[column] = MAX(widths[column], escape_width(line->cells[column]));
-        }
-    }
-    fit_width(&scratch, &lines, widths, report->columns);
+    size_t widths[LINE_COLUMNS];
+    const line_vec lines = fitted_lines(&scratch, report, result, widths);
     if (result->failure) {
         fprintf(report->out, " %sNOT A WHOLE JOB%s  ", report_colour(report, COLOUR_RED),
                 report_colour(report, COLOUR_OFF));
@@ -163,7 +220,7 @@ void merged_write_markdown(const struct report *report, const struct result *res
 {
     struct arena scratch = {0};
     FILE *out = report->out;
-    const line_vec lines = lines_of(&scratch, report, result);
+    const line_vec lines = lines_of(&scratch, report, result, WHOLE_SCOPE);
     markdown_write_paragraph(out, result->title);
     if (result->failure)
         markdown_write_title(out, arena_printf(&scratch, "Not a whole job: %s.", result->failure));
@@ -178,7 +235,7 @@ void merged_write_markdown(const struct report *report, const struct result *res
 
 void merged_write_html(const struct page *page, const struct report *report, const struct result *result)
 {
-    const line_vec lines = lines_of(page->arena, report, result);
+    const line_vec lines = lines_of(page->arena, report, result, WHOLE_SCOPE);
     html_put(page, "<h2>Figures</h2>\n<div class=\"scroll\"><table>\n");
     vec_each (line, &lines) {
         const char *element = line == lines.items ? "th" : "td";

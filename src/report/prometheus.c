@@ -87,7 +87,8 @@ static void write_quality(struct writer *writer, const struct totals *totals)
         if (!status_has_value(total->status))
             write_sample(writer, uncounted, total->name.labels, status_names[total->status], number_exact(1));
     vec_each (total, &totals->list)
-        write_sample(writer, gaps, total->name.labels, NULL, number_exact(total->uncounted_seconds));
+        write_sample(writer, gaps, total->name.labels, NULL,
+                     number_exact(total->uncounted_seconds + totals->missing_seconds));
     vec_each (total, &totals->list)
         if (total->status == STATUS_SCALED)
             write_sample(writer, running, total->name.labels, NULL,

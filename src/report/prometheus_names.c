@@ -270,6 +270,13 @@ const char *prometheus_common_labels(struct arena *arena, const struct result *r
 {
     string_vec labels = {0}, keys = {0};
     add_label(arena, &labels, "name", result->name ? result->name : name);
+    if (result->rank.is_known) {
+        add_label(arena, &labels, "rank", arena_printf(arena, "%ju", (uintmax_t)result->rank.number));
+        if (result->rank.size)
+            add_label(arena, &labels, "ranks", arena_printf(arena, "%ju", (uintmax_t)result->rank.size));
+        vec_push(arena, &keys, "rank");
+        vec_push(arena, &keys, "ranks");
+    }
     vec_each (label, &result->labels) {
         const string_vec words = words_of(arena, label->key);
         const char *key = text_join(arena, &words, "_", SIZE_MAX);

@@ -14,7 +14,9 @@
 static void write_title(const struct report *report, const struct result *result)
 {
     struct arena scratch = {0};
-    fprintf(report->out, "\n Performance counter stats for %s", escape_terminal(&scratch, result->title));
+    // A run's own title stays perf's.
+    const char *title = result->is_stored ? result_with_rank(&scratch, result, result->title) : result->title;
+    fprintf(report->out, "\n Performance counter stats for %s", escape_terminal(&scratch, title));
     if (result->within)
         fprintf(report->out, ", within %s", escape_terminal(&scratch, result->within));
     if (result->runs > 1)

@@ -19,6 +19,7 @@ static struct timeline *timeline_new(const struct result *result)
     timeline->header = (struct result){
         .started = result->started,
         .host = copy_of(arena, result->host),
+        .rank = {.is_known = result->rank.is_known, .number = result->rank.number, .size = result->rank.size},
         .name = copy_of(arena, result->name),
         .title = copy_of(arena, result->title),
         .within = copy_of(arena, result->within),

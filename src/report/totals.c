@@ -109,17 +109,27 @@ static void keep_absent(struct totals *totals, const struct totals *before, bool
     }
 }
 
+double totals_gap(double earlier_end, const struct result *result)
+{
+    const double rounding = 1e-6, since = result->time - earlier_end;
+    // Older files do not tell the duration.
+    const double gap = result->duration > 0 ? since - result->duration : MIN(0, since);
+    return fabs(gap) < rounding ? 0 : gap;
+}
+
 struct totals totals_add(struct totals before, const struct result *result)
 {
     struct totals totals = {.most_rows = MAX(before.most_rows, result->rows.count),
                             .time = before.time,
                             .duration = before.duration,
-                            .ended_us = before.ended_us};
+                            .ended_us = before.ended_us,
+                            .missing_seconds = before.missing_seconds};
     if (!isnan(result->time)) {
         totals.time = result->time;
         // Older files do not tell it.
         totals.duration = result->duration > 0 ? result->duration : MAX(result->time - before.time, 0);
         totals.ended_us = result->ended_us;
+        totals.missing_seconds += MAX(totals_gap(before.time, result), 0);
     }
     add_rows(&totals, &before, result);
     keep_absent(&totals, &before, result->is_summary);

@@ -20,10 +20,14 @@ struct totals {
     struct arena arena;
     VEC(struct running_total) list;
     struct map by_labels;
-    size_t most_rows;      // of any result
-    double time, duration; // of the latest interval, in seconds; 0 if there was none
-    int64_t ended_us;      // likewise
+    size_t most_rows;       // of any result
+    double time, duration;  // of the latest interval, in seconds; 0 if there was none
+    int64_t ended_us;       // likewise
+    double missing_seconds; // that no interval covers, as in a log that rotation has cut
 };
+
+// The seconds from `earlier_end` to the start of the interval: negative if they overlap, NAN if it is none.
+double totals_gap(double earlier_end, const struct result *result);
 
 // `before` is zeroed for the first result, and is freed. Nothing of the result need outlast the call.
 struct totals totals_add(struct totals before, const struct result *result);

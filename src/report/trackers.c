@@ -9,10 +9,22 @@
 #include "report/flatten.h"
 #include "report/report.h"
 
+// Its totals would be charted as a drop.
+static bool is_partial_job(const struct result *result)
+{
+    return result->merged && result->failure;
+}
+
+// The names that a run itself writes stay as they were released.
+static bool names_rank(const struct result *result)
+{
+    return result->is_stored && result->rank.is_known;
+}
+
 static bool is_charted(const struct report *report, const struct result *result, const struct row *row)
 {
-    // The hosts of a merged result change from job to job, so a chart of one would not go on.
-    if (result->merged && merged_row_is_of_file(row))
+    // Of a merged result, only the totals: they alone have a spread.
+    if (is_partial_job(result) || (result->merged && !row->spread))
         return false;
     return status_has_value(row->status) && row->key.kind != ROW_FUNCTION &&
            !(report->metric_only && row->key.kind == ROW_EVENT);
@@ -65,9 +77,10 @@ static void copy_value(struct json_writer *json, const char *key,
 
 static const char *benchmark_name(struct arena *arena, const struct result *result)
 {
-    if (result->name)
-        return result->name;
-    return result->command.count ? text_join(arena, &result->command, " ", SIZE_MAX) : result->title;
+    const char *name = result->name;
+    if (!name)
+        name = result->command.count ? text_join(arena, &result->command, " ", SIZE_MAX) : result->title;
+    return names_rank(result) ? result_with_rank(arena, result, name) : name;
 }
 
 // The action has one direction for a whole file. A rate or a ratio that came unasked would make a speed-up
@@ -109,7 +122,8 @@ static void write_github_document(const struct report *report, const result_vec 
     json_open(&json, NULL, '[');
     vec_each (result, results) {
         // The rows of --compare have their command in their label already.
-        const bool has_prefix = result->division != BY_COMMAND && (result->name || report->merges);
+        const bool has_prefix =
+            result->division != BY_COMMAND && (result->name || report->merges || names_rank(result));
         const char *prefix =
             has_prefix ? arena_printf(&scratch, "%s: ", benchmark_name(&scratch, result)) : "";
         vec_each (row, &result->rows)
@@ -184,6 +198,8 @@ static void write_bencher_document(const struct report *report, const result_vec
     json_open(&json, NULL, '{');
     struct map written = {0};
     vec_each (result, results) {
+        if (is_partial_job(result))
+            continue;
         const char *name = benchmark_name(&scratch, result);
         write_benchmark(&json, report, result, name);
         map_intern_string(&scratch, &written, utf8_repair(&scratch, name), 0);

@@ -6,6 +6,14 @@
 #include "base/clock.h"
 #include "result/codec.h"
 
+const char *rank_text(struct arena *arena, const struct rank *rank)
+{
+    if (!rank->is_known)
+        return NULL;
+    const char *text = arena_printf(arena, "rank %ju", (uintmax_t)rank->number);
+    return rank->size ? arena_printf(arena, "%s of %ju", text, (uintmax_t)rank->size) : text;
+}
+
 double period_now(void)
 {
     return (double)clock_read_ns(CLOCK_REALTIME) / NS_PER_SECOND;

@@ -13,6 +13,9 @@ struct rank {
     const char *job; // the launcher's name for it, or NULL
 };
 
+// "rank 1 of 4"; NULL if it is not known.
+const char *rank_text(struct arena *arena, const struct rank *rank);
+
 // When measuring began and ended, in seconds since the epoch by the host's clock. Zeros if not known.
 struct period {
     double from, to;

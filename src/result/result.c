@@ -71,6 +71,12 @@ const char *result_label_text(struct arena *arena, const struct result *result)
     return pairs.count ? text_join(arena, &pairs, ", ", SIZE_MAX) : NULL;
 }
 
+const char *result_with_rank(struct arena *arena, const struct result *result, const char *title)
+{
+    return result->rank.is_known ? arena_printf(arena, "%s, %s", title, rank_text(arena, &result->rank))
+                                 : title;
+}
+
 size_t result_command_of(const struct result *result, const struct row *row)
 {
     // The longest that fits, since one command may be the start of another: "ls a" and "ls a/b".

@@ -22,6 +22,9 @@ struct profile_facts {
     bool is_exact; // hits are a simulator's counts of the event, not samples
 };
 
+// The `failure` of a run that a signal to xstat ended, as a launcher's does once another rank has failed.
+#define FAILURE_INTERRUPTED "the runs were interrupted"
+
 struct label {
     const char *key, *value;
 };
@@ -106,6 +109,9 @@ bool result_counted_anything(const struct result *result);
 
 // "commit=3f2a9c1, runner=large"; NULL without labels.
 const char *result_label_text(struct arena *arena, const struct result *result);
+
+// The title or name, followed by any rank, so that one rank's figures do not pass for the job's.
+const char *result_with_rank(struct arena *arena, const struct result *result, const char *title);
 
 // The index in `command` of the one that a row of --compare belongs to, or NO_INDEX. Such a row's scope is
 // the command, or the command, a slash and a scope within it.
