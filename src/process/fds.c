@@ -1,5 +1,6 @@
 #include "process/fds.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -26,6 +27,12 @@ bool fds_raise_limit(void)
     const struct rlimit highest = {original.limit.rlim_max, original.limit.rlim_max};
     original.was_raised = setrlimit(RLIMIT_NOFILE, &highest) == 0;
     return original.was_raised;
+}
+
+int fds_open_to_read(const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd < 0 && errno == EMFILE && fds_raise_limit() ? open(path, O_RDONLY | O_CLOEXEC) : fd;
 }
 
 void fds_restore_limit(void)

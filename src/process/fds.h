@@ -10,6 +10,9 @@ void fds_reserve_standard(void);
 // False if the limit on open files is already as high as it goes.
 bool fds_raise_limit(void);
 
+// Raises the limit if it must. -1, with errno, on failure.
+int fds_open_to_read(const char *path);
+
 // For a child, before it execs.
 void fds_restore_limit(void);
 

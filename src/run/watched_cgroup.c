@@ -1,8 +1,7 @@
 #include "run/watched_cgroup.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "engine/counters.h"
@@ -72,9 +71,7 @@ static struct counters *open_counters(const struct watched_cgroup *cgroup, const
 
 void watched_cgroup_start(struct watched_cgroup *cgroup, const struct setup *setup, size_t pass, bool keep)
 {
-    int fd = open(cgroup->folder, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 && errno == EMFILE && fds_raise_limit())
-        fd = open(cgroup->folder, O_RDONLY | O_CLOEXEC);
+    int fd = fds_open_to_read(cgroup->folder);
     struct stat status;
     cgroup->inode = fd >= 0 && fstat(fd, &status) == 0 ? status.st_ino : watched_cgroup_look(cgroup);
     cgroup->counters = fd >= 0 ? open_counters(cgroup, setup, pass, fd) : NULL;
@@ -95,11 +92,7 @@ static void add_readings(struct arena *arena, struct counter_readings *sum,
         sum->places = arena_copy(arena, more->places, more->count, sizeof *more->places);
         sum->values = arena_array(arena, struct reading, more->count);
     }
-    for (size_t i = 0; i < more->count && i < sum->count; i++) {
-        sum->values[i].value += more->values[i].value;
-        sum->values[i].enabled += more->values[i].enabled;
-        sum->values[i].running += more->values[i].running;
-    }
+    cells_add(sum->values, more->values, MIN(sum->count, more->count));
 }
 
 static bool is_its_counter(const struct watched_cgroup *cgroup, size_t counter)
