@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/modes.h"
+#include "cli/resolver.h"
 #include "cli/scope.h"
 #include "doctor/dump.h"
 #include "event/probe.h"
@@ -80,7 +81,8 @@ static bool list_everything(const struct options *options, const char *file, str
                             catalog *entries, struct error *error)
 {
     struct resolver resolver;
-    if (!request_resolver(options, machine_new(options->arena, options->sysroot), notes, &resolver, error))
+    if (!resolver_from_options(options, machine_new(options->arena, options->sysroot), notes, &resolver,
+                               error))
         return false;
     if ((file || options_name_target(options)) && !list_probes(options, &resolver, file, entries, error))
         return false;

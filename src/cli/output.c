@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -17,43 +16,15 @@
 #include "base/file_swap.h"
 #include "base/json_file.h"
 #include "base/text.h"
+#include "cli/report_style.h"
 #include "report/text.h"
 #include "report/timeline.h"
 
 enum { BUFFER_BYTES = 64 << 10 };
 
-static const char *locale_for(const char *category)
-{
-    const char *const variables[] = {"LC_ALL", category, "LANG"};
-    for (size_t i = 0; i < LENGTH(variables); i++) {
-        const char *locale = getenv(variables[i]);
-        if (locale && *locale)
-            return locale;
-    }
-    return "C";
-}
-
-static struct report report_on(FILE *out, const struct layout *layout)
-{
-    const char *no_colour = getenv("NO_COLOR");
-    const bool is_terminal = layout == &layout_text && isatty(fileno(out));
-    struct winsize window = {0};
-    if (is_terminal)
-        ioctl(fileno(out), TIOCGWINSZ, &window);
-    return (struct report){
-        .out = out,
-        .columns = window.ws_col,
-        .layout = layout,
-        .is_terminal = is_terminal,
-        .colour = is_terminal && !(no_colour && *no_colour) && !text_equal(getenv("TERM"), "dumb"),
-        .unicode = is_terminal && strcasestr(locale_for("LC_CTYPE"), ".utf"),
-        .has_own_numbers = !text_starts_with(locale_for("LC_NUMERIC"), "C"),
-    };
-}
-
 struct report output_text_on(FILE *out)
 {
-    return report_on(out, &layout_text);
+    return report_style_on(out, &layout_text);
 }
 
 struct report output_stderr(void)
@@ -218,18 +189,8 @@ bool output_open(const struct options *options, int text_fd, struct output *outp
     output->is_stderr = file_fd_is_same(output->fd, STDERR_FILENO);
     output->is_stdout = !layout->is_perf && file_fd_is_same(output->fd, STDOUT_FILENO);
     struct report *report = &output->report;
-    *report = report_on(out, layout);
-    report->separator = text_equal(options->separator, "\\t") ? "\t" : options->separator;
-    report->metric_only = options->metric_only;
-    report->is_verbose = output->is_verbose;
-    report->group_digits = !options->no_big_num;
-    report->top_functions = (size_t)options->profile;
-    report->ordering = (struct ordering){options->sort, (size_t)options->top, options->metric_only};
-    report->run_table = options->table;
-    report->clear_screen = options->interval_clear;
-    report->bare_summary = options->no_csv_summary;
-    report->is_endless = options->repeat == 0;
-    report->is_topdown = options->topdown_level > 0;
+    *report = report_style_on(out, layout);
+    report_style_apply(options, report);
     if (options->topdown)
         output_suit_topdown(output);
     if (options->interval_clear && !report->is_terminal)

@@ -1,7 +1,6 @@
 #include "cli/request.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -10,6 +9,7 @@
 #include "cli/demands.h"
 #include "cli/describe.h"
 #include "cli/limit_names.h"
+#include "cli/resolver.h"
 #include "cli/scope.h"
 #include "cli/selection.h"
 #include "engine/missing_names.h"
@@ -33,63 +33,6 @@ struct owner {
     struct selection selection;
     struct probes *probes; // or NULL
 };
-
-static struct pmu *find_core_type(struct machine *machine, const char *name, struct error *error)
-{
-    const char *suffix = arena_printf(machine->arena, "_%s", text_lower(machine->arena, name));
-    string_vec known = {0};
-    vec_each (pmu, pmu_cores(machine)) {
-        if (strcasecmp((*pmu)->name, name) == 0 || text_ends_with((*pmu)->name, suffix))
-            return *pmu;
-        vec_push(machine->arena, &known, (*pmu)->name);
-    }
-    error_set(error, "this machine has no core type '%.100s'", name);
-    error_set_remedy(error, "it has %s",
-                     known.count ? text_join(machine->arena, &known, ", ", SIZE_MAX) : "no core PMU");
-    return NULL;
-}
-
-static bool apply_pmu_filter(const char *name, struct resolver *resolver, struct error *error)
-{
-    struct error no_such_type;
-    struct pmu *core_type = find_core_type(resolver->machine, name, &no_such_type);
-    if (core_type)
-        resolver->core_type = core_type;
-    else
-        resolver->pmu_filter = pmu_match(resolver->machine, name);
-    if (core_type || resolver->pmu_filter.count)
-        return true;
-    error_set(error, "--pmu-filter: this machine has no PMU '%.100s'", name);
-    return remedy(error, "they are the folders of /sys/bus/event_source/devices");
-}
-
-static unsigned privilege_of(const struct options *options)
-{
-    if (options->all_user)
-        return CONTEXT_USER;
-    return options->all_kernel ? CONTEXT_KERNEL : CONTEXT_ALL;
-}
-
-bool request_resolver(const struct options *options, struct machine *machine, struct notes *notes,
-                      struct resolver *resolver, struct error *error)
-{
-    *resolver = (struct resolver){
-        .arena = machine->arena,
-        .machine = machine,
-        .tables = tables_new(machine, &options->tables),
-        .notes = notes,
-        .privilege = privilege_of(options),
-    };
-    vec_each (path, &options->tables)
-        if (access(*path, R_OK) < 0)
-            return fail(error, "cannot read the tables in %s: %m", *path);
-    if (options->pmu_filter && !apply_pmu_filter(options->pmu_filter, resolver, error))
-        return false;
-    if (!options->core_type)
-        return true;
-    resolver->core_type = find_core_type(machine, options->core_type, error);
-    return resolver->core_type != NULL;
-}
 
 // The first event of -e is the one that is profiled.
 static bool choose_profiling(const struct options *options, struct owner *owner, struct error *error)
@@ -153,7 +96,7 @@ static bool choose_events(const struct options *options, const struct engine *le
     struct request *request = &owner->request;
     struct machine *machine = request->setup.machine;
     struct target typed = {0};
-    if (!request_resolver(options, machine, &owner->notes, &owner->resolver, error))
+    if (!resolver_from_options(options, machine, &owner->notes, &owner->resolver, error))
         return false;
     owner->resolver.scope = (struct symbol_scope){
         request->setup.command.argv ? request->setup.command.argv[0] : NULL, !options->explain};

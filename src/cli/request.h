@@ -1,9 +1,8 @@
 // Makes the request for one benchmark from the options: the engines, the target, the events and metrics, and
-// their plan. Nothing is opened or started.
+// their plan. Nothing is counted or started; only probes are defined.
 #pragma once
 
 #include "cli/options.h"
-#include "event/resolve.h"
 #include "run/job.h"
 #include "run/request.h"
 
@@ -20,7 +19,3 @@ struct subject {
 const struct request *request_make(const struct options *options, const struct subject *subject,
                                    struct error *error);
 void request_free(const struct request *request); // takes NULL
-
-// Where the options say that names of events and metrics are to be looked up.
-bool request_resolver(const struct options *options, struct machine *machine, struct notes *notes,
-                      struct resolver *resolver, struct error *error);
