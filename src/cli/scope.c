@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/option_table.h"
+#include "machine/family.h"
 
 static bool parse_ids(struct arena *arena, struct target *target, const char *option, const char *list,
                       struct error *error)

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/cpuset.h"
-#include "machine/family.h"
 
 enum target_kind {
     TARGET_COMMAND,
@@ -22,10 +21,7 @@ struct target {
 };
 
 // Its ids, with any descendants that it has now.
-static inline int_vec target_ids_now(struct arena *arena, const struct target *target)
-{
-    return target->with_descendants ? family_pids(arena, &target->ids) : target->ids;
-}
+int_vec target_ids_now(struct arena *arena, const struct target *target);
 
 static inline bool target_is_attached(const struct target *target)
 {

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/search.h"
 #include "symbols/names.h"
 #include "symbols/outline.h"
 
@@ -82,14 +83,7 @@ code_map code_map_make(struct symtab *symtab, const struct code_footprint *footp
 
 struct stretch code_map_find(const code_map *map, uint64_t address)
 {
-    size_t after = 0;
-    for (size_t high = map->count; after < high;) {
-        const size_t middle = after + (high - after) / 2;
-        if (map->items[middle].start <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    const size_t after = COUNT_BEFORE(i, map->count, map->items[i].start <= address);
     struct stretch stretch = {.function = after ? innermost_at(map, after - 1, address) : NO_INDEX,
                               .end = after < map->count ? map->items[after].start : UINT64_MAX};
     if (stretch.function != NO_INDEX)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/search.h"
 #include "symbols/outline.h"
 
 // A query, at its address as linked.
@@ -23,15 +24,7 @@ static int by_address(const void *a, const void *b)
 // There are far fewer queries than symbols, so the queries are sorted and the symbols only walked.
 static size_t first_at_or_after(const located_vec *sorted, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = sorted->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (sorted->items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_BEFORE(i, sorted->count, sorted->items[i].address < address);
 }
 
 bool names_is_better(const struct elf_symbol *symbol, const struct elf_symbol *best)

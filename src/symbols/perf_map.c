@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/search.h"
 #include "base/text.h"
 
 enum { LINE_BYTES = 4096 }; // a longer name is cut
@@ -54,27 +55,14 @@ static int by_address(const void *a, const void *b)
     return ORDER(((const struct perf_map_query *)a)->address, ((const struct perf_map_query *)b)->address);
 }
 
-static size_t first_at_or_after(const perf_map_query_vec *sorted, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = sorted->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (sorted->items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 // A line that was there before the place ran ends the claims of those before it. A later line may have been
 // held in a buffer, so its code may have been there at any time.
 static void offer(struct arena *arena, const struct entry *entry, uint64_t line_end,
                   const perf_map_query_vec *sorted)
 {
     const char *name = NULL;
-    for (size_t i = first_at_or_after(sorted, entry->start);
-         i < sorted->count && sorted->items[i].address - entry->start < entry->size; i++) {
+    const size_t first = COUNT_BEFORE(i, sorted->count, sorted->items[i].address < entry->start);
+    for (size_t i = first; i < sorted->count && sorted->items[i].address - entry->start < entry->size; i++) {
         struct perf_map_query *query = &sorted->items[i];
         if (query->is_reused || text_equal(query->name, entry->name))
             continue;

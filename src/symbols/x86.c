@@ -6,7 +6,7 @@
 
 #if defined(__x86_64__)
 
-static const char *library(void)
+const char *x86_library(void)
 {
     static char name[sizeof "libZydis.so.65535.65535"];
     snprintf(name, sizeof name, "libZydis.so.%u.%u", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
@@ -17,9 +17,9 @@ static const char *library(void)
 bool x86_decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction)
 {
     ZydisDecoder decoder;
-    LAZY(library(), ZydisDecoderInit)(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    LAZY(x86_library(), ZydisDecoderInit)(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     return ZYAN_SUCCESS(
-        LAZY(library(), ZydisDecoderDecodeInstruction)(&decoder, NULL, code, size, instruction));
+        LAZY(x86_library(), ZydisDecoderDecodeInstruction)(&decoder, NULL, code, size, instruction));
 }
 
 #endif

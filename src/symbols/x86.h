@@ -6,5 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+const char *x86_library(void); // its soname
 bool x86_decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction);
 #endif

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "perf/syscalls.h"
+#include "perf/ring.h"
 
 static_assert((RING_PAGES & (RING_PAGES - 1)) == 0, "the kernel takes only a power of two of data pages");
 
@@ -49,25 +49,14 @@ bool rings_add(struct rings *rings, int event_fd, struct error *error)
     return true;
 }
 
-static void copy_out(const struct perf_event_mmap_page *page, uint64_t position, void *destination,
-                     size_t size)
-{
-    const char *data = (const char *)page + page->data_offset;
-    const size_t start = position % page->data_size, before_wrap = MIN(size, page->data_size - start);
-    memcpy(destination, data + start, before_wrap);
-    memcpy((char *)destination + before_wrap, data, size - before_wrap);
-}
-
 static void read_ring(struct rings *rings, struct ring *ring)
 {
     struct perf_event_mmap_page *page = ring->page;
-    const uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+    const uint64_t head = ring_head(page);
     unsigned char bytes[UINT16_MAX];
-    struct perf_event_header header;
-    for (uint64_t tail = page->data_tail; tail < head; tail += MAX(header.size, sizeof header)) {
+    for (uint64_t tail = page->data_tail; tail < head;) {
         struct record record;
-        copy_out(page, tail, &header, sizeof header);
-        copy_out(page, tail, bytes, header.size);
+        const struct perf_event_header header = ring_next(page, &tail, bytes, sizeof bytes);
         if (!record_parse(bytes, header.size, rings->sample_type, &record))
             continue;
         if (header.type == PERF_RECORD_LOST) {
@@ -79,9 +68,9 @@ static void read_ring(struct rings *rings, struct ring *ring)
         vec_push(rings->arena, &rings->queue, {record, rings->sequence++});
     }
     const uint64_t old_tail = page->data_tail;
-    __atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+    ring_release(page, head);
     // It may have filled while it was being read.
-    const uint64_t used = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE) - old_tail;
+    const uint64_t used = ring_head(page) - old_tail;
     ring->was_full |= used + SAMPLE_BYTES_MAX > page->data_size;
     rings->table->was_ever_full |= ring->was_full;
 }

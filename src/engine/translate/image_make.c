@@ -1,6 +1,5 @@
 #include "engine/translate/image_make.h"
 
-#include <Zydis/Zydis.h>
 #include <assert.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -12,6 +11,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "symbols/x86.h"
+
 #ifndef MFD_EXEC
 #define MFD_EXEC 0x10U
 #endif
@@ -20,14 +21,13 @@ extern const char runner_image[], runner_image_end[];
 
 const char *image_find_decoder(struct arena *arena, struct error *error)
 {
-    const unsigned major = ZYDIS_VERSION_MAJOR(ZYDIS_VERSION), minor = ZYDIS_VERSION_MINOR(ZYDIS_VERSION);
-    void *library = dlopen(arena_printf(arena, "libZydis.so.%u.%u", major, minor), RTLD_LAZY);
+    void *library = dlopen(x86_library(), RTLD_LAZY);
     const struct link_map *map = NULL;
     if (library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0)
         return arena_strdup(arena, map->l_name);
     error_set(error, "--simulate needs the Zydis library: %s", dlerror());
     error_set_remedy(error, "install it: sudo apt-get install libzydis%u.%u; or use --simulate=valgrind",
-                     major, minor);
+                     ZYDIS_VERSION_MAJOR(ZYDIS_VERSION), ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
     return NULL;
 }
 
