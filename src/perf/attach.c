@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "machine/family.h"
 #include "machine/process.h"
 
 enum { ROUNDS_UNAIDED = 2, ROUNDS_MAX = 200, GLANCE_US = 50, FORKED_BYTES_PER_NS = 4 };
