@@ -4,15 +4,13 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pty.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "process/detach.h"
 #include "process/fds.h"
 
 enum {
@@ -112,39 +110,19 @@ static void obey(struct post *post)
         reply(REPLY_DONE);
 }
 
-// Anything else that stayed open here, such as a pipe, would keep its reader waiting.
-static bool keep_only(const int *fds)
+static void be_keeper(void *held_bytes)
 {
-    int copies[OWN_FDS];
-    for (int i = 0; i < OWN_FDS; i++)
-        copies[i] = fcntl(fds[i], F_DUPFD, OWN_FDS);
-    for (int i = 0; i < OWN_FDS; i++)
-        if (dup2(copies[i], i) < 0)
-            return false;
-    closefrom(OWN_FDS);
-    return true;
-}
-
-// It leaves xstat's session and name, so that signals which are meant for xstat miss it.
-static _Noreturn void become_keeper(const int *fds, volatile size_t *count)
-{
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
-    setsid();
-    prctl(PR_SET_NAME, "live-keeper");
     struct post post = {
         .fds = {[SOURCE] = {SOURCE, POLLIN, 0}, [TERMINAL] = {-1, 0, 0}, [SOCKET] = {SOCKET, POLLIN, 0}},
         .bytes = mmap(NULL, HELD_BYTES_MAX, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)};
-    post.count = count;
-    if (post.bytes == MAP_FAILED || !keep_only(fds) || chdir("/") < 0 ||
-        fcntl(SOURCE, F_SETFL, O_NONBLOCK) < 0)
-        _exit(EXIT_XSTAT_FAILED);
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+        .count = held_bytes};
+    if (post.bytes == MAP_FAILED || fcntl(SOURCE, F_SETFL, O_NONBLOCK) < 0)
+        return;
     while (post.fds[SOURCE].fd >= 0 || post.fds[SOCKET].fd >= 0) {
         struct pollfd awaited[OWN_FDS];
         memcpy(awaited, post.fds, sizeof awaited);
-        if (*count == HELD_BYTES_MAX)
+        if (*post.count == HELD_BYTES_MAX)
             awaited[SOURCE].fd = -1;
         poll(awaited, OWN_FDS, -1);
         if (awaited[SOURCE].revents)
@@ -152,7 +130,6 @@ static _Noreturn void become_keeper(const int *fds, volatile size_t *count)
         if (awaited[SOCKET].revents)
             obey(&post);
     }
-    _exit(0);
 }
 
 // The bytes must arrive as they were written, for the real terminal to treat as it does.
@@ -167,19 +144,6 @@ static bool open_sink(int terminal, int *source, int *sink)
     return openpty(source, sink, NULL, &modes, &size) == 0 && fcntl(*sink, F_SETFD, FD_CLOEXEC) == 0;
 }
 
-// A grandchild, because xstat takes its children for the command's.
-static bool spawn(const int *fds, volatile size_t *count)
-{
-    const pid_t child = _Fork();
-    if (child == 0 && _Fork() == 0)
-        become_keeper(fds, count);
-    if (child == 0)
-        _exit(0);
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    return child > 0;
-}
-
 bool keeper_start(int terminal, struct keeper *keeper, struct error *error)
 {
     int source = -1, sockets[2] = {-1, -1};
@@ -189,7 +153,12 @@ bool keeper_start(int terminal, struct keeper *keeper, struct error *error)
         return fail(error, "--live cannot open a pseudo-terminal: %m");
     const bool is_spawned =
         count != MAP_FAILED && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) == 0 &&
-        spawn((const int[]){[SOURCE] = source, [TERMINAL] = terminal, [SOCKET] = sockets[1]}, count);
+        detach_helper(&(struct helper){
+            .name = "live-keeper",
+            .fds = (const int[]){[SOURCE] = source, [TERMINAL] = terminal, [SOCKET] = sockets[1]},
+            .fd_count = OWN_FDS,
+            .run = be_keeper,
+            .context = count});
     keeper->socket = sockets[0];
     fds_close(&source);
     fds_close(&sockets[1]);

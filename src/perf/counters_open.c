@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "machine/cgroup.h"
+#include "machine/process.h"
 #include "perf/counters_private.h"
 #include "perf/exits.h"
 #include "perf/fallback.h"

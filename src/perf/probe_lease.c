@@ -2,17 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/random.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "process/detach.h"
 
 #define GROUP_PREFIX "xstat_"
 
@@ -55,49 +52,24 @@ static void sweep(int control)
     }
 }
 
-// It holds nothing that anyone waits for, and what is meant for xstat, by name or by group, misses it.
-static _Noreturn void be_sweeper(int control, off_t byte)
+static void be_sweeper(void *context)
 {
-    dup2(control, STDIN_FILENO);
-    if (syscall(SYS_close_range, STDOUT_FILENO, ~0U, 0) < 0)
-        for (int fd = getdtablesize(); fd > STDIN_FILENO; fd--)
-            close(fd);
-    if (chdir("/") == 0 && lock(STDIN_FILENO, F_OFD_SETLKW, F_WRLCK, byte))
+    const off_t *byte = context;
+    if (lock(STDIN_FILENO, F_OFD_SETLKW, F_WRLCK, *byte))
         sweep(STDIN_FILENO);
-    _exit(0);
 }
 
-static _Noreturn void detach_sweeper(const char *control_path, off_t byte)
-{
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
-    setsid();
-    prctl(PR_SET_NAME, "probe-sweeper");
-    const int control = open(control_path, CONTROL_FLAGS);
-    const pid_t sweeper = control < 0 ? -1 : fork();
-    if (sweeper == 0)
-        be_sweeper(control, byte);
-    _exit(sweeper < 0);
-}
-
-// xstat must not adopt it, or it would pass for a process that the command left running. The first process of
-// a container cannot help that, and takes all others with it anyway.
+// A lock belongs to an opening of the file, so the sweeper needs its own. The first process of a container
+// takes all others with it.
 static bool start_sweeper(const char *control_path, off_t byte)
 {
-    int adopts = 0, status = 1;
-    if (getpid() == 1)
+    const int control = getpid() == 1 ? -1 : open(control_path, CONTROL_FLAGS);
+    if (control < 0)
         return false;
-    prctl(PR_GET_CHILD_SUBREAPER, &adopts);
-    prctl(PR_SET_CHILD_SUBREAPER, 0);
-    const char *path = strdupa(control_path); // a child does not inherit all of an arena
-    const pid_t child = fork();
-    if (child == 0)
-        detach_sweeper(path, byte);
-    if (child > 0)
-        waitpid(child, &status, 0);
-    prctl(PR_SET_CHILD_SUBREAPER, adopts);
-    return status == 0;
+    const bool is_started = detach_helper(&(struct helper){
+        .name = "probe-sweeper", .fds = &control, .fd_count = 1, .run = be_sweeper, .context = &byte});
+    close(control);
+    return is_started;
 }
 
 bool probe_lease_take(const char *control_path, struct probe_lease *lease, struct error *error)
