@@ -143,6 +143,15 @@ while len(seen) < 100:
     assert_equal "$(stat -c %a folder/m.prom)" 640
 }
 
+@test "a link that takes the file's place while xstat runs is replaced, and its target left alone" {
+    echo precious >other
+    xstat -I 10 --format=prometheus -o m.prom -e faults sh -c 'until [ -s m.prom ]; do :; done
+        ln -s other link && mv link m.prom
+        while [ -L m.prom ] && grep -q precious other; do :; done'
+    assert_equal "$(cat other)" precious
+    assert [ ! -L m.prom ]
+}
+
 @test "on a full disk the last whole file stays, the command goes on, and no count is lost" {
     unshare --mount true || skip "needs a mount namespace"
     mkdir small

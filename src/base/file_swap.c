@@ -3,26 +3,26 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/file_bytes.h"
 
 // Of a file that is being written. No reader's pattern, such as *.json or *.prom, matches it.
 #define TEMPORARY_SUFFIX ".XXXXXX"
 
-static const char *resolved(const char *path, char *buffer)
+const char *file_swap_target(const char *path, char buffer[static PATH_MAX])
 {
-    return realpath(path, buffer) ? buffer : path;
+    return realpath(path, buffer) && file_is_same(path, buffer) ? buffer : path;
 }
 
 bool file_can_swap(const char *path)
 {
-    char real[PATH_MAX], folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", resolved(path, real));
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
     return access(dirname(folder), W_OK | X_OK) == 0;
 }
 
@@ -36,7 +36,7 @@ static mode_t mode_of_new_file(void)
 static bool copy_permissions(int fd, const char *target)
 {
     struct stat old;
-    if (stat(target, &old) < 0)
+    if (lstat(target, &old) < 0 || !S_ISREG(old.st_mode))
         return fchmod(fd, mode_of_new_file()) == 0;
     // Only root may give a file away, but a member of the group may keep that.
     if (fchown(fd, old.st_uid, old.st_gid) < 0)
@@ -66,12 +66,11 @@ static int write_and_rename(const char *target, const void *bytes, size_t size, 
 
 bool file_swap(const char *path, const void *bytes, size_t size, bool is_durable)
 {
-    char real[PATH_MAX];
     sigset_t all, before;
     // A signal that ended xstat here would leave the temporary file behind.
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    const int cause = write_and_rename(resolved(path, real), bytes, size, is_durable);
+    const int cause = write_and_rename(path, bytes, size, is_durable);
     sigprocmask(SIG_SETMASK, &before, NULL);
     errno = cause;
     return !cause;

@@ -1,8 +1,14 @@
-// Replaces a file by renaming a whole new one over it, so that a reader has either the old or the new. A
-// symbolic link stays one, and its target is replaced. Each function returns false, with errno, on failure.
+// Replaces a file by renaming a whole new one over it, so that a reader has either the old or the new. Each
+// function returns false, with errno, on failure.
 #pragma once
 
+#include <limits.h>
+
 #include "base/arena.h"
+
+// Where the path's links lead, in `buffer`; or the path itself if they lead nowhere, or the kernel would not
+// follow them, as with another user's in /tmp. The other functions replace a link, and not its target.
+const char *file_swap_target(const char *path, char buffer[static PATH_MAX]);
 
 // Whether the folder lets it be done.
 bool file_can_swap(const char *path);

@@ -26,7 +26,8 @@ bool save_file_check(const char *path, struct error *error)
         return cannot_save(path, errno, error);
     if (exists && !S_ISREG(status.st_mode))
         return true;
-    if (!file_can_swap(path))
+    char target[PATH_MAX];
+    if (!file_can_swap(file_swap_target(path, target)))
         return cannot_save(path, errno, error);
     return true;
 }
@@ -49,7 +50,8 @@ static bool store(const char *path, const char *bytes, size_t size)
         return write_in_place(path, O_APPEND, bytes, size);
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return write_in_place(path, 0, bytes, size);
-    return file_swap(path, bytes, size, true);
+    char target[PATH_MAX];
+    return file_swap(file_swap_target(path, target), bytes, size, true);
 }
 
 bool save_file_write(const char *path, const struct stored_suite *saved, struct error *error)
