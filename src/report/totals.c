@@ -54,23 +54,11 @@ static void add_row(struct totals *totals, const struct totals *before, struct p
     keep(totals, total);
 }
 
-static bool is_sum_of_tasks(const struct result *result, const struct row *row)
-{
-    if (!result->has_total || row->key.kind != ROW_EVENT || !text_equal(row->display.perf_id, ROW_ALL))
-        return false;
-    vec_each (other, &result->rows)
-        if (!text_equal(other->display.perf_id, ROW_ALL) && text_equal(other->key.name, row->key.name))
-            return true;
-    return false;
-}
-
 // Beside its parts, an event's total would be counted twice by sum(). A summary repeats its intervals, and
 // with other estimates its counts could be lower.
 static bool is_shown(const struct result *result, const struct row *row, bool follows_intervals)
 {
     if (row_is_implied_rate(row) || (row->key.kind == ROW_EVENT && row->display.role == ROLE_TOTAL))
-        return false;
-    if (is_sum_of_tasks(result, row))
         return false;
     return !(result->is_summary && follows_intervals) || row->origin == ROW_FOOTER;
 }
