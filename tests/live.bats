@@ -321,3 +321,57 @@ has_grown() {
     tm kill-server
     eventually is_gone "$watcher"
 }
+
+# bats test_tags=alone
+@test "a CPU that spins is busy" {
+    needs_root
+    cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    terminal
+    start taskset -c "$cpu" work ready 0 spin 900000
+    watch -I 300 -C "$cpu" -A
+    sees '^CPU\+ +busy '
+    sees "^CPU$cpu +100 "
+}
+
+@test "n shows the notes in full" {
+    terminal 70 24
+    tell cpus51 'paranoid 2'
+    gated true
+    watch_standin cpus51 -e r1 sh script
+    sees '^Counted in user space only.*\.\.\.$'
+    sees 'n notes$'
+    press n
+    sees 'n table$'
+    lacks '\.\.\.$'
+    press n
+    sees '^event +now'
+}
+
+@test "the closing totals fit the screen" {
+    terminal 100 30
+    for i in {1..40}; do ln -s "$(type -P true)" "program$i"; done
+    gated true 'for program in program*; do ./$program; done'
+    watch --per-process -e faults sh script
+    eventually test -e begun
+    touch go
+    ends_with 0
+    tm capture-pane -p >visible
+    grep 'Performance counter stats' visible
+    grep -E 'No room for another [0-9]+ programs' visible
+}
+
+@test "the closing totals explain only rows that they have" {
+    gated 'sh script2; touch ended; exec sleep 900'
+    printf '%s\n' 'until [ -e end ] || [ ! -e script ]; do :; done' >script2
+    start sh -c 'echo ready; exec sh script'
+    terminal 100 100
+    watch -p "$pid" --per-thread -e task-clock
+    touch go
+    sees '^\[unattributed\] has'
+    touch end
+    eventually test -e ended
+    kill "$pid"
+    ends_with 0
+    sees 'Performance counter stats'
+    shows '^ *\[unattributed\] +[0-9]' || lacks unattributed
+}

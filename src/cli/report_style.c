@@ -43,7 +43,8 @@ void report_style_apply(const struct options *options, struct report *report)
     report->is_verbose = options->verbose > 0;
     report->group_digits = !options->no_big_num;
     report->top_functions = (size_t)options->profile;
-    report->ordering = (struct ordering){options->sort, (size_t)options->top, options->metric_only};
+    report->ordering = (struct ordering){
+        .name = options->sort, .top = (size_t)options->top, .prefers_metrics = options->metric_only};
     report->run_table = options->table;
     report->clear_screen = options->interval_clear;
     report->bare_summary = options->no_csv_summary;

@@ -193,6 +193,35 @@ static void paint_notes(struct painter *painter)
     }
 }
 
+// Adds the escaped text in pieces that fit, broken at spaces where it has any.
+static void add_wrapped(const struct painter *painter, string_vec *lines, const char *text)
+{
+    while (*text) {
+        size_t length = strlen(glyphs_cut(painter->arena, text, painter->window.width));
+        const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+        if (space && space > text)
+            length = (size_t)(space - text);
+        vec_push(painter->arena, lines, arena_strndup(painter->arena, text, length));
+        text += length + (text[length] == ' ');
+    }
+}
+
+static void paint_whole_notes(struct painter *painter, struct view *view)
+{
+    string_vec lines = {0};
+    vec_each (note, painter->captions->notes) {
+        const string_vec parts = text_split(painter->arena, *note, "\n");
+        vec_push(painter->arena, &lines, "");
+        vec_each (part, &parts)
+            add_wrapped(painter, &lines, glyphs_escape(painter->arena, *part, painter->window.unicode));
+    }
+    const size_t title_and_keys = 2;
+    view->page = MIN(painter->window.height - title_and_keys, lines.count);
+    view->first_line = MIN(view->first_line, lines.count - view->page);
+    for (size_t i = 0; i < view->page; i++)
+        put(painter, 0, 1 + i, lines.items[view->first_line + i], INK_PLAIN);
+}
+
 static void paint_status(struct painter *painter)
 {
     struct arena *arena = painter->arena;
@@ -233,10 +262,13 @@ static void paint_keys(struct painter *painter, const struct board *board, const
         {"r", "reverse"},
         {"p", view->is_paused ? "resume" : "pause"},
         {unicode ? "↑↓" : "jk", "scroll"},
-        {"e", view->shows_figures ? "rows" : "events"},
+        {board_is_divided(board) ? "e" : NULL, view->shows_figures ? "rows" : "events"},
+        {painter->captions->notes->count ? "n" : NULL, view->shows_notes ? "table" : "notes"},
     };
     const size_t y = painter->window.height - 1;
-    for (size_t i = 0, x = 0; i < LENGTH(keys) - !board_is_divided(board); i++) {
+    for (size_t i = 0, x = 0; i < LENGTH(keys); i++) {
+        if (!keys[i].key)
+            continue;
         if (x + glyphs_width(keys[i].key) + 1 + strlen(keys[i].action) > painter->window.width)
             return;
         x = put(painter, x, y, keys[i].key, INK_KEY);
@@ -270,7 +302,10 @@ piece_vec frame_make(struct arena *arena, const struct board *board, struct view
         return painter.pieces;
     }
     paint_title(&painter, board, view);
-    if (board->total.age)
+    view->shows_notes &= captions->notes->count > 0;
+    if (view->shows_notes)
+        paint_whole_notes(&painter, view);
+    else if (board->total.age)
         paint_table(&painter, board, view);
     else
         put(&painter, 0, 2, "Counting...", INK_FAINT);

@@ -8,6 +8,7 @@
 
 #include "live/guard.h"
 #include "live/interval.h"
+#include "live/load.h"
 #include "live/screen.h"
 #include "process/fds.h"
 
@@ -22,6 +23,7 @@ struct live {
     int standard_fds[STANDARD_FDS]; // those that have been replaced; else -1
     bool is_shown, is_left;
     uint64_t intervals;
+    struct load load; // at the end of the last interval; zeroed if it is not shown
     struct view view;
     struct board board;
     struct board paused; // zeroed until the board has moved on from it
@@ -128,6 +130,9 @@ bool live_begin(struct live *live, const struct request *request, struct error *
     if (!await(live, EPOLL_CTL_ADD, live->signal_fd) || !await(live, EPOLL_CTL_ADD, live->keeper.socket) ||
         !replace_standard_fds(live))
         return fail(error, "--live cannot take over the terminal: %m");
+    if (live->settings.may_show_load && request->setup.plan->target->kind == TARGET_CPUS &&
+        request->timing.interval_ms >= LOAD_INTERVAL_MS_MIN)
+        live->load = load_read();
     draw(live);
     return true;
 }
@@ -144,11 +149,23 @@ static const char *sort_name(struct arena *arena, const struct ordering *orderin
     return row->key.kind == ROW_METRIC ? row_name_with_context(arena, &row->key) : row->key.name;
 }
 
+static void add_load(struct live *live, struct arena *arena, const struct tally *tally,
+                     struct board_interval *interval)
+{
+    if (!live->load.at_ns || interval->division != BY_CPU || interval->has_cgroups)
+        return;
+    const struct load now = load_read();
+    load_add_rows(arena, &live->load, &now, tally->units, interval);
+    arena_free(&live->load.arena);
+    live->load = now;
+}
+
 static void advance(struct live *live, const struct result *result, const struct tally *tally)
 {
     const struct ordering *ordering = &live->settings.ordering;
     struct arena scratch = {0};
-    const struct board_interval interval = interval_of(&scratch, result, tally, live->settings.metric_only);
+    struct board_interval interval = interval_of(&scratch, result, tally, live->settings.metric_only);
+    add_load(live, &scratch, tally, &interval);
     struct board last = live->board;
     live->board = board_next(&last, &interval);
     if (!last.columns.count)
@@ -237,6 +254,7 @@ void live_close(struct live *live)
     if (live->request)
         guard_end();
     live->request = NULL;
+    arena_free(&live->load.arena);
     arena_free(&live->board.arena);
     arena_free(&live->paused.arena);
 }

@@ -13,6 +13,7 @@
 struct live_settings {
     bool colour, unicode;
     bool metric_only;
+    bool may_show_load;       // the figures are the default ones, of this machine
     struct ordering ordering; // the first
 };
 

@@ -203,7 +203,7 @@ enum key screen_key(void)
         {{KEY_NPAGE}, KEY_IS_PAGE_DOWN},     {{KEY_HOME, 'g'}, KEY_IS_TOP},
         {{KEY_END, 'G'}, KEY_IS_BOTTOM},     {{'e', '\t'}, KEY_IS_SWITCH},
         {{'p', ' '}, KEY_IS_PAUSE},          {{CTRL('L')}, KEY_IS_REDRAW},
-        {{'q', 'Q'}, KEY_IS_QUIT},
+        {{'q', 'Q'}, KEY_IS_QUIT},           {{'n'}, KEY_IS_NOTES},
     };
     const int code = NCURSES(getch)();
     for (size_t i = 0; code && i < LENGTH(bindings); i++)

@@ -212,6 +212,7 @@ static size_t scrolled(const struct view *view, enum key key)
     case KEY_IS_RIGHT:
     case KEY_IS_REVERSE:
     case KEY_IS_SWITCH:
+    case KEY_IS_NOTES:
         return 0;
     default:
         return view->first_line;
@@ -227,6 +228,8 @@ void view_press(struct view *view, const struct board *board, enum key key)
         order->is_reversed = !order->is_reversed;
     else if (key == KEY_IS_SWITCH && board_is_divided(board))
         view->shows_figures = !view->shows_figures;
+    else if (key == KEY_IS_NOTES)
+        view->shows_notes = !view->shows_notes;
     else if (key == KEY_IS_PAUSE)
         view->is_paused = !view->is_paused;
     view->first_line = scrolled(view, key);

@@ -18,6 +18,7 @@ enum key {
     KEY_IS_TOP,
     KEY_IS_BOTTOM,
     KEY_IS_SWITCH,
+    KEY_IS_NOTES,
     KEY_IS_PAUSE,
     KEY_IS_REDRAW,
     KEY_IS_QUIT,
@@ -30,6 +31,7 @@ struct order {
 
 struct view {
     bool shows_figures, is_paused;
+    bool shows_notes; // in place of the table
     struct order of_lines, of_figures;
     size_t top;                      // the N of --top, or 0
     size_t first_line, first_column; // that are in sight

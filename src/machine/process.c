@@ -130,24 +130,57 @@ bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times)
     return found;
 }
 
-bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times)
+enum cpu_field { CPU_NUMBER, CPU_USER, CPU_NICE, CPU_SYSTEM, CPU_IDLE, CPU_IOWAIT, CPU_FIELDS };
+
+struct cpu_line {
+    int cpu;
+    string_vec fields;
+};
+
+typedef VEC(struct cpu_line) cpu_line_vec;
+
+// Those of /proc/stat, in rising order.
+static cpu_line_vec read_cpu_lines(struct arena *arena)
 {
-    enum { USER = 1, NICE, SYSTEM };
-    struct arena scratch = {0};
-    const char *stat = file_read(&scratch, "/proc/stat", SIZE_MAX, NULL);
-    const string_vec lines = text_split(&scratch, stat ? stat : "", "\n");
+    const char *stat = file_read(arena, "/proc/stat", SIZE_MAX, NULL);
+    const string_vec lines = text_split(arena, stat ? stat : "", "\n");
+    cpu_line_vec found = {0};
     vec_each (line, &lines) {
         if (!text_starts_with(*line, "cpu"))
             continue;
-        const string_vec fields = text_split(&scratch, *line + strlen("cpu"), " ");
+        const string_vec fields = text_split(arena, *line + strlen("cpu"), " ");
         uint64_t cpu = 0;
-        if (fields.count > SYSTEM && text_to_u64(fields.items[0], &cpu) && cpuset_has(cpus, (int)cpu)) {
-            times->user_ns += ticks_ns(&fields, USER) + ticks_ns(&fields, NICE);
-            times->system_ns += ticks_ns(&fields, SYSTEM);
+        if (fields.count >= CPU_FIELDS && text_to_u64(fields.items[CPU_NUMBER], &cpu) &&
+            cpu < CPUSET_MAX_CPUS)
+            vec_push(arena, &found, {(int)cpu, fields});
+    }
+    return found;
+}
+
+bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times)
+{
+    struct arena scratch = {0};
+    const cpu_line_vec lines = read_cpu_lines(&scratch);
+    vec_each (line, &lines) {
+        if (cpuset_has(cpus, line->cpu)) {
+            times->user_ns += ticks_ns(&line->fields, CPU_USER) + ticks_ns(&line->fields, CPU_NICE);
+            times->system_ns += ticks_ns(&line->fields, CPU_SYSTEM);
         }
     }
     arena_free(&scratch);
-    return stat != NULL;
+    return lines.count > 0;
+}
+
+idle_time_vec process_idle_times(struct arena *arena)
+{
+    const cpu_line_vec lines = read_cpu_lines(arena);
+    idle_time_vec times = {0};
+    vec_each (line, &lines) {
+        while (times.count <= (size_t)line->cpu)
+            vec_push(arena, &times, -1);
+        times.items[line->cpu] = ticks_ns(&line->fields, CPU_IDLE) + ticks_ns(&line->fields, CPU_IOWAIT);
+    }
+    return times;
 }
 
 int_vec process_own_children(struct arena *arena)

@@ -49,6 +49,10 @@ bool process_identify(pid_t pid, struct process_identity *identity);
 bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times);
 bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times);
 
+// By CPU number, the nanoseconds for which each has had nothing to run; -1 for one that is offline.
+typedef VEC(int64_t) idle_time_vec;
+idle_time_vec process_idle_times(struct arena *arena);
+
 // The file that execvp would run, or NULL.
 const char *process_find_program(struct arena *arena, const char *name);
 

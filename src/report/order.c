@@ -203,8 +203,11 @@ static const char *omission_of(const struct ranking *ranking, const struct order
     if (!ranking->left_out)
         return NULL;
     const char *noun = block_noun(ranking->result), *plural = text_ends_with(noun, "s") ? "es" : "s";
-    return arena_printf(ranking->arena, "--top %zu leaves out %zu %s%s.", ordering->top, ranking->left_out,
-                        noun, ranking->left_out == 1 ? "" : plural);
+    const char *what = arena_printf(ranking->arena, "%zu %s%s", ranking->left_out, noun,
+                                    ranking->left_out == 1 ? "" : plural);
+    if (ordering->fits_screen)
+        return arena_printf(ranking->arena, "No room for another %s; --top N shows N.", what);
+    return arena_printf(ranking->arena, "--top %zu leaves out %s.", ordering->top, what);
 }
 
 struct result order_result(struct arena *arena, const struct result *result, const struct ordering *ordering)

@@ -14,6 +14,7 @@ struct ordering {
     const char *name;     // of an event or metric; NULL for the first event that has a value
     size_t top;           // how many scopes, or events of each unit, to keep; 0 for all
     bool prefers_metrics; // without a name, take the first metric
+    bool fits_screen;     // `top` is what the screen has room for, and not the user's
 };
 
 static inline bool ordering_is_wanted(const struct ordering *ordering)
