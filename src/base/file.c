@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -54,15 +55,46 @@ static void close_keeping_errno(int fd)
     errno = saved;
 }
 
-char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size)
+// Takes -1.
+static char *read_and_close(struct arena *arena, int fd, size_t limit, size_t *size)
 {
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return NULL;
     size_t unused = 0;
     char *bytes = read_open_file(arena, fd, limit, size ? size : &unused);
     close_keeping_errno(fd);
     return bytes;
+}
+
+char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size)
+{
+    return read_and_close(arena, open(path, O_RDONLY | O_CLOEXEC), limit, size);
+}
+
+int file_reopen(int handle)
+{
+    char link[sizeof "/proc/self/fd/-2147483648"];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
+    return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+int file_open_regular(const char *path)
+{
+    const int handle = open(path, O_PATH | O_CLOEXEC);
+    if (handle < 0)
+        return -1;
+    struct stat status;
+    errno = EINVAL;
+    int fd = fstat(handle, &status) == 0 && S_ISREG(status.st_mode) ? file_reopen(handle) : -1;
+    if (fd < 0 && errno == ENOENT) // there is no /proc, and so no way into a container either
+        fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    close_keeping_errno(handle);
+    return fd;
+}
+
+char *file_read_regular(struct arena *arena, const char *path, size_t limit)
+{
+    return read_and_close(arena, file_open_regular(path), limit, NULL);
 }
 
 char *file_read_fd(struct arena *arena, int fd, size_t *size)

@@ -7,6 +7,14 @@
 // Up to `limit` bytes, with a NUL after them; NULL, with errno, on failure. `size` may be NULL.
 char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size);
 
+// For a path that another user controls, as in a container. To open a device or a FIFO has effects, so
+// anything but a regular file gives -1 without being opened.
+int file_open_regular(const char *path);
+char *file_read_regular(struct arena *arena, const char *path, size_t limit); // or NULL
+
+// Opens for reading what an O_PATH handle stands for. -1 on failure.
+int file_reopen(int handle);
+
 // All of an open file, from its start, in the same way.
 char *file_read_fd(struct arena *arena, int fd, size_t *size);
 

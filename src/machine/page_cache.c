@@ -5,9 +5,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 static void *map_first_page(const char *path)
 {
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int fd = file_open_regular(path);
     if (fd < 0)
         return MAP_FAILED;
     void *page = mmap(NULL, 1, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);

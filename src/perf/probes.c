@@ -1,11 +1,11 @@
 #include "perf/probes.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "event/probe.h"
 #include "machine/topology.h"
 #include "machine/tracefs.h"
@@ -130,7 +130,7 @@ static bool define_site(struct probes *probes, const struct probe_site *site, st
 {
     if (!site->file)
         return define_in_kernel(probes, site, error);
-    const int fd = open(site->file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int fd = file_open_regular(site->file->path);
     if (fd < 0)
         return fail(error, "cannot open %s: %m", site->file->path);
     const bool is_defined = define_in_open_file(probes, site, fd, error);

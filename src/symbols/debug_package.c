@@ -25,7 +25,7 @@ static const char *rpm_debug_package(struct arena *arena, const struct elf_file 
 static bool lists_file(const char *folder, const char *list, const char *path)
 {
     struct arena scratch = {0};
-    const char *text = file_read(&scratch, file_join(&scratch, folder, list), MOST_LIST_BYTES, NULL);
+    const char *text = file_read_regular(&scratch, file_join(&scratch, folder, list), MOST_LIST_BYTES);
     const char *outside = text_starts_with(path, "/usr/") ? path + strlen("/usr") : path;
     const bool is_listed = text && (strstr(text, arena_printf(&scratch, "\n%s\n", path)) ||
                                     strstr(text, arena_printf(&scratch, "\n%s\n", outside)));

@@ -1,21 +1,17 @@
 #include "symbols/elf_file.h"
 
-#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "symbols/elf_private.h"
 
-// NULL unless it is a regular ELF file. The handle does not need the fd afterwards.
+// NULL unless it is an ELF file. The handle does not need the fd afterwards.
 static Elf *read_elf(int fd, size_t *segment_count)
 {
-    struct stat status;
-    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
-        return NULL;
     ELF(elf_version)(EV_CURRENT);
     // A mapping that is not writable would get the traps of any uprobe that is armed for the whole machine.
     Elf *elf = ELF(elf_begin)(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
@@ -30,7 +26,7 @@ struct elf_file *elf_file_open(struct machine *machine, const char *path)
 {
     if (!lazy_is_available(LIBELF))
         return NULL;
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int fd = file_open_regular(path);
     if (fd < 0)
         return NULL;
     size_t count = 0;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "machine/process.h"
 
 struct jit_map jit_map_of(struct roots *roots, pid_t pid, int64_t started_ns)
@@ -62,9 +63,8 @@ FILE *jit_map_open(const struct jit_map *map, const char **refusal)
     *refusal = handle < 0 ? NULL : objection_to(map, &status);
     if (handle < 0)
         return NULL;
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", handle);
-    FILE *file = *refusal ? NULL : fopen(path, "re");
+    const int fd = *refusal ? -1 : file_reopen(handle);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     if (!file && !*refusal)
         *refusal = "it cannot be opened";
     close(handle);
