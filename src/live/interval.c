@@ -2,13 +2,7 @@
 
 #include "machine/hwmon.h"
 #include "tally/rows.h"
-
-static bool is_level(const struct event *event)
-{
-    if (event->sensor)
-        return !event->sensor->accumulates;
-    return event->snapshot || event->source == SOURCE_CONSTANT || source_is_memory(event->source);
-}
+#include "tally/traits.h"
 
 static row_vec totals_of(struct arena *arena, const struct tally *tally)
 {
@@ -30,7 +24,7 @@ struct board_interval interval_of(struct arena *arena, const struct result *resu
                                       .metric_only = metric_only};
     vec_each (event, tally->plan->events) {
         interval.has_cgroups |= event->cgroup != NULL;
-        if (is_level(event))
+        if (traits_of_event(event).is_level)
             map_intern_string(arena, &interval.levels, event->name, 0);
     }
     // On whole CPUs, only the processes that ran are known.

@@ -47,12 +47,27 @@ const char *process_name(struct arena *arena, pid_t tid)
     return name ? name : "";
 }
 
-static long status_number(pid_t tid, const char *heading)
+const char *process_status(struct arena *arena, pid_t tid)
+{
+    return file_read(arena, arena_printf(arena, "/proc/%d/status", tid), SIZE_MAX, NULL);
+}
+
+uint64_t process_status_number(const char *status, const char *heading, size_t index, int base)
+{
+    char *at = status ? strstr(status, heading) : NULL;
+    if (!at)
+        return 0;
+    at += strlen(heading);
+    uint64_t number = 0;
+    for (size_t i = 0; i <= index; i++)
+        number = strtoull(at, &at, base);
+    return number;
+}
+
+static uint64_t status_number(pid_t tid, const char *heading)
 {
     struct arena scratch = {0};
-    const char *status = file_read(&scratch, arena_printf(&scratch, "/proc/%d/status", tid), SIZE_MAX, NULL);
-    const char *line = status ? strstr(status, heading) : NULL;
-    const long number = line ? strtol(line + strlen(heading), NULL, 10) : 0;
+    const uint64_t number = process_status_number(process_status(&scratch, tid), heading, 0, 10);
     arena_free(&scratch);
     return number;
 }
@@ -206,7 +221,7 @@ bool process_identify(pid_t pid, struct process_identity *identity)
 {
     enum { START = 19 };
     struct arena scratch = {0};
-    const char *status = file_read(&scratch, arena_printf(&scratch, "/proc/%d/status", pid), SIZE_MAX, NULL);
+    const char *status = process_status(&scratch, pid);
     const string_vec fields = stat_fields(&scratch, pid, false);
     const bool found = status && fields.count > START;
     if (found)

@@ -45,6 +45,11 @@ mapping_vec process_all_mappings(struct arena *arena,
                                  pid_t tid); // the others' paths are as "[heap]", or empty
 bool process_identify(pid_t pid, struct process_identity *identity);
 
+// The text of /proc/TID/status, or NULL; and from such a text the number at an index in the line with a
+// heading like "\nUid:", or 0.
+const char *process_status(struct arena *arena, pid_t tid);
+uint64_t process_status_number(const char *status, const char *heading, size_t index, int base);
+
 // These add to `times`, and are as fine as the kernel's clock tick.
 bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times);
 bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times);

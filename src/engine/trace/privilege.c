@@ -15,19 +15,7 @@
 
 #include "base/file.h"
 #include "engine/trace/loader.h"
-
-// The number at this index in a line of /proc/PID/status. The effective id is at 1.
-static uint64_t status_number(const char *status, const char *label, size_t index, int base)
-{
-    char *at = strstr(status, label);
-    if (!at)
-        return 0;
-    at += strlen(label);
-    uint64_t number = 0;
-    for (size_t i = 0; i <= index; i++)
-        number = strtoull(at, &at, base);
-    return number;
-}
+#include "machine/process.h"
 
 static uint64_t capabilities_of(const char *exe)
 {
@@ -48,15 +36,16 @@ static bool was_denied(struct arena *arena, pid_t tid, const char *exe, const st
     struct statvfs mount;
     if (statvfs(exe, &mount) == 0 && mount.f_flag & ST_NOSUID)
         return false;
-    const char *status = file_read(arena, arena_printf(arena, "/proc/%d/status", tid), SIZE_MAX, NULL);
-    if (!status || status_number(status, "\nNoNewPrivs:", 0, 10))
+    const char *status = process_status(arena, tid);
+    if (!status || process_status_number(status, "\nNoNewPrivs:", 0, 10))
         return false;
-    if (sets_user && status_number(status, "\nUid:", 1, 10) != file->st_uid)
+    enum { EFFECTIVE = 1 };
+    if (sets_user && process_status_number(status, "\nUid:", EFFECTIVE, 10) != file->st_uid)
         return true;
-    if (sets_group && status_number(status, "\nGid:", 1, 10) != file->st_gid)
+    if (sets_group && process_status_number(status, "\nGid:", EFFECTIVE, 10) != file->st_gid)
         return true;
-    return capabilities & status_number(status, "\nCapBnd:", 0, 16) &
-           ~status_number(status, "\nCapPrm:", 0, 16);
+    return capabilities & process_status_number(status, "\nCapBnd:", 0, 16) &
+           ~process_status_number(status, "\nCapPrm:", 0, 16);
 }
 
 static bool leads_to(struct arena *arena, pid_t tid, const char *path, const struct stat *file)

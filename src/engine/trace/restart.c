@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
 #include "engine/trace/descriptor.h"
 #include "engine/trace/timeout.h"
+#include "machine/process.h"
 
 // The kernel's own codes for a restart. If a handler runs, the second becomes EINTR, and so does the first
 // without SA_RESTART.
@@ -36,19 +36,11 @@ static uint64_t bit_of(int signal_number)
 static bool is_ignored(pid_t tid, int signal_number)
 {
     const uint64_t by_default = bit_of(SIGCHLD) | bit_of(SIGCONT) | bit_of(SIGURG) | bit_of(SIGWINCH);
-    uint64_t ignored = 0, caught = UINT64_MAX;
-    char line[256];
-    snprintf(line, sizeof line, "/proc/%d/status", tid);
-    FILE *status = fopen(line, "re");
-    if (!status)
-        return false;
-    while (fgets(line, sizeof line, status)) {
-        if (strncmp(line, "SigIgn:", strlen("SigIgn:")) == 0)
-            ignored = strtoull(line + strlen("SigIgn:"), NULL, 16);
-        if (strncmp(line, "SigCgt:", strlen("SigCgt:")) == 0)
-            caught = strtoull(line + strlen("SigCgt:"), NULL, 16);
-    }
-    fclose(status);
+    struct arena scratch = {0};
+    const char *status = process_status(&scratch, tid);
+    const uint64_t ignored = process_status_number(status, "\nSigIgn:", 0, 16);
+    const uint64_t caught = status ? process_status_number(status, "\nSigCgt:", 0, 16) : UINT64_MAX;
+    arena_free(&scratch);
     return (ignored | (by_default & ~caught)) & bit_of(signal_number);
 }
 
