@@ -1,6 +1,5 @@
 #include "live/interval.h"
 
-#include "machine/hwmon.h"
 #include "tally/rows.h"
 #include "tally/traits.h"
 
