@@ -207,3 +207,43 @@ has_listeners() {
         assert_output --regexp 'run xstat as root|built without'
     done
 }
+
+@test "a bare name is also probed in the file that has replaced the loaded one" {
+    needs_probes
+    serve
+    cp served new && mv new served
+    csv -p "$pid" -e calls:handle ./ask 'call 5' 'again 20'
+    assert_value 25 calls:handle
+}
+
+@test "a file that is replaced after xstat has started gives no count" {
+    needs_probes
+    replace='cp served new && mv new served'
+    csv -e sdt_served:request -r 2 --pre "$replace" ./served marks 5
+    assert_status not-counted sdt_served:request
+    assert_remark "had changed"
+    csv -a -e calls:handle@./served -- sh -c "$replace; ./served call 5"
+    assert_status not-counted calls:handle@./served
+    cp served other && ln -s served link
+    csv -a -e calls:handle@./link -- sh -c "ln -sf other link; ./link call 5"
+    assert_status not-counted calls:handle@./link
+    serve
+    csv -p "$pid" -I 60000 -e calls:handle sh -c "$replace; ./ask 'again 5'"
+    assert_status not-counted calls:handle
+}
+
+@test "a file that is overwritten with other code is not run under the probe, but the same build is" {
+    needs_probes
+    cp served same
+    csv -e sdt_served:request --pre 'cp same served' ./served marks 5
+    assert_value 10 sdt_served:request
+    refused "was rewritten in place" -e sdt_served:request --pre 'cp /bin/true served' ./served
+}
+
+@test "the traps are gone when xstat has exited, however long its tracepoints take to close" {
+    needs_probes
+    serve
+    xstat -a -e 'syscalls:sys_enter_getp*,sdt_served:request@./served' -o counts ./ask nothing
+    assert [ "$(<listeners)" -gt 0 ]
+    assert has_listeners 0
+}

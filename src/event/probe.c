@@ -10,6 +10,7 @@
 #include "event/probe_sites.h"
 #include "machine/tracefs.h"
 #include "symbols/kernel_function.h"
+#include "symbols/site_watch.h"
 
 #define KERNEL "kernel"
 
@@ -41,6 +42,8 @@ static bool check_usable(const struct lookup *lookup, bool is_in_kernel)
 static bool add_event(const struct lookup *lookup, struct event event, const probe_site_vec *sites)
 {
     vec_each (site, sites) {
+        if (site->file)
+            site->watch = site_watch_new(lookup->resolver->arena, site->file, site->position);
         if (!encode_fixed(lookup, &event, PMU_SOFTWARE, (struct attr){.type = PERF_TYPE_TRACEPOINT}))
             return false;
         vec_last(&event.encodings)->probe = site;

@@ -45,6 +45,7 @@ struct counters {
     struct cell *cells;
     struct reading *fresh; // by cell
     int_vec fds;
+    int_vec probe_fds; // those of them that arm a probe
     opened_vec opened;
     bool free_running, started, slow_to_close;
 };
@@ -108,14 +109,23 @@ static void list_opened(struct counters *counters, const struct open_group *grou
     }
 }
 
+static void sort_for_closing(struct counters *counters, const index_vec *members, const int *fds)
+{
+    for (size_t i = 0; i < members->count; i++) {
+        const struct encoding *encoding = &counters->request.plan->counters.items[members->items[i]].encoding;
+        if (encoding->probe)
+            vec_push(&counters->arena, &counters->probe_fds, fds[i]);
+        else
+            counters->slow_to_close |= encoding->attr.type == PERF_TYPE_TRACEPOINT;
+    }
+}
+
 static bool add_slot(struct counters *counters, struct open_group *group, struct place place, const int *fds,
                      struct error *error)
 {
     const struct plan *plan = counters->request.plan;
     for (size_t i = 0; i < group->counters.count; i++) {
-        const struct counter *counter = &plan->counters.items[group->counters.items[i]];
-        const struct event *event = plan_event_of(plan, counter);
-        counters->slow_to_close |= counter->encoding.attr.type == PERF_TYPE_TRACEPOINT;
+        const struct event *event = plan_event_of(plan, &plan->counters.items[group->counters.items[i]]);
         if (event && !negotiate_filter(fds[i], event, error))
             return false;
     }
@@ -174,6 +184,7 @@ static bool replicate(struct counters *counters, struct open_group *group, struc
         vec_push(&counters->arena, &counters->fds, fd);
         opening.group_fd = counters->fds.items[first];
     }
+    sort_for_closing(counters, &group->counters, counters->fds.items + first);
     return add_slot(counters, group, opening.place, counters->fds.items + first, error);
 }
 
@@ -183,6 +194,7 @@ static bool spread(struct counters *counters, const struct group *planned,
                    struct error *error)
 {
     struct open_group group = {.counters = accepted->counters, .first = counters->cell_count};
+    sort_for_closing(counters, &group.counters, accepted->fds.items);
     if (is_in_place && !add_slot(counters, &group, opening.place, accepted->fds.items, error))
         return false;
     for (size_t i = is_in_place; i < place_count(counters, planned); i++) {
@@ -352,10 +364,25 @@ struct counters *counters_open(const struct counters_request *request, struct er
     return counters;
 }
 
+// That takes their traps out, and is quick, because probes.h keeps each probe registered.
+static void close_probes(struct counters *counters)
+{
+    size_t kept = 0;
+    vec_sort(&counters->probe_fds, int_compare);
+    vec_each (fd, &counters->fds) {
+        if (ints_have(&counters->probe_fds, *fd))
+            sys_perf_close(*fd);
+        else
+            counters->fds.items[kept++] = *fd;
+    }
+    counters->fds.count = kept;
+}
+
 void counters_close(struct counters *counters)
 {
     if (!counters)
         return;
+    close_probes(counters);
     kernel_close_all(counters->fds.items, counters->fds.count, counters->slow_to_close);
     struct arena arena = counters->arena;
     arena_free(&arena);

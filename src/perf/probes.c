@@ -26,7 +26,11 @@ struct probes {
     bool arms_everywhere; // in every process that maps the file, counted or not
     struct map index;     // by site
     VEC(uint64_t) ids;
-    int_vec holders; // an event on each, which keeps it armed while counters come and go
+
+    // Only the last event on a probe is slow to close, so each has one that outlasts the counters. A uprobe's
+    // arms it in xstat alone, and may be closed after xstat has gone.
+    int_vec private_holders;
+    int_vec public_holders; // these arm it for others too
 };
 
 static bool can_stay_with_task(void)
@@ -69,7 +73,7 @@ static bool define(struct probes *probes, const char *place, struct error *error
     return tracefs_id(probes->machine, tracepoint, vec_last(&probes->ids), error);
 }
 
-static bool hold(struct probes *probes, bool everywhere, struct error *error)
+static bool hold(struct probes *probes, bool everywhere, int_vec *holders, struct error *error)
 {
     const struct attr attr = {.type = PERF_TYPE_TRACEPOINT, .config = {*vec_last(&probes->ids)}};
     struct opening opening = {
@@ -78,7 +82,7 @@ static bool hold(struct probes *probes, bool everywhere, struct error *error)
         opening.place = (struct place){ANY_TASK, topology_online(probes->machine)->items[0]};
     const int fd = kernel_open_counter(&attr, &opening);
     if (fd >= 0) {
-        vec_push(probes->machine->arena, &probes->holders, fd);
+        vec_push(probes->machine->arena, holders, fd);
         return true;
     }
     if (fd == -INSTRUCTION_REFUSED)
@@ -94,7 +98,7 @@ static bool define_in_kernel(struct probes *probes, const struct probe_site *sit
     if (!define(probes, site->kernel_place, error))
         return remedy(error, "it allows none in code that probes themselves need, or that ran only at boot; "
                              "count a function that calls this one");
-    return hold(probes, false, error);
+    return hold(probes, false, &probes->public_holders, error);
 }
 
 static bool is_unchanged(int fd, const struct stat *before)
@@ -121,8 +125,10 @@ static bool define_in_open_file(struct probes *probes, const struct probe_site *
     void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, (off_t)page_start);
     if (page == MAP_FAILED)
         return fail(error, "cannot map %s: %m", site->file->name);
-    const bool is_held = hold(probes, probes->arms_everywhere, error);
+    const bool is_held = hold(probes, false, &probes->private_holders, error);
     munmap(page, 1);
+    if (is_held && probes->arms_everywhere)
+        return hold(probes, true, &probes->public_holders, error);
     return is_held;
 }
 
@@ -185,6 +191,7 @@ void probes_close(struct probes *probes)
 {
     if (!probes)
         return;
-    kernel_close_all(probes->holders.items, probes->holders.count, true);
+    kernel_close_all(probes->public_holders.items, probes->public_holders.count, false);
+    kernel_close_all(probes->private_holders.items, probes->private_holders.count, true);
     probe_lease_end(&probes->lease);
 }

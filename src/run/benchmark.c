@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "process/signals.h"
 #include "run/hook.h"
+#include "run/probed_files.h"
 #include "run/wait.h"
 
 bool benchmark_open(struct benchmark *benchmark, const struct request *request, struct error *error)
@@ -67,6 +68,8 @@ static bool run_hook(struct benchmark *benchmark, const char *what, const char *
 static bool start_pass(struct benchmark *benchmark, struct launch *launch, struct waiter *waiter,
                        struct error *error)
 {
+    if (!probed_files_check(launch->setup->plan, error))
+        return false;
     cgroup_watch_prepare(benchmark->cgroups, launch->pass);
     if (!engines_prepare(&benchmark->engines, launch, error))
         return false;

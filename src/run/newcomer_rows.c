@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "machine/cgroup.h"
+#include "run/probed_files.h"
 #include "tally/rows.h"
 #include "tally/series.h"
 
@@ -68,6 +69,7 @@ void newcomer_rows_add(struct newcomer_rows *rows, struct watched_cgroup *cgroup
     struct arena scratch = {0};
     struct counter_readings *own = borrow_readings(&scratch, rows, was_on, readings);
     watched_cgroup_take(cgroup, &scratch, 0, whole_run, own);
+    probed_files_withdraw(cgroup->plan, 0, own, rows->request->setup.notes);
     const struct tally tally = tally_make(&scratch, cgroup->plan, rows->units, own, whole_run);
     const row_vec made = rows_of(rows, &tally, whole_run);
     const char *name = arena_strdup(&rows->arena, cgroup->name);

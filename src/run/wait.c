@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "process/exit_watch.h"
 #include "run/coverage.h"
+#include "run/probed_files.h"
 #include "tally/rows.h"
 #include "tally/tasks.h"
 
@@ -65,6 +66,8 @@ bool wait_take(struct waiter *waiter, struct arena *arena, bool whole_run, struc
         mark_not_counted(waiter->launch, measurement->readings);
     waiter->kept_in_interval = false;
     cgroup_watch_take(waiter->cgroups, arena, whole_run, was_on, measurement);
+    const struct setup *setup = waiter->launch->setup;
+    probed_files_withdraw(setup->plan, waiter->launch->pass, measurement->readings, setup->notes);
     waiter->taken_ns = waiter->collected_ns;
     return true;
 }
@@ -240,9 +243,10 @@ static bool meet_deadlines(struct waiter *waiter, struct error *error)
         return true;
     // Deadlines stay on the grid, so lateness never adds up.
     waiter->interval_at += ((now - waiter->interval_at) / period + 1) * period;
-    if (!collect(waiter, error))
+    if (!collect(waiter, error) || !end_interval(waiter, error))
         return false;
-    return end_interval(waiter, error);
+    // Giving up disarms the probes, but only once a command has ended.
+    return waiter->workload || probed_files_check(waiter->request->setup.plan, error);
 }
 
 static bool sleep_until_needed(const struct waiter *waiter, const struct exit_watch *watch,

@@ -20,6 +20,7 @@ struct finder {
     const struct loaded_scope *scope;
     const char *wanted; // or NULL
     const char *real;   // the file that `wanted` leads to from here, or NULL
+    const char *typed;  // the same, before links are followed
     bool is_path;
     struct map index;      // by device and inode
     loaded_file_vec known; // NULL for a file that is not ELF
@@ -44,24 +45,34 @@ static bool is_elf(struct machine *machine, const char *path)
 }
 
 // NULL unless it is an ELF file.
-static const struct loaded_file *intern(struct finder *finder, const char *name, const char *path,
-                                        bool is_mapped)
+static const struct loaded_file *intern(struct finder *finder, struct loaded_file file)
 {
-    struct loaded_file file = {.name = name, .path = path, .is_mapped = is_mapped};
-    if (stat(path, &file.status) < 0 || !S_ISREG(file.status.st_mode))
+    if (stat(file.path, &file.status) < 0 || !S_ISREG(file.status.st_mode))
         return NULL;
     const uint64_t key[] = {file.status.st_dev, file.status.st_ino};
     const size_t index = map_intern(finder->arena, &finder->index, key, sizeof key, finder->known.count);
     if (index < finder->known.count)
         return finder->known.items[index];
     const struct loaded_file *kept = twin_of(finder, &file);
-    if (!kept && is_elf(finder->machine, path)) {
-        file.name = arena_strdup(finder->arena, name);
-        file.path = arena_strdup(finder->arena, path);
+    if (!kept && is_elf(finder->machine, file.path)) {
+        // The path that was typed may lead through a link, which can be turned to another file.
+        if (finder->real && file_is_same(file.home, finder->typed))
+            file.home = finder->typed;
+        file.name = arena_strdup(finder->arena, file.name);
+        file.path = arena_strdup(finder->arena, file.path);
+        file.home = arena_strdup(finder->arena, file.home);
+        if (stat(file.home, &file.home_status) < 0)
+            file.home_status = (struct stat){0};
         kept = arena_copy(finder->arena, &file, 1, sizeof file);
     }
     vec_push(finder->arena, &finder->known, kept);
     return kept;
+}
+
+static const struct loaded_file *intern_path(struct finder *finder, const char *path, bool is_mapped)
+{
+    return intern(finder,
+                  (struct loaded_file){.name = path, .path = path, .home = path, .is_mapped = is_mapped});
 }
 
 static bool is_wanted(const struct finder *finder, const char *name, bool is_deleted)
@@ -83,6 +94,13 @@ static const char *path_to(struct arena *arena, pid_t task, const struct mapping
         return mapping->path;
     const char *rooted = arena_printf(arena, "/proc/%d/root%s", task, mapping->path);
     return access(exact, F_OK) < 0 || file_is_same(exact, rooted) ? rooted : exact;
+}
+
+// xstat's own path is the better one where it will do, since it outlasts the task.
+static const char *home_of(struct arena *arena, pid_t task, const char *name, const char *path)
+{
+    const char *rooted = arena_printf(arena, "/proc/%d/root%s", task, name);
+    return text_equal(path, name) || file_is_same(rooted, name) ? name : rooted;
 }
 
 // A main thread that has exited shows no mappings.
@@ -109,7 +127,10 @@ static loaded_file_vec files_of_process(struct finder *finder, pid_t task)
         if (!mapping->executable || !is_wanted(finder, name, is_deleted))
             continue;
         const char *path = path_to(&scratch, task, mapping);
-        const struct loaded_file *file = intern(finder, name, path, true);
+        const struct loaded_file *file = intern(
+            finder,
+            (struct loaded_file){
+                .name = name, .path = path, .home = home_of(&scratch, task, name, path), .is_mapped = true});
         const size_t count = files.count;
         loaded_add_once(finder->arena, &files, file);
         if (files.count > count && file_is_same(path, program)) {
@@ -129,7 +150,7 @@ static bool files_of_command(struct finder *finder, loaded_file_vec *files, stru
         return false;
     vec_each (path, &paths)
         if (is_wanted(finder, *path, false))
-            loaded_add_once(finder->arena, files, intern(finder, *path, *path, true));
+            loaded_add_once(finder->arena, files, intern_path(finder, *path, true));
     return true;
 }
 
@@ -149,6 +170,28 @@ static bool list_processes(const struct finder *finder, int_vec *processes, stru
     return true;
 }
 
+static loaded_file_vec successors_of(struct finder *finder, const loaded_file_vec *files)
+{
+    loaded_file_vec successors = {0};
+    vec_each (file, files) {
+        const char *home = (*file)->home;
+        const struct loaded_file *successor =
+            intern(finder, (struct loaded_file){.name = (*file)->name, .path = home, .home = home});
+        loaded_add_once(finder->arena, &successors, successor ? successor : *file);
+    }
+    return successors;
+}
+
+// False if it is empty, or was there already.
+static bool add_image(struct arena *arena, struct map *seen, image_vec *images, loaded_file_vec files)
+{
+    const size_t size = files.count * sizeof(void *);
+    if (!size || map_intern(arena, seen, files.items, size, images->count) != images->count)
+        return false;
+    vec_push(arena, images, files);
+    return true;
+}
+
 static bool find_images(struct finder *finder, image_vec *images, struct error *error)
 {
     *images = (image_vec){0};
@@ -162,9 +205,8 @@ static bool find_images(struct finder *finder, image_vec *images, struct error *
         return false;
     vec_each (process, &processes) {
         const loaded_file_vec files = files_of_process(finder, *process);
-        const size_t size = files.count * sizeof(void *);
-        if (size && map_intern(finder->arena, &seen, files.items, size, images->count) == images->count)
-            vec_push(finder->arena, images, files);
+        if (add_image(finder->arena, &seen, images, files))
+            add_image(finder->arena, &seen, images, successors_of(finder, &files));
     }
     return true;
 }
@@ -183,6 +225,7 @@ static void follow_wanted(struct finder *finder)
     const char *wanted = finder->wanted;
     finder->is_path = strchr(wanted, '/') || (access(wanted, F_OK) == 0 && !file_is_folder(wanted));
     const char *path = finder->is_path ? wanted : process_find_program(finder->arena, wanted);
+    finder->typed = path;
     if (path && realpath(path, real))
         finder->real = arena_strdup(finder->arena, real);
     // A path through /proc/PID/root has a real path that means another file here, or none.
@@ -217,7 +260,7 @@ bool loaded_files(struct machine *machine, const struct loaded_scope *scope, con
     if (!wanted)
         return true;
     if (finder.real)
-        loaded_add_once(finder.arena, files, intern(&finder, finder.real, finder.real, false));
+        loaded_add_once(finder.arena, files, intern_path(&finder, finder.real, false));
     if (!finder.is_path)
         *files = best_named(&finder, files);
     if (files->count)

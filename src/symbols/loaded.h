@@ -23,6 +23,8 @@ struct loaded_file {
     const char *path; // one that leads xstat to it
     struct stat status;
     bool is_mapped;
+    const char *home;        // where a new process would look for it
+    struct stat home_status; // of what was there; zeros if nothing was
 };
 
 // Within one answer, one file is always the same pointer.
@@ -30,7 +32,7 @@ typedef VEC(const struct loaded_file *) loaded_file_vec;
 typedef VEC(loaded_file_vec) image_vec;
 
 // Each distinct set of files that a process has, with its program first. Only a command's libraries are in
-// the loader's order.
+// the loader's order. A process whose files have been replaced also gives the set that an exec would load.
 bool loaded_images(struct machine *machine, const struct loaded_scope *scope, image_vec *images,
                    struct error *error);
 

@@ -98,6 +98,20 @@ static void family(long count)
     in_child(forks_and_calls, count);
 }
 
+static void exec_and_call(long count)
+{
+    char number[24];
+    snprintf(number, sizeof number, "%ld", count);
+    execl("./served", "served", "call", number, NULL);
+    abort();
+}
+
+// N calls, by a child that executes the file that is now at this program's path.
+static void again(long count)
+{
+    in_child(exec_and_call, count);
+}
+
 // 2 N hits of served:request, at two sites, of which one asks the semaphore; and one of served:up.
 static void marks(long count)
 {
@@ -158,7 +172,7 @@ static void serve(const char *verb, long count)
         const char *name;
         void (*work)(long);
     } verbs[] = {{"call", call},   {"library", library}, {"threads", threads}, {"family", family},
-                 {"marks", marks}, {"odd", odd},         {"frames", frames}};
+                 {"marks", marks}, {"odd", odd},         {"frames", frames},   {"again", again}};
     for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++)
         if (strcmp(verb, verbs[i].name) == 0)
             verbs[i].work(count);

@@ -1,0 +1,38 @@
+#include "run/probed_files.h"
+
+#include "event/probe.h"
+#include "symbols/site_watch.h"
+
+static enum site_change change_of(const struct counter *counter)
+{
+    const struct probe_site *site = counter->encoding.probe;
+    return site && site->watch ? site_watch_look(site->watch) : SITE_UNCHANGED;
+}
+
+bool probed_files_check(const struct plan *plan, struct error *error)
+{
+    vec_each (counter, &plan->counters) {
+        if (change_of(counter) != SITE_REWRITTEN)
+            continue;
+        error_set(error, "%.300s was rewritten in place, so the probe for %.200s could break it",
+                  counter->encoding.probe->file->name, plan_counter_name(plan, counter));
+        return remedy(error, "build or copy it before xstat starts");
+    }
+    return true;
+}
+
+void probed_files_withdraw(const struct plan *plan, size_t pass, struct counter_readings *readings,
+                           struct notes *notes)
+{
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct counter *counter = &plan->counters.items[i];
+        if (plan->groups.items[counter->group].pass != pass || !status_has_value(readings[i].status) ||
+            change_of(counter) == SITE_UNCHANGED)
+            continue;
+        readings[i].status = STATUS_NOT_COUNTED;
+        notes_add(notes,
+                  "Not counted: %s, once %s had changed. A probe stays with the file that was there when "
+                  "xstat started, so start it again.",
+                  plan_counter_name(plan, counter), counter->encoding.probe->file->name);
+    }
+}

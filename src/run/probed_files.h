@@ -1,0 +1,11 @@
+// What is done when a probed file changes after xstat has read it; see symbols/site_watch.h.
+#pragma once
+
+#include "engine/engine.h"
+
+// Fails if one has been rewritten in place, since a probe could then break whatever runs it.
+bool probed_files_check(const struct plan *plan, struct error *error);
+
+// Marks the probes of those that have changed as not counted.
+void probed_files_withdraw(const struct plan *plan, size_t pass, struct counter_readings *readings,
+                           struct notes *notes);
