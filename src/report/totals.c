@@ -54,23 +54,11 @@ static void add_row(struct totals *totals, const struct totals *before, struct p
     keep(totals, total);
 }
 
-static bool is_sum_of_tasks(const struct result *result, const struct row *row)
-{
-    if (!result->has_total || row->key.kind != ROW_EVENT || !text_equal(row->display.perf_id, ROW_ALL))
-        return false;
-    vec_each (other, &result->rows)
-        if (!text_equal(other->display.perf_id, ROW_ALL) && text_equal(other->key.name, row->key.name))
-            return true;
-    return false;
-}
-
 // Beside its parts, an event's total would be counted twice by sum(). A summary repeats its intervals, and
 // with other estimates its counts could be lower.
 static bool is_shown(const struct result *result, const struct row *row, bool follows_intervals)
 {
     if (row_is_implied_rate(row) || (row->key.kind == ROW_EVENT && row->display.role == ROLE_TOTAL))
-        return false;
-    if (is_sum_of_tasks(result, row))
         return false;
     return !(result->is_summary && follows_intervals) || row->origin == ROW_FOOTER;
 }
@@ -109,17 +97,27 @@ static void keep_absent(struct totals *totals, const struct totals *before, bool
     }
 }
 
+double totals_gap(double earlier_end, const struct result *result)
+{
+    const double rounding = 1e-6, since = result->time - earlier_end;
+    // Older files do not tell the duration.
+    const double gap = result->duration > 0 ? since - result->duration : MIN(0, since);
+    return fabs(gap) < rounding ? 0 : gap;
+}
+
 struct totals totals_add(struct totals before, const struct result *result)
 {
     struct totals totals = {.most_rows = MAX(before.most_rows, result->rows.count),
                             .time = before.time,
                             .duration = before.duration,
-                            .ended_us = before.ended_us};
+                            .ended_us = before.ended_us,
+                            .missing_seconds = before.missing_seconds};
     if (!isnan(result->time)) {
         totals.time = result->time;
         // Older files do not tell it.
         totals.duration = result->duration > 0 ? result->duration : MAX(result->time - before.time, 0);
         totals.ended_us = result->ended_us;
+        totals.missing_seconds += MAX(totals_gap(before.time, result), 0);
     }
     add_rows(&totals, &before, result);
     keep_absent(&totals, &before, result->is_summary);
