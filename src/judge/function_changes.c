@@ -24,6 +24,7 @@ enum { MANY_DEGREES = 100 };
 struct presence {
     bool is_there;
     double count, spread, calls;
+    const char *stripped; // as in struct function_change
 };
 
 struct pair {
@@ -57,8 +58,8 @@ struct noise {
     double drift;
 };
 
-// Addresses hold within one build. If only one side had that build's symbols, as when a server is down, no
-// function is new or gone for that.
+// Addresses hold within one build. If only one side had symbols, as when a server is down, no function is new
+// or gone for that.
 static void weigh_trust(const struct pairing *pairing, const struct function_table *table,
                         const size_t *numbers)
 {
@@ -67,10 +68,10 @@ static void weigh_trust(const struct pairing *pairing, const struct function_tab
         struct paired_file *paired = &pairing->files[numbers[i]];
         if (!paired->first)
             paired->first = file;
-        else if (!file->build_id || !text_equal(file->build_id, paired->first->build_id))
-            paired->trust = MAX(paired->trust, TRUST_SYMBOLS);
         else if (file->is_stripped != paired->first->is_stripped)
             paired->trust = TRUST_NONE;
+        else if (!file->build_id || !text_equal(file->build_id, paired->first->build_id))
+            paired->trust = MAX(paired->trust, TRUST_SYMBOLS);
     }
 }
 
@@ -97,8 +98,12 @@ static void add_side(struct pairing *pairing, const struct function_table *table
             struct pair *pair = &pairs->items[slot];
             struct presence *side = is_after ? &pair->after : &pair->before;
             pair->file = file->name;
-            *side = (struct presence){true, side->count + function->count, side->spread + function->spread,
-                                      name == function->name ? side->calls + function->calls : NAN};
+            side->is_there = true;
+            side->count += function->count;
+            side->spread += function->spread;
+            side->calls = name == function->name ? side->calls + function->calls : NAN;
+            if (file->is_stripped && (text_equal(name, FUNCTION_UNNAMED) || function_is_address(name)))
+                side->stripped = file->name;
         }
     }
 }
@@ -181,7 +186,9 @@ static struct function_change change_of(const struct pair *pair, bool is_exact)
                                     .before = pair->before.count,
                                     .after = pair->after.count,
                                     .calls_before = is_exact ? pair->before.calls : NAN,
-                                    .calls_after = is_exact ? pair->after.calls : NAN};
+                                    .calls_after = is_exact ? pair->after.calls : NAN,
+                                    .stripped_before = pair->before.stripped,
+                                    .stripped_after = pair->after.stripped};
 }
 
 static int largest_first(const void *left, const void *right)

@@ -11,6 +11,7 @@ struct function_change {
     enum function_fate fate;
     double before, after;
     double calls_before, calls_after;
+    const char *stripped_before, *stripped_after; // that side's file, if this lacks a name for that; or NULL
 };
 
 struct function_changes {

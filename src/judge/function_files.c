@@ -91,6 +91,22 @@ static candidate_vec find_candidates(struct arena *arena, const struct numbered 
     return candidates;
 }
 
+static bool is_lone_program(const struct numbered *it, size_t file)
+{
+    return seeks_partner(it, file) && !library_suffix(it->table->files.items[file].name);
+}
+
+// A stripped program may have no name in common with a build that has symbols.
+static void add_stripped(struct arena *arena, const struct numbered *before, const struct numbered *after,
+                         candidate_vec *candidates)
+{
+    for (size_t i = 0; i < before->table->files.count; i++)
+        for (size_t j = 0; is_lone_program(before, i) && j < after->table->files.count; j++)
+            if (is_lone_program(after, j) &&
+                before->table->files.items[i].is_stripped != after->table->files.items[j].is_stripped)
+                vec_push(arena, candidates, {before->numbers[i], after->numbers[j], 0});
+}
+
 static int likeliest_first(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
@@ -110,7 +126,8 @@ struct file_numbers function_files_match(struct arena *arena, const struct funct
     size_t *partners = arena_array(arena, size_t, most);
     for (size_t i = 0; i < most; i++)
         partners[i] = i;
-    const candidate_vec candidates = find_candidates(arena, &old, &new);
+    candidate_vec candidates = find_candidates(arena, &old, &new);
+    add_stripped(arena, &old, &new, &candidates);
     vec_sort(&candidates, likeliest_first);
     vec_each (pair, &candidates) {
         if (sides[pair->before] != IN_BEFORE || sides[pair->after] != IN_AFTER)

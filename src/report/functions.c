@@ -3,7 +3,9 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/notes.h"
 #include "base/real.h"
+#include "base/text.h"
 #include "report/escape.h"
 #include "report/markdown.h"
 #include "report/readable.h"
@@ -20,7 +22,7 @@ struct line {
 
 // One side's changes in words, which no layout has escaped yet.
 struct table {
-    const char *title;
+    const char *title, *hint;
     VEC(struct line) lines; // the headings first
     bool has_calls;
 };
@@ -117,6 +119,22 @@ const char *functions_title(struct arena *arena, const struct comparison *compar
                         changes->is_noise_known ? "" : "; one run a side, so any noise is included");
 }
 
+const char *functions_hint(struct arena *arena, const struct function_changes *changes, size_t shown)
+{
+    struct notes files = {.arena = arena};
+    for (size_t i = 0; i < shown; i++) {
+        const struct function_change *function = &changes->functions.items[i];
+        if (function->stripped_before)
+            notes_add(&files, "%s (before)", function->stripped_before);
+        if (function->stripped_after)
+            notes_add(&files, "%s (after)", function->stripped_after);
+    }
+    if (!files.lines.count)
+        return NULL;
+    return arena_printf(arena, "Stripped: %s. For the functions' names, both sides need their symbols.",
+                        text_join(arena, &files.lines, ", ", HANDFUL));
+}
+
 static struct table table_of(struct arena *arena, const struct comparison *comparison, size_t side,
                              size_t top, const char *benchmark)
 {
@@ -131,6 +149,7 @@ static struct table table_of(struct arena *arena, const struct comparison *compa
         table.has_calls |= *vec_last(&table.lines)->cells[CALLS] != '\0';
     }
     add_rest(arena, changes, shown, &table);
+    table.hint = functions_hint(arena, changes, shown);
     return table;
 }
 
@@ -176,6 +195,8 @@ static void write_text_table(const struct report *report, struct arena *arena, c
         }
         fprintf(report->out, "  %s%s\n", escape_terminal(arena, line->cells[FUNCTION]), off);
     }
+    if (table->hint)
+        fprintf(report->out, " %s\n", escape_terminal(arena, table->hint));
 }
 
 void functions_write_text(const struct report *report, const struct comparison *comparison, size_t top,
@@ -205,6 +226,10 @@ static void write_markdown_table(FILE *out, const struct table *table)
         if (line == table->lines.items)
             fprintf(out, "|--:|--:|--:|--:%s|---|\n", table->has_calls ? "|--:" : "");
     }
+    if (table->hint) {
+        fputc('\n', out);
+        markdown_write_paragraph(out, table->hint);
+    }
 }
 
 void functions_write_markdown(FILE *out, const struct comparison *comparison, size_t top,
@@ -230,6 +255,10 @@ static void write_json_function(struct json_writer *json, const struct function_
     json_put_number(json, "after", function->after);
     json_put_number(json, "calls_before", function->calls_before);
     json_put_number(json, "calls_after", function->calls_after);
+    if (function->stripped_before)
+        json_put_bool(json, "is_stripped_before", true);
+    if (function->stripped_after)
+        json_put_bool(json, "is_stripped_after", true);
     json_close(json, '}');
 }
 

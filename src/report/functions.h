@@ -23,6 +23,9 @@ struct functions_rest {
 struct functions_rest functions_rest_of(struct arena *arena, const struct function_changes *changes,
                                         size_t shown);
 
+// Which stripped files keep the first `shown` functions from having names, and on which side; or NULL.
+const char *functions_hint(struct arena *arena, const struct function_changes *changes, size_t shown);
+
 // For each side that has any, these write an empty line, a heading and a table of at most `top` functions.
 // The heading starts with `benchmark`, unless that is NULL.
 void functions_write_text(const struct report *report, const struct comparison *comparison, size_t top,

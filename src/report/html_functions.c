@@ -56,6 +56,9 @@ static void write_changes(const struct page *page, const struct function_changes
             "<tr><td class=\"dim\">%s</td><td class=\"number dim\">%s%s</td><td colspan=\"4\"></td></tr>\n",
             rest.label, rest.change > 0 ? "+" : "", readable_value(rest.change, changes->dimension).text);
     html_put(page, "</table></div>\n");
+    const char *hint = functions_hint(page->arena, changes, shown);
+    if (hint)
+        html_put(page, "<p class=\"dim\">%s</p>\n", hint);
 }
 
 void html_write_functions(const struct page *page, const struct comparison *comparison, enum detail detail)
