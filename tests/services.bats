@@ -47,6 +47,19 @@ start_service() {
     assert_between 170e6 $(($(value user_time) + $(value system_time))) 400e6
 }
 
+@test "the times have no count when an orphan has taken its share away" {
+    for options in '' --children '--children -I 60000' '-I 60000 --per-thread'; do
+        rm -f ready go 'done'
+        mkfifo go 'done'
+        exec 7<>go 8<>'done'
+        start bash -c 'echo ready; read -r <&7; ( (work spin 200; echo >&8) &); read -r -t 20 <&7'
+        # shellcheck disable=SC2086 # several words
+        csv -p "$pid" $options -e task-clock,user_time bash -c 'echo >&7; read -r <&8; sleep 0.05'
+        echo >&7
+        assert_status not-counted user_time
+    done
+}
+
 @test "each descendant counts exactly once while they fork and exit" {
     needs_root
     for _ in {1..5}; do

@@ -103,13 +103,14 @@ struct loaded_scope scope_of_probes(struct arena *arena, const struct options *o
 {
     if (target->kind == TARGET_COMMAND)
         return (struct loaded_scope){.command = command};
-    const int_vec family = target->with_descendants ? family_pids(arena, &target->ids) : (int_vec){0};
-    struct loaded_scope scope = {.processes = family.count ? family : target->ids};
+    const struct loaded_scope of_tasks = {.processes = target->ids,
+                                          .with_descendants = target->with_descendants};
+    struct loaded_scope scope = of_tasks;
     vec_each (option, &options->cgroups) {
         const string_vec names = text_split(arena, option->list, ",");
         vec_each (name, &names) {
             if (!**name) // an event that counts outside any cgroup
-                return (struct loaded_scope){.processes = scope.processes};
+                return of_tasks;
             vec_push(arena, &scope.cgroups, *name);
         }
     }

@@ -266,6 +266,24 @@ static void witness_time(const struct launch *launch, const struct counter_readi
     }
 }
 
+// Call before the readings are divided. A task's counter is enabled only while it, or an heir, is on a CPU.
+static void witness_attached_time(const struct launch *launch, const struct counter_readings *readings,
+                                  struct witness *witness)
+{
+    const struct plan *plan = launch->setup->plan;
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        const struct counter *counter = &plan->counters.items[i];
+        const struct group *group = &plan->groups.items[counter->group];
+        if (!covers(plan, counter) || !launch_has_counter(launch, counter) || !readings[i].count ||
+            !status_has_value(readings[i].status) || !group->follows_task || group->cpus.count)
+            continue;
+        struct reading sum = {0};
+        readings_add_up(&readings[i], &sum);
+        witness->has_counters = true;
+        witness->counted_ns = MAX(witness->counted_ns, (int64_t)sum.enabled);
+    }
+}
+
 static void witness_processes(const struct state *state, bool whole_run, struct witness *witness)
 {
     const struct launch *launch = state->launch;
@@ -273,6 +291,7 @@ static void witness_processes(const struct state *state, bool whole_run, struct 
     const struct census_findings *findings = census_update(state->census);
     if (findings->is_complete && is_command && !setup_opens_on_child(launch->setup))
         witness->most_processes = findings->most_processes;
+    witness->saw_no_birth = findings->is_complete && !findings->has_births;
     if (findings->escaped.count || (whole_run && *findings->program))
         witness->escaped = findings->program;
     // Intervals are whole again once such a process has gone, unless it may have left orphans. Those of
@@ -302,6 +321,8 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
 {
     const struct state *state = context;
     counters_take(state->counters, arena, whole_run, measurement->readings);
+    if (state->setup->plan->target->kind == TARGET_PROCESSES)
+        witness_attached_time(state->launch, measurement->readings, &measurement->witness);
     if (state->division && !take_breakdown(state, arena, whole_run, measurement, error))
         return false;
     witness_time(state->launch, measurement->readings, &measurement->witness);

@@ -36,9 +36,10 @@ enum ability {
 // What the kernel's counters saw of the command, for holding their counts and its accounting against each
 // other.
 struct witness {
-    bool has_counters;     // some counter followed the command
+    bool has_counters;     // some counter followed the command, or the processes of -p
     int64_t counted_ns;    // the CPU time in which they did
     size_t most_processes; // that lived at once; 0 if there is no complete list of them
+    bool saw_no_birth;     // of a process in the pass, on a complete list
     const char *escaped;   // a program that the kernel would not count, or NULL
 };
 

@@ -16,6 +16,7 @@ struct clocks {
     int64_t elapsed_ns;
     struct cpu_times times;
     bool times_missing;
+    int64_t taken_away_ns; // under -p; see process_time_taken_away
 };
 
 struct state {
@@ -109,6 +110,7 @@ static void add_difference(struct clocks *sum, const struct clocks *now, const s
     sum->elapsed_ns += now->elapsed_ns - last->elapsed_ns;
     sum->times.user_ns += now->times.user_ns - last->times.user_ns;
     sum->times.system_ns += now->times.system_ns - last->times.system_ns;
+    sum->taken_away_ns += now->taken_away_ns - last->taken_away_ns;
     sum->times_missing |= now->times_missing || last->times_missing;
 }
 
@@ -117,10 +119,13 @@ static bool collect(void *context, int64_t now_ns, bool keep, struct error *erro
     (void)error;
     struct state *state = context;
     struct clocks now = {.elapsed_ns = now_ns};
-    if (needs_times(state->launch->setup->plan))
+    const struct plan *plan = state->launch->setup->plan;
+    if (needs_times(plan)) {
         now.times_missing = !read_times(state, &now.times);
+        now.taken_away_ns = plan->target->kind == TARGET_PROCESSES ? process_time_taken_away() : 0;
+    }
     // A family's sum may truly fall, and the next span starts from there.
-    if (!now.times_missing || !state->launch->setup->plan->target->with_descendants) {
+    if (!now.times_missing || !plan->target->with_descendants) {
         now.times.user_ns = MAX(now.times.user_ns, state->last.times.user_ns);
         now.times.system_ns = MAX(now.times.system_ns, state->last.times.system_ns);
     }
@@ -226,6 +231,26 @@ static enum status clock_share_status(const struct setup *setup, const struct cl
     return STATUS_NOT_SUPPORTED;
 }
 
+// A child's time reaches a running process all at once when it is reaped, and an orphan's never does.
+// Counters have it as it is used. They miss the kernel's work at each exit, so only user time can be too
+// much.
+static bool counters_contradict_times(const struct account *account)
+{
+    const int64_t rounding_ns = 40 * NS_PER_MS; // /proc gives four figures in hundredths of a second
+    const struct target *target = account->state->launch->setup->plan->target;
+    const struct witness *witness = account->witness;
+    const struct clocks *clocks = account->clocks;
+    if (target->kind != TARGET_PROCESSES || target->no_inherit || !witness->has_counters)
+        return false;
+    const int64_t margin_ns = witness->counted_ns / 10 + rounding_ns;
+    if (!witness->escaped && clocks->times.user_ns > witness->counted_ns + margin_ns)
+        return true;
+    if (witness->saw_no_birth && !target->with_descendants)
+        return false;
+    const int64_t least_ns = witness->counted_ns - MIN(clocks->taken_away_ns, witness->counted_ns / 2);
+    return clocks->times.user_ns + clocks->times.system_ns < least_ns - margin_ns;
+}
+
 static enum status cpu_time_status(const struct account *account, const struct counter *counter)
 {
     const struct setup *setup = account->state->launch->setup;
@@ -234,7 +259,14 @@ static enum status cpu_time_status(const struct account *account, const struct c
         return refuse_short_account(account);
     if (!event_is_tool(event))
         return clock_share_status(setup, account->clocks, event);
-    return account->clocks->times_missing ? STATUS_NOT_COUNTED : STATUS_COUNTED;
+    if (account->clocks->times_missing)
+        return STATUS_NOT_COUNTED;
+    if (!counters_contradict_times(account))
+        return STATUS_COUNTED;
+    notes_add(setup->notes,
+              "Not counted: user_time and system_time, where counters saw another CPU time. The "
+              "kernel adds a child's only when it is reaped, and an orphan's never; use task-clock.");
+    return STATUS_NOT_COUNTED;
 }
 
 static enum status measure_memory(const struct account *account, enum event_source source, uint64_t *bytes)

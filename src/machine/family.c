@@ -158,6 +158,41 @@ bool family_is_same(const relative_vec *a, const relative_vec *b)
     return true;
 }
 
+// True the first time.
+static bool is_new(struct arena *arena, struct map *seen, pid_t pid)
+{
+    const size_t count = seen->count;
+    return map_intern(arena, seen, &pid, sizeof pid, count) == count;
+}
+
+int_vec family_glance(struct arena *arena, const int_vec *roots)
+{
+    int_vec met = {0}, pids = {0};
+    struct map seen = {0};
+    is_new(arena, &seen, getpid());
+    vec_each (root, roots)
+        vec_push(arena, &met, *root);
+    for (size_t i = 0; i < met.count; i++) {
+        const pid_t pid = met.items[i];
+        int_vec threads;
+        if (!is_new(arena, &seen, pid) || !process_threads(arena, pid, &threads))
+            continue;
+        vec_push(arena, &pids, pid);
+        vec_each (thread, &threads) {
+            const int_vec children = children_of_thread(arena, pid, *thread);
+            vec_each (child, &children)
+                vec_push(arena, &met, *child);
+        }
+    }
+    return pids;
+}
+
+static bool pids_are_same(const int_vec *a, const int_vec *b)
+{
+    return a->count == b->count &&
+           (!a->count || memcmp(a->items, b->items, a->count * sizeof *a->items) == 0);
+}
+
 // A list of children can skip one while its elder sibling exits, and an orphan can move to a parent whose
 // list has been read.
 int_vec family_pids(struct arena *arena, const int_vec *roots)
@@ -165,15 +200,14 @@ int_vec family_pids(struct arena *arena, const int_vec *roots)
     enum { MOST_LOOKS = 4 };
     struct arena scratch = {0};
     struct map seen = {0};
-    int_vec pids = {0};
-    relative_vec last = {0};
+    int_vec pids = {0}, last = {0};
     for (int looks = 0; looks < MOST_LOOKS; looks++) {
-        const relative_vec family = family_of(&scratch, roots);
-        if (family_is_same(&family, &last))
+        const int_vec family = family_glance(&scratch, roots);
+        if (pids_are_same(&family, &last))
             break;
-        vec_each (one, &family)
-            if (map_intern(&scratch, &seen, &one->pid, sizeof one->pid, pids.count) == pids.count)
-                vec_push(arena, &pids, one->pid);
+        vec_each (pid, &family)
+            if (is_new(&scratch, &seen, *pid))
+                vec_push(arena, &pids, *pid);
         last = family;
     }
     arena_free(&scratch);
@@ -191,8 +225,7 @@ struct chase {
 // False if it has been met before.
 static bool meet(struct chase *chase, pid_t thread)
 {
-    const size_t count = chase->seen.count;
-    if (map_intern(&chase->arena, &chase->seen, &thread, sizeof thread, count) != count)
+    if (!is_new(&chase->arena, &chase->seen, thread))
         return false;
     chase->seize(thread);
     return true;

@@ -26,7 +26,10 @@ relative_vec family_list(struct arena *arena, const int_vec *strangers);
 // The roots, then their descendants, less xstat and its own.
 relative_vec family_of(struct arena *arena, const int_vec *roots);
 
-// Their pids, sorted. It looks again while they change, so that no lasting one is missed.
+// Only their pids, which is cheaper.
+int_vec family_glance(struct arena *arena, const int_vec *roots);
+
+// The same, sorted. It looks again while they change, so that no lasting one is missed.
 int_vec family_pids(struct arena *arena, const int_vec *roots);
 
 // Calls `seize` on each thread the moment that it is found, until no new ones turn up. A whole listing takes

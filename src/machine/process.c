@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -36,8 +37,22 @@ bool process_list_all(struct arena *arena, int_vec *pids)
     return list_numbers(arena, "/proc", pids);
 }
 
+// The folder has a link for each thread, and two of its own. That is far cheaper than any file in it.
+size_t process_thread_count(pid_t pid)
+{
+    char folder[32];
+    struct stat status;
+    snprintf(folder, sizeof folder, "/proc/%d/task", pid);
+    return stat(folder, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
+}
+
 bool process_threads(struct arena *arena, pid_t pid, int_vec *tids)
 {
+    if (process_thread_count(pid) == 1) {
+        *tids = (int_vec){0};
+        vec_push(arena, tids, pid);
+        return true;
+    }
     return list_numbers(arena, arena_printf(arena, "/proc/%d/task", pid), tids);
 }
 
@@ -65,11 +80,6 @@ pid_t process_of_thread(pid_t tid)
 pid_t process_parent(pid_t tid)
 {
     return (pid_t)status_number(tid, "\nPPid:");
-}
-
-size_t process_thread_count(pid_t pid)
-{
-    return (size_t)status_number(pid, "\nThreads:");
 }
 
 // The fields of a stat file that follow the name, which may itself hold spaces and brackets.
@@ -128,6 +138,24 @@ bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times)
     }
     arena_free(&scratch);
     return found;
+}
+
+int64_t process_time_taken_away(void)
+{
+    enum { INTERRUPTS = 5, SOFT_INTERRUPTS, STOLEN };
+    char line[256] = "";
+    FILE *stat = fopen("/proc/stat", "re");
+    if (!stat)
+        return 0;
+    const bool is_read = fgets(line, sizeof line, stat) && text_starts_with(line, "cpu  ");
+    fclose(stat);
+    struct arena scratch = {0};
+    const string_vec fields = text_split(&scratch, is_read ? line + strlen("cpu  ") : "", " ");
+    int64_t sum = 0;
+    for (size_t i = INTERRUPTS; i <= STOLEN && i < fields.count; i++)
+        sum += ticks_ns(&fields, i);
+    arena_free(&scratch);
+    return sum;
 }
 
 bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times)

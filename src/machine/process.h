@@ -49,6 +49,10 @@ bool process_identify(pid_t pid, struct process_identity *identity);
 bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times);
 bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times);
 
+// What interrupts and a hypervisor have taken from all CPUs, which a task's counters see and its times may
+// not.
+int64_t process_time_taken_away(void);
+
 // The file that execvp would run, or NULL.
 const char *process_find_program(struct arena *arena, const char *name);
 

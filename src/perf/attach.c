@@ -26,7 +26,8 @@ static bool no_such_task(const struct target *target, pid_t id, struct error *er
 static bool list_threads(struct arena *arena, const struct target *target, int_vec *threads,
                          struct error *error)
 {
-    int_vec ids = target_ids_now(arena, target), found = {0};
+    // One look at a family will do, since covers_every_thread checks it.
+    int_vec ids = target->with_descendants ? family_glance(arena, &target->ids) : target->ids, found = {0};
     if (target->kind == TARGET_EVERY_THREAD && !process_list_all(arena, &ids))
         return fail(error, "cannot list processes: %s", strerror(errno));
     vec_each (id, &ids) {

@@ -220,6 +220,7 @@ static void note(struct census *census, const struct census_record *record)
     switch (record->header.type) {
     case PERF_RECORD_FORK:
         census->alive += record->task.pid == record->task.tid;
+        census->findings.has_births |= record->task.pid == record->task.tid;
         census->findings.most_processes = MAX(census->findings.most_processes, census->alive);
         break;
     case PERF_RECORD_COMM:

@@ -26,6 +26,7 @@ struct census_record {
 struct census_findings {
     bool is_complete;      // no record was lost
     size_t most_processes; // that were born, and lived at once
+    bool has_births;       // of processes
     int_vec escaped;       // processes that ran on uncounted
     char program[16];      // the first of those, by its name
 };

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "machine/cgroup.h"
+#include "machine/family.h"
 #include "machine/page_cache.h"
 #include "machine/process.h"
 #include "symbols/elf_file.h"
@@ -157,9 +158,13 @@ static bool files_of_command(struct finder *finder, loaded_file_vec *files, stru
 static bool list_processes(const struct finder *finder, int_vec *processes, struct error *error)
 {
     *processes = finder->scope->processes;
-    vec_each (id, processes)
-        if (process_of_thread(*id))
-            return true;
+    vec_each (id, &finder->scope->processes) {
+        if (!process_of_thread(*id))
+            continue;
+        if (finder->scope->with_descendants)
+            *processes = family_pids(finder->arena, &finder->scope->processes);
+        return true;
+    }
     if (processes->count)
         return fail(error, "there is no process or thread %d", processes->items[0]);
     vec_each (cgroup, &finder->scope->cgroups)

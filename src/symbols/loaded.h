@@ -10,6 +10,7 @@
 struct loaded_scope {
     struct symbol_scope command;
     int_vec processes;
+    bool with_descendants;
     string_vec cgroups;
 };
 
