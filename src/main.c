@@ -1,5 +1,6 @@
 // Picks the mode and the exit status, and alone prints errors.
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -123,6 +124,9 @@ int main(int argc, char **argv)
     const bool succeeded = parse_call(&arena, argc, argv, &options, &invocation.error) && run(&invocation);
     if (!succeeded)
         print_error(&arena, &invocation.error);
+    // One may have come since the last run, as during a download, where Ctrl-C only means to skip it.
+    if (!invocation.fatal_signal && signals_pending_stop() != SIGINT)
+        invocation.fatal_signal = signals_pending_stop();
     if (invocation.fatal_signal)
         signals_die_of(invocation.fatal_signal);
     return invocation.status || succeeded ? invocation.status : invocation.error.status;

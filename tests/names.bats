@@ -169,6 +169,25 @@ named() {
     assert_output --partial "Symbols could not be downloaded"
 }
 
+@test "a server that lacks the file is said to" {
+    serve
+    rm served/*
+    run -0 xstat --profile=1 -e faults:u ./app
+    assert_output --partial "No server of DEBUGINFOD_URLS has the symbols of $PWD/app."
+}
+
+@test "against a stripped build of other code, no function is new or gone, and the stripped side is named" {
+    needs_builtin
+    build app
+    build other -DSHIFT
+    run -0 xstat --simulate -r 2 --compare ./app.full './other x'
+    assert_output --partial '[unknown] in other'
+    assert_output --partial 'Stripped: other (after).'
+    refute_output --regexp ' (gone|new) |(exported|hidden|main) in '
+    run -0 xstat --simulate -r 2 --compare ./app './other x'
+    assert_output --partial 'Stripped: app (before), other (after).'
+}
+
 @test "a signal ends a download, the result is still given, and the next run tries again" {
     serve
     touch served/stall
@@ -176,7 +195,8 @@ named() {
     started+=($!)
     eventually test -s served/asked
     kill -TERM $!
-    wait $! || true
+    wait $! || ended_with=$?
+    assert_equal "${ended_with-0}" 143
     assert_ended_early
     assert grep -q "app+$hidden" report
     assert grep -q "download of symbols was interrupted" report

@@ -131,6 +131,11 @@ has_listeners() {
     assert_value 12 calls:handle
     csv -e calls:handle -G "served-$$" ./ask 'call 2'
     assert_value 2 calls:handle
+    csv -e calls:handle -G "served-$$/" ./ask 'call 4'
+    assert_value 4 calls:handle
+    mkdir "$made_cgroup/empty"
+    refused "has no processes" -e calls:handle -G "xstat-probes-$$/empty"
+    refused "matches only at the start" -r 2 --for-each-cgroup "^xstat-probes-$$/none.*"
     csv -e calls:handle@./served --for-each-cgroup "^xstat-probes-$$/s" ./ask 'call 3'
     assert_value 3 calls:handle@./served
 }

@@ -100,8 +100,13 @@ static bool expand_list(const struct options *options, struct machine *machine, 
         const size_t before = names->count;
         if (!cgroup_expand(machine, *item, names, error))
             return false;
-        if (names->count == before && !can_wait)
-            return fail(error, "no cgroup matches '%.200s'", *item);
+        if (names->count > before || can_wait)
+            continue;
+        error_set(error, "no cgroup matches '%.200s'", *item);
+        if (!options->each_cgroup || options->explain)
+            return false;
+        return remedy(error, "with -r, --warmup, --no-multiplex, --save, a limit or --profile, a regex "
+                             "matches only at the start");
     }
     if (!names->count)
         vec_push(machine->arena, names, CGROUP_STAND_IN);

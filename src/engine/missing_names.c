@@ -13,6 +13,7 @@
 struct missing_names {
     struct arena *arena;
     struct map by_build_id, explained; // the second has paths
+    struct map not_served;             // the build ids that no server has
     string_vec debug_paths;            // by build; NULL if it has none
     bool has_given_up;                 // on the servers
 };
@@ -54,6 +55,8 @@ static const char *download(const struct setup *setup, const struct mapped_file 
     if (known->has_given_up)
         return NULL;
     const int failure = debuginfod_fetch(known->arena, file->build_id, text_basename(file->path), &path);
+    if (failure == ENOENT)
+        map_intern_string(known->arena, &known->not_served, file->build_id, 0);
     if (failure && failure != ENOENT) {
         known->has_given_up = failure != EFBIG;
         note_failure(setup->notes, failure);
@@ -103,6 +106,9 @@ static void note_stripped(const struct setup *setup, const struct mapped_file *f
     else
         notes_add(setup->notes, "%s is stripped; for its functions' names, use a build that has symbols.",
                   file->path);
+    if (file->build_id &&
+        map_find_string(&setup->profiling.missing_names->not_served, file->build_id) != NO_INDEX)
+        notes_add(setup->notes, "No server of DEBUGINFOD_URLS has the symbols of %s.", file->path);
 }
 
 static void note_file(const struct setup *setup, const struct profile *profile,

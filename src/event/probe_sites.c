@@ -80,7 +80,11 @@ static bool search_processes(struct function_search *search, const struct loaded
     if (!loaded_scope_is_machine(scope) && !loaded_images(search->machine, scope, &images, search->error))
         return false;
     if (!images.count) {
-        error_set(search->error, "there is no one program to look for '%.200s' in", search->name);
+        if (scope->cgroups.count)
+            error_set(search->error, "the cgroup %.200s has no processes to look for '%.200s' in",
+                      scope->cgroups.items[0], search->name);
+        else
+            error_set(search->error, "there is no one program to look for '%.200s' in", search->name);
         return remedy(search->error, "write calls:%.200s@FILE, with a path, a program, a library or 'kernel'",
                       search->name);
     }

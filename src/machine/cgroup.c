@@ -99,7 +99,10 @@ bool cgroup_resolve(struct machine *machine, const char **name, struct error *er
         return false;
     if (file_is_folder(folder_of(machine, mount, *name)))
         return true;
-    const char *ending = arena_printf(machine->arena, "/%s", *name);
+    size_t length = strlen(*name);
+    while (length && (*name)[length - 1] == '/')
+        length--;
+    const char *ending = arena_printf(machine->arena, "/%.*s", (int)length, *name);
     const string_vec names = list_names(machine, mount);
     string_vec found = {0};
     vec_each (each, &names)
