@@ -54,6 +54,10 @@ uint64_t process_status_number(const char *status, const char *heading, size_t i
 bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times);
 bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times);
 
+// What interrupts and a hypervisor have taken from all CPUs, which a task's counters see and its times may
+// not.
+int64_t process_time_taken_away(void);
+
 // By CPU number, the nanoseconds for which each has had nothing to run; -1 for one that is offline.
 typedef VEC(int64_t) idle_time_vec;
 idle_time_vec process_idle_times(struct arena *arena);
