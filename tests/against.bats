@@ -128,7 +128,7 @@ build:
   - git describe --tags >>"$LOG"
   - cat link >>"$LOG"
   - ls .. | grep -c deleted >>"$LOG" || true
-benchmarks: [{name: nothing, run: "true", options: "-r 2 -e faults:u --max faults:u=+50%"}]
+benchmarks: [{name: nothing, run: "true", options: "-r 8 -e faults:u --max faults:u=+50%"}]
 END
     commit
     git tag v1
@@ -318,7 +318,7 @@ benchmarks:
   - {name: program, run: [sh, -c, $XSTAT_ORIGIN/app]}
 END
     commit
-    engines=(--simulate "-r 2 -e faults:u --max faults:u=+50%")
+    engines=(--simulate "-r 8 -e faults:u --max faults:u=+50%")
     ! command -v valgrind || engines+=("--simulate=valgrind -r 1")
     for options in "${engines[@]}"; do
         # shellcheck disable=SC2086

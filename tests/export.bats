@@ -8,7 +8,7 @@ load stepping
     RANK='7 %p' xstat -o 'f.%h.%p.%q{RANK}.%%' --save 's.%q{RANK}' -r 2 -e faults sh -c 'echo $PPID >pid'
     assert [ -s "f.$(uname -n).$(<pid).7 %p.%" ]
     assert [ -s 's.7 %p' ]
-    RANK='7 %p' xstat --baseline 's.%q{RANK}' --max faults=+500% -r 2 sh -c :
+    RANK='7 %p' xstat --baseline 's.%q{RANK}' --max faults=+500% -r 4 sh -c :
     RANK=- xstat -o '%q{RANK}' -e faults true
     assert [ -s ./- ]
 }

@@ -238,7 +238,7 @@ const struct option_spec option_table[] = {
     {"within", 0, "SYMBOL", "count only between a function's entry and its return", TEXT(within), FIGURES},
     {"simulate", 0, "[ENGINE]", "count exactly, without a PMU; builtin or valgrind", CUSTOM(set_simulate)},
     {"no-simulate", 0, NULL, NULL, CUSTOM(clear_simulate)},
-    {"deterministic", 0, NULL, "fix randomness, time and environment; makes secrets guessable", FLAG(deterministic)},
+    {"deterministic", 0, NULL, "makes secrets guessable: fixes randomness, time and environment", FLAG(deterministic)},
     {"tables", 0, "DIR", "load a vendor's JSON events and metrics, or one file", LIST(tables)},
     {"sysroot", 0, "DIR", "read /sys and /proc under DIR", TEXT(sysroot)},
 
