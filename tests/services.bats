@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A service: its descendants, and cgroups that come and go.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2030,SC2031
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
@@ -49,12 +49,12 @@ start_service() {
 
 @test "the times have no count when an orphan has taken its share away" {
     for options in '' --children '--children -I 60000' '-I 60000 --per-thread'; do
-        rm -f ready go 'done'
-        mkfifo go 'done'
-        exec 7<>go 8<>'done'
-        start bash -c 'echo ready; read -r <&7; ( (work spin 200; echo >&8) &); read -r -t 20 <&7'
+        rm -f ready go 'done' orphaned
+        mkfifo go 'done' orphaned
+        exec 7<>go 8<>'done' 9<>orphaned
+        start bash -c 'echo ready; read -r <&7; ( (read -r <&9; work spin 300; echo >&8) &); echo >&9; read -r -t 20 <&7'
         # shellcheck disable=SC2086 # several words
-        csv -p "$pid" $options -e task-clock,user_time bash -c 'echo >&7; read -r <&8; sleep 0.05'
+        csv -p "$pid" $options -e task-clock,user_time bash -c 'echo >&7; read -r <&8'
         echo >&7
         assert_status not-counted user_time
     done
