@@ -1,6 +1,7 @@
 #include "engine/counters.h"
 
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "engine/divide/method.h"
@@ -68,6 +69,16 @@ static bool covers(const struct plan *plan, const struct counter *counter)
     return counter->source == SOURCE_KERNEL;
 }
 
+// Without a census, any thread may have started a task, and so each needs a second set of counters.
+static bool spares_second_sets(const struct setup *setup, size_t threads, size_t cpus)
+{
+    const size_t counters = setup->plan->counters.count;
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return setup->division == TASKS_BY_THREAD && cpus <= counters &&
+           threads * (cpus + counters) + CENSUS_FDS_MAX < files.rlim_max;
+}
+
 static struct census *open_census(const struct setup *setup, const int_vec *tasks)
 {
     const struct target *target = setup->plan->target;
@@ -75,7 +86,8 @@ static struct census *open_census(const struct setup *setup, const int_vec *task
     if ((!is_command && !target->ids.count) || !machine_is_host(setup->machine))
         return NULL;
     const cpuset *cpus = topology_online(setup->machine);
-    if (tasks->count > FEW_THREADS && tasks->count * cpus->count > CENSUS_FDS_MAX)
+    if (tasks->count > FEW_THREADS && tasks->count * cpus->count > CENSUS_FDS_MAX &&
+        !spares_second_sets(setup, tasks->count, cpus->count))
         return NULL;
     return census_open(cpus, tasks, !target->no_inherit, setup->division != TASKS_TOGETHER);
 }
@@ -232,9 +244,10 @@ static void wake(void *context)
         state->divider.wake(state->division);
     if (!state->census)
         return;
-    state->watch_at = state->divider.update_gap_ns ? clock_now_ns() + state->divider.update_gap_ns : 0;
+    state->watch_at = 0;
     census_watch(state->census);
-    drain(state);
+    if (!state->divider.wake)
+        drain(state);
 }
 
 static void drop_cgroup(void *context, const char *cgroup)

@@ -21,6 +21,7 @@ struct share {
     const char *name;
     pid_t id;
     bool is_unknown;       // it ran, but its counts cannot be told from others', and so are in the rest
+    bool lacks_start;      // the first moments of some task of it are in the rest
     struct reading *cells; // by column
 };
 

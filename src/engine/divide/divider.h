@@ -14,8 +14,7 @@ struct divider_request {
 
 // The operations mean what they do in struct engine. A divider of all zeros leaves the counts together.
 struct divider {
-    bool needs_births;     // the census is opened before the counters, so that it has every heir's
-    int64_t update_gap_ns; // the longest, if its rings are not polled; else 0
+    bool needs_births; // the census is opened before the counters, so that it has every heir's
 
     void *(*open)(const struct divider_request *request, struct error *error); // NULL on failure
     void (*close)(void *division);
@@ -23,6 +22,8 @@ struct divider {
     bool (*collect)(void *division, bool keep, struct error *error); // in place of counters_collect
     void (*update)(void *division);                                  // in place of census_update
     int (*fd)(const void *division);                                 // in place of census_fd; or NULL
+    int64_t (*wake_at)(const void *division);                        // or NULL
+    void (*wake)(void *division);
 
     // Divides the readings that counters_take has just given, and may correct them. It gives no breakdown for
     // a whole run of which tasks were forgotten.
@@ -32,8 +33,6 @@ struct divider {
     // Only of one that traces the command, and so lasts for one run.
     bool (*spawned)(void *division, const struct launch *launch, pid_t held, struct error *error);
     bool (*child_changed)(void *division, pid_t task, int status);
-    int64_t (*wake_at)(const void *division);
-    void (*wake)(void *division);
 };
 
 static inline bool divider_traces(const struct divider *divider)

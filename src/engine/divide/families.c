@@ -24,7 +24,7 @@ static void find_suspect(const struct division *division, struct family *family,
                          const struct task_sum *sum)
 {
     (void)division;
-    if (!sum->has_gap)
+    if (!sum->has_gap && !sum->lacks_start)
         return;
     family->has_several_suspects |= family->suspect && family->suspect != owner;
     family->suspect = owner;
@@ -46,7 +46,9 @@ static bool is_solved(const struct family *family)
 static void mark_unknown(const struct division *division, struct family *family, struct task *owner,
                          const struct task_sum *sum)
 {
-    division->breakdown->shares.items[owner->share].is_unknown |= sum->has_gap && !is_solved(family);
+    struct share *share = &division->breakdown->shares.items[owner->share];
+    share->is_unknown |= sum->has_gap && !is_solved(family);
+    share->lacks_start |= sum->lacks_start && !is_solved(family);
 }
 
 static void credit(const struct division *division, const struct task *owner, const struct reading *cells)
@@ -63,8 +65,18 @@ static void credit_known(const struct division *division, struct family *family,
 {
     if (sum->has_gap || (is_solved(family) && owner == family->suspect))
         return;
-    cells_subtract(family->left, sum->cells, division->roster->columns.count);
+    cells_add(family->debt, sum->cells, division->roster->columns.count);
     credit(division, owner, sum->cells);
+}
+
+// Own counters are read after the total, so they may hold what that has only in the next period.
+static void pay_debt(const struct family *family, size_t width)
+{
+    for (size_t i = 0; i < width; i++) {
+        const struct reading left = family->left[i];
+        cells_subtract(&family->left[i], &family->debt[i], 1);
+        cells_subtract(&family->debt[i], &left, 1);
+    }
 }
 
 // Where every member is known, nothing is left but what they counted between two readings, and their own
@@ -87,8 +99,10 @@ struct breakdown *families_divide(struct arena *arena, struct roster *roster, en
     for_each_member(&division, find_blur);
     for_each_member(&division, mark_unknown);
     for_each_member(&division, credit_known);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        pay_debt(&families[i], roster->columns.count);
         credit_left(&division, &families[i]);
+    }
     roster_end_period(roster, period);
     return division.breakdown;
 }

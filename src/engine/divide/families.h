@@ -6,7 +6,9 @@
 
 struct family {
     struct reading *left; // by column: its total at first
-    bool has_strangers;   // it may have members that the roster lacks
+    struct reading
+        *debt; // by column: what members have been credited ahead of the total; it is kept up to date
+    bool has_strangers; // it may have members that the roster lacks
 
     // Zero at first.
     struct task *suspect; // an owner whose counts are not known

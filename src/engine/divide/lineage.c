@@ -5,28 +5,40 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "engine/divide/families.h"
 #include "engine/divide/own_counters.h"
 #include "machine/process.h"
 #include "perf/exits.h"
 #include "result/row.h"
 
-// The rings of exits are not polled, since every exit would wake xstat. The census wakes it before they fill,
-// except where its records are spread over many CPUs.
-#define EXITS_READ_NS (50 * NS_PER_MS)
+// No ring wakes xstat for a birth or an exit, which would cost each task something. It looks instead: often
+// if a task has been born lately. One that exits before it is of age needs no counters of its own.
+#define OF_AGE_NS (2 * NS_PER_MS)
+#define LATELY_NS NS_PER_SECOND
+#define LOOK_OFTEN_NS (3 * NS_PER_MS)
+#define LOOK_NS (10 * NS_PER_MS)
+#define LOOK_SELDOM_NS (50 * NS_PER_MS) // if only for the reports
+
+enum { FEW_ROOTS = 256, NAMES_IN_NOTE = 5 };
 
 struct lineage {
     struct arena arena;
     struct divider_request request;
     const struct counters_request *opening;
     struct roster roster;
-    struct exits *exits; // or NULL
-    struct map families; // a root's id in a place, to its family
-    uint64_t begun_ns;
+    struct exits *exits;        // or NULL
+    struct map families;        // a root's id in a place, to its family
+    struct reading *debts;      // by family, then column: of the intervals so far
+    VEC(struct task *) young;   // born since the last edge, and not yet of age
+    VEC(struct task *) counted; // those that have counters of their own
+    uint64_t begun_ns, last_birth_ns;
+    int64_t look_at;
     bool has_hardware;
     bool has_lost;          // the census, since the last update
     bool has_strangers;     // births may have been missed
-    bool has_dropped;       // some time in this run was not to be counted
+    bool has_explained;     // the rest of some interval
     bool has_grandchildren; // only their counters can be swapped
 };
 
@@ -40,6 +52,14 @@ static size_t family_at(const struct lineage *lineage, struct place place)
     return map_find(&lineage->families, &place.task, sizeof place.task);
 }
 
+// A second set of hardware counters may have to take turns with the first, and make estimates of the totals.
+// Only intervals are worth that. A command's run needs no second sets, since its tasks end with it.
+static bool counts_the_young(const struct lineage *lineage)
+{
+    const struct setup *setup = lineage->request.setup;
+    return setup->has_edges || (setup->plan->target->kind != TARGET_COMMAND && !lineage->has_hardware);
+}
+
 // A task that is in no family has not inherited the counters, or its parent's birth was lost.
 static void hear(void *context, const struct census_record *record)
 {
@@ -51,9 +71,16 @@ static void hear(void *context, const struct census_record *record)
     struct task *born = roster_hear(&lineage->roster, record);
     if (!born)
         return;
-    const struct task *parent = roster_find(&lineage->roster, record->task.parent_thread, record->time);
+    struct task *parent = roster_find(&lineage->roster, record->task.parent_thread, record->time);
     born->is_new = true;
     lineage->has_grandchildren |= !parent || !parent->is_root;
+    if (parent)
+        parent->is_parent |= roster_owner(&lineage->roster, parent) != roster_owner(&lineage->roster, born);
+    if (!counts_the_young(lineage) || born->family == NO_INDEX)
+        return;
+    born->is_young = true;
+    vec_push(&lineage->arena, &lineage->young, born);
+    lineage->last_birth_ns = born->since;
 }
 
 static bool has_reported(const struct lineage *lineage, const struct task *task)
@@ -86,6 +113,21 @@ static void doubt_names(struct lineage *lineage)
     lineage->has_lost = false;
 }
 
+// At once, since an edge may be far off, and open files are few.
+static void close_own_of_exited(struct lineage *lineage)
+{
+    size_t kept = 0;
+    vec_each (task, &lineage->counted) {
+        if (!(*task)->has_exited) {
+            lineage->counted.items[kept++] = *task;
+            continue;
+        }
+        (*task)->has_last_own = own_counters_read(&lineage->roster, *task, (*task)->last_own);
+        own_counters_close(*task);
+    }
+    lineage->counted.count = kept;
+}
+
 // The reports are read first, so that the census has the birth of each task that made one.
 static void lineage_update(void *division)
 {
@@ -97,6 +139,7 @@ static void lineage_update(void *division)
         doubt_names(lineage);
     vec_each (report, reports)
         note_report(lineage, report);
+    close_own_of_exited(lineage);
 }
 
 // xstat itself is the root of a command's family, and counts nothing.
@@ -133,6 +176,8 @@ static void *lineage_open(const struct divider_request *request, struct error *e
     lineage->roster.tasks_kept = request->setup->tasks_kept;
     lineage->has_strangers = lineage->opening->inherit && !request->census;
     add_roots(lineage);
+    lineage->debts =
+        arena_array(&lineage->arena, struct reading, lineage->families.count * width_of(lineage));
     if (request->census)
         census_listen(request->census, hear, lineage);
     if (lineage->opening->reports_exits)
@@ -143,21 +188,19 @@ static void *lineage_open(const struct divider_request *request, struct error *e
 static void lineage_close(void *division)
 {
     struct lineage *lineage = division;
-    vec_each (task, &lineage->roster.tasks)
+    vec_each (task, &lineage->counted)
         own_counters_close(*task);
     exits_close(lineage->exits);
     struct arena arena = lineage->arena;
     arena_free(&arena);
 }
 
-// A second set of hardware counters may have to take turns with the first. So a task gets none while it is
-// the only owner in its family, whose total then tells its part.
-static void give_counters_to_living(struct lineage *lineage)
+// By family: whether its living members have several owners.
+static const bool *find_shared(struct arena *arena, const struct lineage *lineage)
 {
-    struct arena scratch = {0};
-    struct roster *roster = &lineage->roster;
-    struct task **first_owners = arena_array(&scratch, struct task *, lineage->families.count);
-    bool *is_shared = arena_array(&scratch, bool, lineage->families.count);
+    const struct roster *roster = &lineage->roster;
+    struct task **first_owners = arena_array(arena, struct task *, lineage->families.count);
+    bool *is_shared = arena_array(arena, bool, lineage->families.count);
     vec_each (task, &roster->tasks) {
         if (!is_followed(*task) || (*task)->has_exited)
             continue;
@@ -165,11 +208,86 @@ static void give_counters_to_living(struct lineage *lineage)
         is_shared[(*task)->family] |= *first && *first != roster_owner(roster, *task);
         *first = roster_owner(roster, *task);
     }
-    vec_each (task, &roster->tasks)
-        if (is_followed(*task) && !(*task)->has_exited && !(*task)->own && lineage->opening->inherit &&
-            (is_shared[(*task)->family] || !lineage->has_hardware || lineage->has_strangers))
-            own_counters_open(roster, lineage->request.counters, *task, true);
+    return is_shared;
+}
+
+// While a task is the only owner in its family, the total tells its part. Counters of its own then serve only
+// in case it starts another, which is not worth multiplexing, or a second set for each of very many threads.
+static bool needs_own_when_alone(const struct lineage *lineage, const struct task *task)
+{
+    if (lineage->has_strangers || lineage->has_hardware)
+        return lineage->has_strangers;
+    return !task->is_root || task->is_parent || task == task->process ||
+           lineage->roster.division == TASKS_BY_PROCESS || lineage->families.count <= FEW_ROOTS;
+}
+
+// `is_shared` is find_shared's, made when it is first needed.
+static void give_counters(struct lineage *lineage, struct task *task, struct arena *scratch,
+                          const bool **is_shared)
+{
+    const bool was_young = task->is_young;
+    task->is_young = false;
+    if (!is_followed(task) || task->has_exited || task->own || !lineage->opening->inherit)
+        return;
+    if (!needs_own_when_alone(lineage, task)) {
+        *is_shared = *is_shared ? *is_shared : find_shared(scratch, lineage);
+        if (!(*is_shared)[task->family])
+            return;
+    }
+    own_counters_open(&lineage->roster, lineage->request.counters, task, true);
+    task->has_early_own = was_young && task->own;
+    if (task->own)
+        vec_push(&lineage->arena, &lineage->counted, task);
+}
+
+static void give_counters_to_living(struct lineage *lineage)
+{
+    struct arena scratch = {0};
+    const bool *is_shared = NULL;
+    vec_each (task, &lineage->roster.tasks)
+        give_counters(lineage, *task, &scratch, &is_shared);
+    lineage->young.count = 0;
     arena_free(&scratch);
+}
+
+// Those that have exited leave the list too, before the roster may forget them.
+static void give_counters_to_young(struct lineage *lineage, uint64_t born_by)
+{
+    struct arena scratch = {0};
+    const bool *is_shared = NULL;
+    size_t kept = 0;
+    vec_each (task, &lineage->young) {
+        if ((*task)->since > born_by && !(*task)->has_exited)
+            lineage->young.items[kept++] = *task;
+        else
+            give_counters(lineage, *task, &scratch, &is_shared);
+    }
+    lineage->young.count = kept;
+    arena_free(&scratch);
+}
+
+static void plan_look(struct lineage *lineage)
+{
+    const int64_t now = clock_now_ns();
+    if (!counts_the_young(lineage) || !lineage->opening->inherit)
+        lineage->look_at = now + LOOK_SELDOM_NS;
+    else
+        lineage->look_at =
+            now + (now - (int64_t)lineage->last_birth_ns < LATELY_NS ? LOOK_OFTEN_NS : LOOK_NS);
+}
+
+static int64_t lineage_wake_at(const void *division)
+{
+    const struct lineage *lineage = division;
+    return lineage->request.census ? lineage->look_at : 0;
+}
+
+static void lineage_wake(void *division)
+{
+    struct lineage *lineage = division;
+    lineage_update(lineage);
+    give_counters_to_young(lineage, (uint64_t)(clock_now_ns() - OF_AGE_NS));
+    plan_look(lineage);
 }
 
 // Adds each place's reading to its family's row of `cells`.
@@ -188,55 +306,65 @@ static void add_readings(const struct lineage *lineage, const struct counter_rea
 }
 
 // What the task's own counters have counted since they were last read, or NULL.
-static const struct reading *read_own(const struct lineage *lineage, struct arena *arena,
-                                      const struct task *task)
+static struct reading *read_own(const struct lineage *lineage, struct arena *arena, const struct task *task)
 {
+    if (!task->own)
+        return task->has_last_own ? task->last_own : NULL;
     struct reading *cells = arena_array(arena, struct reading, width_of(lineage));
     return own_counters_read(&lineage->roster, task, cells) ? cells : NULL;
 }
 
-// `cells` is NULL if they are not known.
-static void add_to_sums(const struct lineage *lineage, struct task *task, const struct reading *cells)
+// What the task has counted since the last edge. The cells are NULL if nothing of that is known.
+static struct task_sum find_part(const struct lineage *lineage, struct arena *arena, const struct task *task)
+{
+    struct reading *own = read_own(lineage, arena, task);
+    if (task->is_new && has_reported(lineage, task))
+        return (struct task_sum){.cells = task->pending};
+    if (own && (task->had_own || task->has_early_own))
+        return (struct task_sum){.cells = own, .lacks_start = !task->had_own, .is_read_apart = true};
+    // A thread that has only just been born must not take its process's row away.
+    if (task->is_young && !task->has_exited && lineage->roster.division == TASKS_BY_PROCESS &&
+        task != task->process)
+        return (struct task_sum){.lacks_start = true};
+    return (struct task_sum){.has_gap = true};
+}
+
+static void add_to_sums(const struct lineage *lineage, struct task *task, struct task_sum part)
 {
     for (struct task_sum *sum = task->sums; sum < task->sums + PERIODS; sum++) {
         sum->is_present = true;
-        sum->has_gap |= !cells;
-        sum->is_read_apart |= cells && task->had_own;
-        if (cells)
-            cells_add(sum->cells, cells, width_of(lineage));
+        sum->has_gap |= part.has_gap;
+        sum->lacks_start |= part.lacks_start;
+        sum->is_read_apart |= part.is_read_apart;
+        if (part.cells)
+            cells_add(sum->cells, part.cells, width_of(lineage));
     }
 }
 
 // Ends the time since the last edge for a task that lived in it.
 static void settle(const struct lineage *lineage, struct arena *arena, struct task *task, bool keep)
 {
-    const struct reading *cells = NULL;
-    if (task->own)
-        cells = read_own(lineage, arena, task);
-    if (!task->had_own)
-        cells = task->is_new && has_reported(lineage, task) ? task->pending : NULL;
+    const struct task_sum part = find_part(lineage, arena, task);
     if (keep)
-        add_to_sums(lineage, task, cells);
-    task->is_new = false;
+        add_to_sums(lineage, task, part);
+    task->is_cut |= !keep;
+    task->is_new = task->has_early_own = false;
     task->had_own = task->own != NULL;
     task->is_settled = task->has_exited;
-    if (!task->is_settled)
-        return;
-    own_counters_close(task);
 }
 
 // A root that has exited keeps its row, with zeros.
 static void settle_all(struct lineage *lineage, bool keep)
 {
     struct arena scratch = {0};
-    const struct reading *zeros = arena_array(&scratch, struct reading, width_of(lineage));
+    give_counters_to_young(lineage, 0);
     vec_each (task, &lineage->roster.tasks) {
         if (!is_followed(*task))
             continue;
         if (!(*task)->is_settled)
             settle(lineage, &scratch, *task, keep);
         else if ((*task)->is_root && keep)
-            add_to_sums(lineage, *task, zeros);
+            add_to_sums(lineage, *task, (struct task_sum){0});
     }
     arena_free(&scratch);
 }
@@ -253,8 +381,10 @@ static bool lineage_begin(void *division, struct error *error)
     give_counters_to_living(lineage);
     settle_all(lineage, false);
     roster_forget_exited(&lineage->roster, is_still_needed);
-    lineage->has_dropped = false;
     lineage->begun_ns = (uint64_t)clock_now_ns();
+    if (lineage->request.setup->plan->target->kind == TARGET_COMMAND)
+        lineage->last_birth_ns = lineage->begun_ns;
+    plan_look(lineage);
     return counters_begin(lineage->request.counters, error);
 }
 
@@ -270,7 +400,6 @@ static bool lineage_collect(void *division, bool keep, struct error *error)
         return false;
     lineage_update(lineage);
     settle_all(lineage, keep);
-    lineage->has_dropped |= !keep;
     return true;
 }
 
@@ -279,10 +408,11 @@ static void prefer_reports(const struct lineage *lineage)
 {
     vec_each (task, &lineage->roster.tasks) {
         struct task_sum *sum = &(*task)->sums[PERIOD_WHOLE];
-        if (!sum->is_present || !has_reported(lineage, *task) || (*task)->since < lineage->begun_ns)
+        if (!sum->is_present || !has_reported(lineage, *task) || (*task)->is_cut ||
+            (*task)->since < lineage->begun_ns)
             continue;
         memcpy(sum->cells, (*task)->pending, width_of(lineage) * sizeof *sum->cells);
-        sum->has_gap = sum->is_read_apart = false;
+        sum->has_gap = sum->lacks_start = sum->is_read_apart = false;
     }
 }
 
@@ -328,17 +458,42 @@ static void withdraw_mixed(const struct lineage *lineage, struct counter_reading
         "if they take turns on the PMU; count fewer at once.");
 }
 
-static void explain_rest(const struct lineage *lineage)
+// "cc1, ld", of the shares that have counts in the rest; or "".
+static const char *name_concerned(struct arena *arena, const struct breakdown *breakdown)
 {
-    const char *whose = "tasks that were still alive, whose own the kernel tells only as they exit";
+    struct map seen = {0};
+    string_vec names = {0};
+    vec_each (share, &breakdown->shares)
+        if ((share->is_unknown || share->lacks_start) && names.count <= NAMES_IN_NOTE &&
+            map_intern_string(arena, &seen, share->name, names.count) == names.count)
+            vec_push(arena, &names,
+                     names.count < NAMES_IN_NOTE ? utf8_repair(arena, share->name) : "and others");
+    return names.count ? text_join(arena, &names, ", ", SIZE_MAX) : "";
+}
+
+static const char *whose_rest(const struct lineage *lineage, bool whole_run)
+{
+    if (lineage->has_strangers && lineage->exits)
+        return "the counts of tasks whose records the kernel dropped, because too many came and went";
     if (!lineage->exits)
-        whose = "tasks that were born later, whose own this kernel does not tell, or not of so many threads";
-    else if (lineage->has_strangers)
-        whose = "tasks whose records the kernel dropped, because too many came and went";
-    else if (lineage->request.setup->has_edges)
-        whose = "tasks in their first interval, if they outlived it; the kernel tells their own only as they "
-                "exit";
-    notes_add(lineage->opening->notes, ROW_UNATTRIBUTED " has the counts of %s.", whose);
+        return "what tasks that were born later counted before they had counters of their own";
+    if (!counts_the_young(lineage))
+        return "the counts of tasks that were still alive, whose own the kernel tells only as they exit";
+    if (whole_run)
+        return "the first moments of tasks that were still alive, which their rows lack";
+    return "the first moments of each task that outlives its first interval, which its row lacks";
+}
+
+// Of the intervals only the first is explained, or there would be no end of notes.
+static void explain_rest(struct lineage *lineage, struct arena *arena, const struct breakdown *breakdown,
+                         bool whole_run)
+{
+    if (!whole_run && lineage->has_explained)
+        return;
+    lineage->has_explained |= !whole_run;
+    const char *names = name_concerned(arena, breakdown);
+    notes_add(lineage->opening->notes, ROW_UNATTRIBUTED " has %s%s.", whose_rest(lineage, whole_run),
+              *names ? arena_printf(arena, " (%s%s)", whole_run ? "" : "at first: ", names) : "");
 }
 
 static bool lineage_take(void *division, struct arena *arena, bool whole_run, struct measurement *measurement,
@@ -350,11 +505,14 @@ static bool lineage_take(void *division, struct arena *arena, bool whole_run, st
     const size_t count = lineage->families.count;
     struct family *families = arena_array(arena, struct family, count);
     struct reading *totals = arena_array(arena, struct reading, count * width_of(lineage));
+    struct reading *debts =
+        whole_run ? arena_array(arena, struct reading, count * width_of(lineage)) : lineage->debts;
     add_readings(lineage, readings, totals);
     for (size_t i = 0; i < count; i++)
-        families[i] =
-            (struct family){.left = totals + i * width_of(lineage), .has_strangers = lineage->has_strangers};
-    if (whole_run && !lineage->has_dropped)
+        families[i] = (struct family){.left = totals + i * width_of(lineage),
+                                      .debt = debts + i * width_of(lineage),
+                                      .has_strangers = lineage->has_strangers};
+    if (whole_run)
         prefer_reports(lineage);
     withdraw_mixed(lineage, readings);
     const struct breakdown *breakdown =
@@ -364,18 +522,19 @@ static bool lineage_take(void *division, struct arena *arena, bool whole_run, st
     if (!whole_run)
         roster_trim(&lineage->roster, is_still_needed);
     if (breakdown->rest)
-        explain_rest(lineage);
+        explain_rest(lineage, arena, breakdown, whole_run);
     measurement->breakdown = breakdown;
     return true;
 }
 
 const struct divider divider_lineage = {
     .needs_births = true,
-    .update_gap_ns = EXITS_READ_NS,
     .open = lineage_open,
     .close = lineage_close,
     .begin = lineage_begin,
     .collect = lineage_collect,
     .update = lineage_update,
+    .wake_at = lineage_wake_at,
+    .wake = lineage_wake,
     .take = lineage_take,
 };

@@ -3,10 +3,11 @@
 // part of a period comes from one of these:
 //
 //   - the report at its exit, if its whole life lies in the period;
-//   - counters of its own, which it is given at the first edge of an interval that it lives to see;
+//   - counters of its own, which it is given once it has lived for a few milliseconds, or at an edge;
 //   - what the others leave of the total, if it is the only one that is not known.
 //
-// Otherwise its share is unknown, and what it counted is in the breakdown's rest.
+// Whatever none of these tells is in the breakdown's rest: a living task's first moments, or else its whole
+// share.
 #pragma once
 
 #include "engine/divide/divider.h"

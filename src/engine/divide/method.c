@@ -6,7 +6,7 @@
 #include "engine/trace/tracer.h"
 #include "perf/exits.h"
 
-// Reports cost least, and leave the command alone; but they cannot tell a living task's part of an interval.
+// Tracing adds to a command's counts, and breaks debuggers in it. So it is only for a kernel without reports.
 struct divide_method divide_method_for(const struct setup *setup)
 {
     const struct target *target = setup->plan->target;
@@ -15,7 +15,7 @@ struct divide_method divide_method_for(const struct setup *setup)
     if (target->no_inherit || target->kind == TARGET_EVERY_THREAD || !machine_is_host(setup->machine))
         return (struct divide_method){.divider = &divider_lineage};
     const bool has_reports = exits_are_reported();
-    if (target->kind == TARGET_COMMAND && (setup->has_edges || !has_reports) && tracer_is_allowed())
+    if (target->kind == TARGET_COMMAND && !has_reports && tracer_is_allowed())
         return (struct divide_method){.divider = &divider_newborns};
     return (struct divide_method){.divider = &divider_lineage, .reports_exits = has_reports};
 }

@@ -1,9 +1,12 @@
 #include "engine/divide/newborns.h"
 
+#include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "engine/divide/own_counters.h"
 #include "engine/trace/tracer.h"
 #include "machine/process.h"
@@ -19,6 +22,7 @@ struct newborns {
     VEC(struct task *) counted;      // those that have counters
     index_vec switch_columns;        // that count the tracer's stops too
     struct reading *totals[PERIODS]; // by column
+    uint64_t stops;                  // in all
     bool has_lost;                   // the census, since the last update
     bool has_missed;                 // some task has run without counters
 };
@@ -116,6 +120,7 @@ static void give_counters(struct newborns *newborns, pid_t id, bool is_running)
 static void hear_stop(void *context, pid_t id)
 {
     struct newborns *newborns = context;
+    newborns->stops++;
     newborns_update(newborns);
     struct task *task = roster_find(&newborns->roster, id, LATEST);
     if (task && task->own)
@@ -154,8 +159,9 @@ static int64_t newborns_wake_at(const void *division)
 
 static void newborns_wake(void *division)
 {
-    const struct newborns *newborns = division;
+    struct newborns *newborns = division;
     tracer_wake(newborns->tracer);
+    newborns_update(newborns);
 }
 
 static bool newborns_collect(void *division, bool keep, struct error *error)
@@ -199,12 +205,39 @@ static bool has_counters(const struct task *task)
     return task->own != NULL;
 }
 
+// Under -r only the first run is told of, or each would have a note.
+static void explain_stops(const struct newborns *newborns)
+{
+    const char *opening =
+        "This kernel does not report a task's counts at its exit, so the command was traced";
+    struct notes *notes = newborns->launch->setup->notes;
+    vec_each (line, &notes->lines)
+        if (text_starts_with(*line, opening))
+            return;
+    notes_add(notes,
+              "%s, and stopped %" PRIu64
+              " time%s%s: at each fork, exec and signal. The times, the kernel's share of "
+              "hardware events, and scheduler and signal tracepoints include those stops; context-switches "
+              "does not.",
+              opening, newborns->stops, newborns->stops == 1 ? "" : "s",
+              newborns->launch->setup->repeats ? " in its first run" : "");
+}
+
+// Being told to end, as by Ctrl-C, is no failure. A shell passes such a signal on in its status.
+static bool has_failed_itself(const struct workload *workload)
+{
+    const int status = workload_exit_status(workload), signal = status - 128;
+    return status && signal != SIGINT && signal != SIGTERM && signal != SIGHUP && signal != SIGQUIT &&
+           signal != SIGKILL;
+}
+
 static bool end_tracing(const struct newborns *newborns, struct counter_readings *readings,
                         struct error *error)
 {
     if (!tracer_take(newborns->tracer, readings, error))
         return false;
-    if (workload_exit_status(newborns->launch->workload))
+    explain_stops(newborns);
+    if (has_failed_itself(newborns->launch->workload))
         notes_add(
             newborns->launch->setup->notes,
             "The command failed while traced to count each task. Debuggers, strace and LeakSanitizer cannot "

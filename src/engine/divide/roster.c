@@ -50,11 +50,11 @@ static void copy_name(char to[static TASK_NAME_BYTES], const char *name)
     to[length] = '\0';
 }
 
-// A task's cells lie behind it: those of each period, then the pending ones.
+// A task's cells lie behind it: those of each period, the pending ones, and the last of its own counters.
 static struct task *add_task(struct roster *roster, pid_t id, uint64_t since)
 {
     const size_t width = roster->columns.count;
-    const size_t size = sizeof(struct task) + (PERIODS + 1) * width * sizeof(struct reading);
+    const size_t size = sizeof(struct task) + (PERIODS + 2) * width * sizeof(struct reading);
     struct task *task = roster->spare;
     if (task) {
         roster->spare = task->next;
@@ -63,8 +63,12 @@ static struct task *add_task(struct roster *roster, pid_t id, uint64_t since)
         task = arena_alloc(roster->arena, 1, size);
     }
     struct reading *cells = (struct reading *)(task + 1);
-    *task = (struct task){
-        .id = id, .since = since, .process = task, .share = NO_INDEX, .pending = cells + PERIODS * width};
+    *task = (struct task){.id = id,
+                          .since = since,
+                          .process = task,
+                          .share = NO_INDEX,
+                          .pending = cells + PERIODS * width,
+                          .last_own = cells + (PERIODS + 1) * width};
     for (size_t period = 0; period < PERIODS; period++)
         task->sums[period].cells = cells + period * width;
     file_task(roster, task);
