@@ -25,6 +25,11 @@ needs_exit_reports() {
     xstat --quiet --per-process grep -q '^TracerPid:.0$' /proc/self/status || skip "this kernel does not report exits"
 }
 
+needs_tracing() {
+    needs_root
+    ! xstat --quiet --per-process grep -q '^TracerPid:.0$' /proc/self/status || skip "this kernel needs no tracing"
+}
+
 # A program that obeys lines such as `calls 5`, and answers each once it is done.
 start_servant() {
     mkfifo orders answers
@@ -122,6 +127,10 @@ END
     assert_equal "$(value "$GETPPID" | awk 'NR > 1 { sum += $1 } END { print sum }')" "$(value "$GETPPID" scope=all)"
     # Where the list of births is whole, all that is left over is known to be the one process's.
     assert_regex "$(counts "$GETPPID")" ' (litter=6000|\[unattributed\]=600[01])$'
+    run xstat --per-process -e "$GETPPID" taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" \
+        sh -c 'kill -STOP $PPID; ./litter many 0 6000; kill -CONT $PPID'
+    assert_line --regexp '^ total +[0-9]+\+ '
+    assert_output --partial "[unknown] stands for"
 }
 
 @test "-p: a thread born later is not charged to its parent" {
@@ -131,13 +140,13 @@ END
     assert_value "3 20 100" "$GETPPID"
     csv -p "$pid" --per-thread -e "$GETPPID" ./order "calls 3" "staying 20"
     assert_value 3 "$GETPPID" "scope=python3-$pid"
-    assert_value 20 "$GETPPID" "scope=[unattributed]"
+    assert_equal "$(value "$GETPPID" | awk '{ sum += $1 } END { print sum }')" 23
     csv -p "$pid" --per-process -e "$GETPPID" ./order "calls 3" "staying 20" "leaving 100"
     assert_equal "$(counts "$GETPPID")" "all=123 python3=123"
 }
 
-@test "-I: a command is traced, so each task is exact in intervals too, and the stops are no context switches" {
-    needs_root
+@test "-I without reports: a command is traced, so each task is exact, and a note tells of the stops" {
+    needs_tracing
     cp "$WORKLOADS/litter" .
     for way in exec thread; do
         csv --per-thread -I 10 -e "$GETPPID,faults" ./litter $way 3 10
@@ -148,13 +157,104 @@ END
     # The stop for each of 2,000 signals would be a switch, where being preempted is rare.
     csv --per-process -I 100000 -e cs sh -c 'trap : USR1; i=0; while [ $((i += 1)) -le 2000 ]; do kill -USR1 $$; done'
     assert_between 0 "$(value cs scope=all)" 1900
+    assert_remark "the command was traced, and stopped 200"
+    run xstat --per-process sh -c 'trap "exit 1" INT; kill -INT $PPID; while :; do :; done'
+    refute_output --partial "failed while traced"
 }
 
-@test "-I without privilege, and without enough files for every task" {
+@test "-I with reports: a command is not traced, and in the summary each task is exact" {
+    needs_exit_reports
+    xstat --quiet --per-process -I 10 grep -q '^TracerPid:.0$' /proc/self/status
+    cp "$WORKLOADS/litter" .
+    for way in exec thread; do
+        csv --per-thread -I 10 --summary -e "$GETPPID,faults" ./litter $way 3 10
+        output=$(awk -F, 'NR == 1 || $1 !~ /^[0-9]/' <<<"$output")
+        assert_litter 30 "$GETPPID"
+    done
+    csv --per-process -I 100000 -e "$GETPPID" ./litter heir 0 10
+    assert_equal "$(counts "$GETPPID")" "all=15 n5=15"
+}
+
+@test "-p: survivors have rows, which lack only their first moments" {
+    needs_root
+    mkfifo go worked
+    # The child works once xstat has opened one more counter, which is the child's own.
+    cat >parent.py <<'END'
+import os, time
+print("ready", flush=True)
+open("go").read()
+is_child = os.fork() == 0
+if is_child:
+    open("child", "w").write(str(os.getpid()))
+    open("go").read()
+for _ in range(50 if is_child else 7):
+    os.getppid()
+open("worked", "w").close()
+time.sleep(60)
+END
+    start python3 parent.py
+    csv -p "$pid" --per-process -e "$GETPPID" sh -c 'counters() { ls -l /proc/$PPID/fd | grep -c perf_event; }
+        before=$(counters); : >go; cat worked
+        for _ in $(seq 2000); do [ "$(counters)" -gt "$before" ] && [ -s child ] && break; sleep 0.01; done
+        until grep -q "^State:.S" /proc/$PPID/status; do :; done; : >go; cat worked'
+    started+=("$(<child)")
+    assert_equal "$(counts "$GETPPID")" "all=57 python3=7 python3=50 [unattributed]=0"
+    assert_remark "(python3)."
+}
+
+@test "--per-thread gives very many threads no second set of counters" {
+    needs_root
+    start python3 -c 'import threading, time
+for _ in range(300): threading.Thread(target=time.sleep, args=(60,)).start()
+print("ready", flush=True)'
+    (($(nproc --all) <= 4)) || skip "the census of so many CPUs would cost more"
+    run xstat --quiet -p "$pid" --per-thread -e "faults$(printf ',cs%.0s' {1..9})" sh -c 'ls /proc/$PPID/fd | wc -l'
+    assert_between 3010 "$output" 6000
+}
+
+@test "a process that escapes counting takes only its own row and the total" {
+    needs_root
+    install -m 4755 -o nobody "$WORKLOADS/work" privileged
+    ! findmnt -T . | grep -q nosuid || skip "needs set-uid programs"
+    [[ $(</proc/sys/fs/suid_dumpable) != 1 ]] && grep -q '^NoNewPrivs:.0' /proc/self/status || skip "nothing escapes here"
+    csv --per-process -e "$GETPPID" sh -c './privileged syscalls 5; work syscalls 9; :'
+    assert_equal "$(counts "$GETPPID")" "all= sh=1 privileged= work=9"
+    assert_remark "may not read. Count system-wide with -a."
+}
+
+@test "comparisons and trackers take only the totals" {
+    needs_root
+    xstat --quiet --per-process -e "$GETPPID" --save old sh -c 'work syscalls 9; :'
+    xstat --quiet --per-process -e "$GETPPID" --save new sh -c 'work syscalls 9; :'
+    run xstat --diff old new --max "$GETPPID=10"
+    assert_success
+    assert_output --partial "Only the totals of old are compared"
+    refute_output --partial "[work-"
+    run xstat --baseline old --max "$GETPPID=10" sh -c 'work syscalls 9; :'
+    assert_success
+    refute_output --partial "[work-"
+    for layout in bencher github-benchmark; do
+        run xstat --report old --format=$layout
+        assert_output --partial "Only the totals are tracked"
+        refute_output --partial "[work-"
+    done
+}
+
+@test "the share is of --sort's event, and a program cannot pass for the total" {
+    needs_root
+    cp "$WORKLOADS/work" total
+    run xstat --per-process -e "faults,$GETPPID" --sort "$GETPPID" sh -c './total syscalls 3; :'
+    assert_line --regexp "^ 'total' +1 +[0-9]+ +3 +75.0%$"
+}
+
+@test "-I without privilege" {
     needs_nobody
-    run --separate-stderr nobody xstat --format=csv --per-process -I 10 -e faults sh -c 'work faults 2000 sleep 30 faults 1000; :'
-    assert_between 3000 "$(sum_of faults ^work-)" 3150
-    refute_output --partial unattributed
+    run --separate-stderr nobody xstat --format=csv --per-process -I 10 --summary -e faults sh -c 'work faults 2000 sleep 30 faults 1000; :'
+    assert_between 3000 "$(value faults | tail -n 1)" 3150
+}
+
+@test "traced, without enough files for every task" {
+    needs_tracing
     ulimit -n 100
     csv --per-thread -I 100000 -e "faults$(printf ',cs%.0s' {1..20})" work fork 0 fork 0 fork 0 fork 0 fork 0
     assert_status not-counted faults
@@ -181,6 +281,11 @@ END
     cp "$WORKLOADS/work" later
     csv -a --per-process -I 10 -e "$GETPPID" ./later syscalls 1000 sleep 30 threads 500
     assert_equal "$(sum_of "$GETPPID" ^later-)" 3000
+    csv -a --per-thread -e "$GETPPID" ./litter heir 0 10
+    assert_regex "$(counts "$GETPPID")" '(^| )n5=15( |$)'
+    run unshare -pf --mount-proc xstat -a --per-process -e cpu-clock sleep 0.01
+    [[ $output != *unshare:* ]] || skip "needs a pid namespace"
+    assert_output --partial "outside xstat's pid namespace"
 }
 
 @test "calls: is divided too, by the kernel's probes" {
@@ -239,6 +344,10 @@ END
     assert_value 10 "$GETPPID" scope=work
     assert_value 2 "$GETPPID" scope=once
     assert_value 13 "$GETPPID" scope=all
+    # The runs were 0, 8, 0 and 0, so the mean's standard error is as large as the mean.
+    assert_cells noise_percent 100 "$GETPPID" scope=once
+    csv --per-process -r 2 -e faults,software/config=99/ sh -c '[ -e first ] || ./once; : >first'
+    assert_cells scope all software/config=99/
 }
 
 @test "each thread's hardware counts are scaled, and core types kept apart" {

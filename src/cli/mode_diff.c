@@ -8,6 +8,8 @@ static bool load_files(const struct options *options, struct stored_suite *files
     for (size_t i = 0; i < options->word_count; i++) {
         if (!stored_suite_load(options->arena, options->words[i], &files[i], error))
             return false;
+        vec_each (result, &files[i].results)
+            *result = result_total(options->arena, result);
         if (!files[i].name != !files[0].name)
             return fail(error, "%s holds a suite's results, and %s one result",
                         options->words[files[i].name ? i : 0], options->words[files[i].name ? 0 : i]);

@@ -15,7 +15,10 @@ static bool load_side(struct invocation *invocation, const char *path, struct si
     struct arena *arena = invocation->options->arena;
     struct result *result = arena_new(arena, struct result);
     *side = (struct side){result, path};
-    return stored_load(arena, path, result, &invocation->error);
+    if (!stored_load(arena, path, result, &invocation->error))
+        return false;
+    *result = result_total(arena, result);
+    return true;
 }
 
 static bool conclude(struct invocation *invocation, const struct trial_result *result)

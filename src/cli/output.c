@@ -350,10 +350,20 @@ static bool add_to_log(struct output *output, const struct result *result, struc
     return write_result(output, result, error);
 }
 
+static void remark_on_omitted_tasks(const struct output *output, const struct result *result)
+{
+    if (!result->has_total || !output->report.layout->omits_tasks || !output_allows_remarks(output, false))
+        return;
+    const char *note = "Only the totals are tracked, since the ids of tasks differ from run to run.";
+    const struct report remarks = output_stderr();
+    text_write_notes(&remarks, &(string_vec){.items = &note, .count = 1});
+}
+
 bool output_result(struct output *output, const struct result *result, struct error *error)
 {
     if (output->is_quiet)
         return true;
+    remark_on_omitted_tasks(output, result);
     output->started = result->started;
     output->omits_start = result->is_stored && !result->started;
     if (output->report.layout->is_snapshot && !isnan(result->time) && !check_replaceable(output, error))

@@ -303,6 +303,11 @@ static bool take_breakdown(const struct state *state, struct arena *arena, bool 
     measurement->breakdown = NULL;
     if (!state->divider.take(state->division, arena, whole_run, measurement, error))
         return false;
+    if (measurement->breakdown && measurement->breakdown->may_lack_tasks)
+        notes_add(
+            setup->notes,
+            "The kernel dropped records of tasks, because xstat fell behind. So there may have been more "
+            "than are listed, and " NAMELESS_TASK " stands for those whose names were lost.");
     if (!measurement->breakdown && setup->tasks_kept)
         notes_add(setup->notes,
                   "More than %zu tasks ran, so only their total was kept; --summary keeps each.",

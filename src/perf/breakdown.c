@@ -26,6 +26,14 @@ void breakdown_add_to_rest(struct arena *arena, struct breakdown *breakdown, con
     cells_add(breakdown->rest, cells, breakdown->columns.count);
 }
 
+bool breakdown_divides(const struct breakdown *breakdown, size_t counter)
+{
+    vec_each (column, &breakdown->columns)
+        if (column->counter == counter)
+            return true;
+    return false;
+}
+
 struct breakdown *breakdown_of_counts(struct arena *arena, const struct counter_readings *readings,
                                       size_t counter_count)
 {

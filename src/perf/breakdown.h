@@ -21,6 +21,7 @@ struct share {
     const char *name;
     pid_t id;
     bool is_unknown;       // it ran, but its counts cannot be told from others', and so are in the rest
+    bool has_escaped;      // the kernel stopped counting it at an exec
     bool lacks_start;      // the first moments of some task of it are in the rest
     struct reading *cells; // by column
 };
@@ -29,6 +30,7 @@ struct breakdown {
     column_vec columns;
     VEC(struct share) shares;
     struct reading *rest; // by column: what belongs to no share; NULL if nothing does
+    bool may_lack_tasks;  // the kernel dropped records of births and names
 };
 
 // NO_INDEX if there is none.
@@ -37,6 +39,8 @@ size_t columns_find(const column_vec *columns, struct column column);
 // Adds a share with zeros, and returns its index. The name is copied.
 size_t breakdown_add(struct arena *arena, struct breakdown *breakdown, const char *name, pid_t id);
 void breakdown_add_to_rest(struct arena *arena, struct breakdown *breakdown, const struct reading *cells);
+
+bool breakdown_divides(const struct breakdown *breakdown, size_t counter);
 
 // For an engine whose counts have no times. Each counter that has a value gets a column.
 struct breakdown *breakdown_of_counts(struct arena *arena, const struct counter_readings *readings,

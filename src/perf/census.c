@@ -199,13 +199,15 @@ static bool end_loading(struct census *census, pid_t pid, struct census_record *
 
 // An exec names the task, then drops its events if the program is privileged, and only then maps the program.
 // The drop is recorded as an exit, so an exit that follows an exec with no mapping between is none.
-static void note_exit(struct census *census, pid_t pid)
+static void note_exit(struct census *census, struct census_record *record)
 {
+    const pid_t pid = record->task.pid;
     struct census_findings *findings = &census->findings;
     struct census_record exec;
     census->alive -= census->alive > 0;
     if (!end_loading(census, pid, &exec))
         return;
+    record->is_escape = true;
     // A service may run such programs without end. This one stands for those that have gone.
     if (findings->escaped.count == findings->escaped.capacity)
         census_forget_gone(census);
@@ -214,7 +216,7 @@ static void note_exit(struct census *census, pid_t pid)
         memcpy(findings->program, exec.image.name, sizeof findings->program - 1);
 }
 
-static void note(struct census *census, const struct census_record *record)
+static void note(struct census *census, struct census_record *record)
 {
     struct census_record exec;
     switch (record->header.type) {
@@ -231,7 +233,7 @@ static void note(struct census *census, const struct census_record *record)
         break;
     case PERF_RECORD_EXIT:
         if (record->task.pid == record->task.tid)
-            note_exit(census, record->task.pid);
+            note_exit(census, record);
         break;
     default:
         break;

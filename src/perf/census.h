@@ -21,6 +21,7 @@ struct census_record {
         } image;
     };
     uint64_t time;
+    bool is_escape; // an exit that is none: the process runs on, uncounted
 };
 
 struct census_findings {

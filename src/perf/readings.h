@@ -24,6 +24,7 @@ struct counter_readings {
     bool left_to_rusage; // the command's resource usage holds the figure, which the counter lacks or has part
                          // of
     bool is_divided;     // its places are the shares of a breakdown
+    bool has_no_total;   // some share lacks counts, so only the others' are whole
     size_t count;
     const struct place *places;
     struct reading *values;

@@ -225,6 +225,11 @@ int workload_exit_status(const struct workload *workload)
     return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+bool workload_has_failed_unasked(const struct workload *workload)
+{
+    return workload_exit_status(workload) && !workload->was_told_to_end;
+}
+
 bool workload_gains_privilege(const char *program)
 {
     struct stat file;

@@ -34,7 +34,8 @@ struct workload {
     bool has_program_fd;
     int program_fd_error; // the errno if that fd could not be executed, which its owner must report
     bool exited;
-    bool has_survivors; // xstat still had children when it last reaped
+    bool was_told_to_end; // by xstat, or along with it, as by Ctrl-C
+    bool has_survivors;   // xstat still had children when it last reaped
     int wait_status;
     struct usage usage;
     struct usage before_exec; // the part of that which is xstat's own; known once it is finished
@@ -48,6 +49,8 @@ struct workload {
 bool workload_start(struct arena *arena, const struct command *command, bool held, struct workload *workload,
                     struct error *error);
 bool workload_release(struct workload *workload, struct error *error);
+
+bool workload_has_failed_unasked(const struct workload *workload);
 
 // Gets each change of state, and returns true for those of traced tasks that are not xstat's own children.
 typedef bool wait_handler(void *context, pid_t pid, int status);

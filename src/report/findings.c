@@ -192,6 +192,12 @@ string_vec comparison_notes(struct arena *arena, const struct comparison *compar
                   text_join(arena, &held, ", ", 6), held.count > 1 ? "are" : "is");
     if (comparison->omission)
         notes_add(&notes, "%s", comparison->omission);
+    vec_each (side, &comparison->sides)
+        if (side->result->was_divided)
+            notes_add(
+                &notes,
+                "Only the totals of %s are compared, since the ids of its tasks differ from run to run.",
+                side->name);
     note_other_command(&notes, comparison);
     history_note_gaps(&notes, comparison);
     vec_each (figure, &comparison->figures) {

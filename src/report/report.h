@@ -50,6 +50,7 @@ struct layout {
     bool can_stream; // it can be written for each interval
     bool needs_machine;
     bool is_one_page; // intervals and the runs of -r 0 wait in a timeline, for the whole result or the end
+    bool omits_tasks; // of a result that has a total, it shows only that
     bool is_snapshot; // it shows all intervals so far, and so each write replaces the one before
     bool (*can_merge)(const json_t *earlier); // NULL unless its file is one document, which --append adds to
 };

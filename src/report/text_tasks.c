@@ -99,6 +99,15 @@ static size_t column_of(struct table *table, const struct row *row)
     return map_find_string(&table->column_keys, column_key(&table->arena, row));
 }
 
+// A program must not pass for the total.
+static const char *line_name(struct arena *arena, const struct row *row)
+{
+    if (is_total(row))
+        return "total";
+    return text_equal(row->display.perf_id, "total") ? "'total'"
+                                                     : escape_terminal(arena, row->display.perf_id);
+}
+
 static void add_lines(struct table *table, const row_vec *rows, bool of_total)
 {
     struct arena *arena = &table->arena;
@@ -110,7 +119,7 @@ static void add_lines(struct table *table, const row_vec *rows, bool of_total)
         const size_t line = map_intern_string(arena, &names, row->display.perf_id, table->lines.count);
         if (line >= table->lines.count)
             vec_push(arena, &table->lines,
-                     {of_total ? "total" : escape_terminal(arena, row->display.perf_id), row->display.tasks,
+                     {line_name(arena, row), row->display.tasks,
                       arena_array(arena, const struct row *, table->columns.count)});
         // An event that was named twice has one column, which shows the first.
         if (!table->lines.items[line].cells[column])
@@ -157,15 +166,26 @@ static void fill_cells(struct table *table)
     }
 }
 
-// Each line's part of the first event's total.
+// That of --sort's event, or else the first.
+static size_t leading_column(const struct table *table)
+{
+    const struct row *key = order_key(table->result, &table->report->ordering);
+    for (size_t i = 0; table->report->ordering.name && i < table->columns.count; i++)
+        if (order_is_key(key, table->columns.items[i].total) && key->key.kind == ROW_EVENT)
+            return i;
+    return 0;
+}
+
+// Each line's part of that column's total.
 static void add_shares(struct table *table)
 {
-    const struct row *total = table->columns.items[0].total;
+    const size_t leader = leading_column(table);
+    const struct row *total = table->columns.items[leader].total;
     if (total->key.kind != ROW_EVENT || !(total->value > 0))
         return;
-    const struct column *column = add_column(table, 1, "share");
+    const struct column *column = add_column(table, leader + 1, "share");
     for (size_t line = 0; line < table->lines.count; line++) {
-        const struct row *row = table->lines.items[line].cells[0];
+        const struct row *row = table->lines.items[line].cells[leader];
         const bool has_value = row && status_has_value(row->status);
         column->texts[line] = has_value ? value_text(table, 100 * row->value / total->value, 1, "%") : "";
     }
@@ -189,7 +209,8 @@ static void add_task_counts(struct table *table)
     for (size_t line = 0; line < table->lines.count; line++) {
         const double tasks = table->lines.items[line].tasks;
         const int decimals = real_is_whole(tasks) ? 0 : 1;
-        column->texts[line] = tasks > 0 ? value_text(table, tasks, decimals, "") : "";
+        column->texts[line] =
+            tasks > 0 ? value_text(table, tasks, decimals, table->result->may_lack_tasks ? "+" : "") : "";
     }
 }
 

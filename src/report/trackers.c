@@ -11,6 +11,9 @@
 
 static bool is_charted(const struct report *report, const struct result *result, const struct row *row)
 {
+    // A task's id, which would be in its series' name, is another in each job.
+    if (result->has_total && !text_equal(row->display.perf_id, ROW_ALL))
+        return false;
     // The hosts of a merged result change from job to job, so a chart of one would not go on.
     if (result->merged && merged_row_is_of_file(row))
         return false;
@@ -248,6 +251,7 @@ const struct layout layout_github_benchmark = {
     .write_comparison = compare_for_github,
     .write_suite = write_suite,
     .can_merge = is_github_document,
+    .omits_tasks = true,
 };
 const struct layout layout_bencher = {
     .name = "bencher",
@@ -255,4 +259,5 @@ const struct layout layout_bencher = {
     .write_comparison = compare_for_bencher,
     .write_suite = write_suite,
     .can_merge = is_bencher_document,
+    .omits_tasks = true,
 };

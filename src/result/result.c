@@ -15,6 +15,26 @@ bool division_is_topology(enum division division)
     return division >= BY_NODE && division <= BY_CORE;
 }
 
+struct result result_total(struct arena *arena, const struct result *result)
+{
+    struct result total = *result;
+    if (!result->has_total)
+        return total;
+    total.division = BY_NOTHING;
+    total.was_divided = true;
+    total.has_total = total.is_by_program = total.may_lack_tasks = false;
+    total.rows = total.programs = (row_vec){0};
+    vec_each (row, &result->rows) {
+        if (!text_equal(row->display.perf_id, ROW_ALL))
+            continue;
+        vec_push(arena, &total.rows, *row);
+        // A core type's scope is "all/cpu_core" beside those of tasks, and else the PMU alone.
+        if (text_starts_with(row->key.scope, ROW_ALL "/"))
+            vec_last(&total.rows)->key.scope += strlen(ROW_ALL "/");
+    }
+    return total;
+}
+
 bool result_counts_cpus(const struct result *result)
 {
     return text_starts_with(result->coverage, "CPUs ");

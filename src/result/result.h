@@ -66,9 +66,10 @@ struct result {
     enum division division;
     const string_vec *notes;
     row_vec rows;
-    row_vec programs;   // rows by process, summed by name, with the total; else empty
-    bool has_total;     // rows by process or thread come with their total, whose scope is ROW_ALL
-    bool is_by_program; // the rows themselves are summed by name, since ids differ from run to run
+    row_vec programs;    // rows by process, summed by name, with the total; else empty
+    bool has_total;      // rows by process or thread come with their total, whose scope is ROW_ALL
+    bool is_by_program;  // the rows themselves are summed by name, since ids differ from run to run
+    bool may_lack_tasks; // the rows' numbers of tasks are lower bounds
     size_t runs;
     double time;                         // the end of an interval in seconds; NAN for a whole run
     double duration;                     // of an interval, in seconds; 0 if not known
@@ -83,6 +84,7 @@ struct result {
 
     // Only a stored result has these.
     bool is_stored;
+    bool was_divided;   // see result_total
     bool is_comparison; // its document also held changes and a verdict
     bool is_endless;    // it is one run of -r 0
     bool continues;     // the same call of xstat wrote the result before it
@@ -94,6 +96,10 @@ typedef VEC(struct result) result_vec;
 bool division_is_topology(enum division division);
 
 bool division_is_task(enum division division);
+
+// Of a result that `has_total`, the total alone, as if it had not been divided. Any other is returned as it
+// is.
+struct result result_total(struct arena *arena, const struct result *result);
 
 // Whether it counts all that ran on some CPUs, and not tasks.
 bool result_counts_cpus(const struct result *result);

@@ -234,6 +234,7 @@ static void code_display(const struct codec *document, struct result *result)
     codec_optional_enum(&codec, "by", &result->division, division_names);
     codec_optional_flag(&codec, "total", &result->has_total, false);
     codec_optional_flag(&codec, "by_program", &result->is_by_program, false);
+    codec_optional_flag(&codec, "tasks_at_least", &result->may_lack_tasks, false);
     codec_optional_number(&codec, "time", &result->time, NAN);
     codec_optional_flag(&codec, "summary", &result->is_summary, false);
     codec_optional_flag(&codec, "endless", &result->is_endless, false);

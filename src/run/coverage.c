@@ -1,6 +1,7 @@
 #include "run/coverage.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/utf8.h"
@@ -24,7 +25,12 @@ static bool spoil(const struct launch *launch, struct measurement *measurement)
             readings->left_to_rusage || !plan->groups.items[counter->group].follows_task ||
             !launch_has_counter(launch, counter) || is_the_tracers(launch, counter))
             continue;
-        readings->status = STATUS_NOT_COUNTED;
+        // The census tells which process it was, and the others' rows are whole.
+        if (measurement->witness.escaped && measurement->breakdown &&
+            breakdown_divides(measurement->breakdown, i))
+            readings->has_no_total = true;
+        else
+            readings->status = STATUS_NOT_COUNTED;
         spoiled = true;
     }
     return spoiled;
@@ -61,9 +67,14 @@ void coverage_check(const struct launch *launch, bool whole_run, struct measurem
     const char *program = find_escape(launch, whole_run, &measurement->witness);
     struct arena scratch = {0};
     if (program && spoil(launch, measurement))
-        notes_add(launch->setup->notes,
-                  "Counting stopped at the exec of %s, which is set-uid or otherwise gains privilege. "
-                  "Run xstat with that privilege, or count system-wide with -a.",
-                  utf8_repair(&scratch, program));
+        notes_add(
+            launch->setup->notes,
+            "Counting stopped at the exec of %s: the kernel hides a program that changes its user, group or "
+            "capabilities, "
+            "or that its user may not read. %s.",
+            utf8_repair(&scratch, program),
+            geteuid() == 0
+                ? "Count system-wide with -a"
+                : "Run xstat as the user that it runs as, make it readable, or count system-wide with -a");
     arena_free(&scratch);
 }

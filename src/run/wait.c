@@ -170,6 +170,7 @@ static bool receive_control(struct waiter *waiter, struct error *error)
 static void end_command(struct waiter *waiter, int signal_number)
 {
     waiter->ending_signal = signal_number;
+    waiter->workload->was_told_to_end = true;
     waiter->kill_at = clock_now_ns() + GRACE_NS;
     workload_signal_all(waiter->workload, signal_number);
 }
@@ -191,12 +192,13 @@ static bool reap(struct waiter *waiter, struct error *error)
 
 static void forward_signal(const struct waiter *waiter, const struct signalfd_siginfo *info)
 {
-    const struct workload *workload = waiter->workload;
+    struct workload *workload = waiter->workload;
     const bool is_from_terminal = info->ssi_code == SI_KERNEL && info->ssi_signo != SIGHUP;
     waiter->outcome->interrupted_by = (int)info->ssi_signo;
     waiter->outcome->interrupted_from_terminal = is_from_terminal;
     if (!workload || workload->exited)
         return;
+    workload->was_told_to_end = true;
     // The terminal signals the whole foreground group, so a command in that group has had its own.
     if (!is_from_terminal || getpgid(workload->pid) != getpgrp())
         kill(workload->pid, (int)info->ssi_signo);

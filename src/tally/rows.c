@@ -385,6 +385,7 @@ void rows_describe_division(struct arena *arena, const struct tally *tally, bool
     const struct aggregation *aggregation = &tally->units->aggregation;
     result->division = aggregation_division(aggregation);
     result->has_total = aggregation->has_total;
+    result->may_lack_tasks = tally->units->may_lack_tasks;
     result->is_by_program = aggregation->only_programs;
     if (!tally->programs)
         return;

@@ -41,6 +41,19 @@ void series_add(struct series *series, const struct tally *run, const struct pro
     function_sums_add_run(series->arena, &series->functions, profile);
 }
 
+// An event with a mean had a value in every run that its program was in. In the others it counted nothing.
+static void fill_absences(struct arena *arena, const row_vec *rows)
+{
+    vec_each (row, rows) {
+        if (row->key.kind != ROW_EVENT || isnan(row->value))
+            continue;
+        double_vec samples = {0};
+        vec_each (sample, &row->samples)
+            vec_push(arena, &samples, isnan(*sample) ? 0 : *sample);
+        row->samples = samples;
+    }
+}
+
 struct result series_result(struct arena *arena, const struct series *series, const struct result *header)
 {
     const struct aggregation *aggregation = &series->mean.units->aggregation;
@@ -54,6 +67,8 @@ struct result series_result(struct arena *arena, const struct series *series, co
         result.rows = rows_make(arena, &series->mean, false);
     if (series->runs > 1)
         samples_attach(&series->samples, &result.rows);
+    if (aggregation->only_programs)
+        fill_absences(arena, &result.rows);
     rows_prune(&result.rows, aggregation->hide_zeros);
     vec_each (row, &result.rows)
         if (!isnan(row->value))

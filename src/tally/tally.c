@@ -189,6 +189,8 @@ static size_t unit_of(const struct units *units, const struct counter *counter,
 // Where there is a total, it alone tells of a counter that has no value at all.
 static enum status status_in(const struct units *units, size_t unit, const struct counter_readings *readings)
 {
+    if (readings->has_no_total && (!readings->is_divided || text_equal(units->list.items[unit].id, ROW_ALL)))
+        return STATUS_NOT_COUNTED;
     if (readings->is_divided)
         return units->list.items[unit].is_unknown ? STATUS_NOT_COUNTED : readings->status;
     return units->aggregation.has_total && unit ? STATUS_COUNTED : readings->status;

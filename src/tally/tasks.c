@@ -45,6 +45,7 @@ static struct units *units_new(struct arena *arena, struct aggregation aggregati
 {
     struct units *units = arena_new(arena, struct units);
     units->aggregation = aggregation;
+    units->may_lack_tasks = breakdown->may_lack_tasks;
     units->of_task = arena_array(arena, size_t, place_count(breakdown));
     if (aggregation.has_total)
         vec_push(arena, &units->list, {.id = ROW_ALL, .tasks = (double)breakdown->shares.count});
@@ -86,7 +87,9 @@ static const struct units *units_of_shares(struct arena *arena, struct aggregati
         const struct share *share = &breakdown->shares.items[i];
         units->of_task[i + 1] = units->list.count;
         vec_push(arena, &units->list,
-                 {.id = unique_id(arena, &taken, share), .tasks = 1, .is_unknown = share->is_unknown});
+                 {.id = unique_id(arena, &taken, share),
+                  .tasks = 1,
+                  .is_unknown = share->is_unknown || share->has_escaped});
     }
     return finish_units(arena, units, breakdown);
 }
@@ -112,6 +115,7 @@ static const struct units *units_of_programs(struct arena *arena, struct aggrega
         if (unit >= units->list.count)
             vec_push(arena, &units->list, {.id = program_id(arena, share->name)});
         units->list.items[unit].tasks++;
+        units->list.items[unit].is_unknown |= share->has_escaped;
         units->of_task[i + 1] = unit;
     }
     return finish_units(arena, units, breakdown);
@@ -143,6 +147,7 @@ static struct units *copy_units(struct arena *arena, const struct units *units)
 {
     struct units *copy = arena_new(arena, struct units);
     copy->aggregation = units->aggregation;
+    copy->may_lack_tasks = units->may_lack_tasks;
     vec_each (unit, &units->list) {
         vec_push(arena, &copy->list, *unit);
         vec_last(&copy->list)->id = arena_strdup(arena, unit->id);
@@ -172,7 +177,8 @@ void tasks_copy(struct arena *arena, struct tally *copy, const struct tally *run
 // What a task that did not run has counted, to judge by what one that did has.
 static struct total zero_like(const struct total *own, const struct total *whole, bool has_total)
 {
-    const bool is_known = !has_total || status_has_value(whole->status);
+    const bool is_totals_alone = !own->places && own->status == STATUS_COUNTED;
+    const bool is_known = !has_total || is_totals_alone || status_has_value(whole->status);
     const enum status status = own->status == STATUS_SIMULATED ? STATUS_SIMULATED : STATUS_COUNTED;
     return (struct total){.places = own->places, .status = is_known ? status : STATUS_NOT_COUNTED};
 }
@@ -218,6 +224,7 @@ struct tally tasks_align(struct arena *arena, struct arena *scratch, struct tall
         const double tasks = in_run[i] == NO_INDEX ? 0 : run->units->list.items[in_run[i]].tasks;
         units->list.items[i].tasks += (tasks - units->list.items[i].tasks) / (double)(runs + 1);
     }
+    units->may_lack_tasks |= run->units->may_lack_tasks;
     struct tally aligned = *run;
     aligned.units = units;
     aligned.totals = lay_out(scratch, run, in_run, mean, in_mean, units->list.count);

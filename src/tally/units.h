@@ -30,14 +30,15 @@ struct unit {
     const char *core;    // by CPU only: its core's id, if any event is percore
     size_t next_sibling; // by CPU only: a ring of the core's units
     double tasks;        // by task only: how many it sums
-    bool is_unknown;     // by task only: as in struct share
+    bool is_unknown;     // by task only: some task of it is unknown, or has escaped
 };
 
 struct units {
     struct aggregation aggregation;
     VEC(struct unit) list;
-    struct map index; // a CPU number, to its unit
-    size_t *of_task;  // by task only: the unit of each task of a place; see tasks.c
+    struct map index;    // a CPU number, to its unit
+    bool may_lack_tasks; // by task only: as in struct breakdown
+    size_t *of_task;     // by task only: the unit of each task of a place; see tasks.c
 };
 
 // By task there are none yet; see tasks.h.

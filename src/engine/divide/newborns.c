@@ -1,7 +1,6 @@
 #include "engine/divide/newborns.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -223,21 +222,13 @@ static void explain_stops(const struct newborns *newborns)
               newborns->launch->setup->repeats ? " in its first run" : "");
 }
 
-// Being told to end, as by Ctrl-C, is no failure. A shell passes such a signal on in its status.
-static bool has_failed_itself(const struct workload *workload)
-{
-    const int status = workload_exit_status(workload), signal = status - 128;
-    return status && signal != SIGINT && signal != SIGTERM && signal != SIGHUP && signal != SIGQUIT &&
-           signal != SIGKILL;
-}
-
 static bool end_tracing(const struct newborns *newborns, struct counter_readings *readings,
                         struct error *error)
 {
     if (!tracer_take(newborns->tracer, readings, error))
         return false;
     explain_stops(newborns);
-    if (has_failed_itself(newborns->launch->workload))
+    if (workload_has_failed_unasked(newborns->launch->workload))
         notes_add(
             newborns->launch->setup->notes,
             "The command failed while traced to count each task. Debuggers, strace and LeakSanitizer cannot "

@@ -129,6 +129,7 @@ static struct task *pass_on_id(struct roster *roster, const struct task *first, 
         if (heir->process != first->process || heir->has_exited)
             continue;
         unfile_task(roster, heir);
+        heir->former_id = heir->id;
         heir->id = first->id;
         heir->since = time;
         file_task(roster, heir);
@@ -152,6 +153,8 @@ void roster_rename(struct roster *roster, pid_t id, const char *name, bool is_ex
 struct task *roster_hear(struct roster *roster, const struct census_record *record)
 {
     const uint64_t time = record->time;
+    if (record->header.type == PERF_RECORD_LOST)
+        roster->has_lost[PERIOD_RECENT] = roster->has_lost[PERIOD_WHOLE] = true;
     if (record->header.type == PERF_RECORD_FORK)
         return roster_add_born(roster, roster_find(roster, record->task.parent_thread, time),
                                record->task.pid, record->task.tid, time);
@@ -160,8 +163,10 @@ struct task *roster_hear(struct roster *roster, const struct census_record *reco
                       record->header.misc & PERF_RECORD_MISC_COMM_EXEC, time);
     struct task *leaving =
         record->header.type == PERF_RECORD_EXIT ? roster_find(roster, record->task.tid, time) : NULL;
-    if (leaving)
+    if (leaving) {
         leaving->has_exited = true;
+        leaving->has_escaped = record->is_escape;
+    }
     return NULL;
 }
 
@@ -179,17 +184,21 @@ struct breakdown *roster_begin_breakdown(struct roster *roster, struct arena *ar
                      .count = columns->count};
     vec_each (task, &roster->tasks) {
         struct task *owner = roster_owner(roster, *task);
-        if (!(*task)->sums[period].is_present || owner->share != NO_INDEX)
+        if (!(*task)->sums[period].is_present)
             continue;
         const char *name = roster->division == TASKS_BY_PROCESS ? owner->program : owner->name;
-        owner->share = breakdown_add(arena, breakdown, name, owner->id);
+        if (owner->share == NO_INDEX)
+            owner->share = breakdown_add(arena, breakdown, name, owner->id);
+        breakdown->shares.items[owner->share].has_escaped |= (*task)->has_escaped;
     }
+    breakdown->may_lack_tasks = roster->has_lost[period];
     return breakdown;
 }
 
 // The end of a run is also that of its last interval.
 void roster_end_period(struct roster *roster, enum period period)
 {
+    roster->has_lost[PERIOD_RECENT] = roster->has_lost[period] = false;
     vec_each (task, &roster->tasks) {
         (*task)->share = NO_INDEX;
         for (struct task_sum *sum = (*task)->sums; sum <= &(*task)->sums[period]; sum++) {

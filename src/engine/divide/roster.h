@@ -28,6 +28,8 @@ struct task {
     struct task *process;
     struct task *next; // in its bucket, or among the spare ones
     bool has_exited, is_needed;
+    bool has_escaped; // see struct census_record
+    pid_t former_id;  // if it took over its process's at an exec
     struct task_sum sums[PERIODS];
     size_t share; // in the breakdown that is being made; NO_INDEX at other times
 
@@ -59,8 +61,9 @@ struct roster {
     VEC(struct task *) tasks; // in the order in which they became known
     struct task **buckets;
     struct task *spare;
-    size_t tasks_kept;  // past so many, roster_trim forgets those that have exited
-    bool has_forgotten; // and so the whole run cannot be divided
+    bool has_lost[PERIODS]; // the census dropped records
+    size_t tasks_kept;      // past so many, roster_trim forgets those that have exited
+    bool has_forgotten;     // and so the whole run cannot be divided
 };
 
 struct roster roster_new(struct arena *arena, enum task_division division, column_vec columns);

@@ -238,7 +238,13 @@ static struct task *task_in(struct switches *switches, const struct cpu *cpu, co
     if (id == REAPED || (id == IDLE && !switches->knows_idle))
         return NULL;
     struct task *task = roster_find(&switches->roster, id, record->sample.time);
-    return task ? task : roster_add_running(&switches->roster, MAX(record->sample.pid, 0), id);
+    if (task)
+        return task;
+    // The census is ahead, and may know that this thread has since executed a program.
+    task = roster_find(&switches->roster, record->sample.pid, LATEST);
+    return task && task->former_id == id
+               ? task
+               : roster_add_running(&switches->roster, MAX(record->sample.pid, 0), id);
 }
 
 // No task follows itself on a CPU, and no tap samples one switch twice. A task may be reaped, and so lose its
@@ -414,6 +420,10 @@ static bool switches_take(void *division, struct arena *arena, bool whole_run,
     struct breakdown *breakdown = roster_sum_up(roster, arena, period);
     if (cells_have_count(switches->rests[period], width))
         breakdown_add_to_rest(arena, breakdown, switches->rests[period]);
+    if (breakdown->rest && !switches->knows_idle)
+        notes_add(switches->opening->notes, ROW_UNATTRIBUTED
+                  " has the CPUs' idle time and all tasks outside xstat's pid "
+                  "namespace, which the kernel does not tell apart. Run xstat on the host to see them.");
     for (size_t ended = 0; ended <= period; ended++)
         memset(switches->rests[ended], 0, width * sizeof *switches->rests[ended]);
     const bool is_partial = whole_run && roster->has_forgotten;

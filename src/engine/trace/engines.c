@@ -80,7 +80,7 @@ static bool take(void *context, struct arena *arena, bool whole_run, struct meas
         return true;
     if (!tracer_take(state->tracer, measurement->readings, error))
         return false;
-    if (workload_exit_status(state->launch->workload))
+    if (workload_has_failed_unasked(state->launch->workload))
         notes_add(state->launch->setup->notes,
                   "The command failed while traced for calls:, mem: or --within. Debuggers, strace and "
                   "LeakSanitizer cannot work then; for the last, set ASAN_OPTIONS=detect_leaks=0.");
