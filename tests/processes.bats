@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --per-process and --per-thread. The truth is in tests/workloads/litter.c and work.c.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2030,SC2031
 # shellcheck source=tests/helper.bash
 source "$BATS_TEST_DIRNAME/helper.bash"
 
@@ -224,19 +224,19 @@ print("ready", flush=True)'
 
 @test "comparisons and trackers take only the totals" {
     needs_root
-    xstat --quiet --per-process -e "$GETPPID" --save old sh -c 'work syscalls 9; :'
-    xstat --quiet --per-process -e "$GETPPID" --save new sh -c 'work syscalls 9; :'
-    run xstat --diff old new --max "$GETPPID=10"
+    xstat --quiet --per-process -r 2 -e "$GETPPID" --save old sh -c 'work syscalls 9; :'
+    xstat --quiet --per-process -r 2 -e "$GETPPID" --save new sh -c 'work syscalls 9; :'
+    run xstat --diff old new --max "$GETPPID=20"
     assert_success
     assert_output --partial "Only the totals of old are compared"
-    refute_output --partial "[work-"
-    run xstat --baseline old --max "$GETPPID=10" sh -c 'work syscalls 9; :'
+    refute_output --partial "[work"
+    run xstat --baseline old -r 2 --max "$GETPPID=20" sh -c 'work syscalls 9; :'
     assert_success
-    refute_output --partial "[work-"
+    refute_output --partial "[work"
     for layout in bencher github-benchmark; do
         run xstat --report old --format=$layout
         assert_output --partial "Only the totals are tracked"
-        refute_output --partial "[work-"
+        refute_output --partial "[work"
     done
 }
 

@@ -79,8 +79,9 @@ static bool spares_second_sets(const struct setup *setup, size_t threads, size_t
            threads * (cpus + counters) + CENSUS_FDS_MAX < files.rlim_max;
 }
 
-static struct census *open_census(const struct setup *setup, const int_vec *tasks)
+static struct census *open_census(const struct state *state, const int_vec *tasks)
 {
+    const struct setup *setup = state->setup;
     const struct target *target = setup->plan->target;
     const bool is_command = target->kind == TARGET_COMMAND;
     if ((!is_command && !target->ids.count) || !machine_is_host(setup->machine))
@@ -89,16 +90,15 @@ static struct census *open_census(const struct setup *setup, const int_vec *task
     if (tasks->count > FEW_THREADS && tasks->count * cpus->count > CENSUS_FDS_MAX &&
         !spares_second_sets(setup, tasks->count, cpus->count))
         return NULL;
-    return census_open(cpus, tasks, !target->no_inherit, setup->division != TASKS_TOGETHER);
+    return census_open(cpus, tasks, !target->no_inherit, state->method.census);
 }
 
 static void ensure_census(struct state *state)
 {
     const int_vec command = {.items = &state->task, .count = 1};
     if (!state->census && !state->divider.needs_births)
-        state->census = open_census(state->setup, state->setup->plan->target->kind == TARGET_COMMAND
-                                                      ? &command
-                                                      : state->launch->threads);
+        state->census = open_census(
+            state, state->setup->plan->target->kind == TARGET_COMMAND ? &command : state->launch->threads);
 }
 
 // Before the counters, so that it has the birth of every task that inherits them.
@@ -106,7 +106,7 @@ static void open_census_first(void *context, const int_vec *tasks)
 {
     struct state *state = context;
     census_close(state->census);
-    state->census = open_census(state->setup, tasks);
+    state->census = open_census(state, tasks);
 }
 
 static struct counters_request request_for(struct state *state, size_t pass)

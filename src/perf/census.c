@@ -25,6 +25,7 @@ struct census {
     VEC(struct ring) rings;
     int_vec fds;
     size_t page_bytes, ring_bytes;
+    bool is_prompt;
     int epoll;
     VEC(struct census_record) batch;
     VEC(struct census_record) loading; // execs that have mapped no code yet
@@ -49,7 +50,7 @@ static int open_event(const struct census *census, struct place place, bool inhe
     fields->sample_id_all = fields->watermark = true;
     fields->sample_type = PERF_SAMPLE_TIME;
     kernel_attr_use_clock(&attr);
-    fields->wakeup_watermark = (uint32_t)(census->ring_bytes / 4);
+    fields->wakeup_watermark = census->is_prompt ? 1 : (uint32_t)(census->ring_bytes / 4);
     return kernel_open(&attr, &opening);
 }
 
@@ -77,14 +78,17 @@ static bool add_ring(struct census *census, int cpu, const int_vec *tasks, bool 
     return ring.page != NULL;
 }
 
-struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit, bool is_large)
+struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit, enum census_kind kind)
 {
     struct arena arena = {0};
     struct census *census = arena_new(&arena, struct census);
     const size_t page_bytes = (size_t)getpagesize();
-    const size_t ring_bytes = is_large ? LARGE_RING_BYTES : RING_BYTES;
-    *census = (struct census){
-        .arena = arena, .page_bytes = page_bytes, .ring_bytes = MAX(ring_bytes, page_bytes), .epoll = NO_FD};
+    const size_t ring_bytes = kind == CENSUS_SMALL ? RING_BYTES : LARGE_RING_BYTES;
+    *census = (struct census){.arena = arena,
+                              .page_bytes = page_bytes,
+                              .ring_bytes = MAX(ring_bytes, page_bytes),
+                              .is_prompt = kind == CENSUS_PROMPT,
+                              .epoll = NO_FD};
     size_t done = 0;
     while (done < cpus->count && add_ring(census, cpus->items[done], tasks, inherit))
         done++;

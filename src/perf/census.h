@@ -31,9 +31,15 @@ struct census_findings {
     char program[16];      // the first of those, by its name
 };
 
+enum census_kind {
+    CENSUS_SMALL,
+    CENSUS_LARGE,
+    CENSUS_PROMPT, // large, and its fd is readable after any record
+};
+
 // Follows the tasks, and with `inherit` all that they start. It takes an fd for each task and CPU. NULL if
 // the kernel refuses, or has no room.
-struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit, bool is_large);
+struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit, enum census_kind kind);
 void census_close(struct census *census);
 
 // Each update tells it of the records in the order of time, and before them of any loss, as PERF_RECORD_LOST.

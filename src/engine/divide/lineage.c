@@ -13,13 +13,16 @@
 #include "perf/exits.h"
 #include "result/row.h"
 
-// No ring wakes xstat for a birth or an exit, which would cost each task something. It looks instead: often
-// if a task has been born lately. One that exits before it is of age needs no counters of its own.
+// A task that exits before it is of age needs no counters of its own.
 #define OF_AGE_NS (2 * NS_PER_MS)
-#define LATELY_NS NS_PER_SECOND
+
+// A prompt census wakes xstat with its first record. While more keep coming, xstat looks often instead.
+#define LATELY_NS (20 * NS_PER_MS)
 #define LOOK_OFTEN_NS (3 * NS_PER_MS)
-#define LOOK_NS (10 * NS_PER_MS)
-#define LOOK_SELDOM_NS (50 * NS_PER_MS) // if only for the reports
+
+// The rings of exits are not polled, since every exit would wake xstat. Any other census wakes it before they
+// fill, except where its records are spread over many CPUs.
+#define LOOK_SELDOM_NS (50 * NS_PER_MS)
 
 enum { FEW_ROOTS = 256, NAMES_IN_NOTE = 5 };
 
@@ -33,8 +36,8 @@ struct lineage {
     struct reading *debts;      // by family, then column: of the intervals so far
     VEC(struct task *) young;   // born since the last edge, and not yet of age
     VEC(struct task *) counted; // those that have counters of their own
-    uint64_t begun_ns, last_birth_ns;
-    int64_t look_at;
+    uint64_t begun_ns, last_record_ns;
+    int64_t look_at; // or 0
     bool has_hardware;
     bool has_lost;          // the census, since the last update
     bool has_strangers;     // births may have been missed
@@ -52,18 +55,25 @@ static size_t family_at(const struct lineage *lineage, struct place place)
     return map_find(&lineage->families, &place.task, sizeof place.task);
 }
 
+bool lineage_watches_births(const struct setup *setup)
+{
+    const struct target *target = setup->plan->target;
+    return !target->no_inherit && (setup->has_edges || target->kind != TARGET_COMMAND);
+}
+
 // A second set of hardware counters may have to take turns with the first, and make estimates of the totals.
-// Only intervals are worth that. A command's run needs no second sets, since its tasks end with it.
+// Only intervals are worth that.
 static bool counts_the_young(const struct lineage *lineage)
 {
     const struct setup *setup = lineage->request.setup;
-    return setup->has_edges || (setup->plan->target->kind != TARGET_COMMAND && !lineage->has_hardware);
+    return lineage_watches_births(setup) && (setup->has_edges || !lineage->has_hardware);
 }
 
 // A task that is in no family has not inherited the counters, or its parent's birth was lost.
 static void hear(void *context, const struct census_record *record)
 {
     struct lineage *lineage = context;
+    lineage->last_record_ns = MAX(lineage->last_record_ns, record->time);
     if (record->header.type == PERF_RECORD_LOST)
         lineage->has_lost = lineage->has_strangers = true;
     if (record->header.type == PERF_RECORD_FORK && !lineage->opening->inherit)
@@ -80,7 +90,6 @@ static void hear(void *context, const struct census_record *record)
         return;
     born->is_young = true;
     vec_push(&lineage->arena, &lineage->young, born);
-    lineage->last_birth_ns = born->since;
 }
 
 static bool has_reported(const struct lineage *lineage, const struct task *task)
@@ -128,6 +137,16 @@ static void close_own_of_exited(struct lineage *lineage)
     lineage->counted.count = kept;
 }
 
+static void plan_look(struct lineage *lineage)
+{
+    const int64_t now = clock_now_ns();
+    const bool is_busy = lineage->young.count || now - (int64_t)lineage->last_record_ns < LATELY_NS;
+    if (lineage_watches_births(lineage->request.setup))
+        lineage->look_at = is_busy ? now + LOOK_OFTEN_NS : 0;
+    else
+        lineage->look_at = now + LOOK_SELDOM_NS;
+}
+
 // The reports are read first, so that the census has the birth of each task that made one.
 static void lineage_update(void *division)
 {
@@ -140,6 +159,8 @@ static void lineage_update(void *division)
     vec_each (report, reports)
         note_report(lineage, report);
     close_own_of_exited(lineage);
+    if (!lineage->look_at)
+        plan_look(lineage);
 }
 
 // xstat itself is the root of a command's family, and counts nothing.
@@ -266,20 +287,17 @@ static void give_counters_to_young(struct lineage *lineage, uint64_t born_by)
     arena_free(&scratch);
 }
 
-static void plan_look(struct lineage *lineage)
-{
-    const int64_t now = clock_now_ns();
-    if (!counts_the_young(lineage) || !lineage->opening->inherit)
-        lineage->look_at = now + LOOK_SELDOM_NS;
-    else
-        lineage->look_at =
-            now + (now - (int64_t)lineage->last_birth_ns < LATELY_NS ? LOOK_OFTEN_NS : LOOK_NS);
-}
-
 static int64_t lineage_wake_at(const void *division)
 {
     const struct lineage *lineage = division;
     return lineage->request.census ? lineage->look_at : 0;
+}
+
+static int lineage_fd(const void *division)
+{
+    const struct lineage *lineage = division;
+    const bool is_looking = lineage->look_at && lineage_watches_births(lineage->request.setup);
+    return lineage->request.census && !is_looking ? census_fd(lineage->request.census) : NO_FD;
 }
 
 static void lineage_wake(void *division)
@@ -382,9 +400,6 @@ static bool lineage_begin(void *division, struct error *error)
     settle_all(lineage, false);
     roster_forget_exited(&lineage->roster, is_still_needed);
     lineage->begun_ns = (uint64_t)clock_now_ns();
-    if (lineage->request.setup->plan->target->kind == TARGET_COMMAND)
-        lineage->last_birth_ns = lineage->begun_ns;
-    plan_look(lineage);
     return counters_begin(lineage->request.counters, error);
 }
 
@@ -534,6 +549,7 @@ const struct divider divider_lineage = {
     .begin = lineage_begin,
     .collect = lineage_collect,
     .update = lineage_update,
+    .fd = lineage_fd,
     .wake_at = lineage_wake_at,
     .wake = lineage_wake,
     .take = lineage_take,

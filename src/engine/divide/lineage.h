@@ -12,4 +12,7 @@
 
 #include "engine/divide/divider.h"
 
+// Whether it needs to hear of a birth at once. The tasks of a command's whole run end with it, and report.
+bool lineage_watches_births(const struct setup *setup);
+
 extern const struct divider divider_lineage;

@@ -5,6 +5,7 @@
 
 struct divide_method {
     const struct divider *divider;
+    enum census_kind census;
     bool reports_exits; // see perf/exits.h
 };
 

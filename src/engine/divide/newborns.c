@@ -124,7 +124,7 @@ static void hear_stop(void *context, pid_t id)
     struct task *task = roster_find(&newborns->roster, id, LATEST);
     if (task && task->own)
         task->stops++;
-    else if (!newborns->has_missed)
+    else if (!newborns->has_missed && !(task && task->has_escaped))
         give_counters(newborns, id, true);
 }
 

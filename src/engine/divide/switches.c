@@ -165,7 +165,7 @@ static bool follow_tasks(struct switches *switches)
 {
     int any = ANY_TASK;
     switches->census = census_open(topology_online(switches->opening->machine),
-                                   &(int_vec){.items = &any, .count = 1}, false, true);
+                                   &(int_vec){.items = &any, .count = 1}, false, CENSUS_LARGE);
     if (!switches->census)
         return false;
     census_listen(switches->census, hear, switches);
