@@ -113,6 +113,7 @@ bool counters_collect(struct counters *counters, bool keep, struct error *error)
         valid = read_slot(counters, slot, error);
         if (!valid)
             break;
+        slot->has_run = counters->fresh[slot->first].enabled != counters->cells[slot->first].last.enabled;
     }
     if (moved)
         sched_setaffinity(0, sizeof home, &home);
@@ -183,6 +184,15 @@ int64_t counters_task_time(struct counters *counters, pid_t task)
             kernel_read_group(slot->leader, slot->members.count, counters->fresh + slot->first))
             return (int64_t)counters->fresh[slot->first].enabled;
     return 0;
+}
+
+int_vec counters_active_tasks(struct arena *arena, const struct counters *counters)
+{
+    int_vec tasks = {0};
+    vec_each (slot, &counters->slots)
+        if (slot->has_run)
+            vec_push(arena, &tasks, slot->task);
+    return tasks;
 }
 
 bool counters_any_open(const struct counters *counters)

@@ -66,6 +66,9 @@ bool counters_are_whole(struct counters *counters);
 // The time for which a task and its heirs have been on a CPU since the counters began; 0 if it has none.
 int64_t counters_task_time(struct counters *counters, pid_t task);
 
+// The tasks that ran, or whose heirs did, between the last two readings. One may be listed twice.
+int_vec counters_active_tasks(struct arena *arena, const struct counters *counters);
+
 bool counters_any_open(const struct counters *counters);
 
 // In each place a group's members follow their leader.

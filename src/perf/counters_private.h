@@ -10,6 +10,7 @@ struct slot {
     index_vec members;
     size_t first;     // its members' cells follow each other from here
     bool runs_freely; // no exec will start it
+    bool has_run;     // between its last two readings
     bool is_tapped;   // it has one more member; see engine/divide/switches.h
 };
 

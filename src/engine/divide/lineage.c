@@ -166,15 +166,16 @@ static void lineage_update(void *division)
 // xstat itself is the root of a command's family, and counts nothing.
 static bool is_followed(const struct task *task)
 {
-    return task->family != NO_INDEX && !(task->is_root && task->id == getpid());
+    return task->family != NO_INDEX && !task->is_xstat;
 }
 
 static void add_roots(struct lineage *lineage)
 {
+    const pid_t self = getpid();
     vec_each (opened, counters_opened(lineage->request.counters)) {
         lineage->has_hardware |= opened->is_core || opened->attr->type == PERF_TYPE_BREAKPOINT;
         const size_t family = lineage->families.count;
-        const pid_t task = opened->place.task, id = task == OWN_TASK ? getpid() : task;
+        const pid_t task = opened->place.task, id = task == OWN_TASK ? self : task;
         if (map_intern(&lineage->arena, &lineage->families, &task, sizeof task, family) != family)
             continue;
         struct task *root = roster_find(&lineage->roster, id, LATEST);
@@ -182,6 +183,7 @@ static void add_roots(struct lineage *lineage)
             root = roster_add_running(&lineage->roster, process_of_thread(id), id);
         root->family = family;
         root->is_root = true;
+        root->is_xstat = id == self;
     }
 }
 
@@ -248,7 +250,8 @@ static void give_counters(struct lineage *lineage, struct task *task, struct are
 {
     const bool was_young = task->is_young;
     task->is_young = false;
-    if (!is_followed(task) || task->has_exited || task->own || !lineage->opening->inherit)
+    if (!is_followed(task) || task->has_exited || task->own || task->was_refused ||
+        !lineage->opening->inherit)
         return;
     if (!needs_own_when_alone(lineage, task)) {
         *is_shared = *is_shared ? *is_shared : find_shared(scratch, lineage);
@@ -256,6 +259,7 @@ static void give_counters(struct lineage *lineage, struct task *task, struct are
             return;
     }
     own_counters_open(&lineage->roster, lineage->request.counters, task, true);
+    task->was_refused = !task->own;
     task->has_early_own = was_young && task->own;
     if (task->own)
         vec_push(&lineage->arena, &lineage->counted, task);
@@ -333,8 +337,12 @@ static struct reading *read_own(const struct lineage *lineage, struct arena *are
 }
 
 // What the task has counted since the last edge. The cells are NULL if nothing of that is known.
-static struct task_sum find_part(const struct lineage *lineage, struct arena *arena, const struct task *task)
+static struct task_sum find_part(const struct lineage *lineage, struct arena *arena, const struct task *task,
+                                 bool is_idle)
 {
+    // Most threads of a large target sleep, and their family's total says so without another reading.
+    if (is_idle && !task->is_new && !task->has_exited)
+        return (struct task_sum){0};
     struct reading *own = read_own(lineage, arena, task);
     if (task->is_new && has_reported(lineage, task))
         return (struct task_sum){.cells = task->pending};
@@ -360,27 +368,43 @@ static void add_to_sums(const struct lineage *lineage, struct task *task, struct
 }
 
 // Ends the time since the last edge for a task that lived in it.
-static void settle(const struct lineage *lineage, struct arena *arena, struct task *task, bool keep)
+static void settle(const struct lineage *lineage, struct arena *arena, struct task *task, bool is_idle,
+                   bool keep)
 {
-    const struct task_sum part = find_part(lineage, arena, task);
+    const struct task_sum part = find_part(lineage, arena, task, is_idle);
     if (keep)
         add_to_sums(lineage, task, part);
     task->is_cut |= !keep;
+    task->was_refused &= is_idle;
     task->is_new = task->has_early_own = false;
     task->had_own = task->own != NULL;
     task->is_settled = task->has_exited;
 }
 
-// A root that has exited keeps its row, with zeros.
+// By family: whether it ran between the last two readings of the totals.
+static const bool *find_active(struct arena *arena, const struct lineage *lineage)
+{
+    bool *is_active = arena_array(arena, bool, lineage->families.count);
+    const int_vec tasks = counters_active_tasks(arena, lineage->request.counters);
+    vec_each (task, &tasks) {
+        const size_t family = family_at(lineage, (struct place){*task, ANY_CPU});
+        if (family != NO_INDEX)
+            is_active[family] = true;
+    }
+    return is_active;
+}
+
+// A root that has exited keeps its row, with zeros. With `keep`, the totals have just been read.
 static void settle_all(struct lineage *lineage, bool keep)
 {
     struct arena scratch = {0};
+    const bool *is_active = find_active(&scratch, lineage);
     give_counters_to_young(lineage, 0);
     vec_each (task, &lineage->roster.tasks) {
         if (!is_followed(*task))
             continue;
         if (!(*task)->is_settled)
-            settle(lineage, &scratch, *task, keep);
+            settle(lineage, &scratch, *task, keep && !is_active[(*task)->family], keep);
         else if ((*task)->is_root && keep)
             add_to_sums(lineage, *task, (struct task_sum){0});
     }

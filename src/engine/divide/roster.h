@@ -43,11 +43,13 @@ struct task {
     // For lineage.c, where `pending` is what it reported as it exited.
     size_t family;
     bool is_root;
-    bool is_new;              // it was born since the last edge
-    bool had_own;             // it had its own counters by then
-    bool is_young;            // they have not been due to it yet
-    bool has_early_own;       // it got them when they first were, and since the last edge
-    bool is_cut;              // it lived in some time that was not to be counted
+    bool is_new;        // it was born since the last edge
+    bool had_own;       // it had its own counters by then
+    bool is_young;      // they have not been due to it yet
+    bool has_early_own; // it got them when they first were, and since the last edge
+    bool is_cut;        // it lived in some time that was not to be counted
+    bool was_refused;   // counters of its own, and its family has not run since
+    bool is_xstat;
     bool is_parent;           // of a task that has another row
     struct reading *last_own; // by column: what they held as it exited; they are closed then
     bool has_last_own;
