@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -36,8 +37,22 @@ bool process_list_all(struct arena *arena, int_vec *pids)
     return list_numbers(arena, "/proc", pids);
 }
 
+// The folder has a link for each thread, and two of its own. That is far cheaper than any file in it.
+size_t process_thread_count(pid_t pid)
+{
+    char folder[32];
+    struct stat status;
+    snprintf(folder, sizeof folder, "/proc/%d/task", pid);
+    return stat(folder, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
+}
+
 bool process_threads(struct arena *arena, pid_t pid, int_vec *tids)
 {
+    if (process_thread_count(pid) == 1) {
+        *tids = (int_vec){0};
+        vec_push(arena, tids, pid);
+        return true;
+    }
     return list_numbers(arena, arena_printf(arena, "/proc/%d/task", pid), tids);
 }
 
@@ -80,11 +95,6 @@ pid_t process_of_thread(pid_t tid)
 pid_t process_parent(pid_t tid)
 {
     return (pid_t)status_number(tid, "\nPPid:");
-}
-
-size_t process_thread_count(pid_t pid)
-{
-    return (size_t)status_number(pid, "\nThreads:");
 }
 
 // The fields of a stat file that follow the name, which may itself hold spaces and brackets.
@@ -145,24 +155,75 @@ bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times)
     return found;
 }
 
-bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times)
+int64_t process_time_taken_away(void)
 {
-    enum { USER = 1, NICE, SYSTEM };
+    enum { INTERRUPTS = 5, SOFT_INTERRUPTS, STOLEN };
+    char line[256] = "";
+    FILE *stat = fopen("/proc/stat", "re");
+    if (!stat)
+        return 0;
+    const bool is_read = fgets(line, sizeof line, stat) && text_starts_with(line, "cpu  ");
+    fclose(stat);
     struct arena scratch = {0};
-    const char *stat = file_read(&scratch, "/proc/stat", SIZE_MAX, NULL);
-    const string_vec lines = text_split(&scratch, stat ? stat : "", "\n");
+    const string_vec fields = text_split(&scratch, is_read ? line + strlen("cpu  ") : "", " ");
+    int64_t sum = 0;
+    for (size_t i = INTERRUPTS; i <= STOLEN && i < fields.count; i++)
+        sum += ticks_ns(&fields, i);
+    arena_free(&scratch);
+    return sum;
+}
+
+enum cpu_field { CPU_NUMBER, CPU_USER, CPU_NICE, CPU_SYSTEM, CPU_IDLE, CPU_IOWAIT, CPU_FIELDS };
+
+struct cpu_line {
+    int cpu;
+    string_vec fields;
+};
+
+typedef VEC(struct cpu_line) cpu_line_vec;
+
+// Those of /proc/stat, in rising order.
+static cpu_line_vec read_cpu_lines(struct arena *arena)
+{
+    const char *stat = file_read(arena, "/proc/stat", SIZE_MAX, NULL);
+    const string_vec lines = text_split(arena, stat ? stat : "", "\n");
+    cpu_line_vec found = {0};
     vec_each (line, &lines) {
         if (!text_starts_with(*line, "cpu"))
             continue;
-        const string_vec fields = text_split(&scratch, *line + strlen("cpu"), " ");
+        const string_vec fields = text_split(arena, *line + strlen("cpu"), " ");
         uint64_t cpu = 0;
-        if (fields.count > SYSTEM && text_to_u64(fields.items[0], &cpu) && cpuset_has(cpus, (int)cpu)) {
-            times->user_ns += ticks_ns(&fields, USER) + ticks_ns(&fields, NICE);
-            times->system_ns += ticks_ns(&fields, SYSTEM);
+        if (fields.count >= CPU_FIELDS && text_to_u64(fields.items[CPU_NUMBER], &cpu) &&
+            cpu < CPUSET_MAX_CPUS)
+            vec_push(arena, &found, {(int)cpu, fields});
+    }
+    return found;
+}
+
+bool process_add_cpu_times(const int_vec *cpus, struct cpu_times *times)
+{
+    struct arena scratch = {0};
+    const cpu_line_vec lines = read_cpu_lines(&scratch);
+    vec_each (line, &lines) {
+        if (cpuset_has(cpus, line->cpu)) {
+            times->user_ns += ticks_ns(&line->fields, CPU_USER) + ticks_ns(&line->fields, CPU_NICE);
+            times->system_ns += ticks_ns(&line->fields, CPU_SYSTEM);
         }
     }
     arena_free(&scratch);
-    return stat != NULL;
+    return lines.count > 0;
+}
+
+idle_time_vec process_idle_times(struct arena *arena)
+{
+    const cpu_line_vec lines = read_cpu_lines(arena);
+    idle_time_vec times = {0};
+    vec_each (line, &lines) {
+        while (times.count <= (size_t)line->cpu)
+            vec_push(arena, &times, -1);
+        times.items[line->cpu] = ticks_ns(&line->fields, CPU_IDLE) + ticks_ns(&line->fields, CPU_IOWAIT);
+    }
+    return times;
 }
 
 int_vec process_own_children(struct arena *arena)

@@ -42,20 +42,19 @@ static string_vec own_failures(const struct merger *merger, string_vec *interrup
 {
     struct arena *arena = merger->arena;
     struct map places = {0};
-    VEC(struct casualties) all = {0};
+    struct casualties *all = arena_array(arena, struct casualties, merger->files.count);
     vec_each (file, &merger->files) {
         const char *cause = file->facts.failure;
         if (text_equal(cause, FAILURE_INTERRUPTED)) {
             vec_push(arena, interrupted, ranks_name(arena, &file->facts));
         } else if (cause) {
-            const size_t place = map_intern_string(arena, &places, cause, all.count);
-            if (place == all.count)
-                vec_push(arena, &all, {.cause = cause});
-            vec_push(arena, &all.items[place].names, ranks_name(arena, &file->facts));
+            struct casualties *group = &all[map_intern_string(arena, &places, cause, places.count)];
+            group->cause = cause;
+            vec_push(arena, &group->names, ranks_name(arena, &file->facts));
         }
     }
     string_vec clauses = {0};
-    vec_each (group, &all)
+    for (const struct casualties *group = all; group < all + places.count; group++)
         vec_push(arena, &clauses,
                  arena_printf(arena, "%s failed (%s)", text_join(arena, &group->names, ", ", NAMED_MAX / 2),
                               group->cause));

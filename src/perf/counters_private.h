@@ -35,6 +35,7 @@ struct counters {
     struct cell *cells;
     struct reading *fresh; // by cell
     int_vec fds;
+    int_vec probe_fds; // those of them that arm a probe
     opened_vec opened;
     bool free_running, started, slow_to_close;
 };
