@@ -93,9 +93,13 @@ static bool add_slot(struct counters *counters, struct open_group *group, struct
         list_opened(counters, group, place, fds);
     vec_push(&counters->arena, &group->places, place);
     vec_push(&counters->arena, &counters->slots,
-             {fds[0], place.task, place.cpu, group->counters, counters->cell_count,
-              place.task == ANY_TASK || counters->request.already_running,
-              is_divided && place.task == ANY_TASK});
+             {.leader = fds[0],
+              .task = place.task,
+              .cpu = place.cpu,
+              .members = group->counters,
+              .first = counters->cell_count,
+              .runs_freely = place.task == ANY_TASK || counters->request.already_running,
+              .is_tapped = is_divided && place.task == ANY_TASK});
     counters->cell_count += group->counters.count;
     counters->free_running |= vec_last(&counters->slots)->runs_freely;
     return true;
