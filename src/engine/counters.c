@@ -1,6 +1,7 @@
 #include "engine/counters.h"
 
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "engine/divide/method.h"
@@ -68,25 +69,36 @@ static bool covers(const struct plan *plan, const struct counter *counter)
     return counter->source == SOURCE_KERNEL;
 }
 
-static struct census *open_census(const struct setup *setup, const int_vec *tasks)
+// Without a census, any thread may have started a task, and so each needs a second set of counters.
+static bool spares_second_sets(const struct setup *setup, size_t threads, size_t cpus)
 {
+    const size_t counters = setup->plan->counters.count;
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return setup->division == TASKS_BY_THREAD && cpus <= counters &&
+           threads * (cpus + counters) + CENSUS_FDS_MAX < files.rlim_max;
+}
+
+static struct census *open_census(const struct state *state, const int_vec *tasks)
+{
+    const struct setup *setup = state->setup;
     const struct target *target = setup->plan->target;
     const bool is_command = target->kind == TARGET_COMMAND;
     if ((!is_command && !target->ids.count) || !machine_is_host(setup->machine))
         return NULL;
     const cpuset *cpus = topology_online(setup->machine);
-    if (tasks->count > FEW_THREADS && tasks->count * cpus->count > CENSUS_FDS_MAX)
+    if (tasks->count > FEW_THREADS && tasks->count * cpus->count > CENSUS_FDS_MAX &&
+        !spares_second_sets(setup, tasks->count, cpus->count))
         return NULL;
-    return census_open(cpus, tasks, !target->no_inherit, setup->division != TASKS_TOGETHER);
+    return census_open(cpus, tasks, !target->no_inherit, state->method.census);
 }
 
 static void ensure_census(struct state *state)
 {
     const int_vec command = {.items = &state->task, .count = 1};
     if (!state->census && !state->divider.needs_births)
-        state->census = open_census(state->setup, state->setup->plan->target->kind == TARGET_COMMAND
-                                                      ? &command
-                                                      : state->launch->threads);
+        state->census = open_census(
+            state, state->setup->plan->target->kind == TARGET_COMMAND ? &command : state->launch->threads);
 }
 
 // Before the counters, so that it has the birth of every task that inherits them.
@@ -94,7 +106,7 @@ static void open_census_first(void *context, const int_vec *tasks)
 {
     struct state *state = context;
     census_close(state->census);
-    state->census = open_census(state->setup, tasks);
+    state->census = open_census(state, tasks);
 }
 
 static struct counters_request request_for(struct state *state, size_t pass)
@@ -232,9 +244,10 @@ static void wake(void *context)
         state->divider.wake(state->division);
     if (!state->census)
         return;
-    state->watch_at = state->divider.update_gap_ns ? clock_now_ns() + state->divider.update_gap_ns : 0;
+    state->watch_at = 0;
     census_watch(state->census);
-    drain(state);
+    if (!state->divider.wake)
+        drain(state);
 }
 
 static void drop_cgroup(void *context, const char *cgroup)
@@ -309,6 +322,11 @@ static bool take_breakdown(const struct state *state, struct arena *arena, bool 
     measurement->breakdown = NULL;
     if (!state->divider.take(state->division, arena, whole_run, measurement, error))
         return false;
+    if (measurement->breakdown && measurement->breakdown->may_lack_tasks)
+        notes_add(
+            setup->notes,
+            "The kernel dropped records of tasks, because xstat fell behind. So there may have been more "
+            "than are listed, and " NAMELESS_TASK " stands for those whose names were lost.");
     if (!measurement->breakdown && setup->tasks_kept)
         notes_add(setup->notes,
                   "More than %zu tasks ran, so only their total was kept; --summary keeps each.",

@@ -23,6 +23,9 @@ static bool names_rank(const struct result *result)
 
 static bool is_charted(const struct report *report, const struct result *result, const struct row *row)
 {
+    // A task's id, which would be in its series' name, is another in each job.
+    if (result->has_total && !text_equal(row->display.perf_id, ROW_ALL))
+        return false;
     // Of a merged result, only the totals: they alone have a spread.
     if (is_partial_job(result) || (result->merged && !row->spread))
         return false;
@@ -264,6 +267,7 @@ const struct layout layout_github_benchmark = {
     .write_comparison = compare_for_github,
     .write_suite = write_suite,
     .can_merge = is_github_document,
+    .omits_tasks = true,
 };
 const struct layout layout_bencher = {
     .name = "bencher",
@@ -271,4 +275,5 @@ const struct layout layout_bencher = {
     .write_comparison = compare_for_bencher,
     .write_suite = write_suite,
     .can_merge = is_bencher_document,
+    .omits_tasks = true,
 };

@@ -16,6 +16,7 @@ struct task_sum {
     struct reading *cells; // by column
     bool is_present;       // the task lived at some time in the period
     bool has_gap;          // `cells` lacks some of what it counted
+    bool lacks_start;      // it lacks only the task's first moments
     bool is_read_apart;    // from counters of its own, a moment before or after the others
 };
 
@@ -27,6 +28,8 @@ struct task {
     struct task *process;
     struct task *next; // in its bucket, or among the spare ones
     bool has_exited, is_needed;
+    bool has_escaped; // see struct census_record
+    pid_t former_id;  // if it took over its process's at an exec
     struct task_sum sums[PERIODS];
     size_t share; // in the breakdown that is being made; NO_INDEX at other times
 
@@ -40,8 +43,16 @@ struct task {
     // For lineage.c, where `pending` is what it reported as it exited.
     size_t family;
     bool is_root;
-    bool is_new;  // it was born since the last edge
-    bool had_own; // it had its own counters by then
+    bool is_new;        // it was born since the last edge
+    bool had_own;       // it had its own counters by then
+    bool is_young;      // they have not been due to it yet
+    bool has_early_own; // it got them when they first were, and since the last edge
+    bool is_cut;        // it lived in some time that was not to be counted
+    bool was_refused;   // counters of its own, and its family has not run since
+    bool is_xstat;
+    bool is_parent;           // of a task that has another row
+    struct reading *last_own; // by column: what they held as it exited; they are closed then
+    bool has_last_own;
     size_t columns_reported;
 };
 
@@ -52,8 +63,9 @@ struct roster {
     VEC(struct task *) tasks; // in the order in which they became known
     struct task **buckets;
     struct task *spare;
-    size_t tasks_kept;  // past so many, roster_trim forgets those that have exited
-    bool has_forgotten; // and so the whole run cannot be divided
+    bool has_lost[PERIODS]; // the census dropped records
+    size_t tasks_kept;      // past so many, roster_trim forgets those that have exited
+    bool has_forgotten;     // and so the whole run cannot be divided
 };
 
 struct roster roster_new(struct arena *arena, enum task_division division, column_vec columns);
