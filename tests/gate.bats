@@ -36,7 +36,7 @@ edit() {
 
 # bats test_tags=alone
 @test "on a terminal there is a progress bar and a histogram" {
-    on_terminal "LC_ALL=C.UTF-8 xstat --compare -r 10 'sleep 0.01' 'sleep 0.02'"
+    on_terminal "LC_ALL=C.UTF-8 xstat --compare -r 10 'sleep 0.01' 'sleep 0.05'"
     assert_output --partial "s left"
     assert_output --partial "█"
     assert_output --partial "worse"
