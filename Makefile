@@ -23,7 +23,8 @@ QUIET := $(if $(V),,@)
 TRANSLATE := src/engine/translate
 SOURCES := $(wildcard src/*.c src/*/*.c src/*/*/*.c $(TRANSLATE)/*.S)
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
-ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m | sed 's/$$/-/')),)
+IS_X86_64 := $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m | sed 's/$$/-/'))
+ifeq ($(IS_X86_64),)
 SOURCES := $(filter-out $(TRANSLATE)/%,$(SOURCES))
 FUZZ_SOURCES := $(filter-out %/ledger.c %/formats.c,$(FUZZ_SOURCES))
 endif
@@ -167,7 +168,7 @@ $(BUILD)/bench/%: bench/%.c
 	$(QUIET)$(COMPILE) -o $@ $<
 
 # What the translator's tests run. `make programs ONLY=PATTERN REPEAT=N` tries it on other people's tests.
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+ifneq ($(IS_X86_64),)
 TRANSLATED := $(BUILD)/tests/translate
 WORKLOADS += $(addprefix $(TRANSLATED)/,stepper cases-fixed cases-pie cases-execstack behaviours behaviours-static exit-32)
 FREESTANDING := -O1 -g -fPIE -ffreestanding -nostdlib -fno-stack-protector -mgeneral-regs-only
