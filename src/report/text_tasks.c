@@ -206,11 +206,11 @@ static void add_task_counts(struct table *table)
 {
     const struct column *column =
         add_column(table, 0, table->result->division == BY_THREAD ? "threads" : "processes");
+    const char *mark = table->result->may_lack_tasks ? "+" : "";
     for (size_t line = 0; line < table->lines.count; line++) {
         const double tasks = table->lines.items[line].tasks;
         const int decimals = real_is_whole(tasks) ? 0 : 1;
-        column->texts[line] =
-            tasks > 0 ? value_text(table, tasks, decimals, table->result->may_lack_tasks ? "+" : "") : "";
+        column->texts[line] = tasks > 0 ? value_text(table, tasks, decimals, mark) : "";
     }
 }
 
