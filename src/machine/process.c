@@ -219,9 +219,9 @@ idle_time_vec process_idle_times(struct arena *arena)
     const cpu_line_vec lines = read_cpu_lines(arena);
     idle_time_vec times = {0};
     vec_each (line, &lines) {
-        while (times.count <= (size_t)line->cpu)
+        while (times.count < (size_t)line->cpu)
             vec_push(arena, &times, -1);
-        times.items[line->cpu] = ticks_ns(&line->fields, CPU_IDLE) + ticks_ns(&line->fields, CPU_IOWAIT);
+        vec_push(arena, &times, ticks_ns(&line->fields, CPU_IDLE) + ticks_ns(&line->fields, CPU_IOWAIT));
     }
     return times;
 }

@@ -156,7 +156,7 @@ static void *chain_link(void *previous)
             return NULL;
         syscalls(1);
     }
-    start_thread(&next, chain_link, (void *)pthread_self());
+    start_thread(&next, chain_link, (void *)pthread_self()); // NOLINT(performance-no-int-to-ptr)
     return NULL;
 }
 
