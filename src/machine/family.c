@@ -98,28 +98,41 @@ static void add(struct arena *arena, relative_vec *family, struct map *seen, pid
 }
 
 // Eldest first.
-static int_vec children_of_thread(struct arena *arena, pid_t pid, pid_t thread)
+static void add_children_of_thread(struct arena *arena, int_vec *children, pid_t pid, pid_t thread)
 {
-    int_vec children = {0};
+    struct arena scratch = {0};
     char *at =
-        file_read(arena, arena_printf(arena, "/proc/%d/task/%d/children", pid, thread), SIZE_MAX, NULL);
+        file_read(&scratch, arena_printf(&scratch, "/proc/%d/task/%d/children", pid, thread), SIZE_MAX, NULL);
     for (long child = 0; at && (child = strtol(at, &at, 10)) > 0;)
-        vec_push(arena, &children, (int)child);
+        vec_push(arena, children, (int)child);
+    arena_free(&scratch);
+}
+
+// Each thread has a list of its own. Where threads outnumber the machine's processes, it is quicker to ask
+// those for their parent.
+static int_vec children_of(struct arena *arena, pid_t pid, size_t thread_count)
+{
+    enum { FEW_THREADS = 64 };
+    struct arena scratch = {0};
+    int_vec children = {0}, threads = {.items = &pid, .count = 1}, everyone = {0};
+    if (thread_count > FEW_THREADS && process_list_all(&scratch, &everyone) &&
+        everyone.count < thread_count) {
+        vec_each (process, &everyone)
+            if (process_parent(*process) == pid)
+                vec_push(arena, &children, *process);
+    } else if (thread_count == 1 || process_threads(&scratch, pid, &threads)) {
+        vec_each (thread, &threads)
+            add_children_of_thread(arena, &children, pid, *thread);
+    }
+    arena_free(&scratch);
     return children;
 }
 
-// Each thread has children of its own.
 static void add_children(struct arena *arena, relative_vec *family, struct map *seen, size_t parent)
 {
-    pid_t pid = family->items[parent].pid;
-    int_vec threads = {.items = &pid, .count = 1};
-    if (family->items[parent].threads > 1 && !process_threads(arena, pid, &threads))
-        return;
-    vec_each (thread, &threads) {
-        const int_vec children = children_of_thread(arena, pid, *thread);
-        vec_each (child, &children)
-            add(arena, family, seen, *child, parent);
-    }
+    const int_vec children = children_of(arena, family->items[parent].pid, family->items[parent].threads);
+    vec_each (child, &children)
+        add(arena, family, seen, *child, parent);
 }
 
 relative_vec family_list(struct arena *arena, const int_vec *strangers)
@@ -174,15 +187,13 @@ int_vec family_glance(struct arena *arena, const int_vec *roots)
         vec_push(arena, &met, *root);
     for (size_t i = 0; i < met.count; i++) {
         const pid_t pid = met.items[i];
-        int_vec threads;
-        if (!is_new(arena, &seen, pid) || !process_threads(arena, pid, &threads))
+        const size_t threads = is_new(arena, &seen, pid) ? process_thread_count(pid) : 0;
+        if (!threads)
             continue;
         vec_push(arena, &pids, pid);
-        vec_each (thread, &threads) {
-            const int_vec children = children_of_thread(arena, pid, *thread);
-            vec_each (child, &children)
-                vec_push(arena, &met, *child);
-        }
+        const int_vec children = children_of(arena, pid, threads);
+        vec_each (child, &children)
+            vec_push(arena, &met, *child);
     }
     return pids;
 }
@@ -239,7 +250,8 @@ static void meet_children(struct chase *chase, pid_t pid)
     process_threads(&scratch, pid, &threads);
     vec_each (thread, &threads) {
         meet(chase, *thread);
-        const int_vec children = children_of_thread(&scratch, pid, *thread);
+        int_vec children = {0};
+        add_children_of_thread(&scratch, &children, pid, *thread);
         for (size_t i = children.count; i-- > 0;)
             if (meet(chase, children.items[i]) && process_is_alive(children.items[i]))
                 vec_push(&chase->arena, &chase->processes, children.items[i]);
