@@ -52,8 +52,8 @@ static size_t occurrences(const char *text, const char *part)
 START_TEST(a_thousand_benchmarks_stay_one_usable_page)
 {
     struct function_changes changes[] = {{0}, {.event = hostile, .is_exact = true}};
-    vec_push(&arena, &changes[1].functions, {hostile, hostile, FUNCTION_CHANGED, 10, 50, 1, 5});
-    vec_push(&arena, &changes[1].functions, {"removed", hostile, FUNCTION_GONE, 20, 0, 1, 0});
+    vec_push(&arena, &changes[1].functions, {hostile, hostile, FUNCTION_CHANGED, 10, 50, 1, 5, NULL, NULL});
+    vec_push(&arena, &changes[1].functions, {"removed", hostile, FUNCTION_GONE, 20, 0, 1, 0, NULL, NULL});
     struct suite_verdict suite = {.name = hostile, .baseline = hostile};
     for (size_t i = 1; i <= BENCHMARKS; i++)
         vec_push(&arena, &suite.entries, entry_with(i <= CHANGED ? i : 0, changes));
