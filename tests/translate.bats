@@ -108,8 +108,10 @@ END
 
 # bats test_tags=slow
 @test "more work in libc adds what single-stepping says" {
-    env -i "PATH=$WORKLOADS/translate" stepper few behaviours-static libc 10
-    env -i "PATH=$WORKLOADS/translate" stepper many behaviours-static libc 20
+    # glibc's start measures a string on the stack, which takes more instructions near the end of a page.
+    setarch -R true || skip "address randomisation cannot be turned off here"
+    setarch -R env -i "PATH=$WORKLOADS/translate" stepper few behaviours-static libc 10
+    setarch -R env -i "PATH=$WORKLOADS/translate" stepper many behaviours-static libc 20
     translated behaviours-static libc 10
     counts >>few
     translated behaviours-static libc 20
