@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/columns.h"
 #include "base/file.h"
 #include "base/json_file.h"
 #include "base/text.h"
@@ -27,8 +28,8 @@ static void print_error(struct arena *arena, const struct error *error)
     text_write_wrapped(&terminal, escape_terminal(arena, error->cause), strlen("xstat: "));
     if (error->excerpt[0]) {
         const char *before = escape_terminal(arena, arena_strndup(arena, error->excerpt, error->caret));
-        fprintf(stderr, "    %s\n    %*s^\n", escape_terminal(arena, error->excerpt),
-                (int)escape_width(before), "");
+        fprintf(stderr, "    %s\n    %*s^\n", escape_terminal(arena, error->excerpt), (int)columns_of(before),
+                "");
     }
     const string_vec lines = error->remedy[0] ? text_split(arena, error->remedy, "\n") : (string_vec){0};
     vec_each (line, &lines)

@@ -26,6 +26,22 @@ assert_fits() {
     done
 }
 
+@test "rows of threads fit the window and line up, whatever the names" {
+    pids=()
+    for name in fifteen-letters 日本語のな; do
+        cp "$WORKLOADS/work" "$name"
+        rm -f ready
+        start "./$name" idle 0 ready 0 sleep 20000
+        pids+=("$pid")
+    done
+    on_narrow_terminal "xstat -p ${pids[0]},${pids[1]} --per-thread -I 10 --interval-count 1"
+    assert_output --partial 'CPUs utilized'
+    output=${output//日本語のな/1122334455} # each takes two columns
+    assert_fits
+    mapfile -t places < <(awk '/ page-faults/ { print index($0, " page-faults") }' <<<"$output")
+    assert_equal "${places[*]}" "${places[0]} ${places[0]}"
+}
+
 @test "an unsupported event is shown once on a terminal, and in every interval and thread elsewhere" {
     start work idle 2 ready 0 sleep 20000
     command="xstat -e faults:u,software/config=999/u -p $pid --per-thread -I 10 --interval-count 2"

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/columns.h"
 #include "base/text.h"
 #include "live/glyphs.h"
 
@@ -44,8 +45,8 @@ static struct fitted_column *measure_columns(struct arena *arena, const struct t
                                          .unit = glyphs_escape(arena, table->columns.items[i].unit, unicode)};
         if (wraps)
             wrap(arena, column);
-        const size_t name_width = MAX(glyphs_width(column->above), glyphs_width(column->name));
-        const size_t heading_width = MAX(name_width, glyphs_width(column->unit));
+        const size_t name_width = MAX(columns_of(column->above), columns_of(column->name));
+        const size_t heading_width = MAX(name_width, columns_of(column->unit));
         column->width = MAX(MIN(heading_width, HEADING_WIDTH_MAX), GLYPHS_NUMBER_WIDTH);
     }
     return all;
@@ -68,7 +69,7 @@ static void measure_names(struct arena *arena, const struct table *table, bool u
         while (*at >= ' ' && *at <= '~')
             at++;
         const size_t width =
-            *at ? glyphs_width(glyphs_escape(arena, line->name, unicode)) : (size_t)(at - line->name);
+            *at ? columns_of(glyphs_escape(arena, line->name, unicode)) : (size_t)(at - line->name);
         fit->name_width = MAX(fit->name_width, width);
         if (line->unit)
             fit->unit_width = MAX(fit->unit_width, MIN(strlen(line->unit), UNIT_WIDTH_MAX));

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/columns.h"
 #include "base/text.h"
 #include "live/glyphs.h"
 #include "report/readable.h"
@@ -23,21 +24,22 @@ static size_t put(struct painter *painter, size_t x, size_t y, const char *text,
 {
     if (x < painter->window.width && y < painter->window.height && *text)
         vec_push(painter->arena, &painter->pieces,
-                 {x, y, glyphs_cut(painter->arena, text, painter->window.width - x), ink});
-    return x + glyphs_width(text);
+                 {x, y, columns_head(painter->arena, text, painter->window.width - x), ink});
+    return x + columns_of(text);
 }
 
 static const char *fitted(const struct painter *painter, const char *text, size_t width)
 {
     const bool unicode = painter->window.unicode;
-    return glyphs_shorten(painter->arena, glyphs_escape(painter->arena, text, unicode), width, unicode);
+    return columns_shorten(painter->arena, glyphs_escape(painter->arena, text, unicode), width,
+                           unicode ? "…" : "..");
 }
 
 static void put_in_column(struct painter *painter, const struct fitted_column *column, size_t y,
                           const char *text, enum ink ink)
 {
     const char *shown = fitted(painter, text, column->width);
-    put(painter, column->x + column->width - glyphs_width(shown), y, shown, ink);
+    put(painter, column->x + column->width - columns_of(shown), y, shown, ink);
 }
 
 static void fill(struct painter *painter, size_t x, size_t y, size_t width, enum ink ink)
@@ -186,9 +188,9 @@ static void paint_notes(struct painter *painter)
         const char *first_line =
             text_split(painter->arena, notes->items[notes->count - rows + i], "\n").items[0];
         const char *note = glyphs_escape(painter->arena, first_line, painter->window.unicode);
-        if (glyphs_width(note) > width)
+        if (columns_of(note) > width)
             note = arena_printf(painter->arena, "%s...",
-                                glyphs_cut(painter->arena, note, width - strlen("...")));
+                                columns_head(painter->arena, note, width - strlen("...")));
         put(painter, 0, painter->window.height - 2 - rows + i, note, INK_FAINT);
     }
 }
@@ -197,7 +199,7 @@ static void paint_notes(struct painter *painter)
 static void add_wrapped(const struct painter *painter, string_vec *lines, const char *text)
 {
     while (*text) {
-        size_t length = strlen(glyphs_cut(painter->arena, text, painter->window.width));
+        size_t length = strlen(columns_head(painter->arena, text, painter->window.width));
         const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
         if (space && space > text)
             length = (size_t)(space - text);
@@ -269,7 +271,7 @@ static void paint_keys(struct painter *painter, const struct board *board, const
     for (size_t i = 0, x = 0; i < LENGTH(keys); i++) {
         if (!keys[i].key)
             continue;
-        if (x + glyphs_width(keys[i].key) + 1 + strlen(keys[i].action) > painter->window.width)
+        if (x + columns_of(keys[i].key) + 1 + strlen(keys[i].action) > painter->window.width)
             return;
         x = put(painter, x, y, keys[i].key, INK_KEY);
         x = put(painter, x + 1, y, keys[i].action, INK_PLAIN) + FIT_GAP;

@@ -4,16 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <wchar.h>
 
+#include "base/columns.h"
 #include "base/utf8.h"
-
-// Negative if it cannot be shown.
-static int width_at(const char *text, size_t *length)
-{
-    const int32_t code = utf8_decode(text, length);
-    return utf8_is_unsafe(code) ? -1 : wcwidth((wchar_t)code);
-}
 
 // Terminals disagree about characters that have no width, but for one accent on a letter.
 static bool is_accent(const char *text)
@@ -28,7 +21,7 @@ const char *glyphs_escape(struct arena *arena, const char *text, bool unicode)
     char *escaped = arena_alloc(arena, strlen(text) + 1, strlen("\\x00")), *end = escaped;
     bool has_base = false;
     for (size_t length = 0; *text; text += length) {
-        const int width = width_at(text, &length);
+        const int width = columns_at(text, &length);
         const bool is_kept =
             (unicode || length == 1) && (width > 0 || (!width && has_base && is_accent(text)));
         for (size_t i = 0; i < length && !is_kept; i++)
@@ -38,45 +31,6 @@ const char *glyphs_escape(struct arena *arena, const char *text, bool unicode)
         has_base = is_kept;
     }
     return escaped;
-}
-
-size_t glyphs_width(const char *text)
-{
-    size_t width = 0;
-    for (size_t length = 0; *text; text += length)
-        width += (size_t)abs(width_at(text, &length));
-    return width;
-}
-
-// The end of the longest start that is no wider.
-static const char *after(const char *text, size_t width)
-{
-    for (size_t length = 0; *text; text += length) {
-        const size_t next = (size_t)abs(width_at(text, &length));
-        if (next > width)
-            break;
-        width -= next;
-    }
-    return text;
-}
-
-const char *glyphs_cut(struct arena *arena, const char *text, size_t width)
-{
-    return arena_strndup(arena, text, (size_t)(after(text, width) - text));
-}
-
-// The end gets the larger half, because that is where a thread has its id and a cgroup its own name.
-const char *glyphs_shorten(struct arena *arena, const char *text, size_t width, bool unicode)
-{
-    const char *gap = unicode ? "…" : "..";
-    const size_t whole = glyphs_width(text);
-    if (whole <= width || width <= glyphs_width(gap))
-        return glyphs_cut(arena, text, width);
-    const size_t kept = width - glyphs_width(gap), tail_width = kept - kept / 2;
-    const char *tail = after(text, whole - tail_width);
-    if (glyphs_width(tail) > tail_width)
-        tail = after(tail, 2); // past a wide character
-    return arena_printf(arena, "%s%s%s", glyphs_cut(arena, text, kept / 2), gap, tail);
 }
 
 static int decimals_for(double size)

@@ -30,30 +30,6 @@ const char *escape_terminal(struct arena *arena, const char *text)
     return escape_unsafe(arena, text, "");
 }
 
-size_t escape_width(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
-}
-
-static const char *after_characters(const char *text, size_t count)
-{
-    for (; *text && (count || (*text & 0xc0) == 0x80); text++)
-        count -= (*text & 0xc0) != 0x80;
-    return text;
-}
-
-const char *escape_shorten(struct arena *arena, const char *text, size_t width)
-{
-    const size_t whole = escape_width(text), kept = width > 3 ? width - 3 : 0;
-    if (whole <= width)
-        return text;
-    return arena_printf(arena, "%.*s...%s", (int)(after_characters(text, kept - kept / 2) - text), text,
-                        after_characters(text, whole - kept / 2));
-}
-
 static void write_field(FILE *out, const char *guard, const char *text, const char *separator)
 {
     if (!strpbrk(text, "\"\n") && !strstr(text, separator) && !(*guard && strchr(separator, *guard))) {

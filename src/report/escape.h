@@ -8,10 +8,6 @@
 
 // Control characters and invalid UTF-8 become \xNN. The text itself is returned if it has none.
 const char *escape_terminal(struct arena *arena, const char *text);
-size_t escape_width(const char *text); // in characters
-
-// At most that many characters, with "..." in place of the middle.
-const char *escape_shorten(struct arena *arena, const char *text, size_t width);
 
 // Quoted as in RFC 4180 if it holds the separator, a quote or a newline.
 void escape_csv_field(FILE *out, const char *text, const char *separator);

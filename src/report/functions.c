@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/columns.h"
 #include "base/notes.h"
 #include "base/real.h"
 #include "base/text.h"
@@ -182,7 +183,7 @@ static void write_text_table(const struct report *report, struct arena *arena, c
     int widths[FUNCTION] = {0};
     vec_each (line, &table->lines)
         for (size_t i = 0; i < FUNCTION; i++)
-            widths[i] = MAX(widths[i], (int)escape_width(line->cells[i]));
+            widths[i] = MAX(widths[i], (int)columns_of(line->cells[i]));
     fprintf(report->out, "\n %s%s%s\n", report_colour(report, COLOUR_BOLD),
             escape_terminal(arena, table->title), off);
     vec_each (line, &table->lines) {

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/columns.h"
 #include "base/text.h"
 #include "report/escape.h"
 #include "report/findings.h"
@@ -27,7 +28,7 @@ static void write_row(FILE *out, struct arena *arena, const struct suite_row *he
         if (i == SUITE_VERDICT && is_loud)
             fprintf(out, "| **%s** ", row->cells[i]);
         else
-            markdown_write_cell(out, escape_shorten(arena, row->cells[i], CELL_WIDTH));
+            markdown_write_cell(out, columns_shorten(arena, row->cells[i], CELL_WIDTH, "..."));
     }
     fputs("|\n", out);
 }
@@ -55,7 +56,7 @@ static void write_sentence(FILE *out, struct arena *arena, const char *sentence)
 {
     const string_vec lines = text_split(arena, sentence, "\n");
     fputc('\n', out);
-    markdown_write_paragraph(out, escape_shorten(arena, lines.items[0], SENTENCE_WIDTH));
+    markdown_write_paragraph(out, columns_shorten(arena, lines.items[0], SENTENCE_WIDTH, "..."));
     for (size_t i = 1; i < lines.count; i++)
         fprintf(out, "%s    %s\n", i == 1 ? "\n" : "", escape_terminal(arena, lines.items[i]));
 }
@@ -67,12 +68,12 @@ static bool write_details(const struct report *report, struct arena *arena, cons
     const bool has_functions = suite_entry_shows_functions(entry);
     const string_vec sentences = suite_entry_sentences(arena, entry);
     if (sentences.count)
-        markdown_write_title(out, escape_shorten(arena, entry->name, CELL_WIDTH));
+        markdown_write_title(out, columns_shorten(arena, entry->name, CELL_WIDTH, "..."));
     for (size_t i = 0; i < sentences.count && i < SENTENCES_SHOWN; i++)
         write_sentence(out, arena, sentences.items[i]);
     if (has_functions)
         functions_write_markdown(out, &entry->comparison, functions_top(report),
-                                 escape_shorten(arena, entry->name, CELL_WIDTH));
+                                 columns_shorten(arena, entry->name, CELL_WIDTH, "..."));
     return sentences.count || has_functions;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/columns.h"
 #include "base/text.h"
 #include "report/escape.h"
 #include "report/markdown.h"
@@ -152,7 +153,7 @@ static void write_text_line(FILE *out, const struct line *line, const size_t *wi
     int due = 1;
     for (enum column column = 0; column < LINE_COLUMNS; column++) {
         const char *cell = line->cells[column];
-        const int padding = (int)(widths[column] - escape_width(cell));
+        const int padding = (int)(widths[column] - columns_of(cell));
         if (*cell) {
             fprintf(out, "%*s%s", due + (is_number(column) ? padding : 0), "", cell);
             due = is_number(column) ? 0 : padding;
@@ -172,7 +173,7 @@ static size_t measure(struct arena *arena, line_vec *lines, size_t *widths)
         widths[column] = 0;
         vec_each (line, lines) {
             line->cells[column] = escape_terminal(arena, line->cells[column]);
-            widths[column] = MAX(widths[column], escape_width(line->cells[column]));
+            widths[column] = MAX(widths[column], columns_of(line->cells[column]));
         }
         whole += widths[column] ? widths[column] + 2 : 0;
     }
@@ -195,7 +196,7 @@ static line_vec fitted_lines(struct arena *arena, const struct report *report, c
     if (widths[MOST_IN] > NARROWEST)
         widths[MOST_IN] -= MIN(whole - report->columns, widths[MOST_IN] - NARROWEST);
     vec_each (line, &lines)
-        line->cells[MOST_IN] = escape_shorten(arena, line->cells[MOST_IN], widths[MOST_IN]);
+        line->cells[MOST_IN] = columns_shorten(arena, line->cells[MOST_IN], widths[MOST_IN], "...");
     return lines;
 }
 

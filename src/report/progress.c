@@ -1,5 +1,6 @@
 #include "report/progress.h"
 
+#include "base/columns.h"
 #include "report/escape.h"
 #include "report/text.h"
 
@@ -12,7 +13,7 @@ void progress_draw(const struct report *terminal, double share, const char *acti
     fprintf(terminal->out, "\r %s", report_colour(terminal, COLOUR_CYAN));
     text_write_bar(terminal, share, WIDTH);
     fprintf(terminal->out, "%s  %s\033[K", report_colour(terminal, COLOUR_OFF),
-            escape_shorten(&scratch, escape_terminal(&scratch, activity), room));
+            columns_shorten(&scratch, escape_terminal(&scratch, activity), room, "..."));
     fflush(terminal->out);
     arena_free(&scratch);
 }

@@ -1,6 +1,6 @@
 #include "report/svg.h"
 
-#include "report/escape.h"
+#include "base/columns.h"
 #include "report/history.h"
 #include "report/readable.h"
 
@@ -60,9 +60,7 @@ static void write_level(const struct page *page, const char *label, int percent)
 // SVG's text does not wrap, so a long label keeps only its end, where paths differ.
 static const char *shortened(struct arena *arena, const char *label)
 {
-    const char *end = label;
-    while (escape_width(end) > LABEL_MAX || (*end & 0xc0) == 0x80)
-        end++;
+    const char *end = columns_tail(label, LABEL_MAX);
     return end == label ? label : arena_printf(arena, "…%s", end);
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/columns.h"
 #include "report/escape.h"
 #include "report/findings.h"
 #include "report/functions.h"
@@ -23,8 +24,7 @@ struct writer {
 static void write_padded(const struct writer *writer, enum colour colour, const char *text, int width)
 {
     fprintf(writer->out, "%s%s%s%*s", colour ? report_colour(writer->report, colour) : "", text,
-            colour ? report_colour(writer->report, COLOUR_OFF) : "", MAX(width - (int)escape_width(text), 0),
-            "");
+            colour ? report_colour(writer->report, COLOUR_OFF) : "", columns_padding(text, width), "");
 }
 
 static const char *side_tag(struct writer *writer, size_t side)

@@ -5,6 +5,7 @@
 
 #include "arch/attr.h"
 #include "base/clock.h"
+#include "base/columns.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "report/escape.h"
@@ -76,8 +77,9 @@ static void write_function(const struct report *report, struct arena *arena,
             row->value, hits_width(profile), (uintmax_t)row->hits);
     if (!isnan(row->latency))
         fprintf(report->out, " %9.1f", row->latency);
-    fprintf(report->out, "  %-7s %s%-*s%s  %s\n", row->key.context, report_colour(report, COLOUR_BOLD),
-            name_width, escape_terminal(arena, row->display.perf_name), report_colour(report, COLOUR_OFF),
+    const char *name = escape_terminal(arena, row->display.perf_name);
+    fprintf(report->out, "  %-7s %s%s%*s%s  %s\n", row->key.context, report_colour(report, COLOUR_BOLD), name,
+            columns_padding(name, name_width), "", report_colour(report, COLOUR_OFF),
             escape_terminal(arena, text_basename(row->key.file)));
 }
 
@@ -102,7 +104,7 @@ void text_write_profile(const struct report *report, const struct result *result
     int name_width = (int)sizeof "function" - 1;
     vec_each (row, &result->rows)
         if (row->key.kind == ROW_FUNCTION)
-            name_width = MAX(name_width, (int)escape_width(row->display.perf_name));
+            name_width = MAX(name_width, (int)columns_of(escape_terminal(&scratch, row->display.perf_name)));
     name_width = MIN(name_width, NAME_WIDTH_MAX);
     write_profile_heading(report, escape_terminal(&scratch, profile->event), profile);
     if (profile->hits) {

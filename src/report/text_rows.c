@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/columns.h"
 #include "base/map.h"
 #include "report/escape.h"
 #include "report/perf_lines.h"
@@ -86,7 +87,7 @@ static const char *remarks_of(struct writer *writer, const struct row *row)
 
 static void widen(int *width, const char *text)
 {
-    *width = MAX(*width, (int)escape_width(text));
+    *width = MAX(*width, (int)columns_of(text));
 }
 
 static int prefix_width(const struct writer *writer)
@@ -97,6 +98,21 @@ static int prefix_width(const struct writer *writer)
            (division_is_topology(division) ? (int)strlen("cpus ") : 0);
 }
 
+// The spaces after a task's name, which words such as <not supported> may take when the counts are narrower.
+static int room_after_id(struct writer *writer, const struct row *row)
+{
+    if (!division_is_task(writer->result->division) || row->key.kind != ROW_EVENT ||
+        status_has_value(row->status))
+        return 0;
+    return columns_padding(escaped(writer, row->display.perf_id), writer->id_width);
+}
+
+static int metric_start(const struct writer *writer)
+{
+    return prefix_width(writer) + writer->value_width + 1 + writer->unit_width + 1 + writer->name_width +
+           writer->cgroup_width;
+}
+
 // The counts give up their margin last, since it lines them up with the times below.
 static void fit_columns(struct writer *writer)
 {
@@ -104,14 +120,14 @@ static void fit_columns(struct writer *writer)
     struct perf_lines lines = {.result = writer->result, .shows_totals = true};
     for (struct perf_line line; perf_lines_next(&lines, &line);) {
         if (line.event)
-            widen(&values, value_text(writer, line.event));
+            values = MAX(values,
+                         (int)columns_of(value_text(writer, line.event)) - room_after_id(writer, line.event));
         if (line.metric)
             widen(&labels, perf_metric_text(&writer->arena, line.metric).label);
         widen(&remarks, remarks_of(writer, line.row));
     }
     writer->metric_width = labels ? (int)strlen(" # ") + METRIC_VALUE_WIDTH + 1 + labels : 0;
-    const int others = prefix_width(writer) + 1 + writer->unit_width + 1 + writer->name_width +
-                       writer->cgroup_width + writer->metric_width + remarks;
+    const int others = metric_start(writer) - writer->value_width + writer->metric_width + remarks;
     writer->value_width = MAX(values, MIN(VALUE_WIDTH, (int)writer->report->columns - others));
 }
 
@@ -129,9 +145,10 @@ static void measure_columns(struct writer *writer)
     vec_each (row, &writer->result->rows) {
         if (!perf_is_in_table(writer->result, row))
             continue;
-        widen(&writer->id_width, row->display.perf_id);
+        widen(&writer->id_width, escaped(writer, row->display.perf_id));
         if (row->key.cgroup)
-            writer->cgroup_width = MAX(writer->cgroup_width, (int)strlen(row->key.cgroup) + 1);
+            writer->cgroup_width =
+                MAX(writer->cgroup_width, (int)columns_of(escaped(writer, row->key.cgroup)) + 1);
         if (row->key.kind == ROW_EVENT) {
             widen(&writer->unit_width, row->unit);
             widen(&writer->name_width, name_of(writer, row));
@@ -151,8 +168,12 @@ static void write_prefix(struct writer *writer, const struct row *row)
     if (!isnan(writer->result->time))
         fprintf(writer->out, "%*s ", writer->time_width,
                 number_fixed(writer->result->time, writer->is_narrow ? 3 : 9).text);
-    if (division != BY_NOTHING)
-        fprintf(writer->out, "%-*s ", writer->id_width, escaped(writer, row->display.perf_id));
+    if (division != BY_NOTHING) {
+        const char *id = escaped(writer, row->display.perf_id);
+        const int room = room_after_id(writer, row);
+        const int lent = room ? MAX((int)columns_of(value_text(writer, row)) - writer->value_width, 0) : 0;
+        fprintf(writer->out, "%s%*s ", id, columns_padding(id, writer->id_width - lent), "");
+    }
     if (division_is_topology(division))
         fprintf(writer->out, "%4s ", number_fixed(row->display.places, 0).text);
 }
@@ -177,12 +198,13 @@ static int write_event(struct writer *writer, const struct perf_line *line)
         const char *name = name_of(writer, event);
         fprintf(writer->out, "%*s %-*s %s", writer->value_width, value_text(writer, event),
                 writer->unit_width, escaped(writer, event->unit), name);
-        padding = MAX(writer->name_width - (int)escape_width(name), 0);
+        padding = columns_padding(name, writer->name_width);
     }
     if (!line->row->key.cgroup)
         return padding + writer->cgroup_width;
-    fprintf(writer->out, "%*s %s", padding, "", escaped(writer, line->row->key.cgroup));
-    return writer->cgroup_width - (int)strlen(line->row->key.cgroup) - 1;
+    const char *cgroup = escaped(writer, line->row->key.cgroup);
+    fprintf(writer->out, "%*s %s", padding, "", cgroup);
+    return columns_padding(cgroup, writer->cgroup_width - 1);
 }
 
 static const char *alarm_colour(const struct report *report, enum alarm alarm)
@@ -211,7 +233,11 @@ static int write_metric(struct writer *writer, const struct row *metric, int pad
     if (!metric)
         return padding + writer->metric_width;
     const struct metric_text text = perf_metric_text(&writer->arena, metric);
-    fprintf(writer->out, "%*s # ", padding, "");
+    // It leaves its column for the spaces before it, rather than wrap.
+    const int end =
+        metric_start(writer) + (int)strlen(" # ") + METRIC_VALUE_WIDTH + 1 + (int)columns_of(text.label);
+    const int moved = writer->is_narrow ? MIN(MAX(end - (int)writer->report->columns, 0), padding) : 0;
+    fprintf(writer->out, "%*s # ", padding - moved, "");
     int written = write_metric_value(writer, metric, &text, METRIC_VALUE_WIDTH);
     written += fprintf(writer->out, " %s", escaped(writer, text.label));
     return MAX(writer->metric_width - written - (int)strlen(" # "), 0);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/columns.h"
 #include "base/text.h"
 #include "report/escape.h"
 #include "report/findings.h"
@@ -21,7 +22,7 @@ static void add_row(struct arena *arena, struct table *table, struct suite_row r
     for (size_t i = 0; i < SUITE_COLUMNS; i++) {
         const bool is_shown = table->rows.count ? table->rows.items->cells[i] != NULL : row.cells[i] != NULL;
         row.cells[i] = is_shown ? escape_terminal(arena, row.cells[i]) : NULL;
-        table->widths[i] = MAX(table->widths[i], is_shown ? escape_width(row.cells[i]) : 0);
+        table->widths[i] = MAX(table->widths[i], is_shown ? columns_of(row.cells[i]) : 0);
     }
     vec_push(arena, &table->rows, row);
 }
@@ -44,8 +45,8 @@ static void write_row(const struct report *report, struct arena *arena, const st
     for (size_t i = 0; i < SUITE_COLUMNS; i++) {
         if (!table->widths[i])
             continue;
-        const char *cell = escape_shorten(arena, table->rows.items[index].cells[i], table->widths[i]);
-        const size_t padding = table->widths[i] - escape_width(cell);
+        const char *cell = columns_shorten(arena, table->rows.items[index].cells[i], table->widths[i], "...");
+        const size_t padding = table->widths[i] - columns_of(cell);
         const bool is_right = i == SUITE_OLD || i == SUITE_NEW, is_coloured = !index || i == SUITE_VERDICT;
         blanks += is_right ? padding : 0;
         if (*cell) {

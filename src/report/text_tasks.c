@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/columns.h"
 #include "base/map.h"
 #include "base/real.h"
 #include "base/text.h"
@@ -245,12 +246,12 @@ static void measure(struct table *table)
 {
     table->name_width = strlen(name_heading(table));
     vec_each (line, &table->lines)
-        table->name_width = MAX(table->name_width, escape_width(line->name));
+        table->name_width = MAX(table->name_width, columns_of(line->name));
     vec_each (column, &table->columns) {
-        column->width = MAX(escape_width(heading_line(table, column, true)),
-                            escape_width(heading_line(table, column, false)));
+        column->width = MAX(columns_of(heading_line(table, column, true)),
+                            columns_of(heading_line(table, column, false)));
         for (size_t line = 0; line < table->lines.count; line++)
-            column->width = MAX(column->width, escape_width(column->texts[line]));
+            column->width = MAX(column->width, columns_of(column->texts[line]));
     }
 }
 
@@ -261,9 +262,9 @@ static void write_line(const struct table *table, const char *name, const struct
     FILE *out = table->report->out;
     const bool is_plain = colour == COLOUR_OFF;
     fprintf(out, " %s%s", is_plain ? "" : report_colour(table->report, colour), name);
-    size_t padding = table->name_width - escape_width(name);
+    size_t padding = table->name_width - columns_of(name);
     for (size_t i = 0; i < texts->count; i++) {
-        padding += GAP + first[i].width - escape_width(texts->items[i]);
+        padding += GAP + first[i].width - columns_of(texts->items[i]);
         if (!*texts->items[i])
             continue;
         fprintf(out, "%*s%s", (int)padding, "", texts->items[i]);

@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include <locale.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/columns.h"
 #include "live/frame.h"
 #include "live/glyphs.h"
 
@@ -186,13 +186,11 @@ static bool is_within(const struct piece *piece, struct window window)
     for (const char *at = piece->text; *at; at++)
         if ((unsigned char)*at < ' ' || (!window.unicode && *at & 0x80))
             return false;
-    return piece->y < window.height && piece->x + glyphs_width(piece->text) <= window.width;
+    return piece->y < window.height && piece->x + columns_of(piece->text) <= window.width;
 }
 
 START_TEST(any_board_fits_any_window_as_plain_text)
 {
-    ck_assert(setlocale(LC_CTYPE, "C.UTF-8"));
-    ck_assert_uint_eq(glyphs_width("日本e\xcc\x81"), 5);
     for (int trial = 0; trial < 200; trial++) {
         struct board board = random_board();
         struct view view = view_first(&board, NULL, 0);

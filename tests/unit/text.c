@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/columns.h"
 #include "base/json_writer.h"
 #include "base/map.h"
 #include "base/number.h"
@@ -45,6 +46,31 @@ START_TEST(any_bytes_become_valid_text_without_controls)
 }
 END_TEST
 
+// The widths are those of Unicode's East Asian Width property, and none for a combining mark.
+START_TEST(shortened_text_fits_its_columns_and_keeps_characters_whole)
+{
+    static const struct {
+        const char *text;
+        size_t columns;
+    } letters[] = {{"a", 1}, {"ß", 1}, {"語", 2}, {"e\xcc\x81", 1}};
+    for (int trial = 0; trial < 2000; trial++) {
+        const char *text = "";
+        size_t columns = 0;
+        for (size_t count = random_below(12); count--;) {
+            const size_t i = random_below(LENGTH(letters));
+            text = arena_printf(&arena, "%s%s", text, letters[i].text);
+            columns += letters[i].columns;
+        }
+        ck_assert_uint_eq(columns_of(text), columns);
+        const size_t width = random_below(20);
+        const char *shortened = columns_shorten(&arena, text, width, "...");
+        ck_assert(columns <= width ? strcmp(shortened, text) == 0 : columns_of(shortened) + 2 >= width);
+        ck_assert_uint_le(columns_of(shortened), width);
+        ck_assert(strcmp(escape_terminal(&arena, shortened), shortened) == 0 && !strstr(shortened, ".\xcc"));
+    }
+}
+END_TEST
+
 START_TEST(fixed_numbers_agree_with_printf)
 {
     for (int trial = 0; trial < 20000; trial++) {
@@ -78,6 +104,7 @@ END_TEST
 void add_text_tests(Suite *suite)
 {
     ADD_TESTS(suite, "text", any_bytes_become_json_and_valid_text_survives,
-              any_bytes_become_valid_text_without_controls, fixed_numbers_agree_with_printf,
+              any_bytes_become_valid_text_without_controls,
+              shortened_text_fits_its_columns_and_keeps_characters_whole, fixed_numbers_agree_with_printf,
               a_map_keeps_the_first_value_of_each_key);
 }
