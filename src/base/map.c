@@ -61,3 +61,15 @@ size_t map_intern_string(struct arena *arena, struct map *map, const char *key, 
 {
     return map_intern(arena, map, key, strlen(key), value);
 }
+
+bool map_add(struct arena *arena, struct map *map, const void *key, size_t key_size)
+{
+    const size_t count = map->count;
+    map_intern(arena, map, key, key_size, count);
+    return map->count > count;
+}
+
+bool map_add_string(struct arena *arena, struct map *map, const char *key)
+{
+    return map_add(arena, map, key, strlen(key));
+}

@@ -25,3 +25,7 @@ size_t map_find_string(const struct map *map, const char *key);
 // The key's value. A new key is copied and given `value`.
 size_t map_intern(struct arena *arena, struct map *map, const void *key, size_t key_size, size_t value);
 size_t map_intern_string(struct arena *arena, struct map *map, const char *key, size_t value);
+
+// For a map that serves as a set. False if the key was there already.
+bool map_add(struct arena *arena, struct map *map, const void *key, size_t key_size);
+bool map_add_string(struct arena *arena, struct map *map, const char *key);

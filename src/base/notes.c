@@ -9,6 +9,6 @@ void notes_add(struct notes *notes, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    if (map_intern_string(notes->arena, &notes->seen, line, notes->lines.count) == notes->lines.count)
+    if (map_add_string(notes->arena, &notes->seen, line))
         vec_push(notes->arena, &notes->lines, arena_strdup(notes->arena, line));
 }

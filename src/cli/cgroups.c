@@ -71,7 +71,7 @@ static string_vec distinct(struct arena *arena, const string_vec *names)
     string_vec kept = {0};
     struct map seen = {0};
     vec_each (name, names)
-        if (map_intern_string(arena, &seen, *name, kept.count) == kept.count)
+        if (map_add_string(arena, &seen, *name))
             vec_push(arena, &kept, *name);
     return kept;
 }

@@ -76,7 +76,7 @@ static bool check_variables(const struct options *options, struct error *error)
     for (size_t i = 0; i < options->variables.count; i++) {
         const char *variable = options->variables.items[i];
         const size_t length = strcspn(variable, "=");
-        if (map_intern(options->arena, &seen, variable, length, i) == i)
+        if (map_add(options->arena, &seen, variable, length))
             continue;
         error_set(error, "--env holds for all commands, and names %.*s twice", (int)length, variable);
         return remedy(error, "start each command with its own: 'NAME=VALUE command'");
@@ -110,7 +110,7 @@ static void number_twins(struct arena *arena, const job_vec *jobs)
 {
     struct map seen = {0};
     for (size_t i = 0; i < jobs->count; i++)
-        if (map_intern_string(arena, &seen, utf8_repair(arena, jobs->items[i].name), i) != i)
+        if (!map_add_string(arena, &seen, utf8_repair(arena, jobs->items[i].name)))
             jobs->items[i].name = arena_printf(arena, "%s #%zu", jobs->items[i].name, i + 1);
 }
 

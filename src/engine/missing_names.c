@@ -131,7 +131,7 @@ void missing_names_note(const struct setup *setup, const struct profile *profile
     struct map weighed = {0};
     for (size_t i = 0; i < MIN(profile->top, profile->functions.count); i++) {
         const struct function_cost *function = &profile->functions.items[i];
-        if (!lacks_name(function) || map_intern_string(&scratch, &weighed, function->file, i) != i)
+        if (!lacks_name(function) || !map_add_string(&scratch, &weighed, function->file))
             continue;
         if (function->context == CONTEXT_KERNEL) {
             notes_add(

@@ -180,7 +180,7 @@ static bool add_event(struct tables *tables, const struct source *source, const 
     if (!event.alias.name)
         return true;
     const char *key = arena_printf(arena, "%s/%s", event.pmu ? event.pmu : "", event.alias.name);
-    if (map_intern_string(arena, seen, text_lower(arena, key), events->count) == events->count)
+    if (map_add_string(arena, seen, text_lower(arena, key)))
         vec_push(arena, events, event);
     return true;
 }

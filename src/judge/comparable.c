@@ -109,7 +109,7 @@ static const char *own_formula_difference(struct arena *arena, const struct resu
     vec_push(arena, &names, metric);
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        if (!*name || map_intern_string(arena, &seen, name, i) != i)
+        if (!*name || !map_add_string(arena, &seen, name))
             continue;
         const struct condition of_formula = {arena_printf(arena, "formula of %s", name),
                                              own_formula(arena, base, name), own_formula(arena, other, name),

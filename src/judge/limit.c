@@ -126,7 +126,7 @@ limit_vec limit_defaults(struct arena *arena, const struct result *baseline)
     limit_vec limits = {0};
     struct map seen = {0};
     vec_each (name, &names)
-        if (map_intern_string(arena, &seen, *name, limits.count) == limits.count)
+        if (map_add_string(arena, &seen, *name))
             vec_push(arena, &limits,
                      {*name, "+2%", 2, .is_max = true, .is_relative = true, .is_default = true});
     return limits;

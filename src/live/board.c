@@ -199,7 +199,7 @@ static void fill_total(struct builder *builder, const size_t *columns)
     struct map taken = {0};
     for (size_t i = 0; i < rows->count; i++) {
         const char *place = columns[i] == NO_INDEX ? NULL : place_of(scratch, &rows->items[i], columns[i]);
-        if (place && map_intern(scratch, &taken, place, strlen(place), i) == i)
+        if (place && map_add(scratch, &taken, place, strlen(place)))
             places[i] = place;
     }
     board->total = new_line(board, "total");

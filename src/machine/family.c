@@ -7,56 +7,31 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/cpuset.h"
 #include "base/file.h"
 #include "base/map.h"
-
-// The fields of /proc/PID/stat, as proc(5) numbers them.
-enum {
-    PARENT = 4,
-    FLAGS = 9,
-    MINOR_FAULTS,
-    CHILDREN_MINOR_FAULTS,
-    MAJOR_FAULTS,
-    CHILDREN_MAJOR_FAULTS,
-    USER,
-    SYSTEM,
-    CHILDREN_USER,
-    CHILDREN_SYSTEM,
-    THREADS = 20,
-    VIRTUAL_BYTES = 23,
-    RESIDENT_PAGES,
-    IGNORED_SIGNALS = 33,
-    FIELDS,
-};
+#include "machine/task_stat.h"
 
 enum { FORKED_WITHOUT_EXEC = 0x40 }; // PF_FORKNOEXEC
 
-static bool read_stat(struct arena *arena, pid_t pid, struct relative *relative)
+static bool read_stat(pid_t pid, struct relative *relative)
 {
-    const char *stat = file_read_value(arena, arena_printf(arena, "/proc/%d/stat", pid));
-    char *at = stat ? strrchr(stat, ')') : NULL;
-    if (!at || strlen(at) < strlen(") S "))
+    struct task_stat stat;
+    if (!task_stat_read(pid, false, &stat))
         return false;
-    at += strlen(") S");
-    uint64_t fields[FIELDS] = {0};
-    for (size_t i = PARENT; i < FIELDS; i++)
-        fields[i] = strtoull(at, &at, 10);
-    const int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
     *relative = (struct relative){
         .pid = pid,
         .living_thread = pid,
         .parent = NO_INDEX,
-        .threads = fields[THREADS],
-        .virtual_bytes = fields[VIRTUAL_BYTES],
-        .resident_bytes = fields[RESIDENT_PAGES] * (uint64_t)getpagesize(),
-        .has_own_program = !(fields[FLAGS] & FORKED_WITHOUT_EXEC),
-        .ignores_children = fields[IGNORED_SIGNALS] >> (SIGCHLD - 1) & 1,
-        .times = {(int64_t)(fields[USER] + fields[CHILDREN_USER]) * tick_ns,
-                  (int64_t)(fields[SYSTEM] + fields[CHILDREN_SYSTEM]) * tick_ns},
-        .minor_faults = fields[MINOR_FAULTS] + fields[CHILDREN_MINOR_FAULTS],
-        .major_faults = fields[MAJOR_FAULTS] + fields[CHILDREN_MAJOR_FAULTS],
+        .threads = stat.fields[STAT_THREADS],
+        .virtual_bytes = stat.fields[STAT_VIRTUAL_BYTES],
+        .resident_bytes = stat.fields[STAT_RESIDENT_PAGES] * (uint64_t)getpagesize(),
+        .has_own_program = !(stat.fields[STAT_FLAGS] & FORKED_WITHOUT_EXEC),
+        .ignores_children = stat.fields[STAT_IGNORED_SIGNALS] >> (SIGCHLD - 1) & 1,
+        .times = {task_stat_ns(&stat, STAT_USER) + task_stat_ns(&stat, STAT_CHILDREN_USER),
+                  task_stat_ns(&stat, STAT_SYSTEM) + task_stat_ns(&stat, STAT_CHILDREN_SYSTEM)},
+        .minor_faults = stat.fields[STAT_MINOR_FAULTS] + stat.fields[STAT_CHILDREN_MINOR_FAULTS],
+        .major_faults = stat.fields[STAT_MAJOR_FAULTS] + stat.fields[STAT_CHILDREN_MAJOR_FAULTS],
     };
     return true;
 }
@@ -68,7 +43,7 @@ static void find_memory(struct arena *arena, struct relative *relative)
     process_threads(arena, relative->pid, &threads);
     vec_each (thread, &threads) {
         struct relative seen;
-        if (!read_stat(arena, *thread, &seen) || !seen.virtual_bytes)
+        if (!read_stat(*thread, &seen) || !seen.virtual_bytes)
             continue;
         relative->living_thread = *thread;
         relative->virtual_bytes = seen.virtual_bytes;
@@ -79,20 +54,32 @@ static void find_memory(struct arena *arena, struct relative *relative)
 
 bool family_read(struct arena *arena, pid_t pid, struct relative *relative)
 {
-    if (!read_stat(arena, pid, relative))
+    if (!read_stat(pid, relative))
         return false;
     if (!relative->virtual_bytes && relative->threads > 1)
         find_memory(arena, relative);
     return true;
 }
 
+static bool is_new(struct arena *arena, struct map *seen, pid_t pid)
+{
+    return map_add(arena, seen, &pid, sizeof pid);
+}
+
+// xstat may be in the family that it looks at, and is passed over.
+static struct map all_but_xstat(struct arena *arena)
+{
+    struct map seen = {0};
+    is_new(arena, &seen, getpid());
+    return seen;
+}
+
 static void add(struct arena *arena, relative_vec *family, struct map *seen, pid_t pid, size_t parent)
 {
     struct relative relative;
     // An orphan may be met twice, under its old parent and its new one.
-    if (map_find(seen, &pid, sizeof pid) != NO_INDEX || !family_read(arena, pid, &relative))
+    if (!is_new(arena, seen, pid) || !family_read(arena, pid, &relative))
         return;
-    map_intern(arena, seen, &pid, sizeof pid, family->count);
     relative.parent = parent;
     vec_push(arena, family, relative);
 }
@@ -151,9 +138,7 @@ relative_vec family_list(struct arena *arena, const int_vec *strangers)
 relative_vec family_of(struct arena *arena, const int_vec *roots)
 {
     relative_vec family = {0};
-    struct map seen = {0};
-    const pid_t own = getpid();
-    map_intern(arena, &seen, &own, sizeof own, 0);
+    struct map seen = all_but_xstat(arena);
     vec_each (root, roots)
         add(arena, &family, &seen, *root, NO_INDEX);
     for (size_t i = 0; i < family.count; i++)
@@ -171,18 +156,10 @@ bool family_is_same(const relative_vec *a, const relative_vec *b)
     return true;
 }
 
-// True the first time.
-static bool is_new(struct arena *arena, struct map *seen, pid_t pid)
-{
-    const size_t count = seen->count;
-    return map_intern(arena, seen, &pid, sizeof pid, count) == count;
-}
-
 int_vec family_glance(struct arena *arena, const int_vec *roots)
 {
     int_vec met = {0}, pids = {0};
-    struct map seen = {0};
-    is_new(arena, &seen, getpid());
+    struct map seen = all_but_xstat(arena);
     vec_each (root, roots)
         vec_push(arena, &met, *root);
     for (size_t i = 0; i < met.count; i++) {
@@ -263,8 +240,7 @@ void family_chase(const int_vec *roots, void (*seize)(pid_t thread))
 {
     enum { MOST_LOOKS = 64, QUIET_LOOKS = 3, FORK_US = 500 };
     struct chase chase = {.seize = seize};
-    const pid_t own = getpid();
-    map_intern(&chase.arena, &chase.seen, &own, sizeof own, 0);
+    chase.seen = all_but_xstat(&chase.arena);
     vec_each (root, roots)
         vec_push(&chase.arena, &chase.processes, *root);
     for (unsigned looks = 0, quiet = 0; looks < MOST_LOOKS && quiet < QUIET_LOOKS; looks++) {

@@ -11,6 +11,7 @@
 #include "base/cpuset.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "machine/task_stat.h"
 
 static int_vec numbers_among(struct arena *arena, const string_vec *words)
 {
@@ -97,24 +98,13 @@ pid_t process_parent(pid_t tid)
     return (pid_t)status_number(tid, "\nPPid:");
 }
 
-// The fields of a stat file that follow the name, which may itself hold spaces and brackets.
-static string_vec stat_fields(struct arena *arena, pid_t pid, bool one_thread)
-{
-    const char *stat =
-        file_read_value(arena, one_thread ? arena_printf(arena, "/proc/%d/task/%d/stat", pid, pid)
-                                          : arena_printf(arena, "/proc/%d/stat", pid));
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
-    return name_end && name_end[1] ? text_split(arena, name_end + 2, " ") : (string_vec){0};
-}
-
-// The letter that ps shows; X if the task is gone.
+// X if the task is gone.
 static char state_of(pid_t tid)
 {
-    struct arena scratch = {0};
-    const string_vec fields = stat_fields(&scratch, tid, true);
-    const char state = *(fields.count ? fields.items[0] : "X");
-    arena_free(&scratch);
-    return state;
+    struct task_stat stat;
+    if (!task_stat_read(tid, true, &stat))
+        return 'X';
+    return stat.state;
 }
 
 bool process_is_alive(pid_t tid)
@@ -143,16 +133,16 @@ static int64_t ticks_ns(const string_vec *fields, size_t index)
 
 bool process_add_times(pid_t pid, bool one_thread, struct cpu_times *times)
 {
-    enum { USER = 11, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM };
-    struct arena scratch = {0};
-    const string_vec fields = stat_fields(&scratch, pid, one_thread);
-    const bool found = fields.count > CHILDREN_SYSTEM;
-    if (found) {
-        times->user_ns += ticks_ns(&fields, USER) + (one_thread ? 0 : ticks_ns(&fields, CHILDREN_USER));
-        times->system_ns += ticks_ns(&fields, SYSTEM) + (one_thread ? 0 : ticks_ns(&fields, CHILDREN_SYSTEM));
+    struct task_stat stat;
+    if (!task_stat_read(pid, one_thread, &stat))
+        return false;
+    times->user_ns += task_stat_ns(&stat, STAT_USER);
+    times->system_ns += task_stat_ns(&stat, STAT_SYSTEM);
+    if (!one_thread) {
+        times->user_ns += task_stat_ns(&stat, STAT_CHILDREN_USER);
+        times->system_ns += task_stat_ns(&stat, STAT_CHILDREN_SYSTEM);
     }
-    arena_free(&scratch);
-    return found;
+    return true;
 }
 
 int64_t process_time_taken_away(void)
@@ -280,15 +270,14 @@ static long last_number(const char *status, const char *heading, long otherwise)
 
 bool process_identify(pid_t pid, struct process_identity *identity)
 {
-    enum { START = 19 };
     struct arena scratch = {0};
     const char *status = process_status(&scratch, pid);
-    const string_vec fields = stat_fields(&scratch, pid, false);
-    const bool found = status && fields.count > START;
+    struct task_stat stat;
+    const bool found = status && task_stat_read(pid, false, &stat);
     if (found)
         *identity = (struct process_identity){.owner = (uid_t)last_number(status, "\nUid:", -1),
                                               .inner_pid = (pid_t)last_number(status, "\nNStgid:", pid),
-                                              .started_ns = ticks_ns(&fields, START) -
+                                              .started_ns = task_stat_ns(&stat, STAT_STARTED) -
                                                             clock_read_ns(CLOCK_BOOTTIME) + clock_now_ns()};
     arena_free(&scratch);
     return found;

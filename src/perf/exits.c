@@ -102,9 +102,8 @@ struct exits *exits_open(struct arena *arena, const opened_vec *counters)
     struct map tasks = {0};
     vec_each (counter, counters) {
         add_ring(exits, counter);
-        const size_t known = tasks.count;
         if ((counter->is_core || counter->attr->stays_with_task) &&
-            map_intern(arena, &tasks, &counter->place.task, sizeof counter->place.task, known) == known)
+            map_add(arena, &tasks, &counter->place.task, sizeof counter->place.task))
             exits->may_swap |= !forbid_swaps(exits, counter->place.task);
     }
     return exits;

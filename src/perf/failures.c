@@ -17,7 +17,7 @@ enum { NAMES_SHOWN = 4 };
 void failures_add(struct open_failures *failures, enum open_failure cause, const char *event_name)
 {
     string_vec *names = &failures->names[cause];
-    if (map_intern_string(failures->arena, &failures->seen[cause], event_name, names->count) == names->count)
+    if (map_add_string(failures->arena, &failures->seen[cause], event_name))
         vec_push(failures->arena, names, event_name);
 }
 

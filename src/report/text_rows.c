@@ -360,9 +360,8 @@ static void write_marginal_types(struct writer *writer)
 {
     struct map seen = {0};
     vec_each (row, &writer->result->rows) {
-        if (!row->display.is_marginal || map_find_string(&seen, row->key.scope) != NO_INDEX)
+        if (!row->display.is_marginal || !map_add_string(&writer->arena, &seen, row->key.scope))
             continue;
-        map_intern_string(&writer->arena, &seen, row->key.scope, 0);
         fprintf(writer->out,
                 "\n %s had under 1%% of the time. Totals include it, and -x or -j shows its rows.\n",
                 escaped(writer, row->key.scope));

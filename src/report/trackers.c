@@ -167,8 +167,7 @@ static void write_measures(struct json_writer *json, const struct report *report
         if (!is_charted(report, result, row))
             continue;
         // An object holds each name once.
-        const size_t count = seen.count;
-        if (map_intern_string(&scratch, &seen, utf8_repair(&scratch, name_of(&scratch, row)), count) != count)
+        if (!map_add_string(&scratch, &seen, utf8_repair(&scratch, name_of(&scratch, row))))
             continue;
         const double margin = margin_of(row);
         json_open(json, name_of(&scratch, row), '{');

@@ -86,6 +86,21 @@ void codec_end_array(const struct codec *codec)
         json_close(codec->writer, ']');
 }
 
+void *codec_items(const struct codec *codec, const char *key, void *items, size_t *count, size_t item_size,
+                  void (*code_item)(const struct codec *codec, void *item))
+{
+    codec_begin_array(codec, key, count);
+    if (!codec->writer)
+        items = arena_alloc(codec->arena, *count, item_size);
+    for (size_t i = 0; i < *count; i++) {
+        const struct codec item = codec_enter_item(codec, key, i);
+        code_item(&item, (char *)items + i * item_size);
+        codec_leave(&item);
+    }
+    codec_end_array(codec);
+    return items;
+}
+
 static const char *read_string(const struct codec *codec, const json_t *value, const char *key)
 {
     if (json_is_string(value))

@@ -37,6 +37,12 @@ void codec_begin_array(const struct codec *codec, const char *key, size_t *count
 struct codec codec_enter_item(const struct codec *codec, const char *key, size_t index);
 void codec_end_array(const struct codec *codec);
 
+// All of that, for a vector whose items `code_item` moves in both directions. Returns the items.
+void *codec_items(const struct codec *codec, const char *key, void *items, size_t *count, size_t item_size,
+                  void (*code_item)(const struct codec *codec, void *item));
+#define codec_vec(codec, key, vec, code_item)                                                                \
+    ((vec)->items = codec_items(codec, key, (vec)->items, &(vec)->count, sizeof *(vec)->items, code_item))
+
 void codec_string(const struct codec *codec, const char *key, const char **field);
 void codec_string_or_null(const struct codec *codec, const char *key, const char **field);
 void codec_optional_string(const struct codec *codec, const char *key, const char **field, const char *usual);

@@ -43,8 +43,9 @@ void merging_code(const struct codec *traits, enum merging *merging)
     codec_optional_enum(traits, "merging", merging, names);
 }
 
-static void code_input(const struct codec *codec, struct recipe_input *input)
+static void code_input(const struct codec *codec, void *item)
 {
+    struct recipe_input *input = item;
     codec_string(codec, "event", &input->event);
     codec_optional_number(codec, "value", &input->value, NAN);
     codec_optional_enum(codec, "status", &input->status, status_names);
@@ -62,15 +63,7 @@ void recipe_code(const struct codec *row, const struct recipe **recipe)
     struct recipe copy = *recipe ? **recipe : (struct recipe){0};
     codec_string(&codec, "steps", &copy.steps);
     codec_optional_flag(&codec, "one_machine", &copy.is_of_one_machine, false);
-    codec_begin_array(&codec, "inputs", &copy.inputs.count);
-    if (!codec.writer)
-        copy.inputs.items = arena_array(codec.arena, struct recipe_input, copy.inputs.count);
-    for (size_t i = 0; i < copy.inputs.count; i++) {
-        const struct codec item = codec_enter_item(&codec, "inputs", i);
-        code_input(&item, &copy.inputs.items[i]);
-        codec_leave(&item);
-    }
-    codec_end_array(&codec);
+    codec_vec(&codec, "inputs", &copy.inputs, code_input);
     if (!codec.writer)
         *recipe = arena_copy(codec.arena, &copy, 1, sizeof copy);
     codec_leave(&codec);
@@ -121,8 +114,9 @@ void period_code(const struct codec *document, struct period *period)
     codec_leave(&codec);
 }
 
-static void code_file(const struct codec *codec, struct merged_file *file)
+static void code_file(const struct codec *codec, void *item)
 {
+    struct merged_file *file = item;
     codec_string(codec, "scope", &file->scope);
     codec_string(codec, "file", &file->path);
     codec_string_or_null(codec, "host", &file->host);
@@ -137,15 +131,7 @@ void merged_facts_code(const struct codec *document, const struct merged_facts *
     const struct codec codec = codec_enter(document, "merged");
     struct merged_facts copy = *facts ? **facts : (struct merged_facts){0};
     codec_string_or_null(&codec, "lagging", &copy.lagging);
-    codec_begin_array(&codec, "files", &copy.files.count);
-    if (!codec.writer)
-        copy.files.items = arena_array(codec.arena, struct merged_file, copy.files.count);
-    for (size_t i = 0; i < copy.files.count; i++) {
-        const struct codec item = codec_enter_item(&codec, "files", i);
-        code_file(&item, &copy.files.items[i]);
-        codec_leave(&item);
-    }
-    codec_end_array(&codec);
+    codec_vec(&codec, "files", &copy.files, code_file);
     if (!codec.writer)
         *facts = arena_copy(codec.arena, &copy, 1, sizeof copy);
     codec_leave(&codec);

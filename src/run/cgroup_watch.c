@@ -129,8 +129,7 @@ static string_vec planned_names(struct arena *arena, const struct plan *plan)
     string_vec names = {0};
     struct map seen = {0};
     vec_each (group, &plan->groups)
-        if (group_is_in_cgroup(group) &&
-            map_intern_string(arena, &seen, group->cgroup, names.count) == names.count)
+        if (group_is_in_cgroup(group) && map_add_string(arena, &seen, group->cgroup))
             vec_push(arena, &names, group->cgroup);
     return names;
 }

@@ -10,7 +10,7 @@ static cpuset one_per_die(const struct planner *planner, const cpuset *cpus)
     cpuset chosen = {0};
     vec_each (cpu, cpus) {
         const char *die = topology_id(planner->machine, *cpu, TOPOLOGY_DIE, CACHE_LAST_LEVEL);
-        if (map_intern_string(planner->arena, &dies, die, chosen.count) == chosen.count)
+        if (map_add_string(planner->arena, &dies, die))
             vec_push(planner->arena, &chosen, *cpu);
     }
     return chosen;

@@ -91,8 +91,7 @@ static bool read_list(struct reader *reader, struct node *list, size_t depth)
 // False if the key is there already.
 static bool add_member(struct reader *reader, struct node *mapping, struct map *keys, struct member member)
 {
-    const size_t count = mapping->members.count;
-    if (map_intern_string(reader->arena, keys, member.key->text, count) != count)
+    if (!map_add_string(reader->arena, keys, member.key->text))
         return false;
     vec_push(reader->arena, &mapping->members, member);
     return true;

@@ -191,7 +191,7 @@ static loaded_file_vec successors_of(struct finder *finder, const loaded_file_ve
 static bool add_image(struct arena *arena, struct map *seen, image_vec *images, loaded_file_vec files)
 {
     const size_t size = files.count * sizeof(void *);
-    if (!size || map_intern(arena, seen, files.items, size, images->count) != images->count)
+    if (!size || !map_add(arena, seen, files.items, size))
         return false;
     vec_push(arena, images, files);
     return true;

@@ -111,8 +111,7 @@ static elf_symbol_vec collect(struct search *search, const elf_symbol_vec *symbo
         if (!text_equal(symbol->name, search->name) && is_named_clone(search, symbol))
             vec_push(search->arena, &clones, *symbol);
         else if (is_named(search, symbol) && is_wanted_version(search, symbol) &&
-                 map_intern(search->arena, &addresses, &symbol->address, sizeof symbol->address,
-                            matches.count) == matches.count)
+                 map_add(search->arena, &addresses, &symbol->address, sizeof symbol->address))
             vec_push(search->arena, &matches, *symbol);
     }
     vec_each (clone, &clones)
@@ -225,7 +224,7 @@ static bool not_found(const struct search *search, struct error *error)
     vec_each (path, &search->files)
         add_similar(search, *path, &similar);
     vec_each (name, &similar)
-        if (map_intern_string(search->arena, &seen, *name, distinct.count) == distinct.count)
+        if (map_add_string(search->arena, &seen, *name))
             vec_push(search->arena, &distinct, *name);
     error_set(error, "no %s '%.200s' in %s%s", search->is_code ? "function" : "variable", search->name,
               search->files.items[0], search->files.count > 1 ? " or its libraries" : "");

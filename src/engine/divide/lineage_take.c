@@ -87,7 +87,7 @@ static const char *name_concerned(struct arena *arena, const struct breakdown *b
     string_vec names = {0};
     vec_each (share, &breakdown->shares)
         if ((share->is_unknown || share->lacks_start) && names.count <= NAMES_IN_NOTE &&
-            map_intern_string(arena, &seen, share->name, names.count) == names.count)
+            map_add_string(arena, &seen, share->name))
             vec_push(arena, &names,
                      names.count < NAMES_IN_NOTE ? utf8_repair(arena, share->name) : "and others");
     return names.count ? text_join(arena, &names, ", ", SIZE_MAX) : "";

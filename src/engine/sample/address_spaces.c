@@ -26,9 +26,9 @@ static const struct region *copy_regions(struct arena *arena, const struct regio
     struct arena scratch = {0};
     struct map ranges = {0};
     const struct region *newest = NULL, **link = &newest;
-    for (size_t i = 0; region; region = region->older, i++) {
+    for (; region; region = region->older) {
         const uint64_t range[] = {region->start, region->end};
-        if (map_intern(&scratch, &ranges, range, sizeof range, i) != i)
+        if (!map_add(&scratch, &ranges, range, sizeof range))
             continue;
         struct region *copy = arena_copy(arena, region, 1, sizeof *region);
         *link = copy;

@@ -30,7 +30,7 @@ static void consider(struct search *search, const char *path, const struct stat 
     if (!(file->st_mode & (S_ISUID | S_ISGID)) && getxattr(path, "security.capability", NULL, 0) <= 0)
         return;
     const char *name = text_basename(path);
-    if (map_intern_string(&search->scratch, &search->found, name, search->names.count) == search->names.count)
+    if (map_add_string(&search->scratch, &search->found, name))
         vec_push(&search->scratch, &search->names, name);
 }
 
