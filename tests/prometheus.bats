@@ -152,6 +152,19 @@ while len(seen) < 100:
     assert [ ! -L m.prom ]
 }
 
+@test "a link that takes the folder's place while xstat runs is not followed, for a snapshot or a log" {
+    mkdir other
+    echo precious >other/out
+    for row in prometheus:125 json:0; do
+        mkdir folder
+        run "-${row#*:}" xstat "${STEPPED[@]}" --format="${row%:*}" -o folder/out -e faults \
+            sh -c "$(steps 'step; mv folder moved; ln -s other folder; step; step')"
+        assert_equal "$(cat other/*)" precious
+        assert [ -s moved/out ]
+        rm -r folder moved
+    done
+}
+
 @test "on a full disk the last whole file stays, the command goes on, and no count is lost" {
     unshare --mount true || skip "needs a mount namespace"
     mkdir small

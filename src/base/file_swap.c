@@ -5,14 +5,13 @@
 #include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/file_bytes.h"
-
-// Of a file that is being written. No reader's pattern, such as *.json or *.prom, matches it.
-#define TEMPORARY_SUFFIX ".XXXXXX"
 
 const char *file_swap_target(const char *path, char buffer[static PATH_MAX])
 {
@@ -26,6 +25,20 @@ bool file_can_swap(const char *path)
     return access(dirname(folder), W_OK | X_OK) == 0;
 }
 
+int file_open_real_folder(const char *real_path)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", real_path);
+    int folder = open("/", O_PATH | O_CLOEXEC);
+    for (char *name = path + 1, *end = NULL; folder >= 0 && (end = strchr(name, '/')); name = end + 1) {
+        *end = '\0';
+        const int inner = openat(folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        close(folder);
+        folder = inner;
+    }
+    return folder;
+}
+
 static mode_t mode_of_new_file(void)
 {
     const mode_t mask = umask(0);
@@ -33,10 +46,10 @@ static mode_t mode_of_new_file(void)
     return DEFFILEMODE & ~mask;
 }
 
-static bool copy_permissions(int fd, const char *target)
+static bool copy_permissions(int fd, int folder, const char *target)
 {
     struct stat old;
-    if (lstat(target, &old) < 0 || !S_ISREG(old.st_mode))
+    if (fstatat(folder, target, &old, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(old.st_mode))
         return fchmod(fd, mode_of_new_file()) == 0;
     // Only root may give a file away, but a member of the group may keep that.
     if (fchown(fd, old.st_uid, old.st_gid) < 0)
@@ -45,32 +58,37 @@ static bool copy_permissions(int fd, const char *target)
 }
 
 // Returns 0, or the cause of the failure.
-static int write_and_rename(const char *target, const void *bytes, size_t size, bool is_durable)
+static int write_and_rename(int folder, const char *target, const void *bytes, size_t size, bool is_durable)
 {
-    char temporary[PATH_MAX + sizeof TEMPORARY_SUFFIX];
-    snprintf(temporary, sizeof temporary, "%s" TEMPORARY_SUFFIX, target);
-    const int fd = mkostemp(temporary, O_CLOEXEC);
+    uint32_t unique = 0;
+    if (getrandom(&unique, sizeof unique, 0) < 0)
+        return errno;
+    // No reader's pattern, such as *.json or *.prom, matches it.
+    char temporary[PATH_MAX + sizeof ".ffffffff"];
+    snprintf(temporary, sizeof temporary, "%s.%08x", target, unique);
+    const int fd = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (fd < 0)
         return errno;
     int cause = 0;
-    if (!file_write_at(fd, bytes, size, 0) || !copy_permissions(fd, target) || (is_durable && fsync(fd) < 0))
+    if (!file_write_at(fd, bytes, size, 0) || !copy_permissions(fd, folder, target) ||
+        (is_durable && fsync(fd) < 0))
         cause = errno;
     if (close(fd) < 0 && !cause)
         cause = errno;
-    if (!cause && rename(temporary, target) < 0)
+    if (!cause && renameat(folder, temporary, folder, target) < 0)
         cause = errno;
     if (cause)
-        unlink(temporary);
+        unlinkat(folder, temporary, 0);
     return cause;
 }
 
-bool file_swap(const char *path, const void *bytes, size_t size, bool is_durable)
+bool file_swap(int folder, const char *path, const void *bytes, size_t size, bool is_durable)
 {
     sigset_t all, before;
     // A signal that ended xstat here would leave the temporary file behind.
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    const int cause = write_and_rename(path, bytes, size, is_durable);
+    const int cause = write_and_rename(folder, path, bytes, size, is_durable);
     sigprocmask(SIG_SETMASK, &before, NULL);
     errno = cause;
     return !cause;

@@ -13,6 +13,10 @@ const char *file_swap_target(const char *path, char buffer[static PATH_MAX]);
 // Whether the folder lets it be done.
 bool file_can_swap(const char *path);
 
-// The new file has the old one's mode and, if allowed, its owner. A durable one is on the disk before it
-// takes the name. After a failure the folder is as it was.
-bool file_swap(const char *path, const void *bytes, size_t size, bool is_durable);
+// An O_PATH descriptor of the folder that holds an absolute path without links, or -1. It follows no link
+// that has been put in the way since, with which whoever owns a folder could redirect another user's writing.
+int file_open_real_folder(const char *real_path);
+
+// `path` starts from `folder`, as for openat. The new file has the old one's mode and, if allowed, its owner.
+// A durable one is on the disk before it takes the name. After a failure the folder is as it was.
+bool file_swap(int folder, const char *path, const void *bytes, size_t size, bool is_durable);

@@ -63,12 +63,12 @@ string_vec file_names_review(const struct options *options, const struct output 
     string_vec warnings = {0};
     review_spelling(arena, options->typed_output, &warnings);
     review_spelling(arena, options->typed_save, &warnings);
-    if (output->path && output->is_gathered && !output->appends && launcher_rank(arena).is_known &&
-        is_claimed_by_another(output->fd))
+    if (output->to.path && output->to.is_gathered && !output->to.appends && launcher_rank(arena).is_known &&
+        is_claimed_by_another(output->to.fd))
         vec_push(arena, &warnings,
                  arena_printf(arena,
                               "Another xstat is writing to %s too, and only one report will be left. Give "
                               "each rank a name of its own, as with %%h.%%p in it.",
-                              output->path));
+                              output->to.path));
     return warnings;
 }

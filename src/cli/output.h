@@ -1,28 +1,17 @@
-// Where a report goes, and in which layout: the output options, turned into an open stream. A file is checked
-// at once, but left as it was until there is something to write, so a run that fails destroys no earlier
-// report. What is meant for a regular file is gathered in memory, and each flush stores it whole or not at
-// all. A snapshot is renamed over the file instead.
+// Where a report goes, and in which layout: the output options, turned into an open stream, and the results
+// written to it.
 #pragma once
 
+#include "cli/destination.h"
 #include "cli/options.h"
 #include "report/report.h"
 
 struct output {
     struct report report;
-    const char *path; // or NULL
-    const char
-        *real_path; // absolute, and without links, for a log or a snapshot in a regular file; else NULL
-    int fd;         // where the report ends up; -1 under --quiet
-    bool is_gathered;
-    char *gathered;
-    size_t gathered_size;
-    size_t stored_size; // by the last flush
-    bool is_log;        // results are added for as long as xstat runs, so it may be rotated meanwhile
-    int stale_cause;    // the errno for which the latest snapshot was not stored, or 0
-    int64_t started;    // for "# started on"; output_result takes it from the result, and 0 is now
-    bool omits_start;   // the result is a stored one that does not say when it started
-    bool was_created, is_started, appends;
-    bool is_written; // a flush has stored something
+    struct destination to; // not opened under --quiet
+    int64_t started;       // for "# started on"; output_result takes it from the result, and 0 is now
+    bool omits_start;      // the result is a stored one that does not say when it started
+    bool is_started;
     bool is_stderr, is_stdout;
     bool is_quiet, is_verbose;
 };

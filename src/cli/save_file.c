@@ -51,7 +51,7 @@ static bool store(const char *path, const char *bytes, size_t size)
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return write_in_place(path, 0, bytes, size);
     char target[PATH_MAX];
-    return file_swap(file_swap_target(path, target), bytes, size, true);
+    return file_swap(AT_FDCWD, file_swap_target(path, target), bytes, size, true);
 }
 
 bool save_file_write(const char *path, const struct stored_suite *saved, struct error *error)

@@ -11,8 +11,8 @@ bool stored_input_open(struct json_stream *stream, const char *path, const struc
         return false;
     struct stat status;
     const int in = fileno(stream->in);
-    if (output->fd < 0 || fstat(in, &status) < 0 || !S_ISREG(status.st_mode) ||
-        !file_fd_is_same(in, output->fd))
+    if (output->to.fd < 0 || fstat(in, &status) < 0 || !S_ISREG(status.st_mode) ||
+        !file_fd_is_same(in, output->to.fd))
         return true;
     json_stream_close(stream);
     error_set(error, "the output would overwrite %s, which is being read", stream->name);

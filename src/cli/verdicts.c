@@ -25,7 +25,7 @@ bool verdicts_write_comparison(struct output *output, const struct comparison *c
 static bool needs_remarks(const struct output *output, bool is_loud)
 {
     const struct layout *layout = output->report.layout;
-    const bool is_said = layout == &layout_text && !output->is_quiet && !output->path;
+    const bool is_said = layout == &layout_text && !output->is_quiet && !output->to.path;
     return !is_said && (is_loud || !layout->has_notes) && output_allows_remarks(output, is_loud);
 }
 

@@ -14,7 +14,7 @@ struct live *watch_open(struct invocation *invocation)
 {
     const struct options *options = invocation->options;
     struct error *error = &invocation->error;
-    if (watch_has_log(invocation) && isatty(invocation->output.fd)) {
+    if (watch_has_log(invocation) && isatty(invocation->output.to.fd)) {
         error_set(error, "--live fills the terminal, so -x, -j and --format cannot write there");
         error_set_remedy(error, "add -o FILE");
         return NULL;
