@@ -212,7 +212,7 @@ END
 @test "what a hook makes is there for its own side" {
     make_project
     cat >bench.yaml <<'END'
-options: -r 4 -e faults:u --max faults:u=+50%
+options: -r 8 -e faults:u --max faults:u=+50%
 benchmarks:
   - {name: input, run: cat, pre: seq 9 >in, post: rm in, input: in}
   - {name: glob, run: cat *.dat, pre: touch a.dat}

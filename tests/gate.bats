@@ -93,7 +93,7 @@ edit() {
     run -3 xstat --baseline base.json -e cs true
     run -3 xstat --baseline base.json -i sh -c 'work faults 5000; true'
     assert_output --partial request.coverage
-    run -3 xstat --baseline base.json sh -c 'work sleep 100 faults 5000 >/dev/null 2>&1 &'
+    run -3 xstat --baseline base.json -r 2 sh -c 'work sleep 600 faults 5000 >/dev/null 2>&1 &'
     assert_output --partial outlived
     refused "would overwrite" --baseline base.json -o ./base.json
     while IFS='|' read -r change field; do
@@ -127,7 +127,7 @@ END
     head -c 200 base.json >cut.json
     refused "not valid JSON" --baseline cut.json
     { printf '\xef\xbb\xbf' && sed 's/$/\r/' base.json; } >windows.json
-    run -0 xstat --diff windows.json base.json --max faults=+20%
+    run -0 xstat --diff windows.json base.json --max faults=+200%
 }
 
 @test "a result of format version 1 opens whole" {

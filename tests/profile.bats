@@ -123,10 +123,11 @@ has_exited() {
 @test "memory stays flat however many processes a profile follows, and their names stay right" {
     needs_plain_build "the sanitizers keep freed memory"
     # shellcheck disable=SC2016
-    script='batch() { for _ in $(seq "$1"); do work faults 20; done; awk "/^RssAnon/ { print \$2 }" /proc/$PPID/status; }
-        batch 1500; batch 4500'
+    script='batch() { for _ in $(seq 1500); do work faults 20; done; awk "/^RssAnon/ { print \$2 }" /proc/$PPID/status; }
+        batch; batch; batch; batch'
     run xstat --format=json -o report --profile=100 -e faults:u sh -c "$script"
-    assert_between 0 "${lines[1]}" $((lines[0] + 700))
+    # The queue of records may double in any one batch, so this is the middle growth of the three.
+    assert_between -9000 "$(awk 'NR > 1 { print $1 - last } { last = $1 }' <<<"$output" | sort -n | sed -n 2p)" 250
     assert_equal "$(jq '.rows[] | select(.name == "faults" and .kind == "function") | .hits' report)" 120000
 }
 

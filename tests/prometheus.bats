@@ -230,7 +230,7 @@ while len(seen) < 100:
     refused "topk()" --format=prometheus --top 3
     refused "cannot write to missing/m.prom" --format=prometheus -o missing/m.prom
     assert [ ! -e m.prom ]
-    run -1 xstat --format=prometheus -o m.prom -r 2 --max faults=1 true
+    run -1 xstat --format=prometheus -o m.prom -r 5 --max faults=1 true
     assert_valid m.prom
 }
 

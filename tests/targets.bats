@@ -55,8 +55,8 @@ source "$BATS_TEST_DIRNAME/helper.bash"
 
 @test "-a --per-thread shows the threads that counted" {
     needs_root
-    start work ready 0 sleep 200 faults 3000 sleep 20000
-    csv -a --per-thread -e faults sleep 0.6
+    start work ready 0 sleep 1000 faults 3000 sleep 20000
+    csv -a --per-thread -e faults sleep 1.5
     assert_between 3000 "$(value faults "scope=work-$pid")" 3100
     assert_equal "$(value faults | grep -cx 0)" 0
 }

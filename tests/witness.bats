@@ -27,7 +27,7 @@ nobody_csv() {
     assert_near "$SHARE" "$(value largest_process)" 8
     csv -n family in-turn 2
     assert_near "$SHARE" "$(value peak_memory)" 8
-    run -1 xstat -r 2 --max peak_memory=100e6 family apart 4
+    run -1 xstat -r 4 --max peak_memory=100e6 family apart 4
 }
 
 # bats test_tags=alone
@@ -79,7 +79,7 @@ nobody_csv() {
     jq 'del(.rows[] | select(.name == "largest_process")) | del(.rows[].traits.at_once)' new.json >old.json
     run -0 xstat --baseline old.json -r 3 --max peak_memory=+20% family apart 3
     assert_line --regexp 'PASS.*largest_process'
-    run -1 xstat --baseline old.json -r 2 --max peak_memory=100e6 family apart 3
+    run -1 xstat --baseline old.json -r 4 --max peak_memory=100e6 family apart 3
     run -1 xstat --baseline new.json -r 3 --max peak_memory=+20% family apart 3
     xstat --format=json -r 3 -e faults family apart 1 >shown.json
     run -3 xstat --diff --max peak_memory=+20% old.json shown.json
