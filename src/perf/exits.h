@@ -14,7 +14,8 @@ struct exit_report {
 
 typedef VEC(struct exit_report) exit_report_vec;
 
-// Whether this kernel writes them at all; most from Linux 5.13 to 6.18 do not. It forks a child to find out.
+// Whether this kernel delivers them. Most from Linux 5.13 to 6.18 write none, and 7.3 refuses the ring.
+// It forks a child to find out.
 bool exits_are_reported(void);
 
 // Whether a user may lock enough memory for that many rings.
