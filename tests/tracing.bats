@@ -230,3 +230,64 @@ make_privileged() {
     run -125 xstat -e calls:main,calls:split ./split
     assert_output --regexp 'takes 4 for its clones.*--simulate'
 }
+
+# suspends SIGNAL DISPOSITION OPTIONS...: stops and continues the job as a shell does. $output is what the command had
+# printed by the time that xstat stopped, whether it then stood still, and how the job ended.
+suspends() {
+    cat >job.py <<'END'
+import os, signal, sys, threading, time
+number = signal.Signals[sys.argv[1]]
+def tidy_and_stop(*_):
+    time.sleep(0.02)
+    os.write(1, b"tidied ")
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+def tick():
+    while not os.path.exists("go"):
+        os.write(ticks, b".")
+        time.sleep(0.001)
+signal.signal(number, {"handled": tidy_and_stop, "default": signal.SIG_DFL, "ignored": signal.SIG_IGN}[sys.argv[2]])
+ticks = os.open("ticks", os.O_WRONLY | os.O_APPEND)
+threading.Thread(target=tick).start()
+while not os.path.exists("go"):
+    time.sleep(0.001)
+END
+    cat >shell.py <<'END'
+import os, signal, subprocess, sys, time
+job = subprocess.Popen(sys.argv[2:], preexec_fn=os.setpgrp, stdout=open("printed", "w"))
+try:
+    while not os.path.getsize("ticks"):
+        time.sleep(0.01)
+    os.killpg(job.pid, signal.Signals[sys.argv[1]])
+    assert os.WSTOPSIG(os.waitpid(job.pid, os.WUNTRACED)[1]) == signal.Signals[sys.argv[1]]
+    printed, ticks = open("printed").read(), os.path.getsize("ticks")
+    time.sleep(0.1)
+    still = os.path.getsize("ticks") == ticks
+    open("go", "w").close()
+    os.killpg(job.pid, signal.SIGCONT)
+    print(printed + ("still" if still else "running"), job.wait(20))
+finally:
+    if job.poll() is None:
+        os.killpg(job.pid, signal.SIGKILL)
+END
+    rm -f go
+    : >ticks
+    run -0 timeout 60 python3 shell.py "$1" xstat --quiet "${@:3}" /usr/bin/python3 job.py "$1" "$2"
+}
+
+# bats test_tags=alone,slow
+@test "Ctrl-Z reaches a traced command's handler and all its threads before xstat stops" {
+    for way in "-e calls:getppid" "--per-thread -e faults"; do
+        read -ra options <<<"$way"
+        # Where it is not traced, xstat need not wait for it.
+        xstat --quiet "${options[@]}" grep -q '^TracerPid:.0$' /proc/self/status && continue
+        for signal in SIGTSTP SIGTTIN; do
+            suspends $signal handled "${options[@]}"
+            assert_output "tidied still 0"
+            suspends $signal default "${options[@]}"
+            assert_output "still 0"
+        done
+        suspends SIGTSTP ignored "${options[@]}"
+        assert_output "running 0"
+    done
+}

@@ -200,6 +200,12 @@ static bool child_changed(void *context, pid_t task, int status)
     return state->divider.child_changed && state->divider.child_changed(state->division, task, status);
 }
 
+static bool is_suspended(const void *context)
+{
+    const struct state *state = context;
+    return state->divider.is_suspended && state->divider.is_suspended(state->division);
+}
+
 static bool begin(void *context, int64_t now_ns, struct error *error)
 {
     struct state *state = context;
@@ -386,6 +392,7 @@ const struct engine engine_counters = {
     .fd = ready_fd,
     .drain = drain,
     .child_changed = child_changed,
+    .is_suspended = is_suspended,
     .wake_at = wake_at,
     .wake = wake,
     .drop_cgroup = drop_cgroup,

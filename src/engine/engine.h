@@ -86,6 +86,7 @@ struct engine {
     int (*fd)(const void *state);
     void (*drain)(void *state);
     wait_handler *child_changed;
+    bool (*is_suspended)(const void *state); // it traces the command, and job control has stopped all of that
 
     // Likewise, `wake` is called at the time that `wake_at` gives, unless that is 0.
     int64_t (*wake_at)(const void *state);

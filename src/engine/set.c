@@ -92,6 +92,14 @@ bool engines_child_changed(void *context, pid_t pid, int status)
     return false;
 }
 
+bool engines_are_suspended(const struct engine_set *set)
+{
+    vec_each (one, set)
+        if (one->engine->is_suspended && one->engine->is_suspended(one->state))
+            return true;
+    return false;
+}
+
 void engines_drop_cgroup(struct engine_set *set, const char *cgroup)
 {
     vec_each (one, set)

@@ -32,6 +32,7 @@ void engines_wake(struct engine_set *set, int64_t now_ns);
 
 // A wait_handler, whose context is the set.
 bool engines_child_changed(void *context, pid_t pid, int status);
+bool engines_are_suspended(const struct engine_set *set); // any of them
 void engines_drop_cgroup(struct engine_set *set, const char *cgroup);
 bool engines_collect(struct engine_set *set, int64_t now_ns, bool keep, struct error *error);
 bool engines_take(struct engine_set *set, struct arena *arena, bool whole_run,

@@ -19,8 +19,12 @@
 #define STRAGGLERS_NS (100 * NS_PER_MS)
 #define POLLING_NS (20 * NS_PER_MS)
 
+// For a traced command to stop, after which xstat stops without it: the command may ignore the signal.
+#define SUSPENDING_NS (500 * NS_PER_MS)
+
 enum {
     SIGNALS,
+    SUSPENSION,
     CONTROL,
     INPUT,
     LISTENER,
@@ -251,16 +255,39 @@ static bool meet_deadlines(struct waiter *waiter, struct error *error)
     return waiter->workload || probed_files_check(waiter->request->setup.plan, error);
 }
 
+// The listener may take the signal that stops xstat, so it waits while that is put off.
+static bool can_attend(const struct waiter *waiter)
+{
+    return waiter->listener && waiter->listener->attend && !waiter->suspend_at;
+}
+
+static void attend(struct waiter *waiter)
+{
+    if (can_attend(waiter))
+        waiter->is_called_off = !waiter->listener->attend(waiter->listener->context);
+}
+
+static void suspend_after_command(struct waiter *waiter)
+{
+    if (!waiter->suspend_at)
+        waiter->suspend_at = clock_now_ns() + SUSPENDING_NS;
+    if (!is_due(waiter->suspend_at, clock_now_ns()) && !engines_are_suspended(waiter->engines))
+        return;
+    waiter->suspend_at = 0;
+    suspension_allow(&waiter->suspension);
+    attend(waiter);
+}
+
 static bool sleep_until_needed(const struct waiter *waiter, const struct exit_watch *watch,
                                struct pollfd *fds, struct error *error)
 {
-    const struct listener *listener = waiter->listener;
     const int64_t now = clock_now_ns();
     const int64_t deadlines[] = {waiter->enable_at,
                                  waiter->interval_at,
                                  waiter->timeout_at,
                                  waiter->kill_at,
                                  waiter->stragglers_until,
+                                 waiter->suspend_at,
                                  watch->needs_polling ? now + POLLING_NS : 0,
                                  engines_wake_at(waiter->engines)};
     int64_t wait = INT64_MAX;
@@ -269,10 +296,11 @@ static bool sleep_until_needed(const struct waiter *waiter, const struct exit_wa
             wait = MAX(deadlines[i] - now, 0);
     const struct timespec timeout = {wait / NS_PER_SECOND, wait % NS_PER_SECOND};
     fds[SIGNALS] = (struct pollfd){waiter->signal_fd, POLLIN, 0};
+    fds[SUSPENSION] = (struct pollfd){waiter->suspend_at ? -1 : waiter->suspension.fd, POLLIN, 0};
     fds[CONTROL] = (struct pollfd){waiter->control ? waiter->control->fd : -1, POLLIN, 0};
     fds[INPUT] = waiter->input ? input_awaited(waiter->input) : (struct pollfd){-1, 0, 0};
     fds[CGROUPS] = (struct pollfd){cgroup_watch_fd(waiter->cgroups), POLLIN, 0};
-    fds[LISTENER] = (struct pollfd){listener && listener->attend ? listener->fd : -1, POLLIN, 0};
+    fds[LISTENER] = (struct pollfd){can_attend(waiter) ? waiter->listener->fd : -1, POLLIN, 0};
     fds[TARGET] = (struct pollfd){watch->fd, POLLIN, 0};
     for (size_t i = 0; i < ENGINES_MAX; i++)
         fds[FIRST_ENGINE + i] = (struct pollfd){engines_fd(waiter->engines, i), POLLIN, 0};
@@ -308,8 +336,10 @@ static bool wait_for_end(struct waiter *waiter, struct exit_watch *watch, struct
             return false;
         if (fds[INPUT].revents && !input_feed(waiter->input, error))
             return false;
-        if (fds[LISTENER].revents)
-            waiter->is_called_off = !waiter->listener->attend(waiter->listener->context);
+        if (fds[SUSPENSION].revents || waiter->suspend_at)
+            suspend_after_command(waiter);
+        else if (fds[LISTENER].revents)
+            attend(waiter);
         for (size_t i = 0; i < ENGINES_MAX; i++)
             if (fds[FIRST_ENGINE + i].revents)
                 engines_drain(waiter->engines, i);
@@ -355,9 +385,11 @@ static bool wait_for_command(struct waiter *waiter, struct error *error)
 bool wait_for_pass(struct waiter *waiter, struct error *error)
 {
     struct exit_watch watch = {.fd = -1};
+    waiter->suspension = suspension_new(waiter->launch->is_traced);
     const bool waited =
         waiter->workload ? wait_for_command(waiter, error) : wait_for_target(waiter, &watch, error);
     exit_watch_close(&watch);
+    suspension_end(&waiter->suspension);
     if (!waited || !collect(waiter, error))
         return false;
     return end_interval(waiter, error);
@@ -365,6 +397,7 @@ bool wait_for_pass(struct waiter *waiter, struct error *error)
 
 bool wait_for_hook(struct waiter *waiter, struct error *error)
 {
+    waiter->suspension = suspension_new(false);
     return wait_for_command(waiter, error);
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/set.h"
 #include "process/control.h"
+#include "process/suspension.h"
 #include "run/cgroup_watch.h"
 #include "run/input.h"
 #include "run/outcome.h"
@@ -32,6 +33,8 @@ struct waiter {
     bool has_failed; // nothing more is measured, and the command is only waited for
     uint64_t intervals;
     int64_t enable_at, interval_at, timeout_at, kill_at, stragglers_until; // 0 for never
+    struct suspension suspension;
+    int64_t suspend_at; // at the latest, once job control wants xstat to stop; else 0
     bool is_out_of_time;
     bool is_called_off; // by the listener
     int ending_signal;  // what xstat is ending the command with, or 0

@@ -33,6 +33,7 @@ struct divider {
     // Only of one that traces the command, and so lasts for one run.
     bool (*spawned)(void *division, const struct launch *launch, pid_t held, struct error *error);
     bool (*child_changed)(void *division, pid_t task, int status);
+    bool (*is_suspended)(const void *division);
 };
 
 static inline bool divider_traces(const struct divider *divider)

@@ -150,6 +150,12 @@ static bool newborns_child_changed(void *division, pid_t task, int status)
     return newborns->tracer && tracer_handle(newborns->tracer, task, status);
 }
 
+static bool newborns_is_suspended(const void *division)
+{
+    const struct newborns *newborns = division;
+    return tracer_is_suspended(newborns->tracer);
+}
+
 static int64_t newborns_wake_at(const void *division)
 {
     const struct newborns *newborns = division;
@@ -263,6 +269,7 @@ const struct divider divider_newborns = {
     .take = newborns_take,
     .spawned = newborns_spawned,
     .child_changed = newborns_child_changed,
+    .is_suspended = newborns_is_suspended,
     .wake_at = newborns_wake_at,
     .wake = newborns_wake,
 };

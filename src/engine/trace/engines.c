@@ -59,6 +59,12 @@ static bool child_changed(void *context, pid_t tid, int status)
     return state->tracer && tracer_handle(state->tracer, tid, status);
 }
 
+static bool is_suspended(const void *context)
+{
+    const struct state *state = context;
+    return state->tracer && tracer_is_suspended(state->tracer);
+}
+
 static int64_t wake_at(const void *context)
 {
     const struct state *state = context;
@@ -95,7 +101,8 @@ static void finish(void *context)
 
 #define TRACING                                                                                              \
     .state_size = sizeof(struct state), .prepare = prepare, .spawned = spawned,                              \
-    .child_changed = child_changed, .wake_at = wake_at, .wake = wake, .take = take, .finish = finish
+    .child_changed = child_changed, .is_suspended = is_suspended, .wake_at = wake_at, .wake = wake,          \
+    .take = take, .finish = finish
 
 const struct engine engine_probes = {
     .name = "probes",

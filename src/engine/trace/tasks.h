@@ -17,6 +17,7 @@ struct process {
 struct task {
     pid_t tid;
     struct process *process; // NULL until its first stop
+    bool is_suspended;       // by job control
     struct restart restart;
     struct second_exec second_exec;
     struct trap hook;

@@ -152,6 +152,7 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
     if (!task)
         task = tasks_add(&tracer->tasks, tid);
     const struct stop stop = read_stop(task, status);
+    task->is_suspended = stop.is_group;
     note_event(tracer, tid, stop.event);
     if (tracer->listener && !tracer->letting_go)
         tracer->listener(tracer->context, tid);
@@ -194,6 +195,14 @@ bool tracer_handle(struct tracer *tracer, pid_t tid, int status)
     const long before = tracer->reaped_switches;
     tracer->reaped_switches = switches_of_reaped();
     return tracer->reaped_switches == before;
+}
+
+bool tracer_is_suspended(const struct tracer *tracer)
+{
+    vec_each (task, &tracer->tasks.live)
+        if (!(*task)->is_suspended)
+            return false;
+    return true;
 }
 
 int64_t tracer_wake_at(const struct tracer *tracer)

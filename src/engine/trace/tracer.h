@@ -25,6 +25,9 @@ bool tracer_is_allowed(void);
 // parent, and not merely heard of as its tracer.
 bool tracer_handle(struct tracer *tracer, pid_t tid, int status);
 
+// Whether job control has stopped every task.
+bool tracer_is_suspended(const struct tracer *tracer);
+
 // When a wait that was started again is next due to time out, or 0; and what is to be done then.
 int64_t tracer_wake_at(const struct tracer *tracer);
 void tracer_wake(struct tracer *tracer);
