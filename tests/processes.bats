@@ -270,6 +270,15 @@ print("ready", flush=True)'
     assert_equal "$(sum_of "$GETPPID" "^python3-$pid\$")" 3
 }
 
+@test "-p -I: the intervals' rows lose no count while busy tasks come and go" {
+    needs_root
+    mkfifo go over
+    # Each round makes 4 x 20,000 + 300,000 calls.
+    start sh -c "echo ready; cat go; work$(printf ' threads 20000 syscalls 300000%.0s' {1..10}); echo >over; exec sleep 60"
+    csv -p "$pid" --per-thread -I 10 -e "$GETPPID" sh -c 'echo >go; read -r _ <over'
+    assert_equal "$(sum_of "$GETPPID" '^(work-|sh-|.unattributed)')" 3800000
+}
+
 # bats test_tags=alone
 @test "-a: each process on the machine has exactly its own count, in intervals too" {
     needs_root

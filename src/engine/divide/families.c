@@ -79,14 +79,14 @@ static void pay_debt(const struct family *family, size_t width)
     }
 }
 
-// Where every member is known, nothing is left but what they counted between two readings, and their own
-// counters have that in the next period.
+// Something may be left even where every member is known: own counters are read after the total, so the rest
+// of an earlier period can have come out short.
 static void credit_left(const struct division *division, const struct family *family)
 {
     const bool has_count = cells_have_count(family->left, division->roster->columns.count);
     if (is_solved(family))
         credit(division, family->suspect, family->left);
-    else if (family->suspect || (has_count && (family->has_strangers || !family->is_blurred)))
+    else if (family->suspect || has_count)
         breakdown_add_to_rest(division->arena, division->breakdown, family->left);
 }
 
