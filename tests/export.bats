@@ -82,6 +82,16 @@ rotated() {
     done
 }
 
+@test "a deleted log is made again with its header, or the run fails" {
+    xstat "${STEPPED[@]}" --format=csv -o log -e faults sh -c "$(steps 'step; step; rm log; step; step')"
+    assert_regex "$(head -1 log)" '^time,'
+    assert_equal "$(grep -c faults log)" 3
+    mkdir logs
+    run -125 xstat "${STEPPED[@]}" --format=csv -o logs/log -e faults sh -c "$(steps 'step; rm -r logs; touch finished')"
+    assert_output --regexp 'logs/log.*No such file or directory'
+    assert [ -e finished ]
+}
+
 @test "a log that is emptied at any moment starts with its header, and holds only whole rows" {
     cat >truncating.py <<'END'
 import os

@@ -82,29 +82,41 @@ bool destination_revive(struct destination *destination)
     return destination->fd >= 0;
 }
 
-static bool names_another_file(const char *path, int fd)
+static bool names_another_file(const char *path, const struct stat *held)
 {
-    struct stat named, held;
-    if (lstat(path, &named) < 0 || fstat(fd, &held) < 0)
-        return false;
-    return S_ISREG(named.st_mode) && (named.st_dev != held.st_dev || named.st_ino != held.st_ino);
+    struct stat named;
+    return lstat(path, &named) == 0 && S_ISREG(named.st_mode) &&
+           (named.st_dev != held->st_dev || named.st_ino != held->st_ino);
 }
 
-// Until there is a new log, the old one is as good.
-void destination_follow_rotation(struct destination *destination)
+static bool reopen_log(struct destination *destination, int flags)
 {
-    if (!destination->real_path || !names_another_file(destination->real_path, destination->fd))
-        return;
     const int folder = file_open_real_folder(destination->real_path);
     if (folder < 0)
-        return;
+        return false;
     const int fd = openat(folder, text_basename(destination->real_path),
-                          O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+                          flags | O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, DEFFILEMODE);
     close(folder);
     if (fd < 0)
-        return;
+        return false;
     close(destination->fd);
     destination->fd = fd;
+    return true;
+}
+
+bool destination_follow_rotation(struct destination *destination)
+{
+    struct stat held;
+    if (!destination->real_path)
+        return true;
+    if (fstat(destination->fd, &held) < 0)
+        return false;
+    if (!held.st_nlink)
+        return reopen_log(destination, O_CREAT);
+    // Until there is a new log that can be opened, the old one is as good.
+    if (names_another_file(destination->real_path, &held))
+        reopen_log(destination, 0);
+    return true;
 }
 
 bool destination_has_size(const struct destination *destination, size_t size)

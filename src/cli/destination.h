@@ -32,8 +32,8 @@ FILE *destination_open(struct arena *arena, struct destination *destination, int
 // Makes the file again if the command has deleted it, as a clean build may.
 bool destination_revive(struct destination *destination);
 
-// Moves to the new file that rotation has put in a log's place, if there is one.
-void destination_follow_rotation(struct destination *destination);
+// Moves to the new file that rotation has put in a log's place, if there is one. A deleted log is made again.
+bool destination_follow_rotation(struct destination *destination);
 
 bool destination_has_size(const struct destination *destination, size_t size);
 bool destination_flush(struct destination *destination, FILE *out);

@@ -224,7 +224,8 @@ static bool write_result(struct output *output, const struct result *result, str
 static bool add_to_log(struct output *output, const struct result *result, struct error *error)
 {
     struct report *report = &output->report;
-    destination_follow_rotation(&output->to);
+    if (!destination_follow_rotation(&output->to))
+        return cannot_write(output, error);
     // JSON has none, and its lines go on saying that they continue.
     if (report->layout == &layout_json)
         return write_result(output, result, error);
