@@ -219,13 +219,14 @@ static void explain_stops(const struct newborns *newborns)
     vec_each (line, &notes->lines)
         if (text_starts_with(*line, opening))
             return;
-    notes_add(notes,
-              "%s, and stopped %" PRIu64
-              " time%s%s: at each fork, exec and signal. The times, the kernel's share of "
-              "hardware events, and scheduler and signal tracepoints include those stops; context-switches "
-              "does not.",
-              opening, newborns->stops, newborns->stops == 1 ? "" : "s",
-              newborns->launch->setup->repeats ? " in its first run" : "");
+    notes_add(
+        notes,
+        "%s, and stopped %" PRIu64
+        " time%s%s: at each fork, exec and signal. The times, the kernel's share of "
+        "hardware events, and scheduler and signal tracepoints include those stops. They are taken out of "
+        "context-switches, but can still change how often tasks switch and migrate.",
+        opening, newborns->stops, newborns->stops == 1 ? "" : "s",
+        newborns->launch->setup->repeats ? " in its first run" : "");
 }
 
 static bool end_tracing(const struct newborns *newborns, struct counter_readings *readings,
