@@ -152,7 +152,7 @@ bool file_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool is_one_inode(const struct stat *a, const struct stat *b)
+bool file_is_one_inode(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
@@ -160,13 +160,13 @@ static bool is_one_inode(const struct stat *a, const struct stat *b)
 bool file_is_same(const char *a, const char *b)
 {
     struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && is_one_inode(&first, &second);
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && file_is_one_inode(&first, &second);
 }
 
 bool file_fd_is_same(int a, int b)
 {
     struct stat first, second;
-    return a == b || (fstat(a, &first) == 0 && fstat(b, &second) == 0 && is_one_inode(&first, &second));
+    return a == b || (fstat(a, &first) == 0 && fstat(b, &second) == 0 && file_is_one_inode(&first, &second));
 }
 
 bool file_names_open_fd(const char *path)

@@ -2,6 +2,8 @@
 // serve /proc and /sys. Paths are used as given; machine/machine.h adds a sysroot.
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/arena.h"
 
 // Up to `limit` bytes, with a NUL after them; NULL, with errno, on failure. `size` may be NULL.
@@ -34,6 +36,7 @@ const char *file_absolute(struct arena *arena, const char *path);
 bool file_is_folder(const char *path);
 bool file_is_same(const char *a, const char *b);
 bool file_fd_is_same(int a, int b);
+bool file_is_one_inode(const struct stat *a, const struct stat *b);
 
 // Such as /dev/stdout. What has already been written there must stay.
 bool file_names_open_fd(const char *path);

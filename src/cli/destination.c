@@ -85,8 +85,7 @@ bool destination_revive(struct destination *destination)
 static bool names_another_file(const char *path, const struct stat *held)
 {
     struct stat named;
-    return lstat(path, &named) == 0 && S_ISREG(named.st_mode) &&
-           (named.st_dev != held->st_dev || named.st_ino != held->st_ino);
+    return lstat(path, &named) == 0 && S_ISREG(named.st_mode) && !file_is_one_inode(&named, held);
 }
 
 static bool reopen_log(struct destination *destination, int flags)

@@ -104,7 +104,7 @@ static bool define_in_kernel(struct probes *probes, const struct probe_site *sit
 static bool is_unchanged(int fd, const struct stat *before)
 {
     struct stat now;
-    return fstat(fd, &now) == 0 && now.st_dev == before->st_dev && now.st_ino == before->st_ino &&
+    return fstat(fd, &now) == 0 && file_is_one_inode(&now, before) &&
            now.st_mtim.tv_sec == before->st_mtim.tv_sec && now.st_mtim.tv_nsec == before->st_mtim.tv_nsec;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 // Enough to tell another build from a file that was only touched, or copied again.
@@ -47,7 +48,7 @@ static enum site_change change_now(const struct site_watch *watch)
     if (stat(watch->file->home, &now) < 0)
         return !before->st_ino || text_starts_with(watch->file->home, "/proc/") ? SITE_UNCHANGED
                                                                                 : SITE_REPLACED;
-    if (now.st_dev != before->st_dev || now.st_ino != before->st_ino)
+    if (!file_is_one_inode(&now, before))
         return SITE_REPLACED;
     if (now.st_size != before->st_size)
         return SITE_REWRITTEN;

@@ -53,7 +53,7 @@ static bool leads_to(struct arena *arena, pid_t tid, const char *path, const str
     struct stat found;
     if (stat(arena_printf(arena, "/proc/%d/%s/%s", tid, *path == '/' ? "root" : "cwd", path), &found) < 0)
         return false;
-    return found.st_dev == file->st_dev && found.st_ino == file->st_ino;
+    return file_is_one_inode(&found, file);
 }
 
 // The path that the exec was given keeps the process's name, but it may be a script's, or a closed file's.
