@@ -237,6 +237,51 @@ has_listeners() {
     assert_status not-counted calls:handle
 }
 
+# Makes ./starter, which has its own `in_library` and served:up, uses each once, and then runs its argument or each line.
+build_starter() {
+    cat >starter.c <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/sdt.h>
+void in_library(void) { DTRACE_PROBE(served, up); }
+int main(int argc, char **argv) {
+    char line[99];
+    in_library();
+    if (argc > 1) return system(argv[1]) != 0;
+    while (puts("ready") && !fflush(stdout) && fgets(line, sizeof line, stdin)) system(line);
+}
+END
+    cc -O0 starter.c -o starter -Wl,--no-as-needed ./libnamed.so
+}
+
+@test "a name that a child has from a file without a probe gives no count, and each file can be named" {
+    needs_probes
+    build_starter
+    csv -e sdt_served:up ./starter './served marks 1'
+    assert_status not-counted sdt_served:up
+    assert_remark "once $PWD/served was loaded"
+    csv -I 60000 -e calls:in_library ./starter './served library 3'
+    assert_status not-counted calls:in_library
+    assert_remark "once $PWD/libnamed.so was loaded"
+    csv --per-process -e calls:in_library@./starter,calls:in_library@./libnamed.so ./starter './served library 3'
+    assert_value 1 calls:in_library@./starter scope=all
+    assert_value 3 calls:in_library@./libnamed.so scope=all
+    serve ./starter
+    csv -p "$pid" -e sdt_served:up,calls:in_library ./ask './served library 3'
+    assert_status not-counted sdt_served:up
+    assert_status not-counted calls:in_library
+}
+
+@test "a count stands when children lack the name, or bind it to the probed file, or only a hook has another" {
+    needs_probes
+    build_starter
+    csv -I 60000 -e calls:in_library,sdt_served:up ./starter 'ls >/dev/null; ./starter true'
+    assert_value 2 calls:in_library
+    assert_value 2 sdt_served:up
+    csv -r 2 --pre './served marks 1' -e sdt_served:up ./starter true
+    assert_value 1 sdt_served:up
+}
+
 @test "a file that is overwritten with other code is not run under the probe, but the same build is" {
     needs_probes
     cp served same

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "engine/divide/method.h"
+#include "engine/strays.h"
 #include "machine/topology.h"
 #include "perf/attach.h"
 #include "perf/census.h"
@@ -90,7 +91,13 @@ static struct census *open_census(const struct state *state, const int_vec *task
     if (tasks->count > FEW_THREADS && tasks->count * cpus->count > CENSUS_FDS_MAX &&
         !spares_second_sets(setup, tasks->count, cpus->count))
         return NULL;
-    return census_open(cpus, tasks, !target->no_inherit, state->method.census);
+    // A look into a file takes a while, in which records pile up.
+    const bool has_strays = strays_are_watched(setup->plan);
+    const enum census_kind kind = MAX(state->method.census, has_strays ? CENSUS_LARGE : CENSUS_SMALL);
+    struct census *census = census_open(cpus, tasks, !target->no_inherit, kind);
+    if (census && has_strays)
+        strays_listen(census, setup->plan);
+    return census;
 }
 
 static void ensure_census(struct state *state)

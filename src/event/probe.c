@@ -11,6 +11,7 @@
 #include "machine/tracefs.h"
 #include "symbols/kernel_function.h"
 #include "symbols/site_watch.h"
+#include "symbols/stray_watch.h"
 
 #define KERNEL "kernel"
 
@@ -54,6 +55,19 @@ static bool add_event(const struct lookup *lookup, struct event event, const pro
     return true;
 }
 
+// Without a file, a name means the same in whatever the processes load later.
+static void watch_strays(const struct lookup *lookup, const char *name, bool is_function,
+                         const probe_site_vec *sites)
+{
+    const struct resolver *resolver = lookup->resolver;
+    if (file_of(lookup))
+        return;
+    struct stray_watch *strays = stray_watch_new(resolver->arena, resolver->machine, name, is_function,
+                                                 probe_sites_files(resolver->arena, sites));
+    vec_each (site, sites)
+        site->strays = strays;
+}
+
 static bool resolve_in_kernel(const struct lookup *lookup)
 {
     struct arena *arena = lookup->resolver->arena, scratch = {0};
@@ -86,7 +100,7 @@ bool probe_resolve_calls(const struct lookup *lookup)
         return resolve_in_kernel(lookup);
     if (!probe_sites_of_function(resolver, name_of(lookup), file_of(lookup), &sites, lookup->error))
         return false;
-    const char *files = probe_sites_files(resolver->arena, &sites);
+    const char *files = probe_sites_file_names(resolver->arena, &sites);
     if (!file_of(lookup))
         notes_add(resolver->notes, "%s is the function in %s.", lookup->blank->name, files);
     if (sites.items[0].may_be_inlined)
@@ -94,6 +108,7 @@ bool probe_resolve_calls(const struct lookup *lookup)
             resolver->notes,
             "Nothing in %s is seen to call %s. It may have been inlined, so a 0 is shown as not counted.",
             files, name_of(lookup));
+    watch_strays(lookup, name_of(lookup), true, &sites);
     return add_event(lookup, *lookup->blank, &sites);
 }
 
@@ -108,9 +123,11 @@ static bool add_usdt(const struct lookup *lookup, const struct usdt_probe *probe
         if (!site->position)
             return fail(lookup->error, "%.200s cannot be probed: %s is damaged, or for another architecture",
                         probe->name, site->file->name);
-    if (!file_of(lookup) && loaded_scope_is_machine(&lookup->resolver->probed))
+    const struct loaded_scope *scope = &lookup->resolver->probed;
+    watch_strays(lookup, probe->name, false, &probe->sites);
+    if (!file_of(lookup) && (loaded_scope_is_machine(scope) || scope->cgroups.count))
         notes_add(lookup->resolver->notes, "%.*s is counted in %s.", (int)strcspn(probe->name, ":"),
-                  probe->name, probe_sites_files(arena, &probe->sites));
+                  probe->name, probe_sites_file_names(arena, &probe->sites));
     return add_event(lookup, event, &probe->sites);
 }
 
@@ -154,6 +171,6 @@ bool probe_add_to_catalog(struct resolver *resolver, const char *file, catalog *
                   .kind = "sdt",
                   .description = arena_printf(arena, "%zu site%s in %s", probe->sites.count,
                                               probe->sites.count == 1 ? "" : "s",
-                                              probe_sites_files(arena, &probe->sites))});
+                                              probe_sites_file_names(arena, &probe->sites))});
     return true;
 }

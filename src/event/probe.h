@@ -10,6 +10,7 @@ struct probe_site {
     const struct loaded_file *file; // NULL in the kernel
     uint64_t position, semaphore;   // in the file; the second may be 0
     struct site_watch *watch;       // of that place
+    struct stray_watch *strays;     // of the event, if it names no file; else NULL
     const char *kernel_place;
     bool subtracts;      // an arrival here is one call less; see symbols/symbol.h
     bool may_be_inlined; // nothing is seen to call the function, so a count of 0 proves nothing

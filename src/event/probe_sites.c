@@ -178,10 +178,16 @@ bool probe_sites_of_usdt(struct resolver *resolver, const char *file, usdt_probe
     return true;
 }
 
-const char *probe_sites_files(struct arena *arena, const probe_site_vec *sites)
+loaded_file_vec probe_sites_files(struct arena *arena, const probe_site_vec *sites)
 {
     loaded_file_vec files = {0};
     vec_each (site, sites)
         loaded_add_once(arena, &files, site->file);
+    return files;
+}
+
+const char *probe_sites_file_names(struct arena *arena, const probe_site_vec *sites)
+{
+    const loaded_file_vec files = probe_sites_files(arena, sites);
     return loaded_names(arena, &files);
 }

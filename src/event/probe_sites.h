@@ -20,4 +20,5 @@ bool probe_sites_of_function(struct resolver *resolver, const char *name, const 
 bool probe_sites_of_usdt(struct resolver *resolver, const char *file, usdt_probe_vec *probes,
                          struct error *error);
 
-const char *probe_sites_files(struct arena *arena, const probe_site_vec *sites); // for messages
+loaded_file_vec probe_sites_files(struct arena *arena, const probe_site_vec *sites);
+const char *probe_sites_file_names(struct arena *arena, const probe_site_vec *sites); // for messages

@@ -20,20 +20,25 @@ struct ring {
     struct perf_event_mmap_page *page;
 };
 
+struct subscriber {
+    census_listener *listener;
+    void *context;
+};
+
 struct census {
     struct arena arena;
     VEC(struct ring) rings;
     int_vec fds;
     size_t page_bytes, ring_bytes;
-    bool is_prompt;
+    bool is_prompt, keeps_paths;
     int epoll;
     VEC(struct census_record) batch;
+    struct arena paths;                // of the batch
     VEC(struct census_record) loading; // execs that have mapped no code yet
     uint64_t lost_until;               // records from before this time may be missing
     size_t alive;
     struct census_findings findings;
-    census_listener *listener; // or NULL
-    void *context;
+    VEC(struct subscriber) subscribers;
 };
 
 // The kernel maps an inherited event's buffer only if it is bound to one CPU. An unbound one can be
@@ -119,8 +124,18 @@ void census_begin(struct census *census)
 
 void census_listen(struct census *census, census_listener *listener, void *context)
 {
-    census->listener = listener;
-    census->context = context;
+    vec_push(&census->arena, &census->subscribers, {listener, context});
+}
+
+void census_keep_paths(struct census *census)
+{
+    census->keeps_paths = true;
+}
+
+static void tell(const struct census *census, const struct census_record *record)
+{
+    vec_each (subscriber, &census->subscribers)
+        subscriber->listener(subscriber->context, record);
 }
 
 // If this fails, the buffers fill up, and the findings say so.
@@ -147,6 +162,16 @@ static struct census_record record_at(const struct perf_event_mmap_page *page, u
     return record;
 }
 
+// The name follows two ids, and the mapping's start, length and offset. NULL if no file backs the memory.
+static const char *path_at(struct arena *arena, const struct perf_event_mmap_page *page, uint64_t position,
+                           struct perf_event_header header)
+{
+    const size_t start = sizeof header + 2 * sizeof(uint32_t) + 3 * sizeof(uint64_t);
+    char *path = arena_array(arena, char, header.size);
+    ring_copy(page, position + start, path, header.size - start);
+    return path[0] == '/' && path[1] != '/' ? path : NULL;
+}
+
 // The time of the newest record in any ring. A task's earlier records are all there by now, on whichever CPU.
 static uint64_t newest_time(const struct census *census)
 {
@@ -167,8 +192,7 @@ static void note_loss(struct census *census)
     census->findings.is_complete = false;
     census->loading.count = 0;
     census->lost_until = (uint64_t)clock_now_ns();
-    if (census->listener)
-        census->listener(census->context, &(struct census_record){.header.type = PERF_RECORD_LOST});
+    tell(census, &(struct census_record){.header.type = PERF_RECORD_LOST});
 }
 
 static void read_ring(struct census *census, struct perf_event_mmap_page *page, uint64_t until)
@@ -176,9 +200,11 @@ static void read_ring(struct census *census, struct perf_event_mmap_page *page, 
     const uint64_t head = ring_head(page), first = page->data_tail;
     uint64_t tail = first;
     while (tail < head) {
-        const struct census_record record = record_at(page, tail);
+        struct census_record record = record_at(page, tail);
         if (record.time > until)
             break;
+        if (record.header.type == PERF_RECORD_MMAP && census->keeps_paths)
+            record.path = path_at(&census->paths, page, tail, record.header);
         vec_push(&census->arena, &census->batch, record);
         tail += MAX(record.header.size, sizeof record.header);
     }
@@ -234,7 +260,7 @@ static void note(struct census *census, struct census_record *record)
             vec_push(&census->arena, &census->loading, *record);
         break;
     case PERF_RECORD_MMAP:
-        end_loading(census, record->image.pid, &exec);
+        record->is_program = end_loading(census, record->image.pid, &exec);
         break;
     case PERF_RECORD_EXIT:
         if (record->task.pid == record->task.tid)
@@ -263,9 +289,10 @@ const struct census_findings *census_update(struct census *census)
     vec_sort(&census->batch, by_time);
     vec_each (record, &census->batch) {
         note(census, record);
-        if (census->listener && record->header.type != PERF_RECORD_LOST)
-            census->listener(census->context, record);
+        if (record->header.type != PERF_RECORD_LOST)
+            tell(census, record);
     }
+    arena_free(&census->paths);
     return &census->findings;
 }
 

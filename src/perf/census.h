@@ -21,7 +21,9 @@ struct census_record {
         } image;
     };
     uint64_t time;
-    bool is_escape; // an exit that is none: the process runs on, uncounted
+    bool is_escape;   // an exit that is none: the process runs on, uncounted
+    bool is_program;  // the first mapping after an exec
+    const char *path; // of a mapped file, after census_keep_paths; else NULL
 };
 
 struct census_findings {
@@ -43,9 +45,11 @@ enum census_kind {
 struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit, enum census_kind kind);
 void census_close(struct census *census);
 
-// Each update tells it of the records in the order of time, and before them of any loss, as PERF_RECORD_LOST.
+// Each update tells each of the records in the order of time, and before them of any loss, as
+// PERF_RECORD_LOST.
 typedef void census_listener(void *context, const struct census_record *record);
 void census_listen(struct census *census, census_listener *listener, void *context);
+void census_keep_paths(struct census *census);
 
 // Call as a run starts.
 void census_begin(struct census *census);

@@ -1,7 +1,9 @@
 #include "run/probed_files.h"
 
+#include "base/utf8.h"
 #include "event/probe.h"
 #include "symbols/site_watch.h"
+#include "symbols/stray_watch.h"
 
 static enum site_change change_of(const struct counter *counter)
 {
@@ -21,18 +23,36 @@ bool probed_files_check(const struct plan *plan, struct error *error)
     return true;
 }
 
+// False if the count is whole.
+static bool note_gap(const struct plan *plan, const struct counter *counter, struct notes *notes)
+{
+    const struct probe_site *site = counter->encoding.probe;
+    if (change_of(counter) != SITE_UNCHANGED) {
+        notes_add(notes,
+                  "Not counted: %s, once %s had changed. A probe stays with the file that was there when "
+                  "xstat started, so start it again.",
+                  plan_counter_name(plan, counter), site->file->name);
+        return true;
+    }
+    const char *stray = site && site->strays ? stray_watch_found(site->strays) : NULL;
+    if (!stray)
+        return false;
+    struct arena scratch = {0};
+    notes_add(notes,
+              "Not counted: %s, once %s was loaded, which may have its own. Probes are set as xstat starts, "
+              "so give an event for each file, with @FILE after its name.",
+              plan_counter_name(plan, counter), utf8_repair(&scratch, stray));
+    arena_free(&scratch);
+    return true;
+}
+
 void probed_files_withdraw(const struct plan *plan, size_t pass, struct counter_readings *readings,
                            struct notes *notes)
 {
     for (size_t i = 0; i < plan->counters.count; i++) {
         const struct counter *counter = &plan->counters.items[i];
-        if (plan->groups.items[counter->group].pass != pass || !status_has_value(readings[i].status) ||
-            change_of(counter) == SITE_UNCHANGED)
-            continue;
-        readings[i].status = STATUS_NOT_COUNTED;
-        notes_add(notes,
-                  "Not counted: %s, once %s had changed. A probe stays with the file that was there when "
-                  "xstat started, so start it again.",
-                  plan_counter_name(plan, counter), counter->encoding.probe->file->name);
+        if (plan->groups.items[counter->group].pass == pass && status_has_value(readings[i].status) &&
+            note_gap(plan, counter, notes))
+            readings[i].status = STATUS_NOT_COUNTED;
     }
 }

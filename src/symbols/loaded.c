@@ -27,13 +27,18 @@ struct finder {
     loaded_file_vec known; // NULL for a file that is not ELF
 };
 
-// Containers that share a layer show one file under several device numbers. Probed twice, it would count
-// twice.
+// Containers that share a layer show one file under several device numbers.
+bool loaded_file_is(const struct loaded_file *file, const char *path, const struct stat *status)
+{
+    return file_is_one_inode(&file->status, status) ||
+           (file->status.st_size == status->st_size && page_cache_is_shared(file->path, path));
+}
+
+// Probed twice, a file would count twice.
 static const struct loaded_file *twin_of(const struct finder *finder, const struct loaded_file *file)
 {
     vec_each (other, &finder->known)
-        if (*other && (*other)->status.st_size == file->status.st_size &&
-            page_cache_is_shared((*other)->path, file->path))
+        if (*other && loaded_file_is(*other, file->path, &file->status))
             return *other;
     return NULL;
 }

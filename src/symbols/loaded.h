@@ -28,6 +28,9 @@ struct loaded_file {
     struct stat home_status; // of what was there; zeros if nothing was
 };
 
+// Whether the file at `path`, which has that status, is this one.
+bool loaded_file_is(const struct loaded_file *file, const char *path, const struct stat *status);
+
 // Within one answer, one file is always the same pointer.
 typedef VEC(const struct loaded_file *) loaded_file_vec;
 typedef VEC(loaded_file_vec) image_vec;

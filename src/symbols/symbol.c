@@ -338,7 +338,25 @@ const struct symbol_site *symbol_bind(struct machine *machine, const struct symb
 
 bool symbol_may_be_copied(const struct symbol_site *site)
 {
-    return site->bindings && strstr(text_basename(site->path), ".so");
+    return site->bindings && symbol_file_is_library(site->path);
+}
+
+bool symbol_file_is_library(const char *path)
+{
+    return strstr(text_basename(path), ".so") != NULL;
+}
+
+bool symbol_file_has_function(struct machine *machine, const char *path, const char *name, bool is_program)
+{
+    struct symtab symtab;
+    if (!symtab_open(&symtab, machine, path, is_program))
+        return false;
+    struct arena *scratch = &symtab.scratch;
+    struct search search = {
+        .arena = scratch, .name = name, .word = last_identifier(scratch, name), .is_code = true};
+    const bool has_it = collect(&search, &symtab.symbols, is_program).count > 0;
+    symtab_close(&symtab);
+    return has_it;
 }
 
 bool symbol_file_is_nameless(struct machine *machine, const char *path)

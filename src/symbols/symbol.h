@@ -52,6 +52,11 @@ const struct symbol_site *symbol_bind(struct machine *machine, const struct symb
 // Whether it was found in a library, so that a static program may have a copy of its own.
 bool symbol_may_be_copied(const struct symbol_site *site);
 
+bool symbol_file_is_library(const char *path);
+
+// Whether a program has such a function, or a library exports one. An address names none.
+bool symbol_file_has_function(struct machine *machine, const char *path, const char *name, bool is_program);
+
 // Whether the file is a static program that names no function at all.
 bool symbol_file_is_nameless(struct machine *machine, const char *path);
 
