@@ -272,6 +272,49 @@ END
     assert_status not-counted calls:in_library
 }
 
+@test "a file that is gone, changed or lost among others before xstat can read it gives no count" {
+    needs_probes
+    build_starter
+    # Each command stops xstat, so that it reads the records only afterwards.
+    cat >held <<'END'
+#!/bin/sh
+xstat=$(pgrep -o -s 0 -x xstat)
+kill -STOP "$xstat"; cp served brief; sh -c "$1"; kill -CONT "$xstat"
+END
+    chmod +x held
+    for change in 'rm brief' 'sleep 0.05; cp /bin/true brief'; do
+        run setsid -w xstat -e sdt_served:up,cs ./starter "./held './brief marks 1; $change'"
+        assert_output --regexp "<not counted> +sdt_served:up.*$PWD/brief had run, and was gone"
+    done
+    run setsid -w xstat -e sdt_served:up,cs ./starter "./held 'seq $((600 * $(nproc))) | xargs -n 1 true; ./brief marks 1'"
+    assert_output --regexp "<not counted> +sdt_served:up.*fallen behind"
+}
+
+@test "a plug-in that takes the place of a probed one gives no count" {
+    needs_probes
+    cp libnamed.so libother.so
+    serve python3 -uc '
+import ctypes, _ctypes
+first = ctypes.CDLL("./libnamed.so")
+print("ready")
+input()
+_ctypes.dlclose(first._handle)
+ctypes.CDLL("./libother.so").in_library(None, ctypes.c_long(0), ctypes.c_long(0))
+print("done")
+input()'
+    csv -p "$pid" -e calls:in_library,cs ./ask reload
+    assert_status not-counted calls:in_library
+    assert_remark "once $PWD/libother.so was loaded"
+}
+
+@test "a USDT probe of 32-bit code is found, and refused" {
+    needs_probes
+    [[ $(uname -m) == x86_64 ]] || skip "the program is for x86"
+    printf '#include <sys/sdt.h>\nvoid _start(void) { DTRACE_PROBE(narrow, hit); }\n' >narrow.c
+    cc -m32 -nostdlib -static -idirafter "/usr/include/$(cc -dumpmachine)" narrow.c -o narrow
+    refused "for another architecture" -e sdt_narrow:hit@./narrow
+}
+
 @test "a count stands when children lack the name, or bind it to the probed file, or only a hook has another" {
     needs_probes
     build_starter

@@ -91,9 +91,8 @@ static struct census *open_census(const struct state *state, const int_vec *task
     if (tasks->count > FEW_THREADS && tasks->count * cpus->count > CENSUS_FDS_MAX &&
         !spares_second_sets(setup, tasks->count, cpus->count))
         return NULL;
-    // A look into a file takes a while, in which records pile up.
     const bool has_strays = strays_are_watched(setup->plan);
-    const enum census_kind kind = MAX(state->method.census, has_strays ? CENSUS_LARGE : CENSUS_SMALL);
+    const enum census_kind kind = has_strays ? CENSUS_FILES : state->method.census;
     struct census *census = census_open(cpus, tasks, !target->no_inherit, kind);
     if (census && has_strays)
         strays_listen(census, setup->plan);
@@ -221,6 +220,9 @@ static bool begin(void *context, int64_t now_ns, struct error *error)
     state->watch_at = state->census ? now_ns + SHORT_RUN_NS : 0;
     if (state->census)
         census_begin(state->census);
+    else if (strays_are_watched(state->setup->plan))
+        notes_add(state->setup->notes,
+                  "Files that are loaded from now on get no probe, and are not noticed.");
     if (state->divider.begin)
         return state->divider.begin(state->division, error);
     return counters_begin(state->counters, error);

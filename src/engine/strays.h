@@ -5,4 +5,4 @@
 #include "sched/plan.h"
 
 bool strays_are_watched(const struct plan *plan);
-void strays_listen(struct census *census, const struct plan *plan);
+void strays_listen(struct census *census, const struct plan *plan); // to one of the kind CENSUS_FILES

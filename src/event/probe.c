@@ -123,9 +123,8 @@ static bool add_usdt(const struct lookup *lookup, const struct usdt_probe *probe
         if (!site->position)
             return fail(lookup->error, "%.200s cannot be probed: %s is damaged, or for another architecture",
                         probe->name, site->file->name);
-    const struct loaded_scope *scope = &lookup->resolver->probed;
     watch_strays(lookup, probe->name, false, &probe->sites);
-    if (!file_of(lookup) && (loaded_scope_is_machine(scope) || scope->cgroups.count))
+    if (!file_of(lookup))
         notes_add(lookup->resolver->notes, "%.*s is counted in %s.", (int)strcspn(probe->name, ":"),
                   probe->name, probe_sites_file_names(arena, &probe->sites));
     return add_event(lookup, event, &probe->sites);

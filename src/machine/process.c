@@ -260,6 +260,12 @@ mapping_vec process_mappings(struct arena *arena, pid_t tid)
     return of_files;
 }
 
+const char *process_mapping_link(struct arena *arena, pid_t tid, const struct mapping *mapping)
+{
+    return arena_printf(arena, "/proc/%d/map_files/%jx-%jx", tid, (uintmax_t)mapping->start,
+                        (uintmax_t)mapping->end);
+}
+
 // The last of the numbers on a line of a status file.
 static long last_number(const char *status, const char *heading, long otherwise)
 {

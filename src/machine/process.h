@@ -43,6 +43,8 @@ int_vec process_own_children(struct arena *arena);
 mapping_vec process_mappings(struct arena *arena, pid_t tid); // those of files
 mapping_vec process_all_mappings(struct arena *arena,
                                  pid_t tid); // the others' paths are as "[heap]", or empty
+// A link that always leads to the mapped file, but only for root.
+const char *process_mapping_link(struct arena *arena, pid_t tid, const struct mapping *mapping);
 bool process_identify(pid_t pid, struct process_identity *identity);
 
 // The text of /proc/TID/status, or NULL; and from such a text the number at an index in the line with a

@@ -13,7 +13,7 @@
 #include "perf/ring.h"
 
 // Room for some 80 programs on each CPU. A mapping's record, the longest, holds a path.
-enum { RING_BYTES = 32 << 10, LARGE_RING_BYTES = 256 << 10, RECORD_BYTES_MAX = PATH_MAX + 64 };
+enum { RING_BYTES = 32 << 10, LARGE_RING_BYTES = 256 << 10, RECORD_BYTES_MAX = PATH_MAX + 96 };
 
 struct ring {
     int fd;
@@ -30,10 +30,10 @@ struct census {
     VEC(struct ring) rings;
     int_vec fds;
     size_t page_bytes, ring_bytes;
-    bool is_prompt, keeps_paths;
+    enum census_kind kind;
     int epoll;
     VEC(struct census_record) batch;
-    struct arena paths;                // of the batch
+    struct arena mappings;             // the batch's, whole
     VEC(struct census_record) loading; // execs that have mapped no code yet
     uint64_t lost_until;               // records from before this time may be missing
     size_t alive;
@@ -52,10 +52,11 @@ static int open_event(const struct census *census, struct place place, bool inhe
     struct perf_event_attr *fields = &attr.fields;
     fields->disabled = fields->enable_on_exec = false;
     fields->task = fields->comm = fields->comm_exec = fields->mmap = true;
+    fields->mmap2 = census->kind == CENSUS_FILES;
     fields->sample_id_all = fields->watermark = true;
     fields->sample_type = PERF_SAMPLE_TIME;
     kernel_attr_use_clock(&attr);
-    fields->wakeup_watermark = census->is_prompt ? 1 : (uint32_t)(census->ring_bytes / 4);
+    fields->wakeup_watermark = census->kind >= CENSUS_PROMPT ? 1 : (uint32_t)(census->ring_bytes / 4);
     return kernel_open(&attr, &opening);
 }
 
@@ -92,7 +93,7 @@ struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inheri
     *census = (struct census){.arena = arena,
                               .page_bytes = page_bytes,
                               .ring_bytes = MAX(ring_bytes, page_bytes),
-                              .is_prompt = kind == CENSUS_PROMPT,
+                              .kind = kind,
                               .epoll = NO_FD};
     size_t done = 0;
     while (done < cpus->count && add_ring(census, cpus->items[done], tasks, inherit))
@@ -127,11 +128,6 @@ void census_listen(struct census *census, census_listener *listener, void *conte
     vec_push(&census->arena, &census->subscribers, {listener, context});
 }
 
-void census_keep_paths(struct census *census)
-{
-    census->keeps_paths = true;
-}
-
 static void tell(const struct census *census, const struct census_record *record)
 {
     vec_each (subscriber, &census->subscribers)
@@ -160,16 +156,6 @@ static struct census_record record_at(const struct perf_event_mmap_page *page, u
     ring_copy(page, position, &record, MIN(record.header.size, offsetof(struct census_record, time)));
     ring_copy(page, position + record.header.size - sizeof record.time, &record.time, sizeof record.time);
     return record;
-}
-
-// The name follows two ids, and the mapping's start, length and offset. NULL if no file backs the memory.
-static const char *path_at(struct arena *arena, const struct perf_event_mmap_page *page, uint64_t position,
-                           struct perf_event_header header)
-{
-    const size_t start = sizeof header + 2 * sizeof(uint32_t) + 3 * sizeof(uint64_t);
-    char *path = arena_array(arena, char, header.size);
-    ring_copy(page, position + start, path, header.size - start);
-    return path[0] == '/' && path[1] != '/' ? path : NULL;
 }
 
 // The time of the newest record in any ring. A task's earlier records are all there by now, on whichever CPU.
@@ -203,8 +189,11 @@ static void read_ring(struct census *census, struct perf_event_mmap_page *page, 
         struct census_record record = record_at(page, tail);
         if (record.time > until)
             break;
-        if (record.header.type == PERF_RECORD_MMAP && census->keeps_paths)
-            record.path = path_at(&census->paths, page, tail, record.header);
+        if (record.header.type == PERF_RECORD_MMAP2) {
+            void *whole = arena_alloc(&census->mappings, 1, record.header.size);
+            ring_copy(page, tail, whole, record.header.size);
+            record.whole = whole;
+        }
         vec_push(&census->arena, &census->batch, record);
         tail += MAX(record.header.size, sizeof record.header);
     }
@@ -260,6 +249,7 @@ static void note(struct census *census, struct census_record *record)
             vec_push(&census->arena, &census->loading, *record);
         break;
     case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
         record->is_program = end_loading(census, record->image.pid, &exec);
         break;
     case PERF_RECORD_EXIT:
@@ -292,7 +282,7 @@ const struct census_findings *census_update(struct census *census)
         if (record->header.type != PERF_RECORD_LOST)
             tell(census, record);
     }
-    arena_free(&census->paths);
+    arena_free(&census->mappings);
     return &census->findings;
 }
 

@@ -21,9 +21,9 @@ struct census_record {
         } image;
     };
     uint64_t time;
-    bool is_escape;   // an exit that is none: the process runs on, uncounted
-    bool is_program;  // the first mapping after an exec
-    const char *path; // of a mapped file, after census_keep_paths; else NULL
+    bool is_escape;    // an exit that is none: the process runs on, uncounted
+    bool is_program;   // the first mapping after an exec
+    const void *whole; // a mapping's PERF_RECORD_MMAP2, under CENSUS_FILES; else NULL
 };
 
 struct census_findings {
@@ -38,6 +38,7 @@ enum census_kind {
     CENSUS_SMALL,
     CENSUS_LARGE,
     CENSUS_PROMPT, // large, and its fd is readable after any record
+    CENSUS_FILES,  // prompt, and it tells which file each mapping is of
 };
 
 // Follows the tasks, and with `inherit` all that they start. It takes an fd for each task and CPU. NULL if
@@ -49,7 +50,6 @@ void census_close(struct census *census);
 // PERF_RECORD_LOST.
 typedef void census_listener(void *context, const struct census_record *record);
 void census_listen(struct census *census, census_listener *listener, void *context);
-void census_keep_paths(struct census *census);
 
 // Call as a run starts.
 void census_begin(struct census *census);

@@ -1,6 +1,5 @@
 #include "run/probed_files.h"
 
-#include "base/utf8.h"
 #include "event/probe.h"
 #include "symbols/site_watch.h"
 #include "symbols/stray_watch.h"
@@ -34,16 +33,13 @@ static bool note_gap(const struct plan *plan, const struct counter *counter, str
                   plan_counter_name(plan, counter), site->file->name);
         return true;
     }
-    const char *stray = site && site->strays ? stray_watch_found(site->strays) : NULL;
-    if (!stray)
-        return false;
-    struct arena scratch = {0};
-    notes_add(notes,
-              "Not counted: %s, once %s was loaded, which may have its own. Probes are set as xstat starts, "
-              "so give an event for each file, with @FILE after its name.",
-              plan_counter_name(plan, counter), utf8_repair(&scratch, stray));
-    arena_free(&scratch);
-    return true;
+    const char *gap = site && site->strays ? stray_watch_gap(site->strays) : NULL;
+    if (gap)
+        notes_add(notes,
+                  "Not counted: %s, once %s. Probes are set as xstat starts, so give an event for each file "
+                  "that matters, with @FILE after its name.",
+                  plan_counter_name(plan, counter), gap);
+    return gap != NULL;
 }
 
 void probed_files_withdraw(const struct plan *plan, size_t pass, struct counter_readings *readings,

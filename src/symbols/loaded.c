@@ -91,11 +91,10 @@ static bool is_wanted(const struct finder *finder, const char *name, bool is_del
     return text_equal(name, finder->wanted) || text_equal(name, finder->real);
 }
 
-// The plainest path to a mapped file. map_files always leads to it, but only for root.
+// The plainest path to a mapped file.
 static const char *path_to(struct arena *arena, pid_t task, const struct mapping *mapping)
 {
-    const char *exact = arena_printf(arena, "/proc/%d/map_files/%jx-%jx", task, (uintmax_t)mapping->start,
-                                     (uintmax_t)mapping->end);
+    const char *exact = process_mapping_link(arena, task, mapping);
     if (file_is_same(exact, mapping->path))
         return mapping->path;
     const char *rooted = arena_printf(arena, "/proc/%d/root%s", task, mapping->path);

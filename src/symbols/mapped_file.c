@@ -14,7 +14,7 @@ bool mapped_file_is_there(const struct mapped_file *file)
     struct stat status;
     const bool exists = stat(mapped_file_location(&scratch, file), &status) == 0;
     arena_free(&scratch);
-    return exists && (!file->inode || (uint32_t)status.st_ino == (uint32_t)file->inode);
+    return exists && (!file->inode || mapped_inode_is(file->inode, &status));
 }
 
 bool mapped_file_open(struct mapped_file *file, struct arena *arena, struct machine *machine,

@@ -1,6 +1,8 @@
 // A file whose code ran, and how to get at its symbols.
 #pragma once
 
+#include <sys/stat.h>
+
 #include "symbols/symtab.h"
 
 struct mapped_file {
@@ -17,6 +19,12 @@ struct mapped_file {
 
 // Where xstat finds it.
 const char *mapped_file_location(struct arena *arena, const struct mapped_file *file);
+
+// Whether the inode of a mapping is that file's. An overlay may put a layer's number in the upper bits.
+static inline bool mapped_inode_is(uint64_t inode, const struct stat *status)
+{
+    return (uint32_t)status->st_ino == (uint32_t)inode;
+}
 
 // Whether the file is there, with its inode.
 bool mapped_file_is_there(const struct mapped_file *file);

@@ -1,12 +1,16 @@
 #include "symbols/stray_watch.h"
 
 #include <string.h>
-#include <unistd.h>
+#include <sys/param.h>
 
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "base/utf8.h"
+#include "symbols/mapped_file.h"
 #include "symbols/usdt.h"
 
-enum finding { FILE_LACKS_IT, FILE_IS_PROBED, FILE_IS_STRAY };
+enum finding { FILE_LACKS_IT, FILE_IS_PROBED, FILE_IS_STRAY, FILE_IS_GONE };
 
 struct stray_watch {
     struct arena *arena;
@@ -16,7 +20,7 @@ struct stray_watch {
     loaded_file_vec probed;
     struct map findings; // by a file's version and role
     int_vec unbound;     // processes that have loaded no function of that name since their exec
-    const char *found;
+    const char *gap;
 };
 
 struct stray_watch *stray_watch_new(struct arena *arena, struct machine *machine, const char *name,
@@ -27,16 +31,41 @@ struct stray_watch *stray_watch_new(struct arena *arena, struct machine *machine
     return arena_copy(arena, &watch, 1, sizeof watch);
 }
 
-// The path is under the process's root. One that has gone is taken to have had the target's.
-static const char *locate(struct arena *arena, const struct stray_watch *watch, pid_t pid, const char *path)
+static bool is_of_one_file(const struct mapping *a, const struct mapping *b)
 {
-    const char *rooted = arena_printf(arena, "/proc/%d/root%s", pid, path);
-    if (access(rooted, F_OK) == 0)
-        return rooted;
+    return a->inode == b->inode && a->device == b->device;
+}
+
+static bool is_as_loaded(const char *path, const struct load *load, struct stat *status)
+{
+    const int64_t loaded_ns = load->time_ns - clock_now_ns() + clock_read_ns(CLOCK_REALTIME);
+    // The first alone may be set to any time, and the second alone changes with a new link or mode.
+    return stat(path, status) == 0 && mapped_inode_is(load->mapping.inode, status) &&
+           MIN(clock_ns_of(status->st_mtim), clock_ns_of(status->st_ctim)) <= loaded_ns;
+}
+
+// A path that leads to the file, or NULL. Its own is under the process's root; for one that has gone, the
+// target's root and xstat's are tried. A file that has no path any more is reached through its mapping.
+static const char *locate(struct arena *arena, const struct stray_watch *watch, const struct load *load,
+                          struct stat *status)
+{
     const struct loaded_file *known = watch->probed.items[0];
     const size_t root_length =
         text_ends_with(known->home, known->name) ? strlen(known->home) - strlen(known->name) : 0;
-    return arena_printf(arena, "%.*s%s", (int)root_length, known->home, path);
+    const char *const paths[] = {
+        load->mapping.path, arena_printf(arena, "%.*s%s", (int)root_length, known->home, load->mapping.path),
+        arena_printf(arena, "/proc/%d/root%s", load->pid, load->mapping.path)};
+    for (size_t i = 0; i < LENGTH(paths); i++)
+        if (is_as_loaded(paths[i], load, status))
+            return paths[i];
+    const mapping_vec mappings = process_mappings(arena, load->pid);
+    vec_each (mapping, &mappings) {
+        if (!is_of_one_file(mapping, &load->mapping))
+            continue;
+        const char *link = process_mapping_link(arena, load->pid, mapping);
+        return stat(link, status) == 0 ? link : NULL;
+    }
+    return NULL;
 }
 
 static bool has_usdt(const struct stray_watch *watch, const char *path)
@@ -65,23 +94,47 @@ static enum finding examine(const struct stray_watch *watch, const char *path, c
     vec_each (file, &watch->probed)
         if (loaded_file_is(*file, path, status))
             return FILE_IS_PROBED;
-    const bool has_it =
-        watch->is_function ? may_have_function(watch, path, is_program) : has_usdt(watch, path);
-    return has_it ? FILE_IS_STRAY : FILE_LACKS_IT;
+    if (watch->is_function ? may_have_function(watch, path, is_program) : has_usdt(watch, path))
+        return FILE_IS_STRAY;
+    // It may have gone just before it was opened.
+    struct stat again;
+    return stat(path, &again) == 0 && file_is_one_inode(&again, status) ? FILE_LACKS_IT : FILE_IS_GONE;
 }
 
-static enum finding finding_for(struct stray_watch *watch, const char *path, bool is_program)
+static enum finding finding_for(struct arena *scratch, struct stray_watch *watch, const struct load *load)
 {
+    vec_each (file, &watch->probed)
+        if ((*file)->status.st_dev == load->mapping.device && (*file)->status.st_ino == load->mapping.inode)
+            return FILE_IS_PROBED;
     struct stat status;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+    const char *path = locate(scratch, watch, load, &status);
+    if (!path)
+        return FILE_IS_GONE;
+    if (!S_ISREG(status.st_mode))
         return FILE_LACKS_IT;
-    const uint64_t key[] = {status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
-                            (uint64_t)status.st_ctim.tv_nsec, is_program};
-    size_t finding = map_find(&watch->findings, key, sizeof key);
-    if (finding == NO_INDEX)
-        finding = map_intern(watch->arena, &watch->findings, key, sizeof key,
-                             examine(watch, path, &status, is_program));
-    return (enum finding)finding;
+    const uint64_t key[] = {status.st_dev, status.st_ino, (uint64_t)clock_ns_of(status.st_ctim),
+                            load->is_program};
+    const size_t known = map_find(&watch->findings, key, sizeof key);
+    if (known != NO_INDEX)
+        return (enum finding)known;
+    const enum finding finding = examine(watch, path, &status, load->is_program);
+    if (finding != FILE_IS_GONE)
+        map_intern(watch->arena, &watch->findings, key, sizeof key, finding);
+    return finding;
+}
+
+// Whether the process is seen with this file and no probed one, as after a dlclose.
+static bool is_without_probes(struct arena *scratch, const struct stray_watch *watch, const struct load *load)
+{
+    const mapping_vec mappings = process_mappings(scratch, load->pid);
+    bool has_it = false;
+    vec_each (mapping, &mappings) {
+        has_it |= is_of_one_file(mapping, &load->mapping);
+        vec_each (file, &watch->probed)
+            if (mapped_inode_is(mapping->inode, &(*file)->status))
+                return false;
+    }
+    return has_it;
 }
 
 static int *find_unbound(const struct stray_watch *watch, pid_t pid)
@@ -92,7 +145,7 @@ static int *find_unbound(const struct stray_watch *watch, pid_t pid)
     return NULL;
 }
 
-void stray_watch_exited(struct stray_watch *watch, pid_t pid)
+static void drop_unbound(struct stray_watch *watch, pid_t pid)
 {
     int *unbound = find_unbound(watch, pid);
     if (unbound)
@@ -100,21 +153,38 @@ void stray_watch_exited(struct stray_watch *watch, pid_t pid)
 }
 
 // A function's name means the first that a process loads, but a USDT probe is the sum over all files.
-void stray_watch_mapped(struct stray_watch *watch, pid_t pid, const char *path, bool is_program)
+void stray_watch_loaded(struct stray_watch *watch, const struct load *load)
 {
-    if (watch->found || (watch->is_function && !is_program && !find_unbound(watch, pid)))
+    if (watch->gap)
         return;
     struct arena scratch = {0};
-    const enum finding finding = finding_for(watch, locate(&scratch, watch, pid, path), is_program);
+    const enum finding finding = finding_for(&scratch, watch, load);
+    const bool is_bound = watch->is_function && !load->is_program && !find_unbound(watch, load->pid);
+    const char *path = utf8_repair(&scratch, load->mapping.path);
+    if (finding == FILE_IS_STRAY && (!is_bound || is_without_probes(&scratch, watch, load)))
+        watch->gap = arena_printf(watch->arena, "%.600s was loaded, which may have its own %s", path,
+                                  watch->is_function ? "function of that name" : "sites for it");
+    if (finding == FILE_IS_GONE && !is_bound)
+        watch->gap =
+            arena_printf(watch->arena, "%.600s had run, and was gone before xstat could read it", path);
     arena_free(&scratch);
-    if (finding == FILE_IS_STRAY)
-        watch->found = arena_strdup(watch->arena, path);
-    stray_watch_exited(watch, pid);
-    if (watch->is_function && finding == FILE_LACKS_IT)
-        vec_push(watch->arena, &watch->unbound, pid);
+    drop_unbound(watch, load->pid);
+    if (watch->is_function && !is_bound && finding == FILE_LACKS_IT)
+        vec_push(watch->arena, &watch->unbound, load->pid);
 }
 
-const char *stray_watch_found(const struct stray_watch *watch)
+void stray_watch_exited(struct stray_watch *watch, pid_t pid)
 {
-    return watch->found;
+    drop_unbound(watch, pid);
+}
+
+void stray_watch_lost_track(struct stray_watch *watch)
+{
+    if (!watch->gap)
+        watch->gap = "xstat had fallen behind in checking the files that were loaded";
+}
+
+const char *stray_watch_gap(const struct stray_watch *watch)
+{
+    return watch->gap;
 }

@@ -4,15 +4,24 @@
 
 enum { NOTE_TYPE = 3 };
 
-bool usdt_parse_note(struct arena *arena, struct linked_bytes note, uint64_t base, struct usdt_site *site)
+static uint64_t word_at(const uint8_t *bytes, size_t word_size)
 {
-    struct {
-        uint64_t address, base, semaphore;
-    } head;
-    if (note.size <= sizeof head)
+    uint32_t narrow = 0;
+    uint64_t wide = 0;
+    memcpy(word_size == sizeof narrow ? (void *)&narrow : &wide, bytes, word_size);
+    return narrow | wide;
+}
+
+bool usdt_parse_note(struct arena *arena, struct linked_bytes note, size_t word_size, uint64_t base,
+                     struct usdt_site *site)
+{
+    if (note.size <= 3 * word_size)
         return false;
-    memcpy(&head, note.bytes, sizeof head);
-    const char *provider = (const char *)note.bytes + sizeof head,
+    const struct {
+        uint64_t address, base, semaphore;
+    } head = {word_at(note.bytes, word_size), word_at(note.bytes + word_size, word_size),
+              word_at(note.bytes + 2 * word_size, word_size)};
+    const char *provider = (const char *)note.bytes + 3 * word_size,
                *end = (const char *)note.bytes + note.size;
     const char *gap = memchr(provider, '\0', (size_t)(end - provider));
     if (!gap || !memchr(gap + 1, '\0', (size_t)(end - gap - 1)))
@@ -33,7 +42,8 @@ usdt_site_vec usdt_sites(struct arena *arena, const struct elf_file *file)
     struct usdt_site site;
     // The note of code that the linker dropped stays, with an address that is not in the file.
     vec_each (note, &notes)
-        if (usdt_parse_note(arena, *note, base, &site) && elf_file_offset_of(file, site.address))
+        if (usdt_parse_note(arena, *note, elf_file_word_size(file), base, &site) &&
+            elf_file_offset_of(file, site.address))
             vec_push(arena, &sites, site);
     return sites;
 }

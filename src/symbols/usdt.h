@@ -12,7 +12,9 @@ struct usdt_site {
 
 typedef VEC(struct usdt_site) usdt_site_vec;
 
-// `base` is where the section .stapsdt.base is now, or 0. False if the note is damaged.
-bool usdt_parse_note(struct arena *arena, struct linked_bytes note, uint64_t base, struct usdt_site *site);
+// A word has 4 or 8 bytes. `base` is where the section .stapsdt.base is now, or 0. False if the note is
+// damaged.
+bool usdt_parse_note(struct arena *arena, struct linked_bytes note, size_t word_size, uint64_t base,
+                     struct usdt_site *site);
 
 usdt_site_vec usdt_sites(struct arena *arena, const struct elf_file *file);

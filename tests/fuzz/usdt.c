@@ -9,6 +9,6 @@ static void fuzz(struct arena *arena, const char *text, size_t size, struct erro
     (void)error;
     const struct linked_bytes note = {.bytes = arena_copy(arena, text, size, 1), .size = size};
     struct usdt_site site;
-    if (usdt_parse_note(arena, note, size, &site) && strlen(site.name) > size)
+    if (usdt_parse_note(arena, note, size % 2 ? 4 : 8, size, &site) && strlen(site.name) > size)
         abort();
 }
