@@ -21,7 +21,7 @@ struct state {
     struct counters *counters; // or NULL
     pid_t task;                // that they were opened on
     struct census *census;     // or NULL
-    int64_t watch_at;          // when the run is no longer a short one; 0 after that
+    int64_t watch_at;          // until when the census is left to gather records; or 0
 
     struct divide_method method; // zeros until one is needed
     struct divider divider;      // the method's while it is open, and else zeros
@@ -233,16 +233,24 @@ static int ready_fd(const void *context)
     const struct state *state = context;
     if (state->divider.fd)
         return state->divider.fd(state->division);
-    return state->census ? census_fd(state->census) : NO_FD;
+    return state->census && !state->watch_at ? census_fd(state->census) : NO_FD;
 }
 
-static void drain(void *context)
+static void update(const struct state *state)
 {
-    const struct state *state = context;
     if (state->divider.update)
         state->divider.update(state->division);
     else
         census_update(state->census);
+}
+
+// Each program gives several records, and to wake for each would slow a build.
+static void drain(void *context)
+{
+    struct state *state = context;
+    update(state);
+    if (strays_are_watched(state->setup->plan))
+        state->watch_at = clock_now_ns() + SHORT_RUN_NS;
 }
 
 static int64_t wake_at(const void *context)
@@ -262,7 +270,7 @@ static void wake(void *context)
     state->watch_at = 0;
     census_watch(state->census);
     if (!state->divider.wake)
-        drain(state);
+        update(state);
 }
 
 static void drop_cgroup(void *context, const char *cgroup)
