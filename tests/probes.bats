@@ -272,6 +272,15 @@ END
     assert_status not-counted calls:in_library
 }
 
+@test "a child with an executable stack and its own function of that name gives no count" {
+    needs_probes
+    build_starter
+    cc -O0 starter.c -o stacked -z execstack
+    csv -I 60000 -e calls:in_library ./starter './stacked true'
+    assert_status not-counted calls:in_library
+    assert_remark "once $PWD/stacked was loaded"
+}
+
 @test "a file that is gone, changed or lost among others before xstat can read it gives no count" {
     needs_probes
     build_starter

@@ -249,8 +249,11 @@ static void note(struct census *census, struct census_record *record)
             vec_push(&census->arena, &census->loading, *record);
         break;
     case PERF_RECORD_MMAP:
+        end_loading(census, record->image.pid, &exec);
+        break;
     case PERF_RECORD_MMAP2:
-        record->is_program = end_loading(census, record->image.pid, &exec);
+        // An executable stack, which has no inode, is mapped before the program.
+        record->is_program = record->mapping.inode && end_loading(census, record->mapping.pid, &exec);
         break;
     case PERF_RECORD_EXIT:
         if (record->task.pid == record->task.tid)

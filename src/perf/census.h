@@ -19,10 +19,14 @@ struct census_record {
             pid_t pid, tid;
             char name[16]; // not of a mapping
         } image;
+        struct {
+            pid_t pid, tid;
+            uint64_t address, length, offset, device, inode;
+        } mapping; // PERF_RECORD_MMAP2
     };
     uint64_t time;
     bool is_escape;    // an exit that is none: the process runs on, uncounted
-    bool is_program;   // the first mapping after an exec
+    bool is_program;   // the first file mapped after an exec, under CENSUS_FILES
     const void *whole; // a mapping's PERF_RECORD_MMAP2, under CENSUS_FILES; else NULL
 };
 
@@ -46,7 +50,7 @@ enum census_kind {
 struct census *census_open(const cpuset *cpus, const int_vec *tasks, bool inherit, enum census_kind kind);
 void census_close(struct census *census);
 
-// Each update tells each of the records in the order of time, and before them of any loss, as
+// An update gives each listener the records in the order of time, and before them any loss, as
 // PERF_RECORD_LOST.
 typedef void census_listener(void *context, const struct census_record *record);
 void census_listen(struct census *census, census_listener *listener, void *context);
