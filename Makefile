@@ -22,6 +22,7 @@ QUIET := $(if $(V),,@)
 # The built-in engine translates x86-64 code, so other architectures go without it.
 TRANSLATE := src/engine/translate
 SOURCES := $(wildcard src/*.c src/*/*.c src/*/*/*.c $(TRANSLATE)/*.S)
+SOURCES += $(if $(findstring $(SANITIZERS),$(CFLAGS)),tests/sanitizer_options.c)
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 IS_X86_64 := $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m | sed 's/$$/-/'))
 ifeq ($(IS_X86_64),)
