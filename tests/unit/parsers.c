@@ -7,7 +7,7 @@
 #include "arch/vendor.h"
 #include "base/text.h"
 #include "engine/sample/sample_table.h"
-#include "engine/valgrind/callgrind.h"
+#include "engine/valgrind/audit.h"
 #include "event/syntax.h"
 #include "judge/limit.h"
 #include "symbols/demangle.h"
@@ -153,6 +153,22 @@ START_TEST(callgrind_dumps_add_up_and_a_cut_one_is_refused)
 }
 END_TEST
 
+// A shell forks twice, and each child execs. The second child's first exec fails.
+START_TEST(dumps_fit_together_wherever_a_child_execs)
+{
+    for (uint64_t exec = 101; exec < 400; exec++) {
+        struct dump_range dumps[] = {
+            {0, 100, TRIGGER_FORK, 1},    {100, 200, TRIGGER_FORK, 1}, {200, 300, TRIGGER_EXIT, 1},
+            {100, exec, TRIGGER_EXEC, 2}, {0, 50, TRIGGER_EXIT, 2},    {200, 250, TRIGGER_EXEC, 3},
+            {250, 260, TRIGGER_EXEC, 3},  {0, 50, TRIGGER_EXIT, 3},
+        };
+        const dump_range_vec ranges = {.items = dumps, .count = LENGTH(dumps)};
+        ck_assert_pstr_eq(audit_gap(&ranges, 3, 2), NULL);
+        ck_assert(audit_gap(&ranges, 3, 3) && audit_gap(&ranges, 4, 2));
+    }
+}
+END_TEST
+
 START_TEST(samples_follow_forks_and_execs_and_sum_their_latency)
 {
     const struct {
@@ -218,7 +234,7 @@ void add_parser_tests(Suite *suite)
     ADD_TESTS(suite, "parsers", any_set_of_cpus_survives_its_list_form,
               a_field_holds_its_value_and_touches_no_other_bit, any_list_gives_back_its_events_and_groups,
               a_quantity_converts_exactly_and_only_within_its_kind, a_limit_splits_at_its_last_equals_sign,
-              callgrind_dumps_add_up_and_a_cut_one_is_refused,
+              callgrind_dumps_add_up_and_a_cut_one_is_refused, dumps_fit_together_wherever_a_child_execs,
               samples_follow_forks_and_execs_and_sum_their_latency, rust_and_cxx_names_are_demangled,
               power_thresholds_conflict_only_across_a_step);
 }

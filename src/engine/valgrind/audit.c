@@ -20,13 +20,30 @@ struct joints {
     VEC(struct joint) all;
 };
 
-static struct joint *joint_at(struct joints *joints, uint64_t blocks)
+enum { ANY_PROCESS = 0 };
+
+static struct joint *joint_at(struct joints *joints, int pid, uint64_t blocks)
 {
-    const size_t index =
-        map_intern(&joints->arena, &joints->index, &blocks, sizeof blocks, joints->all.count);
+    const uint64_t key[] = {(uint64_t)pid, blocks};
+    const size_t index = map_intern(&joints->arena, &joints->index, key, sizeof key, joints->all.count);
     if (index == joints->all.count)
         vec_push(&joints->arena, &joints->all, {.starts = 0});
     return &joints->all.items[index];
+}
+
+// An exec failed if its own process went on from there. Another may be at the same count by chance.
+static size_t count_saved_execs(const dump_range_vec *ranges)
+{
+    struct joints joints = {0};
+    vec_each (range, ranges) {
+        joint_at(&joints, range->pid, range->start)->starts++;
+        joint_at(&joints, range->pid, range->end)->ends[range->trigger]++;
+    }
+    size_t saved = 0;
+    vec_each (joint, &joints.all)
+        saved += joint->ends[TRIGGER_EXEC] - MIN(joint->starts, joint->ends[TRIGGER_EXEC]);
+    arena_free(&joints.arena);
+    return saved;
 }
 
 // After a dump, its process goes on from there, unless it execs; after a fork's, the child does too. The C
@@ -34,29 +51,28 @@ static struct joint *joint_at(struct joints *joints, uint64_t blocks)
 static const char *find_gap(struct joints *joints, const dump_range_vec *ranges, size_t processes,
                             size_t execs)
 {
-    size_t exits = 0, saved_execs = 0;
+    size_t exits = 0;
     bool is_doubled = false;
     vec_each (range, ranges) {
-        joint_at(joints, range->start)->starts++;
-        joint_at(joints, range->end)->ends[range->trigger]++;
+        joint_at(joints, ANY_PROCESS, range->start)->starts++;
+        joint_at(joints, ANY_PROCESS, range->end)->ends[range->trigger]++;
         exits += range->trigger == TRIGGER_EXIT;
     }
     vec_each (range, ranges)
-        if (range->trigger == TRIGGER_CLONE && joint_at(joints, range->start)->ends[TRIGGER_FORK])
-            joint_at(joints, range->end)->ends[TRIGGER_OTHER]++;
-    joint_at(joints, 0)->ends[TRIGGER_OTHER] += 1 + execs;
+        if (range->trigger == TRIGGER_CLONE &&
+            joint_at(joints, ANY_PROCESS, range->start)->ends[TRIGGER_FORK])
+            joint_at(joints, ANY_PROCESS, range->end)->ends[TRIGGER_OTHER]++;
+    joint_at(joints, ANY_PROCESS, 0)->ends[TRIGGER_OTHER] += 1 + execs;
     vec_each (joint, &joints->all) {
         const size_t *ends = joint->ends;
         is_doubled |= joint->starts >
                       2 * ends[TRIGGER_FORK] + ends[TRIGGER_CLONE] + ends[TRIGGER_EXEC] + ends[TRIGGER_OTHER];
-        saved_execs += ends[TRIGGER_EXEC] - MIN(joint->starts, ends[TRIGGER_EXEC]);
     }
     if (exits != processes)
         return "Valgrind left no counts for a process that was killed, outlived the command, or ran natively";
-    if (saved_execs != execs)
+    if (count_saved_execs(ranges) != execs)
         return "a program called exec where Valgrind could not save its counts first, as stripped static and "
-               "Go "
-               "programs do";
+               "Go programs do";
     if (is_doubled)
         return "a program forked where Valgrind could not save its counts first, so they would be counted "
                "twice";

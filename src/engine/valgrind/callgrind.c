@@ -139,7 +139,7 @@ bool callgrind_add(struct arena *arena, const char *text, struct callgrind_sums 
         } else if ((value = after(line, "creator: "))) {
             snprintf(sums->creator, sizeof sums->creator, "%.*s", (int)strcspn(value, "\n"), value);
         } else if ((value = after(line, "pid: "))) {
-            sums->last_pid = (int)(strtoul(value, NULL, 10) & INT_MAX);
+            range.pid = (int)(strtoul(value, NULL, 10) & INT_MAX);
         } else if ((value = after(line, "cmd: "))) {
             read_program(value, sums);
         } else if ((value = after(line, "totals: "))) {

@@ -34,6 +34,7 @@ enum dump_trigger { TRIGGER_OTHER, TRIGGER_FORK, TRIGGER_CLONE, TRIGGER_EXEC, TR
 struct dump_range {
     uint64_t start, end;
     enum dump_trigger trigger;
+    int pid;
 };
 
 typedef VEC(struct dump_range) dump_range_vec;
@@ -46,8 +47,7 @@ struct callgrind_sums {
     struct map object_index;
     char creator[64];
 
-    // Who wrote the last dump. The name is cut as the kernel cuts a process's.
-    int last_pid;
+    // The program that wrote the last dump, cut as the kernel cuts a process's name.
     char last_program[16];
 };
 

@@ -24,9 +24,10 @@ void processes_add_dump(struct arena *arena, const struct setup *setup, const st
     const event_vec *events = setup->plan->events;
     if (!processes->charged)
         processes->charged = arena_array(arena, uint64_t, events->count);
-    struct simulated_process *process = writer_of_dump(arena, events->count, sums->last_pid, processes);
+    const struct dump_range *dump = vec_last(&sums->ranges);
+    struct simulated_process *process = writer_of_dump(arena, events->count, dump->pid, processes);
     process->name = arena_strdup(arena, *sums->last_program ? sums->last_program : NAMELESS_TASK);
-    process->has_ended = vec_last(&sums->ranges)->trigger == TRIGGER_EXIT;
+    process->has_ended = dump->trigger == TRIGGER_EXIT;
     for (size_t i = 0; i < events->count; i++) {
         const struct event *event = &events->items[i];
         const uint64_t sum =
