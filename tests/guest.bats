@@ -102,13 +102,14 @@ check_core_types() {
     assert_status counted armv8_cortex_a53/config=0x11/ running_percent=100
     assert_status "not-counted counted" context-switches
     assert_remark "the group a57. The task never ran on its CPUs"
-    guest_csv biglittle '-e instructions:u,cycles:u work cpu 0 loop 20000000 cpu 1 loop 60000000'
+    # QEMU adds what one CPU runs to the other's count. With intervals, xstat does not wake to look at memory.
+    guest_csv biglittle '-I 600000 -e instructions:u,cycles:u work cpu 0 loop 20000000 cpu 1 loop 60000000'
     assert_near 20e6 "$(value instructions:u scope=armv8_cortex_a53 status=counted)" 2
     assert_near 60e6 "$(value instructions:u scope=armv8_cortex_a57 status=counted)" 2
     assert_near 80e6 "$(value instructions:u scope=all)" 2
-    guest_csv biglittle "-e $EIGHT work cpu 0 loop 400000000 cpu 1 loop 1200000000"
-    assert_near 4e8 "$(value instructions:u scope=armv8_cortex_a53 status=scaled | head -1)" 3
-    assert_near 16e8 "$(value instructions:u scope=all | tail -1)" 3
+    guest_csv biglittle "-I 600000 -e $EIGHT work cpu 0 loop 400000000 cpu 1 loop 1200000000"
+    assert_near 4e8 "$(value instructions:u scope=armv8_cortex_a53 status=scaled | head -1)" 2
+    assert_near 16e8 "$(value instructions:u scope=all | tail -1)" 2
     guest_csv biglittle "-a -A -e '{cs,armv8_cortex_a57/cpu_cycles/}' true"
     assert_equal "$(cell scope cs)" CPU1
 }
